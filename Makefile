@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+.PHONY: demo test lint unit integration bench clean
+
+demo: $(VENV)/.demo  ## Run the runbooks against a throwaway pool
+	@python -m tests.testbed.demo
+
+test: lint  ## The linters and all tests
+	pytest -n 3 --dist loadfile
+
+lint: $(VENV)/.dev
+	ruff check
+	ruff format --check
+	mypy
+	ansible-lint --offline
+
+unit: $(VENV)/.dev  ## The tests that need no server
+	pytest tests/unit
+
+integration: $(VENV)/.dev
+	pytest -n 3 --dist loadfile tests/integration
+
+bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
+	python -m tests.benchmarks $(ONLY)
+
+clean:
+	rm -rf $(VENV) build dist .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache
+
+$(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet --editable '.[$*]'
+	@touch $@
+
+$(VENV)/bin/pip:
+	sh tools/make_venv.sh $(PYTHON) $(VENV)

@@ -1,0 +1,10 @@
+---
+requires_ansible: ">=2.16.0"
+action_groups:
+  pool:
+    - access_info
+    - daemon_info
+    - job
+    - job_history_info
+    - job_info
+    - slot_info

@@ -1,0 +1,25 @@
+---
+# Variables: docs/runbooks.md
+- name: Edit held jobs and release them
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  vars_files: vars/controller.yml
+  vars:
+    _runbook: release_jobs
+  module_defaults:
+    poolops.htcondor.job: >-
+      {{ {'status': ['held']}
+         | combine(lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'edits', 'reason', 'max_jobs')) }}
+  tasks:
+    - name: Check the selection
+      ansible.builtin.import_tasks: tasks/require_selection.yml
+
+    - name: Edit and release
+      poolops.htcondor.job:
+        state: released
+      register: _outcome
+      failed_when: false
+
+    - name: Report
+      ansible.builtin.import_tasks: tasks/report_outcome.yml

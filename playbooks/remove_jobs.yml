@@ -1,0 +1,23 @@
+---
+# Variables: docs/runbooks.md
+- name: Remove jobs
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  vars_files: vars/controller.yml
+  vars:
+    _runbook: remove_jobs
+  module_defaults:
+    poolops.htcondor.job: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'reason', 'force', 'max_jobs') }}"
+  tasks:
+    - name: Check the selection
+      ansible.builtin.import_tasks: tasks/require_selection.yml
+
+    - name: Remove
+      poolops.htcondor.job:
+        state: absent
+      register: _outcome
+      failed_when: false
+
+    - name: Report
+      ansible.builtin.import_tasks: tasks/report_outcome.yml

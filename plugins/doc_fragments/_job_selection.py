@@ -1,0 +1,103 @@
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+notes:
+  - A job must satisfy every selection option that is given, and any one item of a list.
+    An empty list matches no job; an empty string or a null is an error. A list may be a comma-separated string.
+options:
+  ids:
+    description:
+      - A list of clusters such as V(12) and jobs such as V("12.3"), at most 100,000.
+      - Quote job ids. YAML reads an unquoted 12.10 as the number 12.1, so numbers with a point are refused.
+      - A write takes it only when one schedd is in scope.
+    type: raw
+  owners:
+    description: Names of owners, as V(alice) or as V(alice@example.org). Case matters.
+    type: list
+    elements: str
+  status:
+    description:
+      - Any of V(idle), V(running), V(removed), V(completed), V(held), V(transferring_output) and V(suspended),
+        or numbers of C(JobStatus).
+    type: list
+    elements: raw
+  hold_codes:
+    description: Numbers of C(HoldReasonCode).
+    type: list
+    elements: raw
+  hold_subcodes:
+    description: Numbers of C(HoldReasonSubCode). A held job that has none counts as 0.
+    type: list
+    elements: raw
+  constraint:
+    description: A ClassAd expression, as for C(condor_q -constraint), of at most 100,000 characters.
+    type: str
+  match:
+    description: A list of texts, one of which must occur in the job's C(Out) or C(HoldReason). Case matters.
+    type: raw
+  exclude:
+    description: A list of texts, none of which may occur in the job's C(Out) or C(HoldReason).
+    type: raw
+  stuck_for:
+    description:
+      - Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is older than this
+        by the schedd's clock. In seconds or as C(1d2h3m4s).
+    type: raw
+  heartbeat_attribute:
+    description: The attribute in which jobs report the time of their last progress.
+    type: str
+    default: ChirpCMSSWLastUpdate
+"""
+
+    LISTING = r"""
+options:
+  projection:
+    description:
+      - The attributes to return, evaluated and spelled as they are asked for; V(*) stands for all.
+        A missing one is null. Every job also has C(id) and C(schedd).
+      - Here and in O(group_by), these lower-case names are worked out for you. C(status) is the name of the status,
+        C(hold_name) the name of the hold code, and C(hold_cause) the hold reason with its paths, hosts and numbers
+        folded.
+    type: list
+    elements: str
+  limit:
+    description:
+      - Take at most this many jobs, before any grouping.
+      - From the history these are the last ones written. From a queue the schedd chooses which.
+    type: int
+"""
+
+    DEST = r"""
+options:
+  dest:
+    description:
+      - Write the jobs to this file, one JSON object a line, instead of returning them. Much faster for many jobs.
+      - The file is replaced atomically, and only when its contents differ; the task is then C(changed).
+        Check mode leaves it alone. Excludes O(group_by).
+    type: path
+"""
+
+    MAX_JOBS = r"""
+options:
+  max_jobs:
+    description: If more jobs than this would change, the task fails before anything is written.
+    type: int
+    default: 1000
+"""
+
+    EDITS = r"""
+options:
+  attributes:
+    description:
+      - Attributes to set. Each value is stored as a literal of its YAML type, so text stays text. A null is undefined.
+      - Text cannot hold a line break, and a real number keeps 16 digits. Text is refused for attributes such as
+        C(RequestMemory) and C(Requirements), where it would break the job.
+    type: dict
+  expressions:
+    description:
+      - Attributes to set to ClassAd expressions, which are stored unevaluated.
+      - One that would depend on itself, such as C(RequestMemory * 2) for C(RequestMemory), is refused.
+    type: dict
+"""

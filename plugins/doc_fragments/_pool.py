@@ -1,0 +1,92 @@
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
+options:
+  collectors:
+    description:
+      - The pool's collectors, each as C(host) or C(host:port). All are asked, and an ad that several hold counts once.
+      - Falls back on the environment variable E(POOLOPS_COLLECTORS), then on the host's own HTCondor configuration.
+    type: list
+    elements: str
+  schedds:
+    description:
+      - Names or globs of the schedds to use. An entry that matches no schedd is an error.
+      - By default every schedd that O(collectors) know, or the host's own schedd when O(collectors) is not set.
+    type: list
+    elements: str
+  exclude_schedds:
+    description: Names or globs of schedds to leave out.
+    type: list
+    elements: str
+  condor_token:
+    description:
+      - An IDTOKEN, or the contents of a token file. No other credential of the host is then tried.
+      - Falls back on the environment variable E(POOLOPS_CONDOR_TOKEN), then on the host's own credentials.
+    type: str
+  condor_params:
+    description: HTCondor client settings for this call only, such as C(SEC_CLIENT_AUTHENTICATION_METHODS).
+    type: dict
+  timeout:
+    description:
+      - The time allowed for each daemon, in seconds or as C(1d2h3m4s). Up to 32 daemons are served at once.
+      - A write allows it once for reading and once for writing.
+    type: raw
+    default: 60
+"""
+
+    READING = r"""
+options:
+  on_unreachable:
+    description: What to do when some daemons give no answer or turn us away. It is always an error when all do.
+    type: str
+    choices: [warn, fail]
+    default: warn
+"""
+
+    WRITING = r"""
+options:
+  on_unreachable:
+    description:
+      - What to do when some daemons give no answer or turn us away. It is always an error when all do.
+      - With V(fail), the daemons that answer are served first.
+    type: str
+    choices: [warn, fail]
+    default: fail
+"""
+
+    ADS = r"""
+options:
+  constraint:
+    description: A ClassAd expression that the ads must satisfy, as for C(condor_status -constraint).
+    type: str
+  projection:
+    description:
+      - The attributes to return, spelled as they are asked for; V(*) stands for all. A missing one is null.
+      - The default depends on the kind of ad.
+    type: list
+    elements: str
+"""
+
+    GROUP_BY = r"""
+options:
+  group_by:
+    description:
+      - Count instead of listing. Gives a row for each combination of these attributes' values, with its C(count),
+        largest first.
+      - Excludes O(projection).
+    type: list
+    elements: str
+"""
+
+    DAEMON_TYPE = r"""
+options:
+  type:
+    description: The kind of ad. O(schedds) and O(exclude_schedds) narrow V(schedd) and V(submitter).
+    type: str
+    choices: [schedd, collector, negotiator, master, submitter]
+    default: schedd
+"""

@@ -1,0 +1,76 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: runbook_inputs
+short_description: A runbook's variables as module options
+version_added: 0.1.0
+author: poolops maintainers
+description:
+  - Gives the variables C(poolops_OPTION) as a mapping of options, for C(module_defaults).
+  - An unanswered survey field, which is an empty string or a null, is left out. An empty list is an answer.
+  - Text given for an option that takes a mapping is read as YAML.
+  - A variable that begins with C(poolops_) and that no runbook knows is an error, because a selection option that is
+    mistyped and ignored would select more jobs than were meant.
+options:
+  _terms:
+    description: Names of options, or of the sets V(pool), V(selection) and V(edits).
+    type: list
+    elements: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: List the jobs that the variables select
+  poolops.htcondor.job_info:
+  module_defaults:
+    poolops.htcondor.job_info: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection') }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: The options that were answered.
+  type: list
+  elements: dict
+"""
+
+import difflib
+from typing import Any
+
+import yaml
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from ..module_utils._ansible import specs
+
+_PREFIX = "poolops_"
+_SETS = {"pool": specs.READING, "selection": specs.SELECTION, "edits": specs.EDITS}
+_OTHERS = ("max_jobs", "reason", "force", "max_rows")
+_MAPPINGS = ("condor_params", "attributes", "expressions")
+KNOWN = sorted({*_OTHERS, *(name for spec in _SETS.values() for name in spec)})
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
+        given = {name.removeprefix(_PREFIX) for name in variables if name.startswith(_PREFIX)}
+        for name in sorted(given.union(terms) - {*KNOWN, *_SETS}):
+            [closest] = difflib.get_close_matches(name, KNOWN, n=1, cutoff=0)
+            raise AnsibleLookupError(f"No runbook takes {_PREFIX}{name}. Did you mean {_PREFIX}{closest}?")
+        answers = {}
+        for name in given.intersection(name for term in terms for name in _SETS.get(term, [term])):
+            value = self._templar.template(variables[_PREFIX + name])
+            blank = value is None or (isinstance(value, str) and not value.strip())
+            if not blank and not (name == "exclude" and value == []):
+                answers[name] = _mapping(name, value) if name in _MAPPINGS and isinstance(value, str) else value
+        return [dict(sorted(answers.items()))]
+
+
+def _mapping(name: str, text: str) -> Any:
+    try:
+        value = yaml.safe_load(str(text))
+    except yaml.YAMLError:
+        value = None
+    if not isinstance(value, dict):
+        raise AnsibleLookupError(f"{_PREFIX}{name} must be a YAML or JSON mapping, such as {{RequestMemory: 4096}}")
+    return value

@@ -1,0 +1,86 @@
+"""Between AnsibleModule and the logic: our errors become fail_json, our warnings Ansible's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule, _load_params
+
+from .._errors import InputError, PartialError, PoolOpsError
+from .._mode import Mode
+from .._pool.options import PoolOptions
+from .._pool.pool import Pool
+from .._rows import Row
+from .._table import printable
+from .dest import check_dest, write_dest
+from .specs import SELECTION, Spec, exclusive
+
+Options = Mapping[str, Any]
+_NEVER_NULL = {*SELECTION, "schedds"} - {"heartbeat_attribute"}
+
+
+def refuse_nulls(given: Options) -> None:
+    """To Ansible a null is an option that was left out, so an empty variable would select every job."""
+    for name in sorted(_NEVER_NULL):
+        if name in given and given[name] is None:
+            raise InputError(f"{name}: is null; give a value, or leave the option out (default(omit) does that)")
+
+
+def run_module(spec: Spec, work: Callable[[AnsibleModule], Row], **settings: Any) -> None:
+    module = AnsibleModule(spec, supports_check_mode=True, mutually_exclusive=exclusive(spec), **settings)
+    try:
+        refuse_nulls(_load_params())
+        result = work(module)
+    except PartialError as error:
+        module.fail_json(str(error), **error.result)
+    except PoolOpsError as error:
+        module.fail_json(str(error))
+    else:
+        module.exit_json(**{"changed": False, **result})
+
+
+def with_pool(
+    options: Options, work: Callable[[Pool], Row], warn: Callable[[str], None], *, any_token: bool = False
+) -> Row:
+    """The work's result together with `contacted` and `not_contacted`, which an error carries too."""
+    result: Row = {}
+    with Pool(PoolOptions.from_options(options)) as pool:
+        try:
+            if not any_token:
+                pool.require_live_token()
+            result = work(pool)
+            pool.settle()
+        except PoolOpsError as error:
+            done = error.result if isinstance(error, PartialError) else result
+            raise PartialError(str(error), {**done, **pool.report()}) from None
+        finally:
+            for warning in pool.warnings:
+                warn(printable(warning))
+        return {**result, **pool.report()}
+
+
+def run_reading(spec: Spec, read: Callable[[Pool, Options], Row], *, any_token: bool = False) -> None:
+    def work(module: AnsibleModule) -> Row:
+        dest = module.params.get("dest")
+        if dest is not None:
+            check_dest(dest)
+        try:
+            result = with_pool(module.params, lambda pool: read(pool, module.params), module.warn, any_token=any_token)
+        except PartialError as error:
+            # Ansible prints a failed task's whole result.
+            error.result = {key: error.result[key] for key in ("contacted", "not_contacted")}
+            raise
+        if dest is not None:
+            result.update(changed=write_dest(module, dest, result.pop("jobs")), dest=dest)
+        return result
+
+    run_module(spec, work)
+
+
+def run_writing(spec: Spec, write: Callable[[Pool, Options, Mode], Row]) -> None:
+    def work(module: AnsibleModule) -> Row:
+        mode = Mode(module.check_mode, module._diff)
+        return with_pool(module.params, lambda pool: write(pool, module.params, mode), module.warn)
+
+    run_module(spec, work)

@@ -1,0 +1,58 @@
+"""The arguments that modules and lookups share. plugins/doc_fragments describes them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.module_utils.basic import env_fallback
+
+Spec = dict[str, dict[str, Any]]
+
+NAMES = {"type": "list", "elements": "str"}
+# Raw, because Ansible's own conversion would turn 12.10 into "12.1" and keep the space after a comma.
+AS_GIVEN = {"type": "raw"}
+
+POOL: Spec = {
+    "collectors": {**NAMES, "fallback": (env_fallback, ["POOLOPS_COLLECTORS"])},
+    "schedds": NAMES,
+    "exclude_schedds": NAMES,
+    "condor_token": {"type": "str", "no_log": True, "fallback": (env_fallback, ["POOLOPS_CONDOR_TOKEN"])},
+    "condor_params": {"type": "dict"},
+    "timeout": {"type": "raw", "default": 60},
+}
+READING: Spec = {**POOL, "on_unreachable": {"type": "str", "choices": ["warn", "fail"], "default": "warn"}}
+WRITING: Spec = {**POOL, "on_unreachable": {"type": "str", "choices": ["warn", "fail"], "default": "fail"}}
+
+SELECTION: Spec = {
+    "ids": AS_GIVEN,
+    "owners": NAMES,
+    "status": {"type": "list", "elements": "raw"},
+    "hold_codes": {"type": "list", "elements": "raw"},
+    "hold_subcodes": {"type": "list", "elements": "raw"},
+    "constraint": {"type": "str"},
+    "match": AS_GIVEN,
+    "exclude": AS_GIVEN,
+    "stuck_for": AS_GIVEN,
+    "heartbeat_attribute": {"type": "str", "default": "ChirpCMSSWLastUpdate"},
+}
+MAX_JOBS: Spec = {"max_jobs": {"type": "int", "default": 1000}}
+EDITS: Spec = {"attributes": {"type": "dict"}, "expressions": {"type": "dict"}}
+
+JOBS: Spec = {**READING, **SELECTION, "projection": NAMES, "group_by": NAMES, "limit": {"type": "int"}}
+_ADS: Spec = {**READING, "constraint": {"type": "str"}, "projection": NAMES}
+SLOTS: Spec = {**_ADS, "group_by": NAMES}
+DAEMONS: Spec = {
+    **_ADS,
+    "type": {
+        "type": "str",
+        "default": "schedd",
+        "choices": ["schedd", "collector", "negotiator", "master", "submitter"],
+    },
+}
+DEST: Spec = {"dest": {"type": "path"}}
+
+_EXCLUSIVE = [("projection", "group_by"), ("dest", "group_by")]
+
+
+def exclusive(spec: Spec) -> list[tuple[str, str]]:
+    return [pair for pair in _EXCLUSIVE if spec.keys() >= set(pair)]

@@ -1,0 +1,103 @@
+"""ClassAds as plain JSON values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from .._rows import Row
+from .library import Ad, classad
+from .names import is_hidden
+
+# By exact type: the bindings' Undefined is an int that equals 2.
+_PLAIN = frozenset({str, int, bool})
+# An owner can write a list that holds itself. Past these bounds the rest of a value is null.
+_MAX_DEPTH = 20
+_MAX_STEPS = 20_000
+
+
+def row(ad: Ad, names: Iterable[str]) -> Row:
+    """The named attributes, evaluated. Missing, undefined and error values are None."""
+    found: Row = {}
+    for name in names:
+        try:
+            value = ad[name]
+        except KeyError:
+            found[name] = None
+        except (UnicodeDecodeError, SystemError):
+            found[name] = _Evaluation(ad).attribute(name)
+        else:
+            found[name] = value if type(value) in _PLAIN else _convert(ad, name, value)
+    return found
+
+
+def visible_names(ad: Ad) -> list[str]:
+    return sorted(name for name in ad if not is_hidden(name))
+
+
+def make_ad(values: dict[str, Any]) -> Ad:
+    return classad().ClassAd(values)
+
+
+def evaluate(expression: str) -> Any:
+    """The value of an expression that needs no ad, such as a daemon's setting; None if it has none."""
+    try:
+        return _scalar(classad().ExprTree(expression).eval())
+    except classad().ClassAdException:
+        return None
+
+
+def _convert(ad: Ad, name: str, value: Any) -> Any:
+    if isinstance(value, (float, classad().Value)):
+        return _scalar(value)
+    if isinstance(value, list) and all(type(item) in _PLAIN for item in value):
+        return value
+    return _Evaluation(ad).attribute(name)
+
+
+def _scalar(value: Any) -> Any:
+    if type(value) in _PLAIN or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return None
+
+
+class _Evaluation:
+    """Reaches each part of a value by its path from the top, since a part on its own loses sight of its ad."""
+
+    def __init__(self, ad: Ad) -> None:
+        # An expression could otherwise copy a claim id into an attribute of any name.
+        for name in [name for name in ad if is_hidden(name)]:
+            del ad[name]
+        self._ad = ad
+        self._steps = 0
+
+    def attribute(self, name: str) -> Any:
+        return self._value(_quoted(name), 0)
+
+    def _evaluate(self, path: str) -> Any:
+        return classad().ExprTree(path).eval(self._ad)
+
+    def _value(self, path: str, depth: int) -> Any:
+        self._steps += 1
+        if depth > _MAX_DEPTH or self._steps > _MAX_STEPS:
+            return None
+        try:
+            # A list is asked only for its size: converting one that holds invalid UTF-8 fails as a whole.
+            value = self._evaluate(f"isList({path}) ? {{size({path})}} : {path}")
+        except UnicodeDecodeError as error:
+            return error.object.decode(errors="replace")
+        except classad().ClassAdException:
+            return None
+        if isinstance(value, list):
+            return [self._value(f"{path}[{index}]", depth + 1) for index in range(value[0])]
+        if isinstance(value, classad().ClassAd):
+            return {name: self._value(f"{path}.{_quoted(name)}", depth + 1) for name in visible_names(value)}
+        return _scalar(value)
+
+
+def _quoted(name: str) -> str:
+    return "'" + name.replace("\\", "\\\\").replace("'", "\\'") + "'"

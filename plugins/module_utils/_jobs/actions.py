@@ -1,0 +1,43 @@
+"""What a schedd can do to a job, and how to see in the job's ad that it has."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .job import Job
+from .status import HELD, ON_A_MACHINE, REMOVED, SUSPENDED
+
+
+@dataclass(frozen=True)
+class Action:
+    """`took` compares the job before and after. A `slow` action is carried out by the job's machine, later."""
+
+    command: str
+    done: str
+    took: Callable[[Job, Job], bool]
+    slow: bool = False
+
+
+def _differs(before: Job, after: Job, *names: str) -> bool:
+    return any(before.values[name] != after.values[name] for name in names)
+
+
+def another_hold(before: Job, after: Job) -> bool:
+    return _differs(before, after, "NumHolds", "EnteredCurrentStatus")
+
+
+def another_run(before: Job, after: Job) -> bool:
+    return _differs(before, after, "JobCurrentStartDate")
+
+
+# A policy can release a job, or hold it again, before we look.
+HOLD = Action("Hold", "held", lambda before, after: after.status == HELD or _differs(before, after, "NumHolds"))
+RELEASE = Action("Release", "released", lambda before, after: after.status != HELD or another_hold(before, after))
+REMOVE = Action("Remove", "removed", lambda _, after: after.status == REMOVED)
+FORCE_OUT = Action("RemoveX", "forced out of the queue", lambda _before, _after: False, slow=True)
+SUSPEND = Action("Suspend", "suspended", lambda _, after: after.status == SUSPENDED, slow=True)
+RESUME = Action("Continue", "resumed", lambda _, after: after.status != SUSPENDED, slow=True)
+VACATE = Action(
+    "Vacate", "vacated", lambda before, after: after.status not in ON_A_MACHINE or another_run(before, after), slow=True
+)

@@ -1,0 +1,90 @@
+"""A job as a write sees it, and what is planned for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .._classad.expressions import circular, stored
+from .._classad.values import row
+from .._errors import InputError
+from .._pool.schedd import Schedd
+from .._rows import Row
+from .edits import Edits
+from .ids import JobId
+from .status import ON_A_MACHINE
+
+CHANGED, UNCHANGED, SKIPPED, FAILED = OUTCOMES = ("changed", "unchanged", "skipped", "failed")
+SPOOLING_INPUT = 16
+
+_ALWAYS = (
+    *("ClusterId", "ProcId", "JobStatus", "Owner", "ServerTime"),
+    *("EnteredCurrentStatus", "NumHolds", "HoldReasonCode", "JobCurrentStartDate", "RemoteHost"),
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """`values` are evaluated; `texts` are the canonical texts of the attributes that may be written."""
+
+    schedd: str
+    id: JobId
+    values: Row
+    texts: dict[str, str | None]
+
+    @property
+    def status(self) -> int:
+        return self.number("JobStatus")
+
+    def number(self, name: str) -> int:
+        """0 for anything that is no whole number: an owner can set most attributes to anything."""
+        value = self.values[name]
+        return value if isinstance(value, int) else 0
+
+    def text(self, name: str) -> str:
+        value = self.values[name]
+        return value if isinstance(value, str) else ""
+
+    def shadow_lingers(self) -> bool:
+        """The shadow of a run that was stopped writes the job's counters when it exits, over any edit."""
+        return self.status not in ON_A_MACHINE and self.values["RemoteHost"] is not None
+
+    def lacks(self, edits: Edits) -> Edits:
+        """The edits that would change something. A missing attribute is as good as an undefined one."""
+        return {name: new for name, new in edits.items() if (self.texts[name] or "undefined") != new.canonical}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`status` is the name of the status that the job is to have; `details` go into its result."""
+
+    outcome: str
+    reason: str
+    edits: Edits = field(default_factory=dict)
+    status: str | None = None
+    details: Row = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a write needs to know of each job."""
+
+    values: Sequence[str] = ()
+    texts: Sequence[str] = ()
+
+    def read(self, schedd: Schedd, constraint: str, check: Edits | None = None) -> list[Job]:
+        """With `check`, refuse expressions that would depend on themselves through a job's other attributes."""
+        names = list(dict.fromkeys([*_ALWAYS, *self.values]))
+        referenced = {name for edit in (check or {}).values() for name in edit.references()}
+        jobs = []
+        for ad in schedd.query(constraint, [*names, *self.texts, *referenced]):
+            texts = {name: stored(ad, name) for name in self.texts}
+            values = row(ad, names)
+            job = Job(schedd.name, JobId(values["ClusterId"], values["ProcId"]), values, texts)
+            if check and referenced and (looping := circular(check, ad)):
+                raise InputError(
+                    f"expressions: in job {job.id} of {schedd.name}, {looping} would depend on itself "
+                    "through the job's other attributes, and so be undefined"
+                )
+            jobs.append(job)
+        return sorted(jobs, key=lambda job: job.id)

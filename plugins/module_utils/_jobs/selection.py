@@ -1,0 +1,103 @@
+"""The selection options as one ClassAd constraint."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._classad.expressions import all_of, parse
+from .._classad.names import attribute_name
+from .._classad.quoting import contains, literal
+from .._errors import InputError, excerpt, option
+from .._inputs import duration, integer, items, words
+from .ids import given_ids_constraint
+from .status import RUNNING, status_number
+
+_MAX_PATTERN = 8000  # the schedd's regular expressions fail silently when they are much longer
+# What no write of ours can change about a job
+_FIXED = ("ids", "owners")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The constraint of each option that was given."""
+
+    parts: Mapping[str, str]
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Selection:
+        with option("heartbeat_attribute"):
+            heartbeat = attribute_name(options["heartbeat_attribute"])
+        builders: dict[str, Callable[[Any], str]] = {
+            "ids": given_ids_constraint,
+            "owners": _owners,
+            "status": lambda value: _among("JobStatus", [status_number(word) for word in words(value)]),
+            "hold_codes": lambda value: _among("HoldReasonCode", [integer(word) for word in words(value)]),
+            # HTCondor shows a hold that has no subcode as subcode 0.
+            "hold_subcodes": lambda value: _among(
+                "HoldReasonSubCode ?: (JobStatus == 5 ? 0 : undefined)", [integer(word) for word in words(value)]
+            ),
+            "constraint": lambda value: parse(value).text,
+            "match": _mentions,
+            "exclude": lambda value: f"!({_mentions(value)})",
+            "stuck_for": lambda value: _stuck(heartbeat, duration(value)),
+        }
+        parts = {}
+        for name, build in builders.items():
+            if options[name] is not None:
+                with option(name):
+                    parts[name] = build(options[name])
+        if options["exclude"] == []:
+            del parts["exclude"]  # so that it does not count as a selection for a write
+        return cls(parts)
+
+    def require(self) -> Selection:
+        if not self.parts:
+            raise InputError(
+                "No jobs are selected. Give ids, owners, status, hold_codes, hold_subcodes, constraint, match, "
+                'exclude or stuck_for; for every job, say constraint: "true".'
+            )
+        return self
+
+    def constraint(self, unfinished: str | None = None) -> str:
+        """`unfinished` picks jobs that an interrupted run has changed so that they no longer match."""
+        if unfinished is None or not self.changeable():
+            return all_of(self.parts.values())
+        fixed = [part for name, part in self.parts.items() if name in _FIXED]
+        return all_of([*fixed, f"({unfinished}) || {all_of(self.changeable())}"])
+
+    def changeable(self) -> list[str]:
+        return [part for name, part in self.parts.items() if name not in _FIXED]
+
+    def fingerprint(self, *more: str) -> str:
+        """The same for every run of a task, so that a run knows the marks that an earlier one left in job ads."""
+        return hashlib.sha256(repr([sorted(self.parts.items()), more]).encode()).hexdigest()[:12]
+
+
+def _among(expression: str, values: list[Any]) -> str:
+    return f"identicalMember({expression}, {literal(values)})" if values else "false"
+
+
+def _owners(value: object) -> str:
+    names = words(value)
+    by_attribute = {"Owner": [n for n in names if "@" not in n], "User": [n for n in names if "@" in n]}
+    return " || ".join(_among(attribute, some) for attribute, some in by_attribute.items() if some) or "false"
+
+
+def _mentions(value: object) -> str:
+    given = items(value)
+    for item in given:
+        if not isinstance(item, (str, int)) or isinstance(item, bool):
+            raise InputError(f"put {excerpt(item)} in quotes: YAML did not read it as text")
+    # A YAML block ends in a line break, which no job's text does.
+    substrings = [str(item).strip("\r\n") for item in given]
+    if sum(len(text.encode(errors="replace")) + 4 for text in substrings) > _MAX_PATTERN:
+        raise InputError(f"is too long; the limit is {_MAX_PATTERN:,} bytes, with 4 more counted for each entry")
+    return f"{contains('Out', substrings)} || {contains('HoldReason', substrings)}"
+
+
+def _stuck(heartbeat: str, seconds: int) -> str:
+    # A restarted job still has the heartbeat of its last run, so the run itself must be old as well.
+    return f"JobStatus == {RUNNING} && time() - {heartbeat} > {seconds} && time() - JobCurrentStartDate > {seconds}"

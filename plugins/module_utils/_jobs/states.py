@@ -1,0 +1,186 @@
+"""The module `job`: edit jobs and bring them into a state."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._classad.expressions import all_of, constant, references
+from .._classad.quoting import quote
+from .._errors import InputError, option
+from .._mode import Mode
+from .._pool.daemons import Daemon
+from .._pool.pool import Pool
+from .._pool.schedd import Schedd
+from .._rows import Row
+from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
+from .batch import Batch
+from .edits import Edits, edits_from_options
+from .job import CHANGED, SKIPPED, SPOOLING_INPUT, UNCHANGED, Job, Plan, Reading
+from .selection import Selection
+from .status import (
+    COMPLETED,
+    HELD,
+    IDLE,
+    ON_A_MACHINE,
+    REMOVED,
+    RUNNING,
+    SUSPENDED,
+    TRANSFERRING_OUTPUT,
+    status_name,
+)
+from .writing import Operation, carry_out, report, writable_schedds
+
+# A stored format: see docs/formats.md.
+PENDING = "PoolopsPending"
+_FACTORY = "JobMaterializeDigestFile"
+_ON_THE_SCHEDD_HOST = (7, 12)  # the scheduler and local universes
+_MAX_REASON = 1000
+
+
+@dataclass(frozen=True)
+class _State:
+    action: Action
+    sources: Collection[int]
+    satisfied: Collection[int]
+    shown: str
+
+
+_EXECUTING = {RUNNING, TRANSFERRING_OUTPUT}
+STATES = {
+    "held": _State(HOLD, {IDLE, *ON_A_MACHINE}, {HELD}, "held"),
+    "released": _State(RELEASE, {HELD}, {IDLE, *ON_A_MACHINE}, "idle"),
+    "absent": _State(REMOVE, {IDLE, HELD, COMPLETED, *ON_A_MACHINE}, {REMOVED}, "removed"),
+    "suspended": _State(SUSPEND, _EXECUTING, {SUSPENDED}, "suspended"),
+    "resumed": _State(RESUME, {SUSPENDED}, _EXECUTING, "running"),
+    "vacated": _State(VACATE, _EXECUTING, {IDLE}, "idle"),
+}
+
+
+def manage_jobs(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
+    selection = Selection.from_options(options).require()
+    change = StateChange(selection, options["state"], edits_from_options(options), options["reason"], options["force"])
+    schedds = writable_schedds(pool, [selection])
+    return report(carry_out(pool, schedds, [(change, "true")], options["max_jobs"], mode), mode)
+
+
+class StateChange(Operation):
+    marks = (PENDING,)
+
+    def __init__(self, selection: Selection, state: str | None, edits: Edits, reason: str | None, force: bool) -> None:
+        if state is None and not edits:
+            raise InputError("Nothing to do: give state, attributes or expressions.")
+        if force and state != "absent":
+            raise InputError("force goes only with state: absent")
+        self.selection = selection
+        self.reading = Reading(["JobUniverse", PENDING, _FACTORY], [*edits, PENDING])
+        self._state = STATES[state] if state else None
+        self._edits = edits
+        self._force = force
+        self._reason = checked_reason(reason) or f"{state} through Ansible"
+        self._task = selection.fingerprint(str(state), *sorted(map(str.lower, edits)))
+        read = references(all_of(selection.changeable()))
+        self._edits_deselect = read is None or bool(read & {name.lower() for name in edits})
+
+    def select(self, schedd: Schedd, within: str) -> list[Job]:
+        unfinished = f"{PENDING}.task =?= {quote(self._task)}"
+        if self._action() is RELEASE:
+            # A later hold is not the one that the interrupted run was about to release.
+            unfinished += f" && (JobStatus != {HELD} || EnteredCurrentStatus <= {PENDING}.at)"
+        return self.reading.read(schedd, all_of([within, self.selection.constraint(unfinished)]), self._edits)
+
+    def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:
+        factories = sorted({f"{job.id.cluster} of {job.schedd}" for job in jobs if job.values[_FACTORY]})
+        if factories:
+            pool.warnings.append(
+                f"Cluster {', '.join(factories[:5])} makes its jobs late (max_materialize or max_idle). "
+                "Jobs that it has yet to make are not touched."
+            )
+
+    def plan(self, job: Job) -> Plan:
+        obstacle = self._obstacle(job)
+        if obstacle:
+            return Plan(SKIPPED, obstacle)
+        edits = job.lacks(self._edits)
+        steps = [f"set {', '.join(edits)}"] if edits else []
+        status = None
+        if self._state and job.status in self._state.sources:
+            steps.append(self._state.action.done)
+            status = self._state.shown
+        if self._force:
+            steps.append(FORCE_OUT.done)
+            status = "left the queue"
+        if not steps and self._is_marked(job):
+            steps.append("finished an interrupted run")
+        return Plan(CHANGED, "; ".join(steps), edits, status) if steps else Plan(UNCHANGED, "already as requested")
+
+    def apply(self, batch: Batch) -> None:
+        # Another schedd may have kept this one waiting since the plan was made.
+        batch.refresh()
+        for job in list(batch.jobs.values()):
+            plan = self.plan(job)
+            if plan.outcome != CHANGED:
+                batch.end(job.id, plan.outcome, plan.reason)
+        exposed = [job for job in batch.jobs.values() if self._needs_mark(job)]
+        if exposed:
+            mark = {PENDING: constant({"v": 1, "task": self._task, "at": exposed[0].number("ServerTime")})}
+            batch.edit({job.id: mark for job in exposed})
+        self._edit(batch)
+        if self._state:
+            due = [job.id for job in batch.jobs.values() if job.status in self._state.sources]
+            batch.act(self._state.action, due, self._reason)
+            if self._state.action is HOLD:
+                self._edit(batch)  # again, where the exiting shadow has undone it
+            if self._force:
+                batch.wait(due, lambda job: not job.shadow_lingers())
+                batch.act(FORCE_OUT, batch.jobs, self._reason)
+        cleared = {PENDING: constant(None)}
+        batch.edit({job.id: cleared for job in batch.jobs.values() if self._is_marked(job)})
+
+    def _edit(self, batch: Batch) -> None:
+        if self._edits:
+            batch.wait_for_shadows(batch.jobs)
+            batch.edit(dict.fromkeys(batch.jobs, self._edits))
+
+    def _action(self) -> Action | None:
+        return self._state.action if self._state else None
+
+    def _obstacle(self, job: Job) -> str | None:
+        state = self._state
+        if state is None or job.status in state.satisfied:
+            return None
+        if job.status not in state.sources:
+            return f"its status is {status_name(job.status)}, so it cannot be {state.action.done}"
+        if state.action is RELEASE and job.number("HoldReasonCode") == SPOOLING_INPUT:
+            return "it is held while its input is spooled, and is released when that ends"
+        if state.action is SUSPEND and job.number("JobUniverse") in _ON_THE_SCHEDD_HOST:
+            return "a job of the local or scheduler universe cannot be suspended"
+        return None
+
+    def _is_marked(self, job: Job) -> bool:
+        mark = job.values[PENDING]
+        return isinstance(mark, dict) and mark.get("task") == self._task
+
+    def _needs_mark(self, job: Job) -> bool:
+        """Whether one step could take the job out of the selection while another is still to come."""
+        if not self.selection.changeable():
+            return False
+        edits = len(job.lacks(self._edits))
+        acts = self._state is not None and job.status in self._state.sources
+        if edits and edits + acts > 1 and self._edits_deselect:
+            return True
+        edits_after_hold = bool(self._edits) and self._action() is HOLD and job.status in ON_A_MACHINE
+        return acts and (edits_after_hold or self._force)
+
+
+def checked_reason(reason: str | None) -> str | None:
+    """One line: the schedd stores a reason that has a line break as undefined."""
+    if reason is None:
+        return None
+    with option("reason"):
+        line = " ".join(reason.split())
+        if not line or len(line) > _MAX_REASON:
+            raise InputError(f"must have from 1 to {_MAX_REASON} characters")
+        quote(line)
+    return line

@@ -1,0 +1,33 @@
+"""The values of JobStatus."""
+
+from __future__ import annotations
+
+from .._errors import InputError, excerpt
+
+IDLE, RUNNING, REMOVED, COMPLETED, HELD, TRANSFERRING_OUTPUT, SUSPENDED = range(1, 8)
+ON_A_MACHINE = frozenset({RUNNING, TRANSFERRING_OUTPUT, SUSPENDED})
+ENDED = frozenset({REMOVED, COMPLETED})
+
+STATUS_NAMES = {
+    IDLE: "idle",
+    RUNNING: "running",
+    REMOVED: "removed",
+    COMPLETED: "completed",
+    HELD: "held",
+    TRANSFERRING_OUTPUT: "transferring_output",
+    SUSPENDED: "suspended",
+}
+_NUMBERS = {name: number for number, name in STATUS_NAMES.items()}
+
+
+def status_name(number: object) -> str:
+    """Newer schedds have more statuses; those are shown as their number."""
+    return STATUS_NAMES.get(number, str(number)) if isinstance(number, int) else "unknown"
+
+
+def status_number(name: str) -> int:
+    if name.isascii() and name.isdigit():
+        return int(name)
+    if name.lower() not in _NUMBERS:
+        raise InputError(f"{excerpt(name)} is none of {', '.join(_NUMBERS)}")
+    return _NUMBERS[name.lower()]

@@ -1,0 +1,83 @@
+"""Listing and counting the ads that collectors hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._classad.expressions import parse
+from .._classad.names import attribute_name
+from .._classad.values import row, visible_names
+from .._errors import option
+from .._inputs import words
+from .._rows import Row, check_group_by, group
+from .daemons import Daemon, query_collector
+from .discovery import IDENTITY, distinct, matches
+from .pool import Pool
+
+EVERYTHING = "*"
+
+_DAEMON = ["Name", "Machine", "MyAddress", "CondorVersion"]
+_DEFAULTS = {
+    "slot": ["Name", "Machine", "SlotType", "State", "Activity", "Cpus", "Memory", "Disk", "GPUs", "RemoteOwner"],
+    "schedd": [*_DAEMON, "TotalIdleJobs", "TotalRunningJobs", "TotalHeldJobs"],
+    "submitter": ["Name", "ScheddName", "IdleJobs", "RunningJobs", "HeldJobs"],
+}
+# For the ads that belong to a schedd, the attribute that names it
+_SCHEDD_NAME = {"schedd": "Name", "submitter": "ScheddName"}
+
+
+def projection(options: Mapping[str, Any], default: Sequence[str]) -> list[str]:
+    """The names that the option `projection` asks for; EVERYTHING may be among them."""
+    with option("projection"):
+        given = default if options["projection"] is None else words(options["projection"])
+        return [name if name == EVERYTHING else attribute_name(name) for name in given]
+
+
+def grouping(options: Mapping[str, Any]) -> Sequence[str] | None:
+    with option("group_by"):
+        given = options.get("group_by")
+        return None if given is None else check_group_by([attribute_name(name) for name in words(given)])
+
+
+def slot_info(pool: Pool, options: Mapping[str, Any]) -> Row:
+    group_by = grouping(options)
+    if group_by is None:
+        slots = read_ads(pool, "slot", _constraint(options), projection(options, _DEFAULTS["slot"]))
+        return {"slots": slots, "count": len(slots)}
+    slots = read_ads(pool, "slot", _constraint(options), group_by)
+    return {"groups": group(((slot, 1) for slot in slots), group_by), "count": len(slots)}
+
+
+def daemon_info(pool: Pool, options: Mapping[str, Any]) -> Row:
+    kind = options["type"]
+    daemons = read_ads(pool, kind, _constraint(options), projection(options, _DEFAULTS.get(kind, _DAEMON)))
+    return {"daemons": daemons, "count": len(daemons)}
+
+
+def read_ads(pool: Pool, kind: str, constraint: str, names: Sequence[str]) -> list[Row]:
+    """The ads of one kind from every collector, each once."""
+    named = [name for name in names if name != EVERYTHING]
+    everything = len(named) < len(names)
+
+    def read(collector: Daemon) -> list[tuple[Row, Row]]:
+        ads = query_collector(collector, kind, constraint, [] if everything else [*IDENTITY, *named])
+        return [(row(ad, IDENTITY), row(ad, [*visible_names(ad), *named] if everything else named)) for ad in ads]
+
+    answers = pool.serve(pool.collectors(), read)
+    ads = [pair for answer in answers.values() for pair in answer]
+    if kind in _SCHEDD_NAME:
+        ads = [pair for pair in ads if _in_scope(pool, str(pair[0][_SCHEDD_NAME[kind]]))]
+        if pool.options.schedds:
+            pool.schedds([Daemon(name, name) for name in answers])  # refuses an entry that matches no schedd
+    return distinct(ads)
+
+
+def _in_scope(pool: Pool, schedd: str) -> bool:
+    wanted = pool.options.schedds
+    return (wanted is None or matches(schedd, wanted)) and not matches(schedd, pool.options.exclude_schedds)
+
+
+def _constraint(options: Mapping[str, Any]) -> str:
+    with option("constraint"):
+        return "true" if options["constraint"] is None else parse(options["constraint"]).text

@@ -1,0 +1,63 @@
+"""What several collectors say, made into one answer."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from .._errors import InputError
+from .._rows import Row
+from .daemons import Daemon
+
+IDENTITY = ("Name", "ScheddName", "MyAddress", "LastHeardFrom", "DaemonStartTime")
+
+
+def freshness(identity: Row) -> tuple[int, int]:
+    """A collector that still hears an old life of a daemon loses to one that knows the new life."""
+    start, heard = (identity[name] for name in ("DaemonStartTime", "LastHeardFrom"))
+    return (start if isinstance(start, int) else 0, heard if isinstance(heard, int) else 0)
+
+
+def distinct(ads: Iterable[tuple[Row, Row]]) -> list[Row]:
+    """From pairs of an ad's IDENTITY and its row: the freshest row of each ad, in the order of their names."""
+    latest: dict[tuple[str, ...], Row] = {}
+    for identity, found in sorted(ads, key=lambda pair: freshness(pair[0])):
+        # As in a collector, the host counts and the port does not: a restart changes it.
+        host = str(identity["MyAddress"]).partition("?")[0].rpartition(":")[0]
+        latest[str(identity["Name"]).lower(), str(identity["ScheddName"]), host] = found
+    return [latest[key] for key in sorted(latest)]
+
+
+def choose_schedds(
+    known: Mapping[str, Sequence[Row]], wanted: Sequence[str] | None, excluded: Sequence[str]
+) -> tuple[list[Daemon], list[str]]:
+    """The schedds in scope and warnings about them, from the schedd ads that each collector gave."""
+    ads: dict[str, dict[str, Row]] = {}
+    for collector, rows in known.items():
+        for found in sorted(rows, key=freshness):
+            ads.setdefault(str(found["Name"]), {})[collector] = found
+    for pattern in wanted or []:
+        if not any(matches(name, [pattern]) for name in ads):
+            close = difflib.get_close_matches(pattern, ads, n=10, cutoff=0)
+            raise InputError(f"schedds: {pattern} matches no schedd; the collectors know {', '.join(close) or 'none'}")
+    schedds, warnings = [], []
+    for name, by_collector in sorted(ads.items()):
+        if (wanted is not None and not matches(name, wanted)) or matches(name, excluded):
+            continue
+        schedd = Daemon.from_row(max(by_collector.values(), key=freshness))
+        schedds.append(schedd)
+        if len(by_collector) < len(known):
+            warnings.append(f"Schedd {name} is not known to {', '.join(c for c in known if c not in by_collector)}.")
+        if len({found["MyAddress"] for found in by_collector.values()}) > 1:
+            warnings.append(f"The collectors disagree on the address of {name}; using the newest, {schedd.address}.")
+    warnings += [
+        f"exclude_schedds: {pattern} matches no schedd."
+        for pattern in excluded
+        if not any(matches(name, [pattern]) for name in ads)
+    ]
+    return schedds, warnings
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)

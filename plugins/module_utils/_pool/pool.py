@@ -1,0 +1,142 @@
+"""One task's dealings with a pool: who is in scope, who answered and who did not."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import TypeVar
+
+from .._classad.values import row
+from .._errors import InputError, PoolOpsError
+from .._inputs import iso_time
+from .._rows import Row
+from . import bindings
+from .children import MAX_AT_ONCE, Failure, run_all
+from .daemons import LOCATION, Daemon, configured_collectors, local_schedd, query_collector
+from .discovery import IDENTITY, choose_schedds, matches
+from .options import PoolOptions
+from .schedd import Schedd
+from .tokens import token_directory
+
+T = TypeVar("T")
+
+
+class Pool:
+    """Use it in a `with`. Work handed to it runs in child processes and returns plain data."""
+
+    def __init__(self, options: PoolOptions) -> None:
+        self.options = options
+        self.warnings: list[str] = []
+        self.contacted: list[str] = []
+        self.not_contacted: dict[str, str] = {}
+        # What a program started by a child must inherit in order to use the token
+        self.descriptors: tuple[int, ...] = ()
+        self._settings: dict[str, str] = {}
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Pool:
+        bindings.require()
+        if self.options.tokens:
+            folder, descriptor = self._cleanup.enter_context(token_directory(self.options.tokens))
+            self.descriptors = (descriptor,)
+            # With a token, no other credential of this host or account may stand in for it.
+            self._settings = {
+                "SEC_TOKEN_DIRECTORY": folder,
+                "SEC_TOKEN_SYSTEM_DIRECTORY": folder,
+                "SEC_CLIENT_AUTHENTICATION_METHODS": "IDTOKENS",
+            }
+        self._settings.update(self.options.params)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def require_live_token(self) -> None:
+        """An expired token would otherwise show as a failed authentication, or as anonymous access."""
+        tokens = self.options.tokens
+        if tokens and all(token.expires is not None and token.expires <= time.time() for token in tokens):
+            last = max(token.expires or 0 for token in tokens)
+            raise InputError(f"condor_token: expired at {iso_time(last)}; get a new one from condor_token_create")
+
+    def run(self, tasks: Sequence[Callable[[], T]], at_once: int = MAX_AT_ONCE) -> list[T | Failure]:
+        """Run each task in a child that has this pool's settings and deadline."""
+
+        def configured(task: Callable[[], T]) -> T:
+            os.environ.update({f"_CONDOR_{name}": value for name, value in self._settings.items()})
+            return task()
+
+        return run_all([partial(configured, task) for task in tasks], self.options.timeout, at_once)
+
+    def serve(self, daemons: Sequence[Daemon], work: Callable[[Daemon], T]) -> dict[str, T]:
+        """The answers by name. A daemon that gives none is noted, and it is an error if none does."""
+        answers = self.attempt(daemons, work)
+        if daemons and not answers:
+            raise PoolOpsError(f"No daemon could be used. {self._failures()}")
+        return answers
+
+    def attempt(self, daemons: Sequence[Daemon], work: Callable[[Daemon], T]) -> dict[str, T]:
+        answers = {}
+        for daemon, answer in zip(daemons, self.run([partial(work, daemon) for daemon in daemons])):
+            if isinstance(answer, Failure):
+                self.not_contacted[daemon.name] = answer.error
+            else:
+                answers[daemon.name] = answer
+        self.contacted = [name for name in dict.fromkeys([*self.contacted, *answers]) if name not in self.not_contacted]
+        return answers
+
+    def connect(self, schedd: Daemon) -> Schedd:
+        """In a child: a client for the schedd."""
+        return Schedd(schedd, self.options.timeout)
+
+    def collectors(self) -> list[Daemon]:
+        addresses = self.options.collectors or self._from_configuration(configured_collectors)
+        return [Daemon(address, address) for address in addresses]
+
+    def schedds(self, collectors: Sequence[Daemon] | None = None) -> list[Daemon]:
+        """The schedds in scope, as the given collectors or else all of them know them."""
+        options = self.options
+        if options.collectors is None and options.schedds is None:
+            local = self._from_configuration(local_schedd)
+            return [] if matches(local.name, options.exclude_schedds) else [local]
+        names = [*LOCATION, *IDENTITY]
+        earlier = self.contacted
+        known = self.serve(
+            self.collectors() if collectors is None else collectors,
+            lambda collector: [row(ad, names) for ad in query_collector(collector, "schedd", "true", names)],
+        )
+        # Here the collectors only show the way; `contacted` is for the daemons that the task is about.
+        self.contacted = earlier
+        if not known:
+            raise PoolOpsError("No collector lets us read where the schedds are.")
+        if not any(known.values()):
+            raise PoolOpsError(f"No schedd is known to {', '.join(known)}; is that the right pool, and is it up?")
+        schedds, warnings = choose_schedds(known, options.schedds, options.exclude_schedds)
+        self.warnings += warnings
+        if not schedds:
+            self.warnings.append("schedds and exclude_schedds leave no schedd to ask.")
+        return schedds
+
+    def _from_configuration(self, task: Callable[[], T]) -> T:
+        [answer] = self.run([task])
+        if isinstance(answer, Failure):
+            raise PoolOpsError(f"This host's HTCondor configuration cannot be used: {answer.error}")
+        return answer
+
+    def report(self) -> Row:
+        failures = [{"name": name, "error": error} for name, error in self.not_contacted.items()]
+        return {"contacted": self.contacted, "not_contacted": failures}
+
+    def settle(self) -> None:
+        """Warn or fail, as on_unreachable says, for the daemons that gave no answer."""
+        if self.not_contacted and self.options.on_unreachable == "fail":
+            raise PoolOpsError(f"Not every daemon could be used. {self._failures()}")
+        self.warnings += [f"Left out {name}: {error}" for name, error in self.not_contacted.items()]
+
+    def _failures(self) -> str:
+        names_by_error: dict[str, list[str]] = {}
+        for name, error in self.not_contacted.items():
+            names_by_error.setdefault(error, []).append(name)
+        return " ".join(f"{', '.join(names)}: {error.rstrip('.')}." for error, names in names_by_error.items())

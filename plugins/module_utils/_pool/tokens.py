@@ -1,0 +1,65 @@
+"""IDTOKENS: reading their claims, and handing them to the bindings without a file on disk."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._errors import InputError
+
+
+@dataclass(frozen=True)
+class Token:
+    """The claims are not verified here: only a daemon has the key."""
+
+    text: str = field(repr=False)
+    issuer: str | None
+    subject: str | None
+    expires: float | None
+
+
+def parse_tokens(text: str) -> list[Token]:
+    """The tokens in the contents of a token file: one a line, # for comments."""
+    lines = [line.strip() for line in text.lstrip("\ufeff").splitlines()]
+    tokens = [_parse(line) for line in lines if line and not line.startswith("#")]
+    if not tokens:
+        raise InputError("is empty; give a token, or leave the option out")
+    return tokens
+
+
+def _parse(line: str) -> Token:
+    match = re.fullmatch(r"[\w-]+\.([\w-]+)\.[\w-]+", line, re.ASCII)
+    with suppress(ValueError, AttributeError, TypeError):
+        if match:
+            claims = json.loads(base64.urlsafe_b64decode(match[1] + "=="))
+            return Token(line, claims.get("iss"), claims.get("sub"), float(claims["exp"]) if "exp" in claims else None)
+    raise InputError("is not an IDTOKEN. Give the line that condor_token_create printed, not the name of its file.")
+
+
+def tokens_in(folder: str) -> list[Token]:
+    tokens = []
+    for path in sorted(Path(os.path.expanduser(folder)).glob("*")):
+        with suppress(OSError, UnicodeDecodeError, InputError):
+            tokens += parse_tokens(path.read_text())
+    return tokens
+
+
+@contextmanager
+def token_directory(tokens: Sequence[Token]) -> Iterator[tuple[str, int]]:
+    """A folder for SEC_TOKEN_DIRECTORY, and the descriptor that a process needs in order to use it.
+
+    The folder holds only a link to a nameless file in memory, so even `kill -9` leaves no token behind.
+    """
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryFile(dir=memory) as file, tempfile.TemporaryDirectory(prefix="poolops-") as folder:
+        file.write("".join(f"{token.text}\n" for token in tokens).encode())
+        file.flush()
+        os.symlink(f"/proc/self/fd/{file.fileno()}", f"{folder}/token")
+        yield folder, file.fileno()

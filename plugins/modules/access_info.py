@@ -1,0 +1,74 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: access_info
+short_description: Show what HTCondor daemons let you do
+version_added: 0.1.0
+author: poolops maintainers
+description:
+  - Asks each collector and each schedd in scope whom it takes you for and what it allows.
+  - A denial or an expired token is reported, not a failure, so use this module when another one is turned away.
+  - Permission to write lets you change your own jobs. For other people's jobs the schedd must also list you
+    in C(QUEUE_SUPER_USERS).
+extends_documentation_fragment:
+  - poolops.htcondor._attributes.info
+  - poolops.htcondor._pool
+  - poolops.htcondor._pool.reading
+"""
+
+EXAMPLES = r"""
+- name: Ask the daemons
+  poolops.htcondor.access_info:
+    collectors: [cm.example.org]
+    condor_token: "{{ vault_condor_token }}"
+  register: access
+
+- name: Show their answers
+  ansible.builtin.debug:
+    msg: "{{ (access.daemons | poolops.htcondor.table).splitlines() }}"
+"""
+
+RETURN = r"""
+daemons:
+  description: One entry for each daemon that could be reached.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    name: {description: "A collector's address or a schedd's name.", type: str}
+    type: {description: V(collector) or V(schedd)., type: str}
+    version: {description: "Its HTCondor version, or null if it would not say.", type: str}
+    identity: {description: "Whom it takes you for, or null if authentication failed.", type: str}
+    read: {description: Whether you may read., type: bool}
+    write: {description: Whether you may write., type: bool}
+    administer: {description: Whether you may administer it., type: bool}
+    token_expires: {description: "When the token expires, in UTC. Null if it never does, or without one.", type: str}
+    reason: {description: "Why the first permission that you lack was refused, or null.", type: str}
+contacted:
+  description: The names of the daemons that answered.
+  returned: always
+  type: list
+  elements: str
+not_contacted:
+  description: The daemons that could not be used, each with C(name) and C(error).
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible import specs
+from ..module_utils._ansible.running import run_reading
+from ..module_utils._pool.access import access_info
+
+ARGUMENTS = specs.READING
+
+
+def main() -> None:
+    run_reading(ARGUMENTS, access_info, any_token=True)
+
+
+if __name__ == "__main__":
+    main()

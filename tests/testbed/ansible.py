@@ -1,0 +1,83 @@
+"""Running ansible-playbook as a user would: outside the checkout, on a host with no HTCondor configuration."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+
+
+def environment(pool=None, **more):
+    """Nothing of the developer's own Ansible or HTCondor settings, and the pool as its administrator."""
+    kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(_FOREIGN)}
+    reach = {"POOLOPS_COLLECTORS": ",".join(pool.collectors), "POOLOPS_CONDOR_TOKEN": pool.token()} if pool else {}
+    merged = {
+        **kept,
+        "CONDOR_CONFIG": "/dev/null",
+        "ANSIBLE_COLLECTIONS_PATH": "/nonexistent",
+        "ANSIBLE_LOCALHOST_WARNING": "false",
+        "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
+        **reach,
+        **more,
+    }
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_")
+
+
+@dataclass
+class Run:
+    code: int
+    output: str
+    results: list
+    stats: dict
+
+    def shown(self):
+        """The lines that the play's debug tasks printed."""
+        return [line for result in self.results if isinstance(result.get("msg"), list) for line in result["msg"]]
+
+
+def playbook(name, *flags, env, variables=None, programs=BIN):
+    """Run a playbook by name or path. `results` has each task's result, as the callback beside this file saw it."""
+    with tempfile.TemporaryDirectory() as folder:
+        record = Path(folder, "record.json")
+        Path(folder, "vars.json").write_text(json.dumps(variables or {}))
+        recording = {
+            "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callback_plugins")),
+            "TESTBED_RECORD": str(record),
+        }
+        done = subprocess.run(
+            [programs / "ansible-playbook", name, "-e", "@vars.json", *flags],
+            env={**env, **recording},
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+        recorded = json.loads(record.read_text()) if record.exists() else {"results": [], "stats": {}}
+    return Run(done.returncode, done.stdout, **recorded)
+
+
+def write_play(path, tasks, **keywords):
+    variables = {"ansible_python_interpreter": "{{ ansible_playbook_python }}", "ansible_pipelining": True}
+    variables.update(keywords.pop("vars", {}))
+    play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": tasks, **keywords}
+    Path(path).write_text(json.dumps([play], ensure_ascii=False))
+    return path
+
+
+def play(tasks, *flags, env, **keywords):
+    """Run the tasks in one play, going on after failures."""
+    with tempfile.TemporaryDirectory() as folder:
+        return playbook(write_play(f"{folder}/play.yml", tasks, ignore_errors=True, **keywords), *flags, env=env)
+
+
+def task(module, *, check=False, diff=False, **options):
+    return {f"poolops.htcondor.{module}": options, "check_mode": check, "diff": diff}

@@ -1,0 +1,70 @@
+"""`make demo`: the runbooks against a throwaway pool."""
+
+import shlex
+import signal
+import subprocess
+import sys
+
+from .ansible import BIN, environment
+from .pool import Pool
+from .programs import TestbedError
+
+# Takes 200 MB, and keeps it long enough for the startd to notice.
+MEMORY_HOG = "executable = /usr/bin/perl\narguments = \"-e '$x = 1 x 100e6; $y = $x . 1; sleep 6'\""
+
+
+def populate(pool):
+    ap1, ap2 = pool.schedds
+    running = pool.submit("batch_name = reco", count=5, owner="alice", schedd=ap1)
+    pool.submit("batch_name = simulation", count=3, owner="bob", schedd=ap2)
+    pool.submit("batch_name = training\nrequest_gpus = 1", count=12, owner="bob", schedd=ap2)
+    pool.submit("batch_name = next_week\nhold = true", count=20, owner="alice", schedd=ap1)
+    hogs = pool.submit(f"batch_name = merge\n{MEMORY_HOG}\nrequest_memory = 128", count=3, owner="alice", schedd=ap1)
+    typos = pool.submit(
+        "batch_name = skim\nshould_transfer_files = yes\ntransfer_input_files = /data/run_$(ProcId).root\n"
+        "skip_filechecks = true",
+        count=4,
+        owner="bob",
+        schedd=ap2,
+    )
+    pool.wait_until(running, "JobStatus == 2", 5, schedd=ap1)
+    pool.wait_until(hogs, "JobStatus == 5", 3, schedd=ap1)
+    pool.wait_until(typos, "JobStatus == 5", 4, schedd=ap2)
+
+
+def show(env, title, runbook, *flags):
+    command = ["ansible-playbook", f"poolops.htcondor.{runbook}", *flags]
+    print(f"\n### {title}\n$ {shlex.join(command)}", flush=True)
+    subprocess.run([BIN / command[0], *command[1:]], env=env, stdin=subprocess.DEVNULL, check=True)
+
+
+def tour(pool):
+    env = environment(pool, ANSIBLE_CALLBACK_RESULT_FORMAT="yaml", ANSIBLE_DISPLAY_SKIPPED_HOSTS="false")
+    memory = ["-e", "poolops_hold_codes=21", "-e", '{"poolops_attributes": {"RequestMemory": 1024}}']
+    show(env, "What is going on?", "pool_report")
+    show(env, "Preview: more memory for the jobs that ran out of it", "release_jobs", *memory, "--check", "--diff")
+    show(env, "Do it", "release_jobs", *memory)
+    show(env, "A second run changes nothing", "release_jobs", *memory)
+    show(env, "Remove the jobs whose input is missing", "remove_jobs", "-e", "poolops_hold_codes=13")
+
+
+def main():
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with Pool() as pool:
+            print(
+                f"A pool is running at {', '.join(pool.collectors)}. Submitting jobs and waiting for trouble.",
+                flush=True,
+            )
+            populate(pool)
+            tour(pool)
+    except KeyboardInterrupt:
+        sys.exit("\nInterrupted. The pool is stopped.")
+    except (TestbedError, subprocess.CalledProcessError) as error:
+        sys.exit(f"The demo failed: {error}")
+    print("Done. The pool is stopped.")
+
+
+if __name__ == "__main__":
+    main()

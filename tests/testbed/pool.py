@@ -1,0 +1,244 @@
+"""A throwaway HTCondor pool on loopback, driven only through HTCondor's own command-line tools."""
+
+import contextlib
+import ctypes
+import json
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from string import Template
+
+from .programs import TestbedError, condor_prefix, run
+
+DOMAIN = "pool.test"
+PR_SET_PDEATHSIG = 1
+
+
+def wait_for(condition, what, seconds=90):
+    """Return the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TestbedError(f"waited {seconds} s in vain for {what}")
+        time.sleep(0.2)
+    return value
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+class Pool:
+    """Two redundant collectors, schedds and optionally a startd with a negotiator. Use it in a `with`.
+
+    `admin` may do anything, `alice` and `bob` may submit and touch their own jobs, `reader` may only read.
+    """
+
+    def __init__(self, schedds=("ap1", "ap2"), *, startd=True, config=""):
+        self.schedds = [f"{name}@{DOMAIN}" for name in schedds]
+        self.collectors = [f"127.0.0.1:{port}" for port in free_ports(2)]
+        self._startd = startd
+        self._extra_config = config
+        self._prefix = condor_prefix()
+        self._master = None
+        self._frozen = []
+        # HTCondor started by root would switch to real accounts, and root may not submit.
+        self._account = pwd.getpwnam("nobody") if os.getuid() == 0 else None
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="poolops-"))
+        self.config = self.folder / "condor_config"
+        self.work = self.folder / "work"
+        try:
+            self._start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self._thaw()
+        if self._master:
+            self._master.send_signal(signal.SIGQUIT)
+            try:
+                self._master.wait(30)
+            except subprocess.TimeoutExpired:
+                os.killpg(self._master.pid, signal.SIGKILL)
+                self._master.wait()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _start(self):
+        self.folder.chmod(0o755)
+        spools = [f"spool/{self._local(name)}" for name in self.schedds]
+        for name in ("log", "spool", "execute", "lock", "keys", "work", *spools):
+            (self.folder / name).mkdir(mode=0o755)
+        self.config.write_text(self._configuration())
+        self.config.chmod(0o644)
+        key = self.folder / "keys/POOL"
+        key.write_text(os.urandom(32).hex())
+        key.chmod(0o600)
+        self._hand_over(self.folder, *self.folder.rglob("*"))
+        for user in ("condor", "admin", "alice", "bob"):
+            self._install_token(user)
+        prctl = ctypes.CDLL(None).prctl
+        self._master = subprocess.Popen(
+            [self._prefix / "sbin/condor_master", "-f"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            # The pool also stops when whoever started it is killed.
+            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGQUIT),  # noqa: PLW1509
+            **self._process_options(),
+        )
+        try:
+            wait_for(self._is_up, "the pool to start")
+        except TestbedError as error:
+            logs = [f"{log.name}:\n{log.read_text(errors='replace')[-1500:]}" for log in self.folder.glob("log/*Log*")]
+            raise TestbedError("\n".join([str(error), *logs])) from None
+        # A queue super user who never submitted has no user record, and is denied like anybody else.
+        for schedd in self.schedds:
+            self.submit("hold = true", owner="admin", schedd=schedd)
+        self.clear()
+
+    def _configuration(self):
+        daemons = ["MASTER", "COLLECTOR", "COLLECTOR2", *(["NEGOTIATOR", "STARTD"] if self._startd else [])]
+        schedds = []
+        for name in self.schedds:
+            local = self._local(name)
+            daemons.append(local)
+            schedds.append(_template("schedd.conf", local=local, name=name))
+        base = _template(
+            "pool.conf",
+            prefix=self._prefix,
+            folder=self.folder,
+            domain=DOMAIN,
+            collectors=", ".join(self.collectors),
+            port1=self.collectors[0].split(":")[1],
+            port2=self.collectors[1].split(":")[1],
+            daemons=" ".join(daemons),
+            local_schedd=self._local(self.schedds[0]),
+        )
+        return "\n".join([base, *schedds, self._extra_config, ""])
+
+    @staticmethod
+    def _local(schedd):
+        return schedd.split("@")[0].upper()
+
+    def _is_up(self):
+        if self._master.poll() is not None:
+            raise TestbedError(f"condor_master ended with {self._master.returncode}")
+        wanted = {*self.schedds, *([f"slot1@ep1.{DOMAIN}"] if self._startd else [])}
+        with contextlib.suppress(TestbedError):
+            return all(
+                wanted <= set(self.tool("condor_status", "-pool", collector, "-any", "-af", "Name").split())
+                for collector in self.collectors
+            )
+        return False
+
+    def _hand_over(self, *paths):
+        if self._account:
+            for path in paths:
+                os.chown(path, self._account.pw_uid, self._account.pw_gid)
+
+    def _process_options(self, **environment):
+        options = {
+            "cwd": self.work,
+            "umask": 0o022,
+            "env": {"PATH": f"{self._prefix}/bin:/usr/bin:/bin", "CONDOR_CONFIG": str(self.config), **environment},
+        }
+        if self._account:
+            options.update(user=self._account.pw_uid, group=self._account.pw_gid, extra_groups=[])
+        return options
+
+    def _install_token(self, user):
+        path = self.folder / f"tokens-{user}/token"
+        path.parent.mkdir(mode=0o700)
+        path.write_text(self.token(user) + "\n")
+        path.chmod(0o600)
+        self._hand_over(path.parent, path)
+
+    def program(self, name):
+        return next(path for folder in ("bin", "sbin") if (path := self._prefix / folder / name).exists())
+
+    def tool(self, name, *arguments, user="admin", **options):
+        """Run one of HTCondor's tools with a user's token."""
+        process = self._process_options(_CONDOR_SEC_TOKEN_DIRECTORY=str(self.folder / f"tokens-{user}"))
+        return run(self.program(name), *arguments, **process, **options)
+
+    def token(self, user="admin", *, lifetime=None, scopes=()):
+        limits = [word for scope in scopes for word in ("-authz", scope)]
+        if lifetime:
+            limits += ["-lifetime", lifetime]
+        return self.tool("condor_token_create", "-identity", f"{user}@{DOMAIN}", *limits).strip()
+
+    def submit(self, description="", *, count=1, owner="alice", schedd=None):
+        """Submit jobs, by default ones that sleep for an hour, and return their cluster id."""
+        text = f"executable = /bin/sleep\narguments = 3600\ntransfer_executable = false\n{description}\nqueue {count}\n"
+        output = self.tool(
+            "condor_submit",
+            *("-terse", "-name", schedd or self.schedds[0], "-"),
+            user=owner,
+            input=text,
+        )
+        return int(output.split(".")[0])
+
+    def jobs(self, constraint, *attributes, schedd=None, tool="condor_q"):
+        """Job ads in the order of their ids, as condor_q (or condor_history) prints them."""
+        projection = ",".join(["ClusterId", "ProcId", *attributes])
+        output = self.tool(
+            tool, "-name", schedd or self.schedds[0], "-constraint", constraint, "-json", "-attributes", projection
+        )
+        return sorted(json.loads(output or "[]"), key=lambda ad: (ad["ClusterId"], ad["ProcId"]))
+
+    def values(self, cluster, attribute, **options):
+        """One attribute of each job of a cluster; None where it is missing."""
+        return [ad.get(attribute) for ad in self.jobs(f"ClusterId == {cluster}", attribute, **options)]
+
+    def wait_until(self, cluster, constraint, count=1, **options):
+        wait_for(
+            lambda: len(self.jobs(f"ClusterId == {cluster} && ({constraint})", **options)) >= count,
+            f"{count} job(s) of cluster {cluster} with {constraint}",
+        )
+
+    def clear(self):
+        """Empty every queue."""
+        for schedd in self.schedds:
+            if self.jobs("true", schedd=schedd):
+                for force in ([], ["-forcex"]):
+                    with contextlib.suppress(TestbedError):  # it fails when nothing is left
+                        self.tool("condor_rm", "-name", schedd, *force, "-constraint", "true")
+                wait_for(lambda name=schedd: not self.jobs("true", schedd=name), f"{schedd} to empty")
+
+    def pid(self, schedd):
+        return int((self.folder / f"log/{self._local(schedd)}.pid").read_text())
+
+    @contextlib.contextmanager
+    def frozen(self, *schedds):
+        """Stop schedds in their tracks: they accept connections and never answer."""
+        self._frozen = [self.pid(schedd) for schedd in schedds]
+        try:
+            for pid in self._frozen:
+                os.kill(pid, signal.SIGSTOP)
+            yield
+        finally:
+            self._thaw()
+
+    def _thaw(self):
+        while self._frozen:
+            os.kill(self._frozen.pop(), signal.SIGCONT)
+
+
+class _ConfigTemplate(Template):
+    delimiter = "%"  # HTCondor's own macros begin with $
+
+
+def _template(file, **values):
+    return _ConfigTemplate(Path(__file__).with_name(file).read_text()).substitute(values)

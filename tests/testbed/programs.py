@@ -1,0 +1,88 @@
+"""Find HTCondor's programs: on PATH, else Debian 13's packages unpacked into a cache. Needs no root."""
+
+import fcntl
+import functools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+SUITE = "trixie"
+KEYRING = "usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+class TestbedError(Exception):
+    """A server or a program that the test bed needs is not to be had."""
+
+    __test__ = False
+
+
+def run(*command, **options):
+    """Return the command's output, or raise with everything that it printed."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, errors="surrogateescape", check=False, **options)
+    if done.returncode:
+        raise TestbedError(f"{' '.join(words)} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def cache_dir():
+    # Not under the home folder: root's is closed to the unprivileged user that runs the daemons.
+    cache = Path(os.environ.get("POOLOPS_TESTBED_CACHE") or f"/var/tmp/poolops-testbed-{os.getuid()}")
+    cache.mkdir(parents=True, exist_ok=True)
+    if cache.stat().st_uid != os.getuid():
+        raise TestbedError(f"{cache} belongs to another user; set POOLOPS_TESTBED_CACHE to a folder of your own")
+    cache.chmod(0o755)
+    return cache
+
+
+@functools.cache
+def condor_prefix():
+    """The folder that holds HTCondor's bin, sbin and libexec."""
+    installed = shutil.which("condor_master", path=f"{os.environ['PATH']}:/usr/sbin")
+    if installed:
+        return Path(installed).resolve().parent.parent
+    root = cache_dir() / f"condor-{SUITE}"
+    with (cache_dir() / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (root / "complete").exists():
+            print(f"Unpacking Debian's HTCondor into {root} (once, about 30 s)", file=sys.stderr)
+            shutil.rmtree(root, ignore_errors=True)
+            _unpack(root)
+            _relocate(root)
+            (root / "complete").touch()
+    return root / "usr"
+
+
+def _unpack(root):
+    if not shutil.which("apt-get"):
+        raise TestbedError("HTCondor is not on PATH, and without apt it cannot be fetched: install HTCondor")
+    with tempfile.TemporaryDirectory() as scratch:
+        tools = Path(scratch)
+        tools.chmod(0o755)
+        run("sh", CHECKOUT / "tools/unpack_debs.sh", tools, "mmdebstrap", "debian-archive-keyring")
+        run(
+            tools / "usr/bin/mmdebstrap",
+            "--mode=chrootless",
+            "--variant=extract",
+            "--include=condor",
+            f"--keyring={tools / KEYRING}",
+            SUITE,
+            root,
+            umask=0o022,
+        )
+
+
+def _relocate(root):
+    """Make the programs load Debian 13's libraries, whatever this machine has."""
+    patchelf = Path(sys.executable).with_name("patchelf")
+    loader = next(root.glob("usr/lib/*-linux-gnu/ld-linux*"))
+    libraries = f"{root}/usr/lib:{loader.parent}"
+    for pattern in ("usr/bin/condor_*", "usr/sbin/condor_*", "usr/libexec/condor/condor_*"):
+        for program in root.glob(pattern):
+            if not program.is_symlink() and program.read_bytes().startswith(b"\x7fELF"):
+                run(patchelf, "--set-interpreter", loader, program)
+                run(patchelf, "--force-rpath", "--set-rpath", libraries, program)
