@@ -18,6 +18,7 @@ def environment(pool=None, **more):
     merged = {
         **kept,
         "CONDOR_CONFIG": "/dev/null",
+        "PYTHONWARNINGS": "ignore:DSA is deprecated",  # ansible-core against the newest cryptography
         "ANSIBLE_COLLECTIONS_PATH": "/nonexistent",
         "ANSIBLE_LOCALHOST_WARNING": "false",
         "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",

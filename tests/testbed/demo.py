@@ -39,7 +39,7 @@ def show(env, title, runbook, *flags):
 
 
 def tour(pool):
-    env = environment(pool, ANSIBLE_CALLBACK_RESULT_FORMAT="yaml", ANSIBLE_DISPLAY_SKIPPED_HOSTS="false")
+    env = environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false")
     memory = ["-e", "poolops_hold_codes=21", "-e", '{"poolops_attributes": {"RequestMemory": 1024}}']
     show(env, "What is going on?", "pool_report")
     show(env, "Preview: more memory for the jobs that ran out of it", "release_jobs", *memory, "--check", "--diff")

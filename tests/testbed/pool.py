@@ -41,9 +41,10 @@ class Pool:
     `admin` may do anything, `alice` and `bob` may submit and touch their own jobs, `reader` may only read.
     """
 
-    def __init__(self, schedds=("ap1", "ap2"), *, startd=True, config=""):
+    def __init__(self, schedds=("ap1", "ap2"), *, startd=True, config="", key=None):
         self.schedds = [f"{name}@{DOMAIN}" for name in schedds]
         self.collectors = [f"127.0.0.1:{port}" for port in free_ports(2)]
+        self.key = key or os.urandom(32).hex()  # pools with one signing key take each other's tokens
         self._startd = startd
         self._extra_config = config
         self._prefix = condor_prefix()
@@ -82,7 +83,7 @@ class Pool:
         self.config.write_text(self._configuration())
         self.config.chmod(0o644)
         key = self.folder / "keys/POOL"
-        key.write_text(os.urandom(32).hex())
+        key.write_text(self.key)
         key.chmod(0o600)
         self._hand_over(self.folder, *self.folder.rglob("*"))
         for user in ("condor", "admin", "alice", "bob"):
@@ -208,6 +209,14 @@ class Pool:
             f"{count} job(s) of cluster {cluster} with {constraint}",
         )
 
+    def wait_until_gone(self, constraint, **options):
+        wait_for(lambda: not self.jobs(constraint, **options), f"jobs with {constraint} to leave the queue")
+
+    def wait_for_ad(self, kind, constraint):
+        for collector in self.collectors:
+            query = ["condor_status", "-pool", collector, kind, "-constraint", constraint, "-af", "Name"]
+            wait_for(lambda query=query: self.tool(*query), f"an ad with {constraint}")
+
     def clear(self):
         """Empty every queue."""
         for schedd in self.schedds:
@@ -215,7 +224,7 @@ class Pool:
                 for force in ([], ["-forcex"]):
                     with contextlib.suppress(TestbedError):  # it fails when nothing is left
                         self.tool("condor_rm", "-name", schedd, *force, "-constraint", "true")
-                wait_for(lambda name=schedd: not self.jobs("true", schedd=name), f"{schedd} to empty")
+                self.wait_until_gone("true", schedd=schedd)
 
     def pid(self, schedd):
         return int((self.folder / f"log/{self._local(schedd)}.pid").read_text())

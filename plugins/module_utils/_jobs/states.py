@@ -78,7 +78,7 @@ class StateChange(Operation):
         self._state = STATES[state] if state else None
         self._edits = edits
         self._force = force
-        self._reason = checked_reason(reason) or f"{state} through Ansible"
+        self._reason = checked_reason(reason) or f"{self._state and self._state.action.done} through Ansible"
         self._task = selection.fingerprint(str(state), *sorted(map(str.lower, edits)))
         read = references(all_of(selection.changeable()))
         self._edits_deselect = read is None or bool(read & {name.lower() for name in edits})

@@ -1,0 +1,35 @@
+import pytest
+
+from ..testbed.ansible import environment, play
+from ..testbed.pool import Pool
+
+
+@pytest.fixture(scope="session")
+def shared_pool():
+    with Pool() as started:
+        yield started
+
+
+@pytest.fixture
+def pool(shared_pool):
+    """The shared pool, with empty queues."""
+    shared_pool.clear()
+    return shared_pool
+
+
+@pytest.fixture
+def env(pool):
+    return environment(pool)
+
+
+@pytest.fixture
+def run(env):
+    """Run tasks in one play and return their results."""
+
+    def run_tasks(*tasks, **variables):
+        done = play(list(tasks), env={name: value for name, value in {**env, **variables}.items() if value is not None})
+        assert len(done.results) == len(tasks), done.output
+        assert "Traceback" not in done.output
+        return done.results
+
+    return run_tasks

@@ -1,0 +1,79 @@
+from ..testbed.ansible import playbook
+from .helpers import HELD, NEVER_RUNS
+
+PARKED = f"{HELD}\n{NEVER_RUNS}"
+
+
+def runbook(name, env, *flags, **answers):
+    variables = {f"poolops_{option}": value for option, value in answers.items()}
+    return playbook(f"poolops.htcondor.{name}", *flags, env=env, variables=variables)
+
+
+def test_pool_report(pool, env):
+    ap1, ap2 = pool.schedds
+    cluster = pool.submit(NEVER_RUNS, count=3, schedd=ap1)
+    for proc in range(2):
+        pool.tool("condor_hold", "-name", ap1, "-reason", f"{{{{ 6 * 7 }}}} \x1b[31m /data/{proc}", f"{cluster}.{proc}")
+    pool.submit(HELD, owner="bob", schedd=ap2)
+    done = runbook("pool_report", env, "--check")
+    lines = [" ".join(line.split()) for line in done.shown()]
+    assert (done.code, "WARNING" in done.output) == (0, False), done.output
+    assert {"JOBS: 4", "alice held 2", "alice idle 1", "bob held 1", "HELD JOBS: 3"} <= set(lines)
+    assert "2 1 {{ N * N }} [Nm <path> (by user admin)" in lines
+    figures = done.stats["pool_report"]
+    assert (int(figures["schedds"]), int(figures["jobs"]), int(figures["held"])) == (2, 4, 3)
+    with pool.frozen(ap2):
+        partial = runbook("pool_report", env, timeout="4")
+    assert (partial.code, partial.stats["pool_report"]["not_contacted"]) == (0, [ap2])
+    assert partial.shown()[0] == "NOT COUNTED: 1"
+
+
+def test_release_jobs_with_a_surveys_answers(pool, env):
+    held = pool.submit(PARKED, count=2)
+    idle = pool.submit(NEVER_RUNS)
+    bobs = pool.submit(PARKED, owner="bob")
+    answers = {
+        "owners": "alice, carol",
+        "ids": "",
+        "constraint": "",
+        "max_jobs": "5",
+        "attributes": "RequestMemory: 300",
+    }
+    preview = runbook("release_jobs", env, "--check", **answers)
+    assert preview.shown()[-1].startswith("Check mode, nothing was written. 2 changed"), preview.output
+    assert pool.values(held, "JobStatus") == [5, 5]
+    real, again = (runbook("release_jobs", env, **answers) for _ in range(2))
+    assert real.stats == {
+        "release_jobs": {"changed": 2, "unchanged": 0, "skipped": 0, "failed": 0, "not_contacted": []}
+    }
+    assert (real.code, "WARNING" in real.output, again.code, again.stats["release_jobs"]["changed"]) == (0, False, 0, 0)
+    assert [
+        (ad["ClusterId"], ad["JobStatus"], ad["RequestMemory"])
+        for ad in pool.jobs("true", "JobStatus", "RequestMemory")
+    ] == [
+        *[(held, 1, 300)] * 2,
+        (idle, 1, 128),
+        (bobs, 5, 128),
+    ]
+
+
+def test_remove_jobs_never_widens_its_selection(pool, env):
+    cluster = pool.submit(PARKED, count=11)
+    unanswered = runbook("remove_jobs", env, owners="", exclude=[])
+    mistyped = runbook("remove_jobs", env, status="held", owner="bob")
+    empty = runbook("remove_jobs", env, status="held", owners=[])
+    assert (unanswered.code, "No jobs are selected" in unanswered.output) == (2, True)
+    assert (mistyped.code, "Did you mean poolops_owners?" in mistyped.output) == (2, True)
+    assert (empty.code, empty.stats["remove_jobs"]["changed"]) == (0, 0)
+    done = runbook("remove_jobs", env, "-e", f"poolops_ids={cluster}.10", schedds="ap1*")
+    assert done.code == 0, done.output
+    pool.wait_until_gone("ProcId == 10")
+    assert pool.values(cluster, "ProcId") == list(range(10))
+
+
+def test_a_failure_shows_the_table_and_fails_the_runbook(pool, env):
+    cluster = pool.submit(PARKED, owner="bob")
+    done = runbook("release_jobs", env, "-vvv", owners="bob", condor_token=(token := pool.token("alice")))
+    assert (done.code, done.stats["release_jobs"]["failed"]) == (2, 1)
+    assert done.shown()[1].split()[1:3] == [f"{cluster}.0", "failed"]
+    assert token.split(".")[2] not in done.output
