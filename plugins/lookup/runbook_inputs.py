@@ -54,7 +54,7 @@ KNOWN = sorted({*_OTHERS, *(name for spec in _SETS.values() for name in spec)})
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         given = {name.removeprefix(_PREFIX) for name in variables if name.startswith(_PREFIX)}
-        for name in sorted(given.union(terms) - {*KNOWN, *_SETS}):
+        for name in sorted(given.union(set(terms) - set(_SETS)) - set(KNOWN)):
             [closest] = difflib.get_close_matches(name, KNOWN, n=1, cutoff=0)
             raise AnsibleLookupError(f"No runbook takes {_PREFIX}{name}. Did you mean {_PREFIX}{closest}?")
         answers = {}

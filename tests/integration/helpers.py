@@ -1,5 +1,11 @@
+import contextlib
+from pathlib import Path
+
+from ..testbed.ansible import playbook
+
 HELD = "hold = true"
 NEVER_RUNS = "requirements = false"
+PARKED = f"{HELD}\n{NEVER_RUNS}"
 
 
 def ids(result):
@@ -15,3 +21,18 @@ def outcomes(result):
 def refusal(result):
     assert result["failed"], result
     return result["msg"]
+
+
+def runbook(name, env, *flags, **answers):
+    variables = {f"poolops_{option}": value for option, value in answers.items()}
+    return playbook(f"poolops.htcondor.{name}", *flags, env=env, variables=variables)
+
+
+def processes_mentioning(text):
+    """The ids of the processes that have this in their environment."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if text.encode() in path.read_bytes():
+                found.append(path.parent.name)
+    return found

@@ -4,9 +4,7 @@ import pytest
 
 from ..testbed.ansible import task
 from ..testbed.interference import interfere, kill
-from .helpers import HELD, NEVER_RUNS, outcomes, refusal
-
-PARKED = f"{HELD}\n{NEVER_RUNS}"
+from .helpers import PARKED, outcomes, refusal
 
 
 def test_values_read_back_with_their_type_and_a_second_run_is_unchanged(pool, run):

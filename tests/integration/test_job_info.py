@@ -22,7 +22,7 @@ def test_jobs_of_all_schedds_come_once_and_in_order(pool, run):
 
 def test_values_become_plain_json(pool, run):
     cluster = pool.submit(
-        f'{HELD}\n+Base = 100\nrequest_memory = Base * 2\n+Nothing = undefined\n+Broken = 1 / "a"\n+Real = 1.5\n'
+        f'{HELD}\n+Base = 100\nrequest_memory = MY.Base * 2\n+Nothing = undefined\n+Broken = 1 / "a"\n+Real = 1.5\n'
         '+Bytes = "a\udcffb"\n+List = {1, "x\udcff", Base + 1, undefined, {true}}\n+Ad = [a = 1; b = a + Base]\n'
         '+Loop = {Loop, Loop}\n+Odd = [__ansible_vault = "x"; kept = 1]\n+Template = "{{ 6 * 7 }}"'
     )

@@ -3,25 +3,13 @@
 import os
 import time
 from datetime import datetime, timezone
-from pathlib import Path
 
 from ..testbed.ansible import environment, play, task
 from ..testbed.interference import interfere, kill
 from ..testbed.pool import Pool
-from .helpers import HELD, NEVER_RUNS, ids, outcomes, refusal
+from .helpers import HELD, NEVER_RUNS, ids, outcomes, processes_mentioning, refusal
 
 NOBODY_LISTENS = "127.0.0.1:1"
-
-
-def processes_with(variable):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/environ"):
-        try:
-            if variable.encode() in path.read_bytes():
-                found.append(path.parent.name)
-        except OSError:
-            continue
-    return found
 
 
 def test_a_frozen_schedd_is_named_and_the_other_is_served(pool, run):
@@ -37,7 +25,7 @@ def test_a_frozen_schedd_is_named_and_the_other_is_served(pool, run):
             task("job_info", timeout=1, schedds=ap2),
             TESTBED_TAG=tag,
         )
-        assert processes_with(tag) == []
+        assert processes_mentioning(tag) == []
     assert (ids(listed), listed["contacted"]) == ([f"{cluster}.0"], [ap1])
     assert listed["not_contacted"] == [
         {"name": ap2, "error": "no answer within 4 s; if it is only slow, raise timeout"}
@@ -174,7 +162,7 @@ def test_a_killed_task_leaves_no_token_and_no_process(pool, tmp_path):
     assert any(path.name == "token" for path in left)
     signature = env["POOLOPS_CONDOR_TOKEN"].split(".")[2].encode()
     assert not [path for path in left if not path.is_symlink() and path.is_file() and signature in path.read_bytes()]
-    assert processes_with(env["TESTBED_TAG"]) == []
+    assert processes_mentioning(env["TESTBED_TAG"]) == []
     assert pool.jobs("A == 1") == []
 
 

@@ -1,12 +1,4 @@
-from ..testbed.ansible import playbook
-from .helpers import HELD, NEVER_RUNS
-
-PARKED = f"{HELD}\n{NEVER_RUNS}"
-
-
-def runbook(name, env, *flags, **answers):
-    variables = {f"poolops_{option}": value for option, value in answers.items()}
-    return playbook(f"poolops.htcondor.{name}", *flags, env=env, variables=variables)
+from .helpers import HELD, NEVER_RUNS, PARKED, runbook
 
 
 def test_pool_report(pool, env):

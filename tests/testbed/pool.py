@@ -125,6 +125,7 @@ class Pool:
             port1=self.collectors[0].split(":")[1],
             port2=self.collectors[1].split(":")[1],
             daemons=" ".join(daemons),
+            local_name=self.schedds[0],
             local_schedd=self._local(self.schedds[0]),
         )
         return "\n".join([base, *schedds, self._extra_config, ""])

@@ -101,7 +101,7 @@ def _references(canonical: str) -> frozenset[str]:
 
 
 def _own_names(found: Iterable[str]) -> set[str]:
-    return {name.lower().split(".")[0] for name in found} - {"", "target"}
+    return {name.lower().removeprefix("my.").split(".")[0] for name in found} - {"", "target"}
 
 
 def _check_length(text: str) -> None:

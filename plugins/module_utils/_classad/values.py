@@ -86,14 +86,15 @@ class _Evaluation:
         if depth > _MAX_DEPTH or self._steps > _MAX_STEPS:
             return None
         try:
-            # A list is asked only for its size: converting one that holds invalid UTF-8 fails as a whole.
-            value = self._evaluate(f"isList({path}) ? {{size({path})}} : {path}")
+            # A list is taken item by item: converting one that holds invalid UTF-8 fails as a whole.
+            size = self._evaluate(f"isList({path}) ? size({path}) : undefined")
+            if type(size) is int:
+                return [self._value(f"{path}[{index}]", depth + 1) for index in range(size)]
+            value = self._evaluate(path)
         except UnicodeDecodeError as error:
             return error.object.decode(errors="replace")
         except classad().ClassAdException:
             return None
-        if isinstance(value, list):
-            return [self._value(f"{path}[{index}]", depth + 1) for index in range(value[0])]
         if isinstance(value, classad().ClassAd):
             return {name: self._value(f"{path}.{_quoted(name)}", depth + 1) for name in visible_names(value)}
         return _scalar(value)

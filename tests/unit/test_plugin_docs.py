@@ -1,0 +1,51 @@
+import inspect
+
+import pytest
+import yaml
+
+from ..plugin_docs import documentation, names, source
+from ..testbed.programs import CHECKOUT
+
+WITH_ARGUMENTS = [
+    (kind, name) for kind in ("module", "lookup") for name in names(kind) if hasattr(source(kind, name), "ARGUMENTS")
+]
+
+
+def essentials(options, nested):
+    return {
+        name: {
+            "type": option.get("type", "str"),
+            "elements": option.get("elements"),
+            "default": option.get("default"),
+            "choices": option.get("choices") and list(option["choices"]),
+            "required": option.get("required", False),
+            "options": essentials(option.get(nested) or {}, nested),
+        }
+        for name, option in options.items()
+        if not name.startswith("_")
+    }
+
+
+@pytest.mark.parametrize(("kind", "name"), WITH_ARGUMENTS)
+def test_the_documentation_matches_the_arguments(kind, name):
+    documented = documentation(kind)[name]["doc"]["options"]
+    assert essentials(documented, "suboptions") == essentials(source(kind, name).ARGUMENTS, "options")
+
+
+@pytest.mark.parametrize("name", names("filter"))
+def test_a_filters_documentation_matches_its_signature(name):
+    _, *parameters = inspect.signature(getattr(source("filter", name), name)).parameters.values()
+    options = documentation("filter")[name]["doc"]["options"]
+    assert {key: option.get("default") for key, option in options.items() if key != "_input"} == {
+        parameter.name: parameter.default for parameter in parameters
+    }
+
+
+def test_every_module_says_what_it_supports_and_is_in_its_action_groups():
+    groups = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]
+    arguments = {name: source("module", name).ARGUMENTS for name in names("module")}
+    assert groups["pool"] == [name for name, spec in arguments.items() if "collectors" in spec]
+    assert groups.get("search", []) == [name for name, spec in arguments.items() if "backend" in spec]
+    for found in documentation("module").values():
+        assert found["doc"]["attributes"].keys() >= {"check_mode", "diff_mode", "idempotent"}
+        assert not found["return"].keys() & {"unreachable", "skipped", "failed", "results"}
