@@ -7,4 +7,6 @@ action_groups:
     - job
     - job_history_info
     - job_info
+    - job_resubmit
+    - job_triage
     - slot_info

@@ -8,7 +8,10 @@
     _table: >-
       {{ (_outcome.jobs | selectattr('outcome', 'eq', 'failed') | list
           + _outcome.jobs | rejectattr('outcome', 'eq', 'failed') | list)
-         | poolops.htcondor.table(['schedd', 'id', 'outcome', 'reason'], max_rows=_max_rows) }}
+         | poolops.htcondor.table(['schedd', 'id', 'outcome', 'reason'] + _extra, max_rows=_max_rows) }}
+    _extra: >-
+      {{ (['site'] if _outcome.jobs | selectattr('site', 'defined') | list else [])
+         + (['note'] if _outcome.jobs | selectattr('note', 'defined') | selectattr('note') | list else []) }}
     _summary: >-
       {{ 'Check mode, nothing was written. ' if ansible_check_mode else ''
       }}{{ _outcome.counts.changed }} changed, {{ _outcome.counts.unchanged }} unchanged,

@@ -62,6 +62,14 @@ options:
         folded.
     type: list
     elements: str
+  details:
+    description:
+      - Add to each job its C(name) (C(Out) without C(.stdout) and its last C(_) part), C(hold_reason), C(hold_name),
+        C(matched_site) (C(MATCH_EXP_JOB_GLIDEIN_CMSSite)), C(machine) (of its current run, else of its last), and its
+        progress as C(events), C(hours) and C(events_per_second) (from C(ChirpCMSSWEvents) and C(ChirpCMSSWElapsed)).
+      - What a job does not have is null. With this option, O(group_by) takes these names too.
+    type: bool
+    default: false
   limit:
     description:
       - Take at most this many jobs, before any grouping.

@@ -10,12 +10,12 @@ author: poolops maintainers
 description:
   - Gives the variables C(poolops_OPTION) as a mapping of options, for C(module_defaults).
   - An unanswered survey field, which is an empty string or a null, is left out. An empty list is an answer.
-  - Text given for an option that takes a mapping is read as YAML.
+  - Text given for an option that takes a mapping, or for a list of rules, is read as YAML.
   - A variable that begins with C(poolops_) and that no runbook knows is an error, because a selection option that is
     mistyped and ignored would select more jobs than were meant.
 options:
   _terms:
-    description: Names of options, or of the sets V(pool), V(selection) and V(edits).
+    description: Names of options, or of the sets V(pool), V(selection), V(edits) and V(resubmission).
     type: list
     elements: str
     required: true
@@ -45,9 +45,9 @@ from ansible.plugins.lookup import LookupBase
 from ..module_utils._ansible import specs
 
 _PREFIX = "poolops_"
-_SETS = {"pool": specs.READING, "selection": specs.SELECTION, "edits": specs.EDITS}
-_OTHERS = ("max_jobs", "reason", "force", "max_rows")
-_MAPPINGS = ("condor_params", "attributes", "expressions")
+_SETS = {"pool": specs.READING, "selection": specs.SELECTION, "edits": specs.EDITS, "resubmission": specs.RESUBMISSION}
+_OTHERS = ("max_jobs", "reason", "force", "max_rows", "rules", "memory_factor", "memory_max")
+_STRUCTURED = {name: dict for spec in _SETS.values() for name in spec if spec[name]["type"] == "dict"} | {"rules": list}
 KNOWN = sorted({*_OTHERS, *(name for spec in _SETS.values() for name in spec)})
 
 
@@ -62,15 +62,16 @@ class LookupModule(LookupBase):
             value = self._templar.template(variables[_PREFIX + name])
             blank = value is None or (isinstance(value, str) and not value.strip())
             if not blank and not (name == "exclude" and value == []):
-                answers[name] = _mapping(name, value) if name in _MAPPINGS and isinstance(value, str) else value
+                answers[name] = _structure(name, value) if name in _STRUCTURED and isinstance(value, str) else value
         return [dict(sorted(answers.items()))]
 
 
-def _mapping(name: str, text: str) -> Any:
+def _structure(name: str, text: str) -> Any:
     try:
         value = yaml.safe_load(str(text))
     except yaml.YAMLError:
         value = None
-    if not isinstance(value, dict):
-        raise AnsibleLookupError(f"{_PREFIX}{name} must be a YAML or JSON mapping, such as {{RequestMemory: 4096}}")
+    if not isinstance(value, _STRUCTURED[name]):
+        form = "list, such as [{a: 1}]" if _STRUCTURED[name] is list else "mapping, such as {a: 1}"
+        raise AnsibleLookupError(f"{_PREFIX}{name} must be a YAML or JSON {form}")
     return value

@@ -6,26 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ansible.errors import AnsibleLookupError
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.utils.display import Display
 
-from ..module_utils._ansible.running import Options, refuse_nulls, with_pool
-from ..module_utils._ansible.specs import Spec, exclusive
+from ..module_utils._ansible.checking import Options, checked_options
+from ..module_utils._ansible.running import with_pool
+from ..module_utils._ansible.specs import Spec
 from ..module_utils._errors import InputError, PoolOpsError
 from ..module_utils._pool.pool import Pool
 from ..module_utils._rows import Row
-
-
-def checked_options(spec: Spec, given: Options) -> Options:
-    refuse_nulls(given)
-    checked = ArgumentSpecValidator(spec, mutually_exclusive=exclusive(spec)).validate(dict(given))
-    if checked.unsupported_parameters:
-        raise InputError(
-            f"Unknown option {', '.join(sorted(checked.unsupported_parameters))}. Known: {', '.join(spec)}."
-        )
-    if checked.error_messages:
-        raise InputError("; ".join(checked.error_messages))
-    return dict(checked.validated_parameters)
 
 
 def look_up(

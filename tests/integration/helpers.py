@@ -36,3 +36,10 @@ def processes_mentioning(text):
             if text.encode() in path.read_bytes():
                 found.append(path.parent.name)
     return found
+
+
+def hold(pool, cluster, code, subcode, reason="held by a test"):
+    """A real hold, relabelled: the test pool has no cgroups and no failing storage to cause these codes."""
+    pool.tool("condor_hold", "-name", pool.schedds[0], cluster)
+    labels = ["HoldReasonCode", code, "HoldReasonSubCode", subcode, "HoldReason", f'"{reason}"']
+    pool.tool("condor_qedit", "-name", pool.schedds[0], cluster, *labels)

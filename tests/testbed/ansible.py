@@ -15,6 +15,7 @@ def environment(pool=None, **more):
     """Nothing of the developer's own Ansible or HTCondor settings, and the pool as its administrator."""
     kept = {name: value for name, value in os.environ.items() if not name.upper().startswith(_FOREIGN)}
     reach = {"POOLOPS_COLLECTORS": ",".join(pool.collectors), "POOLOPS_CONDOR_TOKEN": pool.token()} if pool else {}
+    tools = {"PATH": f"{os.environ['PATH']}:{pool.program('condor_tail').parent}"} if pool else {}
     merged = {
         **kept,
         "CONDOR_CONFIG": "/dev/null",
@@ -23,6 +24,7 @@ def environment(pool=None, **more):
         "ANSIBLE_LOCALHOST_WARNING": "false",
         "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
         **reach,
+        **tools,
         **more,
     }
     return {name: str(value) for name, value in merged.items() if value is not None}

@@ -13,12 +13,19 @@ from .programs import TestbedError
 MEMORY_HOG = "executable = /usr/bin/perl\narguments = \"-e '$x = 1 x 100e6; $y = $x . 1; sleep 6'\""
 
 
+def reading_from(redirector):
+    """A job that prints its redirector and goes on running."""
+    script = "'echo reading from $2; exec sleep 3600'"
+    return f'executable = /bin/sh\narguments = "-c {script} job -x {redirector}"\nshould_transfer_files = yes'
+
+
 def populate(pool):
     ap1, ap2 = pool.schedds
     running = pool.submit("batch_name = reco", count=5, owner="alice", schedd=ap1)
     pool.submit("batch_name = simulation", count=3, owner="bob", schedd=ap2)
+    pool.submit(f"{reading_from('root://old.example.org/')}\noutput = analysis_$(ClusterId).stdout", schedd=ap1)
     pool.submit("batch_name = training\nrequest_gpus = 1", count=12, owner="bob", schedd=ap2)
-    pool.submit("batch_name = next_week\nhold = true", count=20, owner="alice", schedd=ap1)
+    pool.submit("batch_name = next_week\nhold = true\nrequest_gpus = 1", count=20, owner="alice", schedd=ap1)
     hogs = pool.submit(f"batch_name = merge\n{MEMORY_HOG}\nrequest_memory = 128", count=3, owner="alice", schedd=ap1)
     typos = pool.submit(
         "batch_name = skim\nshould_transfer_files = yes\ntransfer_input_files = /data/run_$(ProcId).root\n"
@@ -41,15 +48,24 @@ def show(env, title, runbook, *flags):
 def tour(pool):
     env = environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false")
     memory = ["-e", "poolops_hold_codes=21", "-e", '{"poolops_attributes": {"RequestMemory": 1024}}']
+    restart = ["-e", "poolops_match=analysis", "-e", "poolops_redirector=root://xrootd.example.org"]
     show(env, "What is going on?", "pool_report")
     show(env, "Preview: more memory for the jobs that ran out of it", "release_jobs", *memory, "--check", "--diff")
-    show(env, "Do it", "release_jobs", *memory)
-    show(env, "A second run changes nothing", "release_jobs", *memory)
+    show(
+        env,
+        "Let rules do that, and say why the other jobs are held",
+        "triage_held_jobs",
+        "-e",
+        "poolops_memory_factor=8",
+    )
+    show(env, "Release alice's other jobs", "release_jobs", "-e", "poolops_owners=alice")
+    show(env, "A second run changes nothing", "release_jobs", "-e", "poolops_owners=alice")
+    show(env, "Restart a running job with another redirector", "resubmit_jobs", "--diff", *restart)
     show(env, "Remove the jobs whose input is missing", "remove_jobs", "-e", "poolops_hold_codes=13")
 
 
 def main():
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
         with Pool() as pool:

@@ -167,6 +167,15 @@ class Pool:
         path.chmod(0o600)
         self._hand_over(path.parent, path)
 
+    def client_settings(self):
+        """The environment in which HTCondor's tools and bindings reach this pool as its administrator."""
+        token = f"{self.folder}/tokens-own"
+        if not os.path.exists(token):  # HTCondor reads only tokens that belong to whoever runs it
+            os.mkdir(token, 0o700)
+            shutil.copy(self.folder / "tokens-admin/token", token)
+        folders = dict.fromkeys(["_CONDOR_SEC_TOKEN_DIRECTORY", "_CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY"], token)
+        return {"CONDOR_CONFIG": str(self.config), **folders}
+
     def program(self, name):
         return next(path for folder in ("bin", "sbin") if (path := self._prefix / folder / name).exists())
 

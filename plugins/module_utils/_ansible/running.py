@@ -2,29 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, _load_params
 
-from .._errors import InputError, PartialError, PoolOpsError
+from .._errors import PartialError, PoolOpsError
 from .._mode import Mode
 from .._pool.options import PoolOptions
 from .._pool.pool import Pool
 from .._rows import Row
 from .._table import printable
+from .checking import Options, refuse_nulls
 from .dest import check_dest, write_dest
-from .specs import SELECTION, Spec, exclusive
-
-Options = Mapping[str, Any]
-_NEVER_NULL = {*SELECTION, "schedds"} - {"heartbeat_attribute"}
-
-
-def refuse_nulls(given: Options) -> None:
-    """To Ansible a null is an option that was left out, so an empty variable would select every job."""
-    for name in sorted(_NEVER_NULL):
-        if name in given and given[name] is None:
-            raise InputError(f"{name}: is null; give a value, or leave the option out (default(omit) does that)")
+from .specs import Spec, exclusive
 
 
 def run_module(spec: Spec, work: Callable[[AnsibleModule], Row], **settings: Any) -> None:

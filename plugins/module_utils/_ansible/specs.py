@@ -37,8 +37,46 @@ SELECTION: Spec = {
 }
 MAX_JOBS: Spec = {"max_jobs": {"type": "int", "default": 1000}}
 EDITS: Spec = {"attributes": {"type": "dict"}, "expressions": {"type": "dict"}}
+RESUBMISSION: Spec = {
+    **EDITS,
+    "log_dir": {"type": "path"},
+    "reset_counters": {"type": "bool", "default": True},
+    "add_sites": NAMES,
+    "remove_sites": NAMES,
+    "sites_attribute": {"type": "str", "default": "DESIRED_Sites"},
+    "redirector": {"type": "str"},
+    "default_redirector": {"type": "str"},
+    "locality": {
+        "type": "dict",
+        "options": {
+            "input_attribute": {"type": "str"},
+            "log_key": {"type": "str", "no_log": False},
+            "lookup_command": {**NAMES, "default": ["dasgoclient", "-query", "site file=FILE"]},
+            "blocked_sites": NAMES,
+            "preferred_sites": NAMES,
+            "prefer_us": {"type": "bool", "default": False},
+        },
+    },
+    "raise_requests": {"type": "dict"},
+    "cap_to_slots": {"type": "bool", "default": True},
+    "max_attempts": {"type": "int", "default": 3},
+}
+RULE: Spec = {
+    "name": {"type": "str"},
+    "action": {"type": "str", "required": True, "choices": ["release", "resubmit", "remove", "leave"]},
+    **SELECTION,
+    "reason": {"type": "str"},
+    "options": {"type": "dict"},
+}
 
-JOBS: Spec = {**READING, **SELECTION, "projection": NAMES, "group_by": NAMES, "limit": {"type": "int"}}
+JOBS: Spec = {
+    **READING,
+    **SELECTION,
+    "projection": NAMES,
+    "group_by": NAMES,
+    "limit": {"type": "int"},
+    "details": {"type": "bool", "default": False},
+}
 _ADS: Spec = {**READING, "constraint": {"type": "str"}, "projection": NAMES}
 SLOTS: Spec = {**_ADS, "group_by": NAMES}
 DAEMONS: Spec = {

@@ -42,10 +42,10 @@ DERIVED_IN_HISTORY = {**DERIVED, "ended": Derived(("CompletionDate", "EnteredCur
 class Fields:
     def __init__(self, names: Sequence[str], derived: Mapping[str, Derived]) -> None:
         self._everything = EVERYTHING in names
-        self._derived = {name: derived[name] for name in names if name in derived}
+        self.derived = {name: derived[name] for name in names if name in derived}
         self._plain = [name for name in names if name not in derived and name not in (EVERYTHING, "schedd")]
         self._keys = [name for name in dict.fromkeys(names) if name != EVERYTHING]
-        sources = [source for field in self._derived.values() for source in field.sources]
+        sources = [source for field in self.derived.values() for source in field.sources]
         self.attributes = list(dict.fromkeys([*self._plain, *sources]))
 
     def projection(self) -> list[str]:
@@ -54,7 +54,7 @@ class Fields:
 
     def row(self, ad: Ad, schedd: str) -> Row:
         found = row(ad, self.attributes)
-        computed = {name: field.compute(*map(found.get, field.sources)) for name, field in self._derived.items()}
+        computed = {name: field.compute(*map(found.get, field.sources)) for name, field in self.derived.items()}
         found.update(computed, schedd=schedd)
         asked = {key: found[key] for key in self._keys}
         if self._everything:

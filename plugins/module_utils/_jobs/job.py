@@ -16,6 +16,7 @@ from .status import ON_A_MACHINE
 
 CHANGED, UNCHANGED, SKIPPED, FAILED = OUTCOMES = ("changed", "unchanged", "skipped", "failed")
 SPOOLING_INPUT = 16
+SPOOLING = "it is held while its input is spooled, and is released when that ends"
 
 _ALWAYS = (
     *("ClusterId", "ProcId", "JobStatus", "Owner", "ServerTime"),

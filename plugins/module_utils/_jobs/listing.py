@@ -12,6 +12,7 @@ from .._pool.ads import grouping, projection
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._rows import Row, group
+from .details import DETAILS
 from .fields import DERIVED, Derived, Fields
 from .selection import Selection
 
@@ -48,6 +49,9 @@ class Listing:
             limit = None if options["limit"] is None else positive(options["limit"])
         group_by = grouping(options)
         names = projection(options, default) if group_by is None else group_by
+        if options["details"]:
+            derived = {**derived, **DETAILS}
+            names = [*names, *DETAILS] if group_by is None else names
         return cls(Selection.from_options(options).constraint(), Fields([*always, *names], derived), group_by, limit)
 
     def to_fetch(self) -> int:
@@ -63,7 +67,7 @@ class Listing:
 def job_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     listing = Listing.from_options(options, ["id", "schedd"], _DEFAULT_PROJECTION, DERIVED)
     if listing.group_by is not None and listing.limit is None:
-        groups = count_jobs(pool, pool.schedds(), listing.constraint, listing.group_by)
+        groups = count_jobs(pool, pool.schedds(), listing.constraint, listing.group_by, listing.fields.derived)
         return {"groups": groups, "count": sum(found["count"] for found in groups), "truncated": False}
 
     def read(schedd: Daemon) -> list[Row]:
@@ -73,8 +77,14 @@ def job_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     return listing.result([job for jobs in pool.serve(pool.schedds(), read).values() for job in jobs], by_id)
 
 
-def count_jobs(pool: Pool, schedds: Sequence[Daemon], constraint: str, group_by: Sequence[str]) -> list[Row]:
-    fields = Fields(group_by, DERIVED)
+def count_jobs(
+    pool: Pool,
+    schedds: Sequence[Daemon],
+    constraint: str,
+    group_by: Sequence[str],
+    derived: Mapping[str, Derived] = DERIVED,
+) -> list[Row]:
+    fields = Fields(group_by, derived)
 
     def count(schedd: Daemon) -> list[Row]:
         counted = pool.connect(schedd).count(constraint, fields.attributes)

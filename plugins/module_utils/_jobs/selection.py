@@ -61,6 +61,11 @@ class Selection:
             )
         return self
 
+    def within(self, other: Selection) -> Selection:
+        """The jobs that both select."""
+        shared = {name: all_of([part, other.parts[name]]) for name, part in self.parts.items() if name in other.parts}
+        return Selection({**other.parts, **self.parts, **shared})
+
     def constraint(self, unfinished: str | None = None) -> str:
         """`unfinished` picks jobs that an interrupted run has changed so that they no longer match."""
         if unfinished is None or not self.changeable():

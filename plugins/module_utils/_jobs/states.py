@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._classad.expressions import all_of, constant, references
+from .._classad.expressions import all_of
 from .._classad.quoting import quote
 from .._errors import InputError, option
 from .._mode import Mode
@@ -17,7 +17,8 @@ from .._rows import Row
 from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .batch import Batch
 from .edits import Edits, edits_from_options
-from .job import CHANGED, SKIPPED, SPOOLING_INPUT, UNCHANGED, Job, Plan, Reading
+from .job import CHANGED, SKIPPED, SPOOLING, SPOOLING_INPUT, UNCHANGED, Job, Plan, Reading
+from .pending import PENDING, Pending
 from .selection import Selection
 from .status import (
     COMPLETED,
@@ -32,8 +33,6 @@ from .status import (
 )
 from .writing import Operation, carry_out, report, writable_schedds
 
-# A stored format: see docs/formats.md.
-PENDING = "PoolopsPending"
 _FACTORY = "JobMaterializeDigestFile"
 _ON_THE_SCHEDD_HOST = (7, 12)  # the scheduler and local universes
 _MAX_REASON = 1000
@@ -79,12 +78,10 @@ class StateChange(Operation):
         self._edits = edits
         self._force = force
         self._reason = checked_reason(reason) or f"{self._state and self._state.action.done} through Ansible"
-        self._task = selection.fingerprint(str(state), *sorted(map(str.lower, edits)))
-        read = references(all_of(selection.changeable()))
-        self._edits_deselect = read is None or bool(read & {name.lower() for name in edits})
+        self._pending = Pending(selection, str(state), edits)
 
     def select(self, schedd: Schedd, within: str) -> list[Job]:
-        unfinished = f"{PENDING}.task =?= {quote(self._task)}"
+        unfinished = self._pending.constraint
         if self._action() is RELEASE:
             # A later hold is not the one that the interrupted run was about to release.
             unfinished += f" && (JobStatus != {HELD} || EnteredCurrentStatus <= {PENDING}.at)"
@@ -111,21 +108,15 @@ class StateChange(Operation):
         if self._force:
             steps.append(FORCE_OUT.done)
             status = "left the queue"
-        if not steps and self._is_marked(job):
+        if not steps and self._pending.is_on(job):
             steps.append("finished an interrupted run")
         return Plan(CHANGED, "; ".join(steps), edits, status) if steps else Plan(UNCHANGED, "already as requested")
 
     def apply(self, batch: Batch) -> None:
         # Another schedd may have kept this one waiting since the plan was made.
         batch.refresh()
-        for job in list(batch.jobs.values()):
-            plan = self.plan(job)
-            if plan.outcome != CHANGED:
-                batch.end(job.id, plan.outcome, plan.reason)
-        exposed = [job for job in batch.jobs.values() if self._needs_mark(job)]
-        if exposed:
-            mark = {PENDING: constant({"v": 1, "task": self._task, "at": exposed[0].number("ServerTime")})}
-            batch.edit({job.id: mark for job in exposed})
+        self.replan(batch)
+        self._pending.put(batch, [job for job in batch.jobs.values() if self._needs_mark(job)])
         self._edit(batch)
         if self._state:
             due = [job.id for job in batch.jobs.values() if job.status in self._state.sources]
@@ -135,8 +126,7 @@ class StateChange(Operation):
             if self._force:
                 batch.wait(due, lambda job: not job.shadow_lingers())
                 batch.act(FORCE_OUT, batch.jobs, self._reason)
-        cleared = {PENDING: constant(None)}
-        batch.edit({job.id: cleared for job in batch.jobs.values() if self._is_marked(job)})
+        self._pending.clear(batch)
 
     def _edit(self, batch: Batch) -> None:
         if self._edits:
@@ -153,14 +143,10 @@ class StateChange(Operation):
         if job.status not in state.sources:
             return f"its status is {status_name(job.status)}, so it cannot be {state.action.done}"
         if state.action is RELEASE and job.number("HoldReasonCode") == SPOOLING_INPUT:
-            return "it is held while its input is spooled, and is released when that ends"
+            return SPOOLING
         if state.action is SUSPEND and job.number("JobUniverse") in _ON_THE_SCHEDD_HOST:
             return "a job of the local or scheduler universe cannot be suspended"
         return None
-
-    def _is_marked(self, job: Job) -> bool:
-        mark = job.values[PENDING]
-        return isinstance(mark, dict) and mark.get("task") == self._task
 
     def _needs_mark(self, job: Job) -> bool:
         """Whether one step could take the job out of the selection while another is still to come."""
@@ -168,7 +154,7 @@ class StateChange(Operation):
             return False
         edits = len(job.lacks(self._edits))
         acts = self._state is not None and job.status in self._state.sources
-        if edits and edits + acts > 1 and self._edits_deselect:
+        if edits and edits + acts > 1 and self._pending.edits_deselect:
             return True
         edits_after_hold = bool(self._edits) and self._action() is HOLD and job.status in ON_A_MACHINE
         return acts and (edits_after_hold or self._force)

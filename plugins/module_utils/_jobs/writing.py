@@ -18,6 +18,7 @@ from .._pool.schedd import Schedd
 from .._rows import Row
 from .._table import printable
 from .batch import Batch, Ending
+from .edits import Edits
 from .ids import JobId
 from .job import CHANGED, FAILED, OUTCOMES, Job, Plan, Reading
 from .selection import Selection
@@ -48,6 +49,17 @@ class Operation(ABC):
     @abstractmethod
     def apply(self, batch: Batch) -> None:
         """In a child: write. The jobs still in the batch afterwards have been changed as planned."""
+
+    def replan(self, batch: Batch) -> dict[JobId, Edits]:
+        """The edits for the jobs as they were last read. Jobs that are no longer to change leave the batch."""
+        edits = {}
+        for job in list(batch.jobs.values()):
+            plan = self.plan(job)
+            if plan.outcome == CHANGED:
+                edits[job.id] = plan.edits
+            else:
+                batch.end(job.id, plan.outcome, plan.reason)
+        return edits
 
 
 @dataclass

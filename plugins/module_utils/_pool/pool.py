@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TypeVar
 
@@ -87,13 +87,22 @@ class Pool:
         self.contacted = [name for name in dict.fromkeys([*self.contacted, *answers]) if name not in self.not_contacted]
         return answers
 
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For daemons that only show the way: `contacted` is for those that the task is about."""
+        earlier = self.contacted
+        yield
+        self.contacted = earlier
+
     def connect(self, schedd: Daemon) -> Schedd:
         """In a child: a client for the schedd."""
         return Schedd(schedd, self.options.timeout)
 
     def collectors(self) -> list[Daemon]:
+        """A collector that has failed this task once is not waited for again, while another is left."""
         addresses = self.options.collectors or self._from_configuration(configured_collectors)
-        return [Daemon(address, address) for address in addresses]
+        answering = [address for address in addresses if address not in self.not_contacted]
+        return [Daemon(address, address) for address in answering or addresses]
 
     def schedds(self, collectors: Sequence[Daemon] | None = None) -> list[Daemon]:
         """The schedds in scope, as the given collectors or else all of them know them."""
@@ -102,13 +111,11 @@ class Pool:
             local = self._from_configuration(local_schedd)
             return [] if matches(local.name, options.exclude_schedds) else [local]
         names = [*LOCATION, *IDENTITY]
-        earlier = self.contacted
-        known = self.serve(
-            self.collectors() if collectors is None else collectors,
-            lambda collector: [row(ad, names) for ad in query_collector(collector, "schedd", "true", names)],
-        )
-        # Here the collectors only show the way; `contacted` is for the daemons that the task is about.
-        self.contacted = earlier
+        with self.aside():
+            known = self.serve(
+                self.collectors() if collectors is None else collectors,
+                lambda collector: [row(ad, names) for ad in query_collector(collector, "schedd", "true", names)],
+            )
         if not known:
             raise PoolOpsError("No collector lets us read where the schedds are.")
         if not any(known.values()):

@@ -1,0 +1,22 @@
+---
+# Variables: docs/runbooks.md
+- name: Resubmit jobs
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  vars_files: vars/controller.yml
+  vars:
+    _runbook: resubmit_jobs
+  module_defaults:
+    poolops.htcondor.job_resubmit: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'resubmission', 'max_jobs') }}"
+  tasks:
+    - name: Check the selection
+      ansible.builtin.import_tasks: tasks/require_selection.yml
+
+    - name: Resubmit
+      poolops.htcondor.job_resubmit:
+      register: _outcome
+      failed_when: false
+
+    - name: Report
+      ansible.builtin.import_tasks: tasks/report_outcome.yml

@@ -1,0 +1,181 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: job_resubmit
+short_description: Restart HTCondor jobs in place, with new sites, redirectors or requests
+version_added: 0.1.0
+author: poolops maintainers
+description:
+  - For each selected job, keeps its output, holds it if it runs, edits it, counts the attempt in
+    C(PoolopsResubmitAttempts), reads it back and releases it. The job keeps its id.
+  - An idle job is only edited, and no attempt is counted. A job that is neither idle, running nor held is C(skipped).
+  - A run that is killed is completed by the next run with the same selection, also where the jobs no longer match it.
+extends_documentation_fragment:
+  - poolops.htcondor._attributes
+  - poolops.htcondor._pool
+  - poolops.htcondor._pool.writing
+  - poolops.htcondor._job_selection
+  - poolops.htcondor._job_selection.max_jobs
+  - poolops.htcondor._job_selection.edits
+attributes:
+  idempotent:
+    support: partial
+    details: A selected job that runs, or is held, again is restarted again, up to O(max_attempts).
+options:
+  log_dir:
+    description:
+      - The folder of the jobs' output, on the host where the task runs. Each job's output is kept there as
+        C(backup/NAME_N.stdout), where NAME is its C(Out) without C(.stdout), and N counts up from 0.
+      - The output of a running job is the last 10 MB from C(condor_tail), which gets O(timeout) for each job.
+        That of a held job is C(NAME.stdout). Of an C(Out) that points out of the folder, only the file's name counts.
+      - Output that is not to be had is noted. Output that cannot be written fails the job, which is left alone.
+    type: path
+  reset_counters:
+    description: Set C(NumShadowStarts), C(NumJobStarts) and C(JobRunCount) to 0, so that no policy removes the job.
+    type: bool
+    default: true
+  add_sites:
+    description: Sites to append to each job's own list. A job that has no list gets one.
+    type: list
+    elements: str
+  remove_sites:
+    description: Sites to take off each job's own list. A job that would be left with none is C(skipped).
+    type: list
+    elements: str
+  sites_attribute:
+    description: The attribute with the comma-separated list of sites.
+    type: str
+    default: DESIRED_Sites
+  redirector:
+    description:
+      - Replaces the word after C(-x) in the job's arguments, or is appended with C(-x).
+      - A C(root://) URL, or a site name such as V(T2_US_MIT), which stands for O(default_redirector),
+        C(/store/test/xrootd/) and the name.
+    type: str
+  default_redirector:
+    description: The C(root://) URL through which a site named in O(redirector) is reached.
+    type: str
+  locality:
+    description:
+      - Put after C(-x) the name of a site that holds the job's input. Tape sites are never taken.
+      - A job without such a site gets O(redirector) if that is given, and is C(skipped) if not.
+    type: dict
+    suboptions:
+      input_attribute:
+        description: The attribute whose comma-separated list begins with the job's C(/store/) file.
+        type: str
+      log_key:
+        description:
+          - Instead of O(locality.input_attribute), take the file from the last line with this text in the job's output
+            (its last 100 MB). Needs O(log_dir).
+        type: str
+      lookup_command:
+        description:
+          - A program and its arguments, run without a shell, once for each distinct file, eight at a time, each within
+            O(timeout). The word C(FILE) stands for the file; without that word the file is appended.
+          - Only lines that hold nothing but site names count, and only if it succeeds.
+        type: list
+        elements: str
+        default: [dasgoclient, -query, site file=FILE]
+      blocked_sites:
+        description: Sites that are never taken.
+        type: list
+        elements: str
+      preferred_sites:
+        description: Sites that are taken first, in this order.
+        type: list
+        elements: str
+      prefer_us:
+        description: After O(locality.preferred_sites), take sites in the US before the others.
+        type: bool
+        default: false
+  raise_requests:
+    description:
+      - For jobs that are found held, requests to multiply, each with its C(factor) and optionally a C(max) in the
+        attribute's own unit. The result is rounded up, and is raised only once for each hold.
+      - A job of which no request can be raised stays held, and is C(skipped).
+    type: dict
+  cap_to_slots:
+    description: Raise no request past what the largest slot in the pool has. Turn it off for a pool of glideins.
+    type: bool
+    default: true
+  max_attempts:
+    description: A running or held job that has been resubmitted this often is C(skipped).
+    type: int
+    default: 3
+"""
+
+EXAMPLES = r"""
+- name: Double the memory of jobs that ran out of it
+  poolops.htcondor.job_resubmit:
+    hold_codes: [21, 34]
+    hold_subcodes: [102]
+    raise_requests:
+      RequestMemory: {factor: 2, max: 16384}
+
+- name: Restart stuck jobs away from a site, and keep their output
+  poolops.htcondor.job_resubmit:
+    owners: [alice]
+    stuck_for: 12h
+    remove_sites: [T2_US_Slow]
+    log_dir: /data/alice/production
+
+- name: Point held jobs at a site that has their input
+  poolops.htcondor.job_resubmit:
+    status: held
+    match: [reco_]
+    locality:
+      input_attribute: InputFiles
+      blocked_sites: [T2_US_Slow]
+      prefer_us: true
+    redirector: root://xrootd.example.org
+"""
+
+RETURN = r"""
+jobs:
+  description: The selected jobs.
+  returned: when jobs were looked at
+  type: list
+  elements: dict
+  contains:
+    id: {description: The job's id., type: str}
+    schedd: {description: Its schedd., type: str}
+    outcome: {description: "V(changed), V(unchanged), V(skipped) or V(failed).", type: str}
+    reason: {description: "What was done, or why not.", type: str}
+    attempts: {description: "How often it has been resubmitted, this time included.", type: int}
+    backup: {description: "The copy of its output that this run made, or null.", type: str}
+    note: {description: "Why there is no such copy, or null.", type: str}
+    file: {description: "Its input file, or null.", type: str, returned: with O(locality)}
+    site: {description: "The site that was chosen, or null.", type: str, returned: with O(locality)}
+counts:
+  description: The number of jobs with each outcome.
+  returned: when jobs were looked at
+  type: dict
+contacted:
+  description: The names of the schedds that answered.
+  returned: always
+  type: list
+  elements: str
+not_contacted:
+  description: The daemons that could not be used, each with C(name) and C(error).
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible import specs
+from ..module_utils._ansible.running import run_writing
+from ..module_utils._recovery.resubmit import resubmit_jobs
+
+ARGUMENTS = {**specs.WRITING, **specs.SELECTION, **specs.MAX_JOBS, **specs.RESUBMISSION}
+
+
+def main() -> None:
+    run_writing(ARGUMENTS, resubmit_jobs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""`make bench`: each figure beside its baseline. docs/performance.md gives the method."""
+
+import importlib
+import sys
+
+NAMES = ["reading", "writing", "frozen"]
+
+
+def main():
+    wanted = sys.argv[1:] or NAMES
+    if unknown := set(wanted) - set(NAMES):
+        sys.exit(f"No benchmark is called {', '.join(unknown)}. There are: {' '.join(NAMES)}")
+    for name in wanted:
+        print(f"\n## {name}", flush=True)
+        importlib.import_module(f".{name}", __package__).main()
+
+
+if __name__ == "__main__":
+    main()
