@@ -9,13 +9,15 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Gives the variables C(poolops_OPTION) as a mapping of options, for C(module_defaults).
+    Those of the set V(apel) are C(poolops_apel_OPTION).
   - An unanswered survey field, which is an empty string or a null, is left out. An empty list is an answer.
   - Text given for an option that takes a mapping, or for a list of rules, is read as YAML.
   - A variable that begins with C(poolops_) and that no runbook knows is an error, because a selection option that is
     mistyped and ignored would select more jobs than were meant.
 options:
   _terms:
-    description: Names of options, or of the sets V(pool), V(selection), V(edits) and V(resubmission).
+    description:
+      - Names of options, or of the sets V(pool), V(selection), V(edits), V(resubmission) and V(apel).
     type: list
     elements: str
     required: true
@@ -45,10 +47,18 @@ from ansible.plugins.lookup import LookupBase
 from ..module_utils._ansible import specs
 
 _PREFIX = "poolops_"
-_SETS = {"pool": specs.READING, "selection": specs.SELECTION, "edits": specs.EDITS, "resubmission": specs.RESUBMISSION}
-_OTHERS = ("max_jobs", "reason", "force", "max_rows", "rules", "memory_factor", "memory_max")
-_STRUCTURED = {name: dict for spec in _SETS.values() for name in spec if spec[name]["type"] == "dict"} | {"rules": list}
-KNOWN = sorted({*_OTHERS, *(name for spec in _SETS.values() for name in spec)})
+_OWN = ("max_jobs", "reason", "force", "max_rows", "hosts", "memory_factor", "memory_max")
+# For each set, what its variables have before the option's name. Without it, poolops_owner would be no error.
+_SETS = {
+    "pool": ("", specs.READING),
+    "selection": ("", specs.SELECTION),
+    "edits": ("", specs.EDITS),
+    "resubmission": ("", specs.RESUBMISSION),
+    "apel": ("apel_", specs.APEL),
+    **{name: ("", {name: {"type": "raw"}}) for name in _OWN},
+    "rules": ("", {"rules": {"type": "list", "elements": "dict"}}),
+}
+KNOWN = sorted({start + name for start, spec in _SETS.values() for name in spec})
 
 
 class LookupModule(LookupBase):
@@ -58,20 +68,24 @@ class LookupModule(LookupBase):
             [closest] = difflib.get_close_matches(name, KNOWN, n=1, cutoff=0)
             raise AnsibleLookupError(f"No runbook takes {_PREFIX}{name}. Did you mean {_PREFIX}{closest}?")
         answers = {}
-        for name in given.intersection(name for term in terms for name in _SETS.get(term, [term])):
-            value = self._templar.template(variables[_PREFIX + name])
-            blank = value is None or (isinstance(value, str) and not value.strip())
-            if not blank and not (name == "exclude" and value == []):
-                answers[name] = _structure(name, value) if name in _STRUCTURED and isinstance(value, str) else value
-        return [dict(sorted(answers.items()))]
+        for start, spec in (_SETS.get(term) or ("", {term: {"type": "raw"}}) for term in terms):
+            for name in (name for name in spec if start + name in given):
+                value = self._templar.template(variables[_PREFIX + start + name])
+                blank = value is None or (isinstance(value, str) and not value.strip())
+                if not blank and not (name == "exclude" and value == []):
+                    answers[name] = _typed(_PREFIX + start + name, value, spec[name])
+        return [answers]
 
 
-def _structure(name: str, text: str) -> Any:
+def _typed(variable: str, answer: Any, argument: dict[str, Any]) -> Any:
+    kind = dict if argument["type"] == "dict" else list if argument.get("elements") == "dict" else None
+    if kind is None or not isinstance(answer, str):
+        return answer
     try:
-        value = yaml.safe_load(str(text))
+        value = yaml.safe_load(str(answer))
     except yaml.YAMLError:
         value = None
-    if not isinstance(value, _STRUCTURED[name]):
-        form = "list, such as [{a: 1}]" if _STRUCTURED[name] is list else "mapping, such as {a: 1}"
-        raise AnsibleLookupError(f"{_PREFIX}{name} must be a YAML or JSON {form}")
+    if not isinstance(value, kind):
+        form = "list, such as [{a: 1}]" if kind is list else "mapping, such as {a: 1}"
+        raise AnsibleLookupError(f"{variable} must be a YAML or JSON {form}")
     return value

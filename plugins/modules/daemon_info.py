@@ -53,7 +53,7 @@ not_contacted:
 """
 
 from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import run_reading
+from ..module_utils._ansible.pool_tasks import run_reading
 from ..module_utils._pool.ads import daemon_info
 
 ARGUMENTS = specs.DAEMONS

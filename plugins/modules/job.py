@@ -93,7 +93,7 @@ not_contacted:
 """
 
 from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import run_writing
+from ..module_utils._ansible.pool_tasks import run_writing
 from ..module_utils._jobs.states import STATES, manage_jobs
 
 ARGUMENTS = {

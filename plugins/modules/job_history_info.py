@@ -85,7 +85,7 @@ not_contacted:
 """
 
 from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import run_reading
+from ..module_utils._ansible.pool_tasks import run_reading
 from ..module_utils._jobs.history import job_history_info
 
 ARGUMENTS = {**specs.JOBS, **specs.DEST, "since": specs.AS_GIVEN}

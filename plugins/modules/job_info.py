@@ -79,7 +79,7 @@ not_contacted:
 """
 
 from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import run_reading
+from ..module_utils._ansible.pool_tasks import run_reading
 from ..module_utils._jobs.listing import job_info
 
 ARGUMENTS = {**specs.JOBS, **specs.DEST}

@@ -167,7 +167,7 @@ not_contacted:
 """
 
 from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import run_writing
+from ..module_utils._ansible.pool_tasks import run_writing
 from ..module_utils._recovery.resubmit import resubmit_jobs
 
 ARGUMENTS = {**specs.WRITING, **specs.SELECTION, **specs.MAX_JOBS, **specs.RESUBMISSION}

@@ -91,7 +91,7 @@ not_contacted:
 
 from ..module_utils._ansible import specs
 from ..module_utils._ansible.checking import checked_rules
-from ..module_utils._ansible.running import run_writing
+from ..module_utils._ansible.pool_tasks import run_writing
 from ..module_utils._recovery.triage import triage_jobs
 
 ARGUMENTS = {

@@ -9,7 +9,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.utils.display import Display
 
 from ..module_utils._ansible.checking import Options, checked_options
-from ..module_utils._ansible.running import with_pool
+from ..module_utils._ansible.pool_tasks import with_pool
 from ..module_utils._ansible.specs import Spec
 from ..module_utils._errors import InputError, PoolOpsError
 from ..module_utils._pool.pool import Pool

@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = ["reading", "writing", "frozen"]
+NAMES = ["reading", "writing", "frozen", "apel"]
 
 
 def main():

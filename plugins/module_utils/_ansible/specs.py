@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.module_utils.basic import env_fallback
+from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS, env_fallback
 
 Spec = dict[str, dict[str, Any]]
 
@@ -88,6 +88,19 @@ DAEMONS: Spec = {
     },
 }
 DEST: Spec = {"dest": {"type": "path"}}
+
+APEL: Spec = {
+    **FILE_COMMON_ARGUMENTS,
+    **dict.fromkeys(("sources", "blah_files", "batch_files"), NAMES),
+    **{name: {"type": "int"} for name in ("min_job", "max_job")},
+    **dict.fromkeys(("since", "until", "scale_default"), AS_GIVEN),
+    "settle": {**AS_GIVEN, "default": "2h"},
+    "dialect": {"type": "str", "choices": ["auto", "legacy", "current"], "default": "auto"},
+    "on_error": {"type": "str", "choices": ["warn", "fail"], "default": "warn"},
+    **{name: {"type": "str"} for name in ("ce_host", "batch_host", "ce_id", "scaling_attr", "spec_attr")},
+    **{name: {"type": "path"} for name in ("output_dir", "group_map", "apel_config")},
+    "use_wlcg_groups": {"type": "bool"},
+}
 
 _EXCLUSIVE = [("projection", "group_by"), ("dest", "group_by")]
 

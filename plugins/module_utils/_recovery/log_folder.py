@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import errno
-import fcntl
 import hashlib
 import os
 import re
 import shutil
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .._errors import InputError, PoolOpsError
+from .._errors import InputError
 from .._jobs.details import output_name
 from .._jobs.job import Job
+from .._locks import locked
 
 NAMES = ("Out", "GlobalJobId")
 _NUMBERED = re.compile(r"(.*)_([0-9]+)\.stdout", re.DOTALL)
@@ -122,23 +121,8 @@ def _link(staged: Path, target: Path) -> None:
 
 @contextmanager
 def taking_turns(folders: Iterable[LogFolder], timeout: float) -> Iterator[None]:
-    """Keep two tasks from copying the same output. A file system that has no locks still loses none."""
-    deadline = time.monotonic() + timeout
+    """Keep two tasks from copying the same output."""
     with ExitStack() as stack:
         for path in sorted({folder.path for folder in folders}):
-            with suppress(OSError):
-                descriptor = os.open(path, os.O_RDONLY)
-                stack.callback(os.close, descriptor)
-                while not _lock(descriptor):
-                    if time.monotonic() > deadline:
-                        raise PoolOpsError(f"log_dir: another task has been using {path} for {timeout:g} s; run again")
-                    time.sleep(0.1)
+            stack.enter_context(locked(path, timeout))
         yield
-
-
-def _lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -1,0 +1,185 @@
+"""The module `apel_fixup`: find the jobs that lack records, and write those."""
+
+from __future__ import annotations
+
+import glob
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import InputError, PartialError, PoolOpsError, option
+from .._inputs import iso_time, items
+from .._locks import locked
+from .._rows import Row
+from .comparison import Comparison, Scope
+from .files import files_of, matches, require_matches
+from .history import PER_JOB_NAME
+from .output import FixupFile, sweep
+from .records import CURRENT, FIXUP, KINDS, LEGACY, Existing
+from .site import Site, schedd_history
+
+_LOCK_WAIT = 3600
+_LOG_EVERY = 50_000
+
+
+@dataclass(frozen=True)
+class Host:
+    """What Ansible provides."""
+
+    check_mode: bool
+    warn: Callable[[str], None]
+    log: Callable[[str], None]
+    set_attributes: Callable[[str], None]
+
+
+def apel_fixup(options: Mapping[str, Any], host: Host) -> Row:
+    scope = Scope.from_options(options, time.time())
+    given = {name: _patterns(name, options[name]) for name in ("sources", "blah_files", "batch_files")}
+    site = Site.from_options(options)
+    if not os.path.isdir(site.output_dir):
+        raise InputError(f"output_dir: {site.output_dir} is no folder on the host where the task runs")
+    files = {kind: FixupFile(kind, site.output_dir, site.ce_host, preview=host.check_mode) for kind in KINDS}
+    written: list[str] = []
+    with nullcontext() if host.check_mode else locked(site.output_dir, _LOCK_WAIT):
+        try:
+            comparison, result = _compare(options["dialect"], given, site, scope, files, host)
+            if not host.check_mode:
+                sweep(site.output_dir)
+            written.extend(file.publish(host.set_attributes) for file in files.values() if file.count)
+        except OSError as error:
+            message = f"Cannot write to {site.output_dir}: {error.strerror}. The next run writes what is still missing."
+            raise PartialError(message, {"changed": bool(written), "files": written}) from None
+    result.update(changed=bool(written), files=written, written={kind: file.count for kind, file in files.items()})
+    if comparison.errors.count():
+        first = next(iter(comparison.errors.by_reason.values()))["examples"][0]
+        message = f"{comparison.errors.count()} files or jobs have errors, such as {first['file']}: {first['cause']}"
+        if options["on_error"] == "fail":
+            raise PartialError(message, result)
+        host.warn(message)
+    return result
+
+
+def _compare(
+    wanted: str,
+    given: Mapping[str, list[str] | None],
+    site: Site,
+    scope: Scope,
+    files: Mapping[str, FixupFile],
+    host: Host,
+) -> tuple[Comparison, Row]:
+    progress = _progress(host.log)
+    # Before the records are read: a job that the CE converts meanwhile is then in one or the other.
+    pending = _pending(site, given["sources"])
+    existing = Existing()
+    for kind in KINDS:
+        existing.read(kind, _record_files(kind, given[f"{kind}_files"], site), progress)
+    dialect = _dialect(wanted, existing, host)
+    _check_names(site, existing, host)
+    comparison = Comparison(site, scope, existing, dialect, pending if dialect == CURRENT else (), files)
+    for path in files_of(given["sources"] or _default_sources(site, dialect), "history"):
+        comparison.read(path, progress)
+    _warn(comparison, existing, host)
+    return comparison, {
+        "dialect": dialect,
+        "audit": comparison.audit.rows(),
+        "left_out": comparison.left_out.by_reason,
+        "errors": comparison.errors.by_reason,
+        "billed_twice": {"count": comparison.counts["billed_twice"], "jobs": sorted(comparison.billed_twice)},
+        "rejected_lines": existing.rejected,
+    }
+
+
+def _patterns(name: str, value: object) -> list[str] | None:
+    if value is None:
+        return None
+    with option(name):
+        patterns = [str(pattern).strip() for pattern in items(value)]
+        if not patterns:
+            raise InputError("is an empty list; name some files, or leave the option out")
+        require_matches(patterns)
+        if name != "sources":
+            for pattern in patterns:
+                if next(files_of([pattern], name.removesuffix("_files")), None) is None:
+                    raise InputError(f"{pattern} holds no record files, so every job would look missing")
+    return patterns
+
+
+def _record_files(kind: str, given: list[str] | None, site: Site) -> list[str]:
+    folders = [glob.escape(folder) for folder in (site.output_dir, site.ce_output_dir)]
+    found = [*files_of(given or folders, kind), *files_of(folders, f"{kind}{FIXUP}")]
+    return list({os.path.realpath(path): path for path in found}.values())
+
+
+def _pending(site: Site, sources: list[str] | None) -> set[str]:
+    """Whoever names the CE's own folder among the sources wants its jobs."""
+    folder = os.path.realpath(site.per_job_history)
+    for path in (os.path.realpath(path) for pattern in sources or [] for path in matches(pattern)):
+        if folder == path or (folder == os.path.dirname(path) and not os.path.isdir(path)):
+            return set()
+    names = (PER_JOB_NAME.fullmatch(os.path.basename(path)) for path in files_of([glob.escape(folder)], "history."))
+    return {f"{name[1]}.{name[2]}" for name in names if name}
+
+
+def _default_sources(site: Site, dialect: str) -> list[str]:
+    folder = glob.escape(site.per_job_history)
+    sources = [schedd_history(), f"{folder}/quarantine", *([folder] if dialect == LEGACY else [])]
+    if not any(next(matches(pattern), None) for pattern in sources):
+        raise InputError(f"sources: is not set, and there is none of {', '.join(sources)}")
+    return sources
+
+
+def _dialect(wanted: str, existing: Existing, host: Host) -> str:
+    found = existing.dialect()
+    if found is None:
+        problem = "No record of the CE's own was found, so every job looks missing, also those that APEL has published."
+        if wanted == "auto":
+            raise PoolOpsError(f"{problem} Check blah_files and batch_files; to write them all, set dialect.")
+        host.warn(problem)
+    return str(found) if wanted == "auto" else wanted
+
+
+def _check_names(site: Site, existing: Existing, host: Host) -> None:
+    """Under a wrong batch_host every legacy job looks missing, and under a wrong ce_id APEL credits none."""
+    for name, seen in (("batch_host", existing.batch_hosts), ("ce_id", existing.ce_ids)):
+        ours = getattr(site, name)
+        if seen and ours.lower().encode() not in seen:
+            theirs = b", ".join(sorted(seen)[:5]).decode()
+            problem = f"{name} is {ours}, but the existing records have {theirs}."
+            if name in site.guessed:
+                raise InputError(f"{problem} Nothing was written. Set ce_host and batch_host.")
+            host.warn(problem)
+
+
+def _warn(comparison: Comparison, existing: Existing, host: Host) -> None:
+    counts = comparison.counts
+    warnings = [
+        (
+            comparison.left_out.count("before_oldest_record"),
+            f"jobs ended before the oldest record ({iso_time(existing.oldest or 0)}) and were left out: their records "
+            "were probably published and cleaned up. To take them, set min_job or since.",
+        ),
+        (counts["billed_twice"], "jobs have records in both dialects, and APEL counts them twice; see billed_twice."),
+        (existing.foreign, "existing records have ids of neither dialect, and stand for no job here."),
+        (counts["unknown_hours"], "jobs are in the audit without their core-hours, which cannot be worked out."),
+        (counts["unused_benchmarks"], "jobs have benchmarks that were not used, since there is no apel_config."),
+    ]
+    for count, text in warnings:
+        if count:
+            host.warn(f"{count} {text}")
+    if not counts["jobs"] and not comparison.left_out.count():
+        host.warn("The sources hold no job.")
+
+
+def _progress(log: Callable[[str], None]) -> Callable[[str], None]:
+    done: Counter[str] = Counter()
+
+    def one_more(what: str) -> None:
+        done[what] += 1
+        if not done[what] % _LOG_EVERY:
+            log(f"read {done[what]:,} {what}")
+
+    return one_more

@@ -1,0 +1,75 @@
+"""A fix-up file: sorted in bounded memory, and put in place whole, never over another file."""
+
+from __future__ import annotations
+
+import glob
+import heapq
+import itertools
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from .records import FIXUP
+
+_IN_MEMORY = 50_000
+_KEY = "{:010d}{:010d}"
+_KEY_LENGTH = 20
+# APEL reads every file whose name begins with its prefix, so this begins otherwise.
+_STAGED = ".poolops-staged-"
+
+
+class FixupFile:
+    def __init__(self, kind: str, folder: str, ce_host: str, *, preview: bool) -> None:
+        self.count = 0
+        self._start = os.path.join(folder, f"{kind}{FIXUP}")
+        self._folder, self._ce_host, self._preview = folder, ce_host, preview
+        self._lowest, self._highest = 2**31, 0
+        self._lines: list[bytes] = []
+        self._runs: list[IO[bytes]] = []
+
+    def add(self, cluster: int, proc: int, line: str) -> None:
+        self.count += 1
+        self._lowest, self._highest = min(cluster, self._lowest), max(cluster, self._highest)
+        if self._preview:
+            return
+        self._lines.append((_KEY.format(cluster, proc) + line).encode())
+        if len(self._lines) == _IN_MEMORY:
+            run = tempfile.TemporaryFile(prefix=_STAGED, dir=self._folder)  # noqa: SIM115 - publish() closes it
+            run.writelines(sorted(self._lines))
+            run.seek(0)
+            self._runs.append(run)
+            self._lines = []
+
+    def publish(self, set_attributes: Callable[[str], None]) -> str:
+        """The file's path; in a preview, the one that it would have."""
+        path = next(
+            name
+            for name in self._names()
+            if not glob.glob(glob.escape(name) + ".[bgx]z*") and not os.path.lexists(name)
+        )
+        if self._preview:
+            return path
+        staged = os.path.join(self._folder, f"{_STAGED}{os.getpid()}")
+        with open(staged, "xb") as file:
+            try:
+                file.writelines(line[_KEY_LENGTH:] for line in heapq.merge(sorted(self._lines), *self._runs))
+                file.flush()
+                set_attributes(staged)
+                os.fsync(file.fileno())
+                os.link(staged, path)
+            finally:
+                os.unlink(staged)
+                for run in self._runs:
+                    run.close()
+        return path
+
+    def _names(self) -> Iterator[str]:
+        name = f"{self._start}{self._lowest}-{self._highest}-{self._ce_host}"
+        return itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+
+
+def sweep(folder: str) -> None:
+    """Under the folder's lock: remove what a killed run left."""
+    for path in glob.glob(os.path.join(glob.escape(folder), f"{_STAGED}*")):
+        os.unlink(path)

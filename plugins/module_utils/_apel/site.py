@@ -1,0 +1,151 @@
+"""The CE's settings: from the options, else from HTCondor's configuration, else the documented defaults."""
+
+from __future__ import annotations
+
+import configparser
+import glob
+import os
+import re
+import shutil
+import socket
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import InputError, PoolOpsError, excerpt, option
+from .files import read_text
+from .group_map import GroupMap
+
+_CE, _BATCH = "condor_ce_config_val", "condor_config_val"
+_KNOBS = {
+    "ce_host": (_CE, "APEL_CE_HOST"),
+    "batch_host": (_CE, "APEL_BATCH_HOST"),
+    "ce_id": (_CE, "APEL_CE_ID"),
+    "scaling_attr": (_CE, "APEL_SCALING_ATTR"),
+    "spec_attr": (_CE, "APEL_SPEC_ATTR"),
+    "scale_default": (_CE, "APEL_SCALE_DEFAULT"),
+    "use_wlcg_groups": (_CE, "APEL_USE_WLCG_GROUPS"),
+}
+_TIMEOUT = 60
+
+
+@dataclass(frozen=True)
+class Site:
+    """`guessed` names the settings that nobody stated. `specs` is None where APEL has no configuration."""
+
+    ce_host: str
+    batch_host: str
+    ce_id: str
+    guessed: frozenset[str]
+    scaling_attr: str
+    spec_attr: str
+    scale_default: float | None
+    specs: Mapping[str, float] | None
+    use_wlcg_groups: bool
+    groups: GroupMap
+    output_dir: str
+    ce_output_dir: str
+    per_job_history: str
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Site:
+        for name in (*_KNOBS, "output_dir", "group_map", "apel_config"):
+            if isinstance(options[name], str) and not options[name].strip():
+                raise InputError(f"{name}: is empty; give a value, or leave the option out")
+        known = {name: knob(*_KNOBS[name]) if options[name] is None else str(options[name]).strip() for name in _KNOBS}
+        ce_host = _checked("ce_host", known["ce_host"] or knob(_BATCH, "FULL_HOSTNAME") or socket.getfqdn())
+        batch_host = _checked("batch_host", known["batch_host"] or ce_host)
+        ce_id = _checked("ce_id", known["ce_id"] or f"{ce_host}:9619/{batch_host}-condor", r'[^\s"|]+')
+        with option("scale_default"):
+            default = _factor(known["scale_default"] or "1.0")
+        with option("apel_config"):
+            config = options["apel_config"] or _if_present("/etc/apel/client.cfg")
+            specs = _specs(config, ce_id) if config else None
+        with option("group_map"):
+            groups = GroupMap(
+                options["group_map"]
+                or _if_present(knob(_BATCH, "CLASSAD_USER_MAPFILE_ApelAGMap") or "/etc/condor/apel_acct_group.map")
+            )
+        ce_output_dir = knob(_CE, "APEL_OUTPUT_DIR") or "/var/lib/condor-ce/apel"
+        guessed = {"batch_host": not known["batch_host"], "ce_id": not known["ce_id"] and not known["ce_host"]}
+        return cls(
+            ce_host=ce_host,
+            batch_host=batch_host,
+            ce_id=ce_id,
+            guessed=frozenset(name for name in guessed if guessed[name]),
+            scaling_attr=known["scaling_attr"] or "MachineAttrApelScaling0",
+            spec_attr=known["spec_attr"] or "MachineAttrApelSpecs0",
+            scale_default=default,
+            specs=specs,
+            use_wlcg_groups=str(known["use_wlcg_groups"]).lower() == "true",
+            groups=groups,
+            output_dir=os.path.abspath(options["output_dir"] or ce_output_dir),
+            ce_output_dir=ce_output_dir,
+            per_job_history=knob(_BATCH, "PER_JOB_HISTORY_DIR") or "/var/lib/condor/history",
+        )
+
+
+def schedd_history() -> str:
+    """A pattern for the schedd's history and its rotated files."""
+    return glob.escape(knob(_BATCH, "HISTORY") or "/var/lib/condor/spool/history") + "*"
+
+
+def knob(program: str, name: str) -> str | None:
+    if not shutil.which(program):
+        return None
+    try:
+        done = subprocess.run([program, name], capture_output=True, text=True, timeout=_TIMEOUT, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise PoolOpsError(f"{program} cannot tell {name}: {error}") from None
+    said = " ".join((done.stderr + done.stdout).split())
+    if done.returncode and "Not defined" not in said:
+        raise PoolOpsError(f"{program} cannot tell {name}: {said[-300:]}")
+    return None if done.returncode else done.stdout.strip() or None
+
+
+def _checked(name: str, value: str, form: str = r"[\w.-]+") -> str:
+    if not re.fullmatch(form, value, re.ASCII):
+        raise InputError(f"{name}: {excerpt(value)} has characters that cannot stand in a record")
+    return value
+
+
+def _if_present(path: str) -> str | None:
+    """A file that we may not look at is not a file that is absent."""
+    try:
+        os.lstat(path)
+    except FileNotFoundError:
+        return None
+    except OSError:
+        pass
+    return path
+
+
+def _factor(text: str) -> float | None:
+    if text.lower() == "undefined":
+        return None
+    if not re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", text, re.ASCII) or not float(text):
+        raise InputError(f"{excerpt(text)} is neither a number above 0, such as 1.0, nor undefined")
+    return int(text) if text.isdigit() else float(text)
+
+
+def _specs(path: str, ce_id: str) -> dict[str, float]:
+    """The site's benchmarks, in order. No error quotes the file: it holds the database's password."""
+    parser = configparser.ConfigParser(interpolation=None)
+    try:
+        parser.read_string(read_text(path))
+    except configparser.Error as error:
+        raise InputError(f"{path} is not in the form of APEL's client.cfg ({type(error).__name__})") from None
+    specs = {}
+    number = 1
+    while entry := parser.get("spec_updater", f"manual_spec{number}", fallback=None):
+        try:
+            owner, kind, value = (field.strip() for field in entry.split(",")[:3])
+            if owner == ce_id:
+                specs[kind.lower()] = float(value)
+                if not specs[kind.lower()] > 0:
+                    raise ValueError(value)
+        except ValueError:
+            raise InputError(f"manual_spec{number} in {path} is not of the form CE_ID,TYPE,NUMBER") from None
+        number += 1
+    return specs

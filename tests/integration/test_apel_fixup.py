@@ -1,0 +1,131 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from plugins.module_utils._apel.group_map import GroupMap
+
+from ..apel_cases import CASES, EXPECTED, SETTINGS, expected_lines, job_text, with_existing, written_lines
+from ..testbed.ansible import environment, play, task
+from ..testbed.programs import run
+from .helpers import HELD, runbook
+
+BATCH_FIELDS = (
+    *("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu", "JobStartDate", "EnteredCurrentStatus"),
+    *("ResidentSetSize_RAW ?: 0", "ImageSize_RAW", "RequestCpus"),
+)
+
+
+def fixup(folder, sources=CASES / "history", **options):
+    return task("apel_fixup", **{**SETTINGS, "sources": str(sources), "output_dir": str(folder), **options})
+
+
+@pytest.mark.parametrize(("dialect", "zone"), [("legacy", "Europe/Berlin"), ("current", "America/Chicago")])
+def test_the_runbook_audits_and_repairs_in_any_time_zone(tmp_path, dialect, zone):
+    folder = with_existing(tmp_path, dialect)
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    answers = {**SETTINGS, "sources": f"{CASES}/history/*", "output_dir": str(folder), "mode": "0640", "min_job": ""}
+    answers = {f"apel_{name}": value for name, value in answers.items()}
+    preview = runbook("apel_fixup", environment(TZ=zone), "--check", **answers)
+    assert (preview.code, set(folder.iterdir())) == (0, set(before)), preview.output
+    assert "2024-06 beta 1 0 1 6.0 0.0 6.0" in [" ".join(line.split()) for line in preview.shown()]
+    real, again = (runbook("apel_fixup", environment(TZ=zone), **answers) for _ in range(2))
+    missing = {kind: EXPECTED["existing"][dialect][f"missing_{kind}"] for kind in ("blah", "batch")}
+    for kind, names in missing.items():
+        assert written_lines(folder, kind) == expected_lines(dialect, kind, names)
+        assert real.stats["apel_fixup"]["localhost"]["written"][kind] == len(names)
+    assert "changed=0" in again.output
+    assert {path: path.read_bytes() for path in before} == before
+    assert [path.stat().st_mode & 0o777 for path in set(folder.iterdir()) - set(before)] == [0o640] * 2
+
+
+def test_the_repeated_hour_in_berlin(tmp_path):
+    ends = (1792888200, 1792891800)
+    for cluster, end in enumerate(ends):
+        (tmp_path / f"history.{cluster}.0").write_text(job_text(cluster, EnteredCurrentStatus=end))
+    lines = []
+    for zone in ("UTC", "Europe/Berlin"):
+        folder = tmp_path / zone.replace("/", "-")
+        folder.mkdir()
+        play([fixup(folder, tmp_path, dialect="current", settle=0)], env=environment(TZ=zone))
+        lines.append(written_lines(folder, "blah") + written_lines(folder, "batch"))
+    assert lines[0] == lines[1]
+    assert [line[11:30] for line in lines[0][:2]] == ["2026-10-25 00:30:00", "2026-10-25 01:30:00"]
+
+
+def test_runs_at_once_write_nothing_twice(tmp_path):
+    (tmp_path / "history").write_text("".join(f"{job_text(cluster)}***\n" for cluster in range(10_000)))
+    repair = [fixup(tmp_path, tmp_path / "history", dialect="current")]
+    with ThreadPoolExecutor() as executor:
+        results = [done.results[0] for done in executor.map(lambda _: play(repair, env=environment()), range(2))]
+    assert sorted(result["written"]["blah"] for result in results) == [0, 10_000]
+    assert len(written_lines(tmp_path, "batch")) == 10_000
+
+
+def test_without_any_htcondor_only_expressions_are_errors(tmp_path):
+    (tmp_path / "classad2.py").write_text("raise ImportError")
+    bare = {**fixup(tmp_path, dialect="current"), "environment": {"PYTHONPATH": str(tmp_path)}}
+    denied, result = play(
+        [{**bare, **fixup(tmp_path, dialect="current", owner="no such user")}, bare], env=environment()
+    ).results
+    assert ("failed to look up user" in denied["msg"], list(tmp_path.glob(".poolops*"))) == (True, [])
+    plain = [name for name, case in EXPECTED["files"].items() if "expression" not in case["needs"]]
+    assert written_lines(tmp_path, "batch") == expected_lines("current", "batch", plain)
+    assert "pip install" in result["errors"]["needs_classad2"]["examples"][0]["cause"]
+
+
+def test_jobs_that_really_ran_get_the_lines_that_condor_history_prints(pool, tmp_path):
+    grid = '+RoutedFromJobId = "7.0"\n+orig_AuthTokenSubject = "Zoë"\n+Scale = 14.37 / 13.45'
+    first = pool.submit(f"{grid}\narguments = 2\n+Cores = 1\nrequest_cpus = MY.Cores + ProcId", count=2)
+    removed = pool.submit(grid)
+    pool.submit(f"{grid}\n{HELD}")
+    pool.wait_until_gone(f"ClusterId == {first}")
+    pool.wait_until(removed, "NumJobStarts == 1")
+    pool.clear()
+    (tmp_path / "map").write_text("* alice /alpha\n")
+    options = {
+        "dialect": "current",
+        "min_job": first,
+        "settle": 0,
+        "scaling_attr": "Scale",
+        "group_map": f"{tmp_path}/map",
+    }
+    own = {**pool.client_settings(), "_CONDOR_HISTORY": pool.folder / "spool/AP1/history"}
+    [result] = play([task("apel_fixup", output_dir=str(tmp_path), **options)], env=environment(pool, **own)).results
+    formats = [
+        ("%s|", "GlobalJobId"),
+        ("%s|", "Owner"),
+        *(("%lld|", name) for name in BATCH_FIELDS),
+        ("%v|\n", "Scale"),
+    ]
+    printed = pool.tool(
+        *("condor_history", "-name", pool.schedds[0], "-constraint", f"ClusterId >= {first} && JobStartDate > 0"),
+        *(word for pair in formats for word in ("-format", *pair)),
+    )
+    assert sorted(written_lines(tmp_path, "batch")) == sorted(printed.splitlines())
+    assert (result["written"], result["errors"]) == ({"blah": 3, "batch": 3}, {}), result
+    assert result["left_out"]["never_started"]["count"] == 1
+    assert '"userDN=Zoë" "userFQAN=/alpha" "ceID=ep1.pool.test:9619/' in written_lines(tmp_path, "blah")[0]
+
+
+def test_the_group_map_is_read_as_htcondor_reads_it(shared_pool, tmp_path):
+    (tmp_path / "more").write_text("* included /from/elsewhere\n")
+    (tmp_path / "map").write_text(
+        "# comment\n* alice /alpha\n* alice /later\n* /^a/ /first/regex\n* anna /too/late\nGSI carol /other/method\n"
+        '* "two words" "/with space"\n* /^(cms|atlas)(\\d+)$/i /\\1/Role=\\2\n* /^https\\:\\/\\/x\\.test,.*$/ /token\n'
+        f"  *\t/mid/   /inside\n@include {tmp_path}/more\n"
+    )
+    names = ["alice", "Alice", "anna", "carol", "two words", "CMS12", "cms", "https://x.test,1", "humid", "included"]
+    (tmp_path / "ads").write_text(
+        "".join(f'ClusterId = 1\nProcId = {n}\nOwner = "{name}"\n\n' for n, name in enumerate(names))
+    )
+    settings = {
+        "_CONDOR_TOOL_CLASSAD_USER_MAP_NAMES": "Groups",
+        "_CONDOR_CLASSAD_USER_MAPFILE_Groups": f"{tmp_path}/map",
+    }
+    printed = run(
+        *(shared_pool.program("condor_q"), "-jobads", tmp_path / "ads", "-af", 'userMap("Groups", Owner)'),
+        env={**os.environ, "CONDOR_CONFIG": "/dev/null", **settings},
+    )
+    ours = GroupMap(str(tmp_path / "map"))
+    assert [ours.group(name) or "undefined" for name in names] == printed.splitlines()

@@ -1,0 +1,306 @@
+import bz2
+import gzip
+import os
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plugins.module_utils._ansible import specs
+from plugins.module_utils._ansible.checking import checked_options
+from plugins.module_utils._apel import files, fixup, history, output
+from plugins.module_utils._apel.findings import Fault
+from plugins.module_utils._apel.records import parse_batch, parse_blah
+from plugins.module_utils._errors import PoolOpsError
+
+from ..apel_cases import CASES, EXPECTED, SETTINGS, expected_lines, job_text, with_existing, written_lines
+
+BANNER = "*** Offset = 0 ClusterId = 1 ProcId = 0\n"
+both_dialects = pytest.mark.parametrize("dialect", ["legacy", "current"])
+
+
+@pytest.fixture(autouse=True)
+def _no_htcondor(monkeypatch):
+    monkeypatch.setenv("PATH", "/nonexistent")
+
+
+def repair(folder, sources, check=False, **options):
+    said = {"warnings": [], "log": []}
+    given = {**SETTINGS, "output_dir": str(folder), "sources": sources and [str(sources)], **options}
+    host = fixup.Host(check, said["warnings"].append, said["log"].append, lambda _path: None)
+    return {**fixup.apel_fixup(checked_options(specs.APEL, given), host), **said}
+
+
+def history_of(folder, *texts):
+    path = folder / "history"
+    path.write_text("".join(text + BANNER for text in texts))
+    return path
+
+
+def counts(by_reason):
+    return {reason: entry["count"] for reason, entry in by_reason.items()}
+
+
+def clusters(folder, kind):
+    parse = parse_blah if kind == "blah" else parse_batch
+    return [parse(line.encode()).id.decode() for line in written_lines(folder, kind)]
+
+
+SAVED = {
+    "as it is": lambda text: text,
+    "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "blank lines": lambda text: text.replace(b"\n", b"\n\n"),
+    "upper case": lambda text: b"".join(
+        name.upper() + equals + rest
+        for name, equals, rest in (line.partition(b" = ") for line in text.splitlines(True))
+    ),
+    "bom and spaces": lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"  \n"),
+    "gzip": gzip.compress,
+}
+
+
+@both_dialects
+@pytest.mark.parametrize("saved", SAVED)
+def test_every_case(tmp_path, dialect, saved):
+    (tmp_path / "history").mkdir()
+    for path in (CASES / "history").iterdir():
+        (tmp_path / "history" / path.name).write_bytes(SAVED[saved](path.read_bytes()))
+    result = repair(tmp_path, tmp_path / "history", dialect=dialect)
+    for kind in ("blah", "batch"):
+        assert written_lines(tmp_path, kind) == expected_lines(dialect, kind, EXPECTED["files"])
+    for outcome, key in (("skip", "left_out"), ("error", "errors")):
+        assert {os.path.basename(one["file"]) for entry in result[key].values() for one in entry["examples"]} == {
+            name for name, case in EXPECTED["files"].items() if case[dialect]["batch"]["outcome"] == outcome
+        }
+    assert counts(result["errors"]) == {"truncated_file": 1, "empty_file": 1}
+    assert "No record of the CE's own" in result["warnings"][0]
+
+
+@both_dialects
+@pytest.mark.parametrize("saved", [bytes, SAVED["crlf"], SAVED["blank lines"], bz2.compress])
+def test_only_what_is_missing_is_written_and_only_once(tmp_path, dialect, saved):
+    folder = with_existing(tmp_path, dialect)
+    for path in folder.glob("*-ce01"):
+        path.write_bytes(saved(path.read_bytes()))
+    first, second = (repair(folder, CASES / "history") for _ in range(2))
+    missing = EXPECTED["existing"][dialect]
+    for kind in ("blah", "batch"):
+        assert written_lines(folder, kind) == expected_lines(dialect, kind, missing[f"missing_{kind}"])
+    assert [os.path.basename(path) for path in first["files"]] == [
+        f"{kind}-fixup-1002-1014-ce01.example.org" for kind in ("blah", "batch")
+    ]
+    assert (first["dialect"], sum(row["jobs_accounted"] for row in first["audit"])) == (
+        dialect,
+        len(missing["in_both"]),
+    )
+    assert (second["changed"], second["written"], second["files"]) == (False, {"blah": 0, "batch": 0}, [])
+    assert sum(row["jobs_missing"] for row in second["audit"]) == 0
+
+
+def test_the_audit_equals_sums_over_the_reference_lines(tmp_path):
+    folder = with_existing(tmp_path, "current")
+    before = sorted(folder.iterdir())
+    sums = {}
+    for name, case in EXPECTED["files"].items():
+        if case["current"]["batch"]["outcome"] == "line":
+            fields, blah = case["current"]["batch"]["line"].split("|"), case["current"]["blah"]["apel"]
+            state = "accounted" if name in EXPECTED["existing"]["current"]["in_both"] else "missing"
+            for which in ("found", state):
+                sums.setdefault((blah["TimeStamp"][:7], blah["VO"], which), []).append(int(fields[2]) * int(fields[9]))
+    assert {
+        (row["month"], row["vo"], which): (row[f"jobs_{which}"], row[f"core_hours_{which}"])
+        for row in repair(folder, CASES / "history", check=True)["audit"]
+        for which in ("found", "accounted", "missing")
+        if row[f"jobs_{which}"]
+    } == {key: (len(seconds), round(sum(seconds) / 3600, 2)) for key, seconds in sums.items()}
+    assert sorted(folder.iterdir()) == before
+
+
+def record(folder, kind, dialect, *ids, name="20240604"):
+    [line] = expected_lines(dialect, kind, ["history.1001.0"])
+    with (folder / f"{kind}-{name}").open("a") as file:
+        file.writelines(line.replace("1001", str(cluster)) + "\n" for cluster in ids)
+
+
+def test_each_file_has_its_own_missing_list(tmp_path):
+    record(tmp_path, "blah", "legacy", 10, 11)
+    record(tmp_path, "batch", "legacy", 10, 12)
+    source = history_of(tmp_path, *map(job_text, (13, 12, 13, 11, 10)))
+    (tmp_path / "batch-fixup-11-13-ce01.example.org").touch()
+    assert [os.path.basename(path) for path in repair(tmp_path, source)["files"]] == [
+        "blah-fixup-12-13-ce01.example.org",
+        "batch-fixup-11-13-ce01.example.org-2",
+    ]
+    assert [[job[:2] for job in clusters(tmp_path, kind)] for kind in ("blah", "batch")] == [["12", "13"], ["11", "13"]]
+    assert not repair(tmp_path, source, blah_files=[f"{tmp_path}/blah-2*"], batch_files=[f"{tmp_path}/batch-2*"])[
+        "changed"
+    ]
+
+
+def test_no_job_is_billed_in_two_dialects(tmp_path):
+    record(tmp_path, "blah", "legacy", 1, 2, 3, 4, 5)
+    record(tmp_path, "batch", "legacy", 1, 2, 3)
+    record(tmp_path, "blah", "current", 1, 2)
+    record(tmp_path, "batch", "current", 1, 5)
+    source = history_of(tmp_path, *map(job_text, range(1, 7)))
+    result = repair(tmp_path, source)
+    current = "ce01.example.org#{}.0#1717406004".format
+    assert clusters(tmp_path, "blah") == [current(5), current(6)]
+    assert clusters(tmp_path, "batch") == ["4.0_lrms01.example.org", current(6)]
+    assert result["billed_twice"] == {"count": 1, "jobs": [current(1)]}
+    assert not repair(tmp_path, source, dialect="legacy")["changed"]
+
+
+def test_what_narrows_the_work(tmp_path):
+    record(tmp_path, "batch", "current", 99)
+    ends = {1: 1717000000, 2: 1717409742, 3: 1718000000, 4: int(time.time()) - 60}
+    source = history_of(tmp_path, *(job_text(cluster, EnteredCurrentStatus=end) for cluster, end in ends.items()))
+
+    def preview(**options):
+        result = repair(tmp_path, source, check=True, **options)
+        return result["files"][0].split("-fixup-")[1][:3], counts(result["left_out"])
+
+    assert preview() == ("2-3", {"before_oldest_record": 1, "not_settled": 1})
+    assert preview(min_job=1, max_job=2) == ("1-2", {"out_of_range": 2})
+    assert preview(since="2024-01-01", settle=30) == ("1-4", {})
+    assert preview(since=1717409743, until="2024-07-01") == ("3-3", {"out_of_range": 3})
+    repair(tmp_path, history_of(tmp_path, job_text(7, EnteredCurrentStatus=1700000000)), min_job=7)
+    history_of(tmp_path, job_text(1, EnteredCurrentStatus=ends[1]))
+    assert "before the oldest record (2024-06-03T10:15:42Z)" in repair(tmp_path, source)["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("changes", "ending"),
+    [
+        (
+            {"RemoteWallClockTime": 600, "RequestCpus": 8, "MachineAttrApelScaling0": 2, "ResidentSetSize_RAW": None},
+            "|600|3412|57|1717406142|1717409742|0|2411724|8|2|",
+        ),
+        ({"ImageSize_RAW": 80000000000}, "|80000000000|1|1.414|"),
+        ({"RequestCpus": "MY.Cores * 2", "Cores": "Base + 1", "Base": 1, "MachineAttrApelScaling0": "true"}, "|4|1|"),
+    ],
+)
+def test_batch_columns(tmp_path, changes, ending):
+    repair(tmp_path, history_of(tmp_path, job_text(1, **changes)), dialect="current")
+    [line] = written_lines(tmp_path, "batch")
+    assert (line.endswith(ending), line.count("|")) == (True, 11)
+
+
+TOKEN = {
+    **dict.fromkeys(["x509userproxysubject", "x509UserProxyFirstFQAN"]),
+    "orig_AuthTokenIssuer": '"https://elsewhere.example.org"',
+    "orig_AuthTokenSubject": '"robot"',
+    "orig_AuthTokenGroups": '"/delta,/delta/pilots"',
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "reason", "batch_lines"),
+    [
+        (TOKEN, {}, "no_identity", 1),
+        ({"x509userproxysubject": r'"/CN=\"Bob\""'}, {}, "bad_value", 1),
+        ({"MachineAttrApelScaling0": None}, {"scale_default": "UNDEFINED"}, "no_factor", 0),
+        ({"MachineAttrApelScaling0": '1 / "a"'}, {}, "bad_value", 0),
+        ({"RequestCpus": "NotThere"}, {}, "missing_attribute", 0),
+        ({"RequestCpus": "1 +"}, {}, "bad_value", 0),
+        ({"GlobalJobId": None}, {}, "missing_attribute", 0),
+        ({"ImageSize_RAW": -1}, {}, "bad_value", 0),
+        ({"Owner": '"a|b"'}, {}, "bad_value", 0),
+        ({"Owner": f'"{"a" * 21}"'}, {}, "too_large_for_apel", 0),
+        ({"RemoteUserCpu": 2e9}, {}, "too_large_for_apel", 0),
+        ({"Cmd": '"\0\0"'}, {}, "damaged_file", 0),
+        ({"Cmd": '"cut\nClusterId = 9'}, {}, "damaged_file", 0),
+    ],
+)
+def test_a_bad_job_gives_no_partial_line_and_stops_no_other(tmp_path, changes, options, reason, batch_lines):
+    source = history_of(tmp_path, job_text(1, **changes), job_text(2))
+    with pytest.raises(PoolOpsError, match=f"such as {source}") as raised:
+        repair(tmp_path, source, dialect="current", on_error="fail", **options)
+    assert counts(raised.value.result["errors"]) == {reason: 1}
+    assert (len(clusters(tmp_path, "blah")), len(clusters(tmp_path, "batch"))) == (1, 1 + batch_lines)
+
+
+def test_groups_from_a_token_and_local_jobs(tmp_path):
+    source = history_of(tmp_path, job_text(1, **TOKEN), job_text(2, **dict.fromkeys([*TOKEN, "RoutedFromJobId"])))
+    result = repair(tmp_path, source, dialect="current", use_wlcg_groups=True)
+    [line] = written_lines(tmp_path, "blah")
+    assert '"userDN=robot" "userFQAN=/delta"' in line
+    assert (result["written"]["batch"], counts(result["left_out"]), result["errors"]) == (2, {"local_job": 1}, {})
+    assert sum(row["jobs_missing"] for row in repair(tmp_path, source, dialect="current")["audit"]) == 0
+
+
+def test_what_would_make_every_job_look_missing_is_refused(tmp_path):
+    folder = with_existing(tmp_path, "legacy")
+    (tmp_path / "cut.gz").write_bytes((folder / "blah-20240605-ce01.gz").read_bytes()[:-20])
+    before = sorted(folder.iterdir())
+    for options, message in [
+        ({"blah_files": [f"{folder}/blah-2*", f"{folder}/blha-*"]}, "blha-. matches nothing"),
+        ({"batch_files": [str(tmp_path)]}, "holds no record files"),
+        ({"batch_files": []}, "is an empty list"),
+        ({"blah_files": [f"{tmp_path}/cut.gz"]}, "cut.gz cannot be read"),
+        ({"batch_host": None}, "batch_host is ce01.example.org, but the existing records have .*lrms01"),
+        ({"output_dir": str(tmp_path)}, "to write them all, set dialect"),
+    ]:
+        with pytest.raises(PoolOpsError, match=message):
+            repair(folder, CASES / "history", **options)
+    assert sorted(folder.iterdir()) == before
+
+
+@both_dialects
+def test_defaults_come_from_the_configuration(tmp_path, monkeypatch, dialect):
+    """The two programs are stand-ins here: HTCondor-CE cannot be installed, and the real pool has a test of its own."""
+    for folder in ("bin", "apel", "jobs/quarantine"):
+        (tmp_path / folder).mkdir(parents=True)
+    knobs = {"APEL_OUTPUT_DIR": "apel", "PER_JOB_HISTORY_DIR": "jobs", "HISTORY": "history"}
+    cases = "".join(f"{name}) echo {tmp_path / value};; " for name, value in knobs.items())
+    for name in ("condor_config_val", "condor_ce_config_val"):
+        (tmp_path / "bin" / name).write_text(
+            f"#!/bin/sh\ncase $1 in {cases} APEL_SCALE_DEFAULT) echo 3;; *) echo Not defined: $1 >&2; exit 1;; esac\n"
+        )
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    history_of(tmp_path, job_text(1, MachineAttrApelScaling0=None), job_text(4))
+    (tmp_path / "history.20240101T000000.bz2").write_bytes(bz2.compress((job_text(2) + BANNER).encode()))
+    for name in ("quarantine/history.3.0", "history.4.0", "history.5.0", ".history.6.0.tmp"):
+        (tmp_path / "jobs" / name).write_text(job_text(name.split("history.")[1][0]))
+    result = repair(tmp_path, None, dialect=dialect, output_dir=None)
+    assert result["written"]["batch"] == {"legacy": 5, "current": 3}[dialect]
+    assert written_lines(tmp_path / "apel", "batch")[0].endswith("|3|")
+
+
+def test_a_long_run_is_sorted_and_logs_its_progress(tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "_IN_MEMORY", 7)
+    monkeypatch.setattr(fixup, "_LOG_EVERY", 20)
+    source = history_of(tmp_path, *(job_text(number * 7 % 50 + 1) for number in range(50)))
+    assert repair(tmp_path, source, dialect="legacy")["log"] == ["read 20 jobs", "read 40 jobs"]
+    assert clusters(tmp_path, "batch") == [f"{cluster}.0_lrms01.example.org" for cluster in range(1, 51)]
+
+
+@given(st.data(), st.integers(1, 3000))
+def test_a_history_cut_anywhere_gives_only_whole_jobs(tmp_path_factory, data, chunk):
+    texts = [job_text(cluster) for cluster in range(1, 4)]
+    whole = "".join(text + BANNER for text in texts)
+    kept = whole[: data.draw(st.integers(len(texts[0] + BANNER), len(whole)))]
+    path = tmp_path_factory.getbasetemp() / "history"
+    path.write_text(kept)
+    found, cut = [], False
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "_CHUNK", chunk)
+        try:
+            found.extend(text.decode().strip() for text in history.job_texts(str(path)))
+        except Fault:
+            cut = True
+    assert (found, cut) == ([text.strip() for text in texts[: kept.count(BANNER)]], not kept.endswith(BANNER))
+
+
+@both_dialects
+def test_lines_that_apel_rejects_do_not_count(dialect):
+    for case in EXPECTED["files"].values():
+        for kind, parse, key in (("blah", parse_blah, "LrmsId"), ("batch", parse_batch, "JobName")):
+            entry = case[dialect][kind]
+            if entry["outcome"] == "line":
+                line = entry["line"].encode()
+                assert parse(line + b"\n").id.decode() == entry["apel"][key]
+                assert parse(line[: len(line) // 2]) is None
+                assert parse(line.replace(b'"userDN', b'"user').replace(b"|1717", b"|x").replace(b"|17", b"|x")) is None
