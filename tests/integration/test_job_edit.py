@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from ..testbed.ansible import task
+from ..testbed.ansible import play, task
 from ..testbed.interference import interfere, kill
 from .helpers import PARKED, outcomes, refusal
 
@@ -150,3 +150,26 @@ def test_a_killed_run_is_completed_even_if_its_edit_ends_the_match(pool, env, ru
         assert (ad["JobStatus"], ad["RequestMemory"], ad["A"], ad["PoolopsPending"]) == (1, 512, 1, None)
     assert write > 3
     assert pool.values(bystander, "JobStatus") == [5]
+
+
+@pytest.mark.parametrize("count", [200, 5001])
+def test_among_many_jobs_the_odd_ones_are_noticed(pool, env, count):
+    """So many jobs are read back by counting, and from 5,000 they are edited by constraint."""
+    cluster = pool.submit(PARKED, count=count)
+    ap1 = pool.schedds[0]
+
+    def disturb(_pid):
+        pool.tool("condor_qedit", "-name", ap1, f"{cluster}.7", "A", "0")
+        pool.tool("condor_rm", "-name", ap1, f"{cluster}.9")
+        pool.wait_until_gone("ProcId == 9")
+
+    release = task("job", status="held", attributes={"A": 1, "B": "x"}, state="released", max_jobs=count)
+    result = interfere(release, env, before_write=2, meanwhile=disturb)
+    assert {job: outcome for job, outcome in outcomes(result).items() if outcome != "changed"} == {
+        f"{cluster}.9": "skipped"
+    }
+    assert len(pool.jobs('JobStatus == 1 && A == 1 && B == "x"')) == count - 1
+    [refused] = play(
+        [task("job", owners="alice", attributes={"AuthTokenSubject": "x"}, max_jobs=count)], env=env
+    ).results
+    assert refused["counts"]["failed"] == count - 1

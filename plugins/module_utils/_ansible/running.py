@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,8 @@ from .specs import Spec, exclusive
 
 def run_module(spec: Spec, work: Callable[[AnsibleModule], Row], **settings: Any) -> None:
     module = AnsibleModule(spec, supports_check_mode=True, mutually_exclusive=exclusive(spec), **settings)
+    # Looking for cycles among the rows of 100,000 jobs takes longer than making them, and finds none.
+    gc.set_threshold(200_000, 50, 50)
     try:
         refuse_nulls(_load_params())
         result = work(module)

@@ -5,8 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._errors import InputError, excerpt
 from .library import Ad, classad
@@ -19,8 +18,7 @@ _OLD_TOKEN = re.compile(r'"((?:[^"\\]|\\"(?!\Z)|\\(?!"(?!\Z)))*)"|//[^\n]*|/\*.*
 _NEW_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\b\d\.\d{15}E[+-]\d+')
 
 
-@dataclass(frozen=True)
-class Expression:
+class Expression(NamedTuple):
     """`text` is what a daemon is sent. `canonical` is equal for equal expressions, however they were spelled."""
 
     text: str

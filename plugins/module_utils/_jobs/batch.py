@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from .._classad.expressions import Expression, readable
 from .._errors import excerpt
 from .._pool.diagnosis import DaemonError, NoAccessError
 from .._pool.schedd import Schedd, Totals
-from .actions import FORCE_OUT, HOLD, REMOVE, Action
+from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, Action
+from .confirming import confirmed
 from .edits import Edits
 from .ids import JobId, ids_constraint
 from .job import CHANGED, FAILED, SKIPPED, Job, Reading
 from .status import ENDED, REMOVED, status_name
 
+_FRESH = 2.0
+_MANY = 5000
 _OWNERSHIP = "only its owner or one of the schedd's QUEUE_SUPER_USERS may change it"
 
 
-@dataclass(frozen=True)
-class Ending:
+class Ending(NamedTuple):
     """`last` is the job as it was last read, or None when it has left the queue."""
 
     outcome: str
@@ -57,6 +59,18 @@ class Batch:
                     Ending(CHANGED, None, None) if job_id in self._served else Ending(SKIPPED, "left the queue", None)
                 )
 
+    def refresh_if_stale(self) -> bool:
+        """Another schedd may have kept these jobs waiting since they were read."""
+        stale = time.monotonic() - min(job.read_at for job in self.jobs.values()) > _FRESH
+        if stale:
+            self.refresh()
+        return stale
+
+    def _read_back(self, expected: Mapping[JobId, Job], names: Sequence[str]) -> None:
+        found = confirmed(self._schedd, self._reading, expected, names)
+        self.jobs.update(found)
+        self.refresh(expected.keys() - found.keys())
+
     def wait(self, ids: Iterable[JobId], until: Callable[[Job], bool]) -> list[JobId]:
         """The jobs for which there was no more time to wait."""
         pause = 0.1
@@ -76,23 +90,25 @@ class Batch:
     def edit(self, wanted: Mapping[JobId, Edits]) -> None:
         """Give each job its edits. One that does not read back with all of them fails."""
         errors: dict[JobId, str] = {}
-        # A list of ids is fast, but is refused whole if one job has left. A constraint is not, and scans the queue.
-        spellings: list[Callable[[list[JobId]], list[str] | str]] = [_words, ids_constraint]
         lacking = self._lacking(wanted)
-        for spell in spellings:
+        for again in (False, True):
             groups: dict[tuple[str, str, Expression], list[JobId]] = defaultdict(list)
             for job_id, edits in lacking.items():
+                # Permission goes by owner, so one owner's denial must not take the other jobs with it.
+                owner = self.jobs[job_id].text("Owner")
                 for name, value in edits.items():
-                    # Permission goes by owner, so one owner's denial must not take the other jobs with it.
-                    groups[self.jobs[job_id].text("Owner"), name, value].append(job_id)
+                    groups[owner, name, value].append(job_id)
             for (_, name, value), ids in groups.items():
+                # A list of ids is refused whole if one job has left. A constraint is not, but scans the queue, which
+                # pays only for many jobs. What one way has missed, the other gets.
+                listed = (len(ids) < _MANY) != again
                 try:
-                    self._schedd.edit(spell(ids), name, value)
+                    self._schedd.edit(_words(ids) if listed else ids_constraint(ids), name, value)
                 except NoAccessError:
                     raise
                 except DaemonError as error:
-                    errors.update(dict.fromkeys(ids, str(error)) if spell is _words else {})
-            self.refresh(lacking)
+                    errors.update(dict.fromkeys(ids, str(error)) if listed else {})
+            self._read_edits_back(lacking)
             lacking = self._lacking({job_id: wanted[job_id] for job_id in lacking})
         for job_id, edits in lacking.items():
             name = next(iter(edits))
@@ -100,6 +116,13 @@ class Batch:
             cause = errors.get(job_id) or f"the attribute is protected or rewritten by the schedd, or {_OWNERSHIP}"
             shown = "missing" if found is None else excerpt(readable(found))
             self.end(job_id, FAILED, f"the edit of {name} did not take, and it reads back as {shown}: {cause}")
+
+    def _read_edits_back(self, written: Mapping[JobId, Edits]) -> None:
+        names = list(dict.fromkeys(name for edits in written.values() for name in edits))
+        if self._reading.evaluates(names):
+            self.refresh(written)
+        else:
+            self._read_back({job_id: self.jobs[job_id].edited(edits) for job_id, edits in written.items()}, names)
 
     def act(self, action: Action, ids: Iterable[JobId], reason: str, subcode: int = 0) -> None:
         """Act on the jobs. One that does not show the effect fails, unless it has ended meanwhile."""
@@ -120,7 +143,10 @@ class Batch:
         def took(job: Job) -> bool:
             return action.took(before[job.id], job)
 
-        self.refresh(before)
+        if action is RELEASE:
+            self._read_back({job_id: job.released() for job_id, job in before.items()}, [])
+        else:
+            self.refresh(before)
         if action.slow:
             accepted = [job_id for job_id in before if totals[job_id].done]
             self.wait(accepted, lambda job: took(job) or (job.status in ENDED and action is not FORCE_OUT))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .._classad.expressions import circular, stored
 from .._classad.values import row
@@ -12,7 +14,7 @@ from .._pool.schedd import Schedd
 from .._rows import Row
 from .edits import Edits
 from .ids import JobId
-from .status import ON_A_MACHINE
+from .status import IDLE, ON_A_MACHINE
 
 CHANGED, UNCHANGED, SKIPPED, FAILED = OUTCOMES = ("changed", "unchanged", "skipped", "failed")
 SPOOLING_INPUT = 16
@@ -24,14 +26,14 @@ _ALWAYS = (
 )
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     """`values` are evaluated; `texts` are the canonical texts of the attributes that may be written."""
 
     schedd: str
     id: JobId
     values: Row
     texts: dict[str, str | None]
+    read_at: float
 
     @property
     def status(self) -> int:
@@ -54,6 +56,13 @@ class Job:
         """The edits that would change something. A missing attribute is as good as an undefined one."""
         return {name: new for name, new in edits.items() if (self.texts[name] or "undefined") != new.canonical}
 
+    def edited(self, edits: Edits) -> Job:
+        texts = {**self.texts, **{name: new.canonical for name, new in edits.items()}}
+        return Job(self.schedd, self.id, self.values, texts, self.read_at)
+
+    def released(self) -> Job:
+        return Job(self.schedd, self.id, {**self.values, "JobStatus": IDLE}, self.texts, self.read_at)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -73,15 +82,19 @@ class Reading:
     values: Sequence[str] = ()
     texts: Sequence[str] = ()
 
+    def evaluates(self, names: Sequence[str]) -> bool:
+        return bool({name.lower() for name in names} & {name.lower() for name in (*_ALWAYS, *self.values)})
+
     def read(self, schedd: Schedd, constraint: str, check: Edits | None = None) -> list[Job]:
         """With `check`, refuse expressions that would depend on themselves through a job's other attributes."""
         names = list(dict.fromkeys([*_ALWAYS, *self.values]))
         referenced = {name for edit in (check or {}).values() for name in edit.references()}
         jobs = []
+        now = time.monotonic()
         for ad in schedd.query(constraint, [*names, *self.texts, *referenced]):
             texts = {name: stored(ad, name) for name in self.texts}
             values = row(ad, names)
-            job = Job(schedd.name, JobId(values["ClusterId"], values["ProcId"]), values, texts)
+            job = Job(schedd.name, JobId(values["ClusterId"], values["ProcId"]), values, texts, now)
             if check and referenced and (looping := circular(check, ad)):
                 raise InputError(
                     f"expressions: in job {job.id} of {schedd.name}, {looping} would depend on itself "

@@ -113,9 +113,8 @@ class StateChange(Operation):
         return Plan(CHANGED, "; ".join(steps), edits, status) if steps else Plan(UNCHANGED, "already as requested")
 
     def apply(self, batch: Batch) -> None:
-        # Another schedd may have kept this one waiting since the plan was made.
-        batch.refresh()
-        self.replan(batch)
+        if batch.refresh_if_stale():
+            self.replan(batch)
         self._pending.put(batch, [job for job in batch.jobs.values() if self._needs_mark(job)])
         self._edit(batch)
         if self._state:

@@ -137,11 +137,13 @@ def carry_out(
     if not mode.check:
         for operation, _ in operations:
             operation.begin(pool, schedds, [work for work in due if work.operation is operation])
-            _apply(pool, schedds, operation, [w for w in due if w.operation is operation and w.outcome == CHANGED])
+            _apply(
+                pool, schedds, operation, [w for w in due if w.operation is operation and w.outcome == CHANGED], mode
+            )
     return [works[key] for key in sorted(works)]
 
 
-def _apply(pool: Pool, schedds: Sequence[Daemon], operation: Operation, due: Sequence[Work]) -> None:
+def _apply(pool: Pool, schedds: Sequence[Daemon], operation: Operation, due: Sequence[Work], mode: Mode) -> None:
     def apply(daemon: Daemon) -> dict[JobId, Ending]:
         batch = Batch(pool.connect(daemon), operation.reading, (w.job for w in due if w.job.schedd == daemon.name))
         ending: tuple[str, str | None] = (CHANGED, None)
@@ -151,7 +153,8 @@ def _apply(pool: Pool, schedds: Sequence[Daemon], operation: Operation, due: Seq
             ending = (FAILED, str(error))
         for job_id in list(batch.jobs):
             batch.end(job_id, *ending)
-        return batch.endings
+        # Sending every job back takes time, and only a diff or a failure looks at them.
+        return {i: e if mode.diff or e.outcome == FAILED else e._replace(last=None) for i, e in batch.endings.items()}
 
     busy = {work.job.schedd for work in due} - set(pool.not_contacted)
     answers = pool.attempt([schedd for schedd in schedds if schedd.name in busy], apply)
