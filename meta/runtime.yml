@@ -10,3 +10,6 @@ action_groups:
     - job_resubmit
     - job_triage
     - slot_info
+    - status_export
+  search:
+    - status_export

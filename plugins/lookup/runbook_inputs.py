@@ -54,6 +54,8 @@ _SETS = {
     "selection": ("", specs.SELECTION),
     "edits": ("", specs.EDITS),
     "resubmission": ("", specs.RESUBMISSION),
+    "export": ("", specs.EXPORT),
+    "search": ("search_", specs.SEARCH),
     "apel": ("apel_", specs.APEL),
     **{name: ("", {name: {"type": "raw"}}) for name in _OWN},
     "rules": ("", {"rules": {"type": "list", "elements": "dict"}}),

@@ -4,13 +4,16 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 
 from .ansible import BIN, environment
 from .pool import Pool
 from .programs import TestbedError
+from .search import OpenSearch
 
 # Takes 200 MB, and keeps it long enough for the startd to notice.
 MEMORY_HOG = "executable = /usr/bin/perl\narguments = \"-e '$x = 1 x 100e6; $y = $x . 1; sleep 6'\""
+GRID_JOB = '+RoutedFromJobId = "7.0"\n+orig_AuthTokenSubject = "pilot"\n+orig_AuthTokenGroups = "/alpha"'
 
 
 def reading_from(redirector):
@@ -21,6 +24,7 @@ def reading_from(redirector):
 
 def populate(pool):
     ap1, ap2 = pool.schedds
+    pool.submit(f"batch_name = pilot\narguments = 2\n{GRID_JOB}", count=2, owner="bob", schedd=ap1)
     running = pool.submit("batch_name = reco", count=5, owner="alice", schedd=ap1)
     pool.submit("batch_name = simulation", count=3, owner="bob", schedd=ap2)
     pool.submit(f"{reading_from('root://old.example.org/')}\noutput = analysis_$(ClusterId).stdout", schedd=ap1)
@@ -62,6 +66,31 @@ def tour(pool):
     show(env, "A second run changes nothing", "release_jobs", "-e", "poolops_owners=alice")
     show(env, "Restart a running job with another redirector", "resubmit_jobs", "--diff", *restart)
     show(env, "Remove the jobs whose input is missing", "remove_jobs", "-e", "poolops_hold_codes=13")
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {
+            "sources": f"{pool.folder}/spool/*/history",
+            "output_dir": folder,
+            "dialect": "current",
+            "settle": 0,
+            "use_wlcg_groups": True,
+            "ce_host": "ce.pool.test",
+        }
+        apel = [word for name, value in settings.items() for word in ("-e", f"poolops_apel_{name}={value}")]
+        show(env, "Write the accounting records of the jobs that have run", "apel_fixup", *apel)
+    export(env)
+
+
+def export(env):
+    print("\nStarting OpenSearch.", flush=True)
+    with OpenSearch() as search:
+        reach = {"POOLOPS_SEARCH_URL": search.url, "POOLOPS_SEARCH_BACKEND": search.backend}
+        show(
+            {**env, **reach},
+            "What did jobs claim?",
+            "export_status",
+            "-e",
+            '{"poolops_site_map": {"pool.test": "Home"}}',
+        )
 
 
 def main():

@@ -1,10 +1,8 @@
 """A throwaway HTCondor pool on loopback, driven only through HTCondor's own command-line tools."""
 
 import contextlib
-import ctypes
 import json
 import os
-import pwd
 import shutil
 import signal
 import socket
@@ -14,10 +12,9 @@ import time
 from pathlib import Path
 from string import Template
 
-from .programs import TestbedError, condor_prefix, run
+from .programs import TestbedError, condor_prefix, ends_with_us, run, unprivileged
 
 DOMAIN = "pool.test"
-PR_SET_PDEATHSIG = 1
 
 
 def wait_for(condition, what, seconds=90):
@@ -51,7 +48,7 @@ class Pool:
         self._master = None
         self._frozen = []
         # HTCondor started by root would switch to real accounts, and root may not submit.
-        self._account = pwd.getpwnam("nobody") if os.getuid() == 0 else None
+        self._account = unprivileged()
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="poolops-"))
@@ -88,15 +85,13 @@ class Pool:
         self._hand_over(self.folder, *self.folder.rglob("*"))
         for user in ("condor", "admin", "alice", "bob"):
             self._install_token(user)
-        prctl = ctypes.CDLL(None).prctl
         self._master = subprocess.Popen(
             [self._prefix / "sbin/condor_master", "-f"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            # The pool also stops when whoever started it is killed.
-            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGQUIT),  # noqa: PLW1509
+            preexec_fn=ends_with_us(signal.SIGQUIT),  # noqa: PLW1509
             **self._process_options(),
         )
         try:
@@ -148,17 +143,11 @@ class Pool:
     def _hand_over(self, *paths):
         if self._account:
             for path in paths:
-                os.chown(path, self._account.pw_uid, self._account.pw_gid)
+                os.chown(path, self._account["user"], self._account["group"])
 
     def _process_options(self, **environment):
-        options = {
-            "cwd": self.work,
-            "umask": 0o022,
-            "env": {"PATH": f"{self._prefix}/bin:/usr/bin:/bin", "CONDOR_CONFIG": str(self.config), **environment},
-        }
-        if self._account:
-            options.update(user=self._account.pw_uid, group=self._account.pw_gid, extra_groups=[])
-        return options
+        variables = {"PATH": f"{self._prefix}/bin:/usr/bin:/bin", "CONDOR_CONFIG": str(self.config), **environment}
+        return {"cwd": self.work, "umask": 0o022, "env": variables, **self._account}
 
     def _install_token(self, user):
         path = self.folder / f"tokens-{user}/token"
@@ -226,6 +215,13 @@ class Pool:
         for collector in self.collectors:
             query = ["condor_status", "-pool", collector, kind, "-constraint", constraint, "-af", "Name"]
             wait_for(lambda query=query: self.tool(*query), f"an ad with {constraint}")
+
+    def advertise(self, slots):
+        """Give the collectors made-up slots: mappings of attributes to ClassAd text."""
+        common = {"MyType": '"Machine"', "MyAddress": '"<127.0.0.1:9>"', "ClassAdLifetime": 3600}
+        text = "\n".join("".join(f"{name} = {value}\n" for name, value in {**common, **ad}.items()) for ad in slots)
+        self.tool("condor_advertise", "-multiple", "UPDATE_STARTD_AD", input=text)
+        self.wait_for_ad("-any", f"Name == {slots[-1]['Name']}")
 
     def clear(self):
         """Empty every queue."""

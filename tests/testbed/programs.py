@@ -1,8 +1,10 @@
 """Find HTCondor's programs: on PATH, else Debian 13's packages unpacked into a cache. Needs no root."""
 
+import ctypes
 import fcntl
 import functools
 import os
+import pwd
 import shutil
 import subprocess
 import sys
@@ -10,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+PR_SET_PDEATHSIG = 1
 SUITE = "trixie"
 KEYRING = "usr/share/keyrings/debian-archive-keyring.gpg"
 
@@ -39,41 +42,52 @@ def cache_dir():
     return cache
 
 
+def cached(name, make):
+    """A folder of the cache, which `make(folder)` fills if it is not complete."""
+    folder = cache_dir() / name
+    with (cache_dir() / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "complete").exists():
+            print(f"Installing {name} into {folder} (once, within a minute)", file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            (folder / "complete").touch()
+    return folder
+
+
+def unprivileged():
+    """Options of Popen for a server that must not run as root."""
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if os.getuid() == 0 else {}
+
+
+def ends_with_us(number):
+    """A preexec_fn for a server that also stops when whoever started it is killed."""
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(PR_SET_PDEATHSIG, number)
+
+
 @functools.cache
 def condor_prefix():
     """The folder that holds HTCondor's bin, sbin and libexec."""
     installed = shutil.which("condor_master", path=f"{os.environ['PATH']}:/usr/sbin")
-    if installed:
-        return Path(installed).resolve().parent.parent
-    root = cache_dir() / f"condor-{SUITE}"
-    with (cache_dir() / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (root / "complete").exists():
-            print(f"Unpacking Debian's HTCondor into {root} (once, about 30 s)", file=sys.stderr)
-            shutil.rmtree(root, ignore_errors=True)
-            _unpack(root)
-            _relocate(root)
-            (root / "complete").touch()
-    return root / "usr"
+    return Path(installed).resolve().parent.parent if installed else cached(f"condor-{SUITE}", _unpack) / "usr"
 
 
-def _unpack(root):
+def debian(root, *options):
+    """Make a tree of Debian 13's packages."""
     if not shutil.which("apt-get"):
-        raise TestbedError("HTCondor is not on PATH, and without apt it cannot be fetched: install HTCondor")
+        raise TestbedError("Without apt, Debian's packages cannot be fetched: install HTCondor and put it on PATH")
     with tempfile.TemporaryDirectory() as scratch:
         tools = Path(scratch)
         tools.chmod(0o755)
         run("sh", CHECKOUT / "tools/unpack_debs.sh", tools, "mmdebstrap", "debian-archive-keyring")
-        run(
-            tools / "usr/bin/mmdebstrap",
-            "--mode=chrootless",
-            "--variant=extract",
-            "--include=condor",
-            f"--keyring={tools / KEYRING}",
-            SUITE,
-            root,
-            umask=0o022,
-        )
+        run(tools / "usr/bin/mmdebstrap", *options, f"--keyring={tools / KEYRING}", SUITE, root, umask=0o022)
+
+
+def _unpack(root):
+    debian(root, "--mode=chrootless", "--variant=extract", "--include=condor")
+    _relocate(root)
 
 
 def _relocate(root):

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
+from plugins.module_utils._children import Failure, run_all
 from plugins.module_utils._errors import InputError, PoolOpsError
-from plugins.module_utils._pool.children import Failure, run_all
 
 
 def raising(error):
@@ -29,7 +29,7 @@ def test_each_task_has_its_own_outcome(tmp_path):
         Failure("no answer within 2 s; if it is only slow, raise timeout"),
         big,
         Failure("denied"),
-        Failure("the HTCondor library ended its process: bad configuration"),
+        Failure("a library ended its process: bad configuration"),
     ]
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)

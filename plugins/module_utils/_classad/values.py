@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -31,6 +31,12 @@ def row(ad: Ad, names: Iterable[str]) -> Row:
         else:
             found[name] = value if type(value) in _PLAIN else _convert(ad, name, value)
     return found
+
+
+def present(ad: Ad, names: Sequence[str]) -> Row:
+    """As `row`, and faster for an ad that was projected to names of which it lacks many."""
+    own = set(map(str.lower, ad))
+    return {**dict.fromkeys(names), **row(ad, [name for name in names if name.lower() in own])}
 
 
 def visible_names(ad: Ad) -> list[str]:

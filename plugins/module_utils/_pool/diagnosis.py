@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from .._children import own_output
 from .._classad.values import make_ad, row
 from .._errors import PoolOpsError
 from .bindings import htcondor
-from .children import own_output
 from .options import split_address
 
 SEE_ACCESS = "The module poolops.htcondor.access_info shows what each daemon allows."

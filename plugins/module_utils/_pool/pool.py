@@ -6,15 +6,15 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
+from .._children import MAX_AT_ONCE, Failure, run_all
 from .._classad.values import row
 from .._errors import InputError, PoolOpsError
 from .._inputs import iso_time
 from .._rows import Row
 from . import bindings
-from .children import MAX_AT_ONCE, Failure, run_all
 from .daemons import LOCATION, Daemon, configured_collectors, local_schedd, query_collector
 from .discovery import IDENTITY, choose_schedds, matches
 from .options import PoolOptions
@@ -100,9 +100,12 @@ class Pool:
 
     def collectors(self) -> list[Daemon]:
         """A collector that has failed this task once is not waited for again, while another is left."""
-        addresses = self.options.collectors or self._from_configuration(configured_collectors)
-        answering = [address for address in addresses if address not in self.not_contacted]
-        return [Daemon(address, address) for address in answering or addresses]
+        answering = [address for address in self.collector_names if address not in self.not_contacted]
+        return [Daemon(address, address) for address in answering or self.collector_names]
+
+    @cached_property
+    def collector_names(self) -> list[str]:
+        return self.options.collectors or self._from_configuration(configured_collectors)
 
     def schedds(self, collectors: Sequence[Daemon] | None = None) -> list[Daemon]:
         """The schedds in scope, as the given collectors or else all of them know them."""

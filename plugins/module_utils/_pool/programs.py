@@ -8,8 +8,8 @@ import signal
 import subprocess
 from collections.abc import Sequence
 
+from .._children import die_with_parent
 from .._errors import PoolOpsError
-from .children import die_with_parent
 
 
 class ProgramError(PoolOpsError):

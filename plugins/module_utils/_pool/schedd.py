@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from .._classad.expressions import Expression, references
 from .._classad.library import Ad
@@ -32,6 +33,7 @@ class Schedd:
         # Waiting ends while there is still time to finish the jobs that are ready, and to report.
         self._patience = time.monotonic() + timeout * 0.7
         self._schedd = htcondor().Schedd(daemon.location())
+        self._settings: Any = None
 
     def may_wait(self) -> bool:
         return time.monotonic() < self._patience
@@ -58,15 +60,25 @@ class Schedd:
             groups = self._schedd.query(constraint, projection, opts=htcondor().QueryOpt.GroupBy)
         return [(ad, row(ad, ["JobCount"])["JobCount"]) for ad in groups]
 
-    def history(self, constraint: str, projection: Sequence[str], limit: int = -1, stop: str | None = None) -> list[Ad]:
-        """Finished jobs, last written first, up to but not including the first for which `stop` holds."""
+    def history(
+        self, constraint: str, projection: Sequence[str], limit: int = -1, stop: str | None = None, epochs: bool = False
+    ) -> list[Ad]:
+        """Finished jobs (or runs), last written first, up to but not including the first for which `stop` holds."""
+        read = self._schedd.jobEpochHistory if epochs else self._schedd.history
         with explained(self._daemon.address, "READ"):
-            return list(self._schedd.history(constraint, list(projection), match=limit, since=stop))
+            return list(read(constraint, list(projection), match=limit, since=stop))
+
+    def setting(self, name: str) -> str | None:
+        """From the schedd's own configuration."""
+        with explained(self._daemon.address, "READ"):
+            if self._settings is None:
+                self._settings = htcondor().RemoteParam(self._daemon.location())
+            value = self._settings.get(name)
+        return None if value in (None, "", "Not defined") else str(value)
 
     def history_cap(self) -> int:
         """How many records the schedd scans for one history query before it stops without a word."""
-        with explained(self._daemon.address, "READ"):
-            setting = htcondor().RemoteParam(self._daemon.location()).get("HISTORY_HELPER_MAX_HISTORY")
+        setting = self.setting("HISTORY_HELPER_MAX_HISTORY")
         cap = evaluate(str(setting))
         if not isinstance(cap, (int, float)):
             raise DaemonError(f"cannot tell how much history it shows: HISTORY_HELPER_MAX_HISTORY is {setting!r}")

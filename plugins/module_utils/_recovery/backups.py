@@ -6,11 +6,11 @@ import io
 from collections.abc import Sequence
 from functools import partial
 
+from .._children import Failure
 from .._jobs.batch import Ending
 from .._jobs.job import FAILED, Job
 from .._jobs.status import RUNNING
 from .._jobs.writing import Work, note
-from .._pool.children import Failure
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._pool.programs import run_program

@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .._children import Failure
 from .._classad.names import attribute_name
 from .._errors import InputError, option
 from .._inputs import words
 from .._jobs.job import Job
 from .._jobs.status import RUNNING
-from .._pool.children import Failure
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._pool.programs import run_program

@@ -20,7 +20,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, NoReturn, TypeVar
 
-from .._errors import InputError, PoolOpsError
+from ._errors import InputError, PoolOpsError
 
 T = TypeVar("T")
 
@@ -136,7 +136,7 @@ class _Child(Generic[T]):
         try:
             answer: T | Failure | InputError = pickle.loads(data)
         except (EOFError, pickle.UnpicklingError):
-            return Failure(f"the HTCondor library ended its process: {self._printed or 'it gave no reason'}")
+            return Failure(f"a library ended its process: {self._printed or 'it gave no reason'}")
         if isinstance(answer, InputError):
             raise answer
         return answer

@@ -1,0 +1,34 @@
+---
+# Variables: docs/runbooks.md
+- name: Export slot status and job claims
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  vars_files: vars/controller.yml
+  module_defaults:
+    poolops.htcondor.status_export: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'search', 'export') }}"
+  tasks:
+    - name: Export
+      poolops.htcondor.status_export:
+      register: _export
+
+    - name: Show how much of each site's CPU time was claimed
+      ansible.builtin.debug:
+        msg: "{{ _table.splitlines() + [_summary] }}"
+      vars:
+        _table: >-
+          {{ _export.sites | poolops.htcondor.table(
+               'site, slots, cpu_hours, finished, failed, removed, evicted, total',
+               'Site, Slots, CPU hours, Finished, Failed, Removed, Evicted, Occupancy', max_rows=_max_rows) }}
+        _summary: >-
+          {{ 'Check mode, nothing was written. ' if ansible_check_mode else ''
+          }}{{ _export.counts.slots }} slots, {{ _export.counts.new_runs }} new runs,
+          {{ _export.counts.runs_without_slot }} runs without a slot
+
+    - name: Give the figures to AWX
+      ansible.builtin.set_stats:
+        data:
+          export_status: >-
+            {{ _export.counts | combine({
+                 'truncated': _export.truncated, 'not_contacted': _export.not_contacted | map(attribute='name') | list}) }}
+        aggregate: false

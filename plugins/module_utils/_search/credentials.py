@@ -1,0 +1,85 @@
+"""The Authorization header, with an OAuth2 token that is renewed when it expires."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from .._children import Failure, run_all
+from .._errors import PoolOpsError
+from .libraries import client_credentials
+from .options import SearchOptions
+
+_RENEW_BEFORE = 5
+
+
+class Credentials:
+    def __init__(self, options: SearchOptions) -> None:
+        self._options = options
+        self._token = ""
+        self._expires = 0.0
+
+    def header(self) -> str | None:
+        given = self._options.credentials
+        if "token_url" in given:
+            return f"Bearer {self._access_token()}"
+        if "username" in given:
+            return f"Basic {_encoded(given['username'] + ':' + given['password'])}"
+        if "api_key" in given:
+            return f"ApiKey {_encoded(given['api_key']) if ':' in given['api_key'] else given['api_key']}"
+        return f"Bearer {given['bearer_token']}" if given else None
+
+    def expire(self) -> bool:
+        """Whether the next header may fare better. An opaque token does not say when it expires."""
+        self._expires = 0
+        return "token_url" in self._options.credentials
+
+    def _access_token(self) -> str:
+        if time.time() > self._expires - _RENEW_BEFORE:
+            # rest_tools takes no timeout and no CA for this. In a child it can be given both, and a deadline.
+            [token] = run_all([partial(_fetch, client_credentials(), self._options)], self._options.timeout)
+            if isinstance(token, Failure):
+                raise PoolOpsError(f"token_url: no token from {self._options.credentials['token_url']}: {token.error}")
+            self._token, self._expires = token, _expiry(token)
+        return self._token
+
+
+def _fetch(auth: Any, options: SearchOptions) -> str:
+    import requests
+
+    send = requests.Session.request
+    troubles: list[str] = []
+
+    def request(session: requests.Session, method: str, url: str, **more: Any) -> requests.Response:
+        verify = options.validate_certs and (options.ca_cert or True)
+        try:
+            response = send(session, method, url, **{**more, "verify": verify})
+        except requests.RequestException as error:
+            troubles.append(f"{error}{'; see ca_cert' if isinstance(error, requests.exceptions.SSLError) else ''}")
+            raise
+        if response.status_code == 404 and ".well-known" in url:
+            troubles.append("it has no discovery document; give the issuer's address, not that of its token endpoint")
+        return response
+
+    requests.Session.request = request  # type: ignore[method-assign, assignment]
+    given = options.credentials
+    try:
+        client = auth(options.urls[0], given["token_url"], given["client_id"], given["client_secret"])
+        return str(client.make_access_token())
+    except Exception as error:  # noqa: BLE001 - it raises a plain Exception, and hides why discovery failed
+        raise PoolOpsError(troubles[0] if troubles else f"{error}; check client_id and client_secret") from None
+
+
+def _expiry(token: str) -> float:
+    with suppress(ValueError, LookupError, TypeError):
+        return float(json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"])
+    return math.inf
+
+
+def _encoded(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()

@@ -1,0 +1,79 @@
+"""The options that reach a search server."""
+
+from __future__ import annotations
+
+import re
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._errors import InputError, excerpt, option
+from .._inputs import words
+from .names import BACKENDS, CREDENTIALS, WAYS_IN
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    urls: list[str]
+    backend: str
+    ca_cert: str | None
+    validate_certs: bool
+    timeout: int
+    credentials: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any], timeout: int) -> SearchOptions:
+        with option("url"):
+            urls = [_url(url) for url in words(options["url"] or [])]
+            if not urls:
+                raise InputError("is not set; set it, or POOLOPS_SEARCH_URL in the environment")
+        if options["backend"] not in BACKENDS:
+            raise InputError(f"backend: must be {' or '.join(BACKENDS)}, not {excerpt(options['backend'])}")
+        if options["ca_cert"]:
+            check_ca_cert(options["ca_cert"])
+        # A value from a file or a vault often ends in a line break.
+        given = {name: options[name].strip("\r\n") for name in CREDENTIALS if (options[name] or "").strip()}
+        ways = [way for way in WAYS_IN if given.keys() & set(way)]
+        if len(ways) > 1:
+            raise InputError(f"Give one kind of credentials, not {' as well as '.join(way[0] for way in ways)}.")
+        for name in (name for way in ways for name in way if name not in given):
+            raise InputError(f"{name}: is not set, and {', '.join(given)} needs it")
+        for name in given.keys() & {"bearer_token", "api_key"}:
+            given[name] = given[name].strip()
+            if not re.fullmatch("[!-~]+", given[name]):
+                raise InputError(f"{name}: holds spaces or characters that no token has")
+        return cls(urls, options["backend"], options["ca_cert"] or None, options["validate_certs"], timeout, given)
+
+    def warnings(self) -> list[str]:
+        urls = [*self.urls, self.credentials.get("token_url", "")] if self.credentials else []
+        return [f"Credentials go to {url} unencrypted; use https://." for url in urls if url.startswith("http://")]
+
+
+def check_ca_cert(path: str) -> None:
+    try:
+        ssl.create_default_context(cafile=path)
+    except OSError as error:
+        raise InputError(f"ca_cert: {path} is no readable file of PEM certificates ({error.strerror})") from None
+
+
+def index_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9.][a-z0-9._+-]{0,199}", name) or not name.strip("."):
+        raise InputError(f"{excerpt(name)} is no name for an index: use lower-case letters, digits, _, - and .")
+    return name
+
+
+def _url(text: str) -> str:
+    """With the scheme and the port that the clients insist on."""
+    if "@" in text:
+        raise InputError("must not hold a password, since it is shown in messages; use username and password")
+    try:
+        parts = urlsplit(text if "://" in text else f"http://{text}")
+        port = parts.port or ({"http": 80, "https": 443}[parts.scheme] if "://" in text else 9200)
+        if parts.hostname and parts.scheme in ("http", "https") and not (parts.query or parts.fragment or " " in text):
+            host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+            return f"{parts.scheme}://{host}:{port}{parts.path.rstrip('/')}"
+    except (ValueError, KeyError):
+        pass
+    raise InputError(f"{excerpt(text)} is not of the form https://host:port")

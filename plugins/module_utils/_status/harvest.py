@@ -1,0 +1,71 @@
+"""In a child: the runs that one schedd has seen end since its cursor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from .._classad.expressions import all_of
+from .._classad.library import Ad
+from .._classad.quoting import literal
+from .._classad.values import present
+from .._jobs.history import read_history
+from .._pool.schedd import Schedd
+from .cursors import Cursor
+from .runs import NAMES, Run, from_epoch, from_job
+
+# For shadows that linger and clocks that differ. Reading a run again does no harm.
+_OVERLAP = 3600
+_RAN = "LastRemoteHost =!= undefined"
+_MARKS = {"history": ["GlobalJobId"], "epochs": ["GlobalJobId", "JobCurrentStartDate", "EpochWriteDate"]}
+
+Place = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Harvest:
+    """`gaps` say which histories did not reach back far enough."""
+
+    runs: list[Run]
+    cursor: Cursor
+    gaps: list[str]
+
+
+def harvest(schedd: Schedd, cursor: Cursor, now: int) -> Harvest:
+    since = max(cursor.floor, cursor.time - _OVERLAP)
+    # In this order, a job that leaves the queue meanwhile is not missed, and the best source has the last word.
+    recent = f"{_RAN} && (EnteredCurrentStatus >= {since} || LastVacateTime >= {since})"
+    runs = [from_job(present(ad, NAMES)) for ad in schedd.query(recent, NAMES)]
+    places: dict[str, Place | None] = dict.fromkeys(_MARKS)
+    gaps = []
+    for kind, setting, convert in (("history", "HISTORY", from_job), ("epochs", "JOB_EPOCH_HISTORY", from_epoch)):
+        if schedd.setting(setting) is None:
+            gaps += ["it keeps no history"] if kind == "history" else []
+            continue
+        ads, places[kind], complete = _new_records(schedd, kind, getattr(cursor, kind), since)
+        runs += [convert(present(ad, NAMES)) for ad in ads]
+        if not complete:
+            gaps.append(f"its {setting} was rotated away or is longer than HISTORY_HELPER_MAX_HISTORY")
+    distinct = {run.key: run for run in runs if run and run.end >= cursor.floor}
+    return Harvest(list(distinct.values()), Cursor(cursor.floor, now, places["history"], places["epochs"]), gaps)
+
+
+def _new_records(schedd: Schedd, kind: str, place: Place | None, since: int) -> tuple[Sequence[Ad], Place | None, bool]:
+    """The records after the place, the new place, and whether that was all of them."""
+    read: Callable[..., list[Ad]] = partial(schedd.history, epochs=kind == "epochs")
+    marks = _MARKS[kind]
+    newest = next((dict(present(ad, marks)) for ad in read("true", marks, 1)), None)
+    if newest is None or newest == place:
+        return [], newest, newest == place
+    if place is not None:
+        there = all_of(f"{name} =?= {literal(place.get(name))}" for name in marks)
+        ads = read(_RAN if kind == "history" else "true", NAMES, stop=there)
+        # The schedd stops without a word, at the place as at its cap or the end of its files.
+        return ads, newest, bool(read(there, marks, 1))
+    if kind == "history":
+        ads, cap = read_history(schedd, _RAN, NAMES, since)
+        return ads, newest, cap is None
+    ads = read("true", NAMES, stop=f"EpochWriteDate < {since}")
+    return ads, newest, len(ads) < schedd.history_cap()

@@ -1,0 +1,122 @@
+"""Slot ads as the fields of their documents."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._classad.names import attribute_name
+from .._errors import InputError, excerpt, option
+from .._inputs import iso_time, words
+from .._pool.ads import read_ads
+from .._pool.pool import Pool
+from .._rows import Row
+from .runs import RESOURCES, amount
+
+_PLACES = ("site", "country", "institution")
+_TOTALS = [f"{total}{name}" for total in ("Total", "TotalSlot") for name in RESOURCES]
+FIELDS = {
+    **dict.fromkeys(("Name", "Arch", "OpSysAndVer", "resource", *_PLACES), "text"),
+    **dict.fromkeys(("DaemonStartTime", "LastHeardFrom", "@timestamp"), "date"),
+    **dict.fromkeys(("duration", *_TOTALS), "number"),
+}
+_NAMES = [
+    *("Name", "Machine", "DaemonStartTime", "LastHeardFrom", "Arch", "OpSysAndVer", "PartitionableSlot"),
+    *("GLIDEIN_SiteResource", "GLIDEIN_Site", *_TOTALS, *RESOURCES),
+]
+_RESERVED = {name.lower() for name in (*FIELDS, "claims", "occupancy", "jobs", "runs", "poolops")}
+MAX_EXTRA = 200
+_LAST_TIME = 2**35
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    name: str
+    started: int
+    heard: int
+    fields: Row
+
+
+@dataclass(frozen=True)
+class SlotOptions:
+    site_map: Mapping[str, Mapping[str, str]]
+    extra: Sequence[str]
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> SlotOptions:
+        with option("site_map"):
+            site_map = {
+                str(key).strip(" .").lower(): _place(key, value) for key, value in (options["site_map"] or {}).items()
+            }
+        with option("extra_attributes"):
+            extra = [attribute_name(name) for name in words(options["extra_attributes"] or []) if name not in FIELDS]
+            if len(extra) > MAX_EXTRA:
+                raise InputError(f"has {len(extra)} names; the limit is {MAX_EXTRA}")
+            for name in (name for name in extra if name.lower() in _RESERVED or name.startswith("_")):
+                raise InputError(f"{name} is the name of one of the index's own fields")
+        return cls(site_map, extra)
+
+    def read(self, pool: Pool, since: int) -> list[Heartbeat]:
+        constraint = f'DynamicSlot =!= true && SlotType =!= "Dynamic" && LastHeardFrom >= {since}'
+        slots = read_ads(pool, "slot", constraint, [*_NAMES, *self.extra])
+        dated = [
+            slot
+            for slot in slots
+            if all(0 < (amount(slot[n]) or 0) < _LAST_TIME for n in ("DaemonStartTime", "LastHeardFrom"))
+        ]
+        if len(dated) < len(slots):
+            pool.warnings.append(f"Left out {len(slots) - len(dated)} slots that have no DaemonStartTime.")
+        return [self._heartbeat(slot) for slot in dated]
+
+    def extra_fields(self, heartbeats: Sequence[Heartbeat]) -> dict[str, str]:
+        """The kind of each extra attribute that some slot has: a number where any is one."""
+        values = {
+            name: [beat.fields[name] for beat in heartbeats if beat.fields[name] is not None] for name in self.extra
+        }
+        return {
+            name: "number" if any(type(value) in (int, float) for value in found) else "text"
+            for name, found in values.items()
+            if found
+        }
+
+    def _heartbeat(self, slot: Row) -> Heartbeat:
+        name, started, heard = str(slot["Name"]), int(slot["DaemonStartTime"]), int(slot["LastHeardFrom"])
+        resource = slot["GLIDEIN_SiteResource"]
+        resource = _text(slot["GLIDEIN_Site"] if resource in (None, "", "ResourceName") else resource)
+        fields = {
+            "Name": name,
+            "DaemonStartTime": iso_time(started),
+            "LastHeardFrom": iso_time(heard),
+            "duration": max(0, heard - started),
+            **{total: amount(slot[total]) for total in _TOTALS},
+            **{key: _text(slot[key]) for key in ("Arch", "OpSysAndVer")},
+            "resource": resource,
+            **self._locate(resource, str(slot["Machine"] or name).rpartition("@")[2]),
+            **{key: _text(slot[key]) if isinstance(slot[key], (list, dict)) else slot[key] for key in self.extra},
+        }
+        # A partitionable slot's Cpus are only what is left of it.
+        for kind in () if slot["PartitionableSlot"] else RESOURCES:
+            if fields[f"TotalSlot{kind}"] is None:
+                fields[f"TotalSlot{kind}"] = amount(slot[kind])
+        return Heartbeat(name, started, heard, fields)
+
+    def _locate(self, resource: str | None, host: str) -> Mapping[str, str]:
+        labels = host.lower().split(".")
+        keys = [(resource or "").lower(), *(".".join(labels[start:]) for start in range(len(labels)))]
+        found = next((self.site_map[key] for key in keys if key and key in self.site_map), {})
+        return {key: found.get(key, "other") for key in _PLACES}
+
+
+def _place(key: object, value: object) -> Mapping[str, str]:
+    place = {"site": value} if isinstance(value, str) else value
+    if not isinstance(place, Mapping) or place.keys() - set(_PLACES):
+        raise InputError(f"{key} must have a site's name, or a mapping of {', '.join(_PLACES)}; not {excerpt(value)}")
+    if not all(isinstance(text, str) for text in place.values()):
+        raise InputError(f"put the values of {key} in quotes: YAML reads NO, for one, as false")
+    return place
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,120 @@
+"""Reaching the search server: backends, TLS and credentials."""
+
+import base64
+import contextlib
+import socket
+import time
+
+import pytest
+import trustme
+
+from plugins.module_utils._errors import PoolOpsError
+from plugins.module_utils._search import server as server_module
+from plugins.module_utils._search.names import CREDENTIALS
+from plugins.module_utils._search.options import SearchOptions
+from plugins.module_utils._search.server import Server
+
+from ..testbed.ansible import play, task
+from ..testbed.web import Issuer, front, reply, serving
+
+
+@pytest.fixture(params=["elasticsearch", "opensearch"])
+def backend(request, search, monkeypatch):
+    monkeypatch.setattr(server_module, "PAUSES", (0, 0))
+    return request.param if search.backend == "opensearch" else search.backend
+
+
+@pytest.fixture
+def tls(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    return authority, str(tmp_path / "ca.pem")
+
+
+def connect(url, backend, **more):
+    options = {
+        "url": url,
+        "backend": backend,
+        "ca_cert": None,
+        "validate_certs": True,
+        **dict.fromkeys(CREDENTIALS),
+        **more,
+    }
+    server = Server(SearchOptions.from_options(options, timeout=3))
+    server.check_backend()
+    return server
+
+
+def guarded(search, backend, accepts, authority=None):
+    def guard(request, forward):
+        return forward() if accepts(request.headers.get("Authorization")) else reply({"error": "who?"}, 401)
+
+    return serving(front(search.url, as_elasticsearch=backend != search.backend, intercept=guard), authority)
+
+
+def test_certificates_are_verified(search, backend, tls):
+    with guarded(search, backend, lambda _: True, tls[0]) as url:
+        with pytest.raises(PoolOpsError, match=r"TLS with .* failed: .*certificate verify failed.*ca_cert"):
+            connect(url, backend)
+        connect(url, backend, ca_cert=tls[1])
+        connect(url, backend, validate_certs=False)
+
+
+def test_each_kind_of_credentials(search, backend):
+    encoded = base64.b64encode("zoë:pa ss".encode()).decode()
+    for header, given in (
+        (f"Basic {encoded}", {"username": "zoë", "password": "pa ss\n"}),
+        ("Bearer abc", {"bearer_token": " abc\r\n"}),
+        (f"ApiKey {encoded}", {"api_key": encoded}),
+        ("ApiKey aWQ6a2V5", {"api_key": "id:key"}),
+    ):
+        with guarded(search, backend, lambda sent, header=header: sent == header) as url:
+            connect(url, backend, **given)
+            with pytest.raises(PoolOpsError, match=r"answered 401.*Check the credentials"):
+                connect(url, backend)
+
+
+def test_oauth2_tokens_are_renewed(search, backend, tls):
+    issuer = Issuer("s3cret", lifetime=3)
+    with serving(issuer.application, tls[0]) as token_url, guarded(search, backend, issuer.accepts, tls[0]) as url:
+        oauth = {"token_url": token_url, "client_id": "exporter", "client_secret": "s3cret", "ca_cert": tls[1]}
+        server = connect(url, backend, **oauth)
+        time.sleep(3)
+        server.check_backend()
+        assert len(issuer.tokens) == 2
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            for change, message in (
+                ({"client_secret": "wrong"}, "invalid_client"),
+                ({"ca_cert": None}, "certificate verify failed"),
+                ({"token_url": f"{token_url}/token"}, "give the issuer's address"),
+                ({"token_url": f"http://127.0.0.1:{silent.getsockname()[1]}"}, "no answer within 3 s"),
+            ):
+                with pytest.raises(PoolOpsError, match=f"token_url: .*{message}"):
+                    connect(url, backend, **{**oauth, **change})
+
+
+def test_a_node_that_is_down_is_passed_over(search, backend):
+    with guarded(search, backend, lambda _: True) as url:
+        for _ in range(5):
+            connect(["127.0.0.1:1", url.removeprefix("http://") + "/"], backend)
+    with pytest.raises(PoolOpsError, match=r"No answer from .*refused"):
+        connect(url, backend)
+
+
+def test_the_wrong_backend_is_named(search):
+    with contextlib.ExitStack() as stack:
+        urls = {search.backend: search.url}
+        urls.setdefault("elasticsearch", stack.enter_context(serving(front(search.url, as_elasticsearch=True))))
+        for real, url in urls.items():
+            with pytest.raises(PoolOpsError, match=f"^backend: .*set backend to {real}"):
+                connect(url, "opensearch" if real == "elasticsearch" else "elasticsearch")
+
+
+def test_only_secrets_are_hidden(search, index, env):
+    defaults = {"group/poolops.htcondor.search": {"username": "other", "password": "s3cret", "backend": search.backend}}
+    with guarded(search, search.backend, bool) as url:
+        export = task("status_export", url=url, index=index, cursor_index=f"{index}_cursors")
+        done = play([export], "-vvv", env=env, module_defaults=defaults)
+    [result] = done.results
+    assert (result["sites"][0]["site"], "s3cret" in done.output) == ("other", False)
+    assert result["warnings"] == [f"Credentials go to {url} unencrypted; use https://."]

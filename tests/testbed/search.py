@@ -1,0 +1,142 @@
+"""A real OpenSearch on loopback, and a plain client for looking into it."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+from .pool import free_ports, wait_for
+from .programs import TestbedError, cached, ends_with_us, run, unprivileged
+
+# 2.19 runs on no later Java.
+PACKAGES = ["opensearch=2.19", "openjdk>=17,<22"]
+
+
+def conda_environment(name, packages):
+    def install(folder):
+        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if not conda:
+            raise TestbedError(f"{name} comes from conda-forge: put micromamba, mamba or conda on PATH")
+        run(
+            conda,
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "-c",
+            "conda-forge",
+            "-p",
+            folder,
+            *packages,
+            umask=0o022,
+        )
+
+    return cached(name, install)
+
+
+class Client:
+    """It shares no code with the collection."""
+
+    def __init__(self, url, backend="opensearch"):
+        self.url, self.backend = url, backend
+
+    def __call__(self, method, path, body=None):
+        lines = isinstance(body, list)
+        data = None if body is None else "".join(json.dumps(one) + "\n" for one in (body if lines else [body])).encode()
+        headers = {"Content-Type": "application/x-ndjson" if lines else "application/json"}
+        try:
+            with urllib.request.urlopen(
+                urllib.request.Request(f"{self.url}/{path}", data, headers, method=method)
+            ) as reply:
+                return json.load(reply)
+        except urllib.error.HTTPError as error:
+            raise TestbedError(f"{method} {path}: {error.code} {error.read().decode()}") from None
+
+    def documents(self, index):
+        self("POST", f"{index}/_refresh")
+        return {hit["_id"]: hit["_source"] for hit in self("GET", f"{index}/_search?size=10000")["hits"]["hits"]}
+
+
+class OpenSearch(Client):
+    """Use it in a `with`."""
+
+    def __init__(self):
+        self._ports = free_ports(2)
+        super().__init__(f"http://127.0.0.1:{self._ports[0]}")
+        self._prefix = conda_environment("opensearch", PACKAGES)
+        self._process = None
+
+    def __enter__(self):
+        self._folder = Path(tempfile.mkdtemp(prefix="poolops-"))
+        try:
+            self._lay_out()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _lay_out(self):
+        """A home of its own, since it writes there."""
+        installed = self._prefix / "libexec/opensearch"
+        for name in ("bin", "config"):
+            shutil.copytree(installed / name, self._folder / name)
+        for name in ("lib", "modules"):
+            (self._folder / name).symlink_to(installed / name)
+        for name in ("plugins", "logs", "data", "tmp"):
+            (self._folder / name).mkdir()
+        settings = {
+            "network.host": "127.0.0.1",
+            "http.port": self._ports[0],
+            "transport.port": self._ports[1],
+            "discovery.type": "single-node",
+            "cluster.routing.allocation.disk.threshold_enabled": False,
+        }
+        (self._folder / "config/opensearch.yml").write_text(json.dumps(settings))
+        if owner := unprivileged():
+            for path in (self._folder, *self._folder.rglob("*")):
+                os.lchown(path, owner["user"], owner["group"])
+
+    def start(self):
+        with (self._folder / "output").open("w") as output:
+            self._process = subprocess.Popen(
+                [self._folder / "bin/opensearch"],
+                cwd=self._folder,
+                env={
+                    "PATH": "/usr/bin:/bin",
+                    "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
+                    "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
+                    "OPENSEARCH_JAVA_OPTS": "-XX:-UsePerfData",
+                },
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                preexec_fn=ends_with_us(signal.SIGKILL),  # noqa: PLW1509
+                **unprivileged(),
+            )
+        wait_for(self._is_up, "OpenSearch to start", 240)
+
+    def kill(self):
+        if self._process:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+            self._process = None
+
+    def _is_up(self):
+        if self._process.poll() is not None:
+            raise TestbedError(f"OpenSearch ended:\n{(self._folder / 'output').read_text()[-3000:]}")
+        with contextlib.suppress(OSError, TestbedError):
+            return self("GET", "_cluster/health?wait_for_status=yellow&timeout=1s")["status"] != "red"
+        return False
