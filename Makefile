@@ -8,7 +8,7 @@ demo: $(VENV)/.demo  ## Run the runbooks against a throwaway pool
 	@python -m tests.testbed.demo
 
 test: lint  ## The linters and all tests
-	pytest -n 3 --dist loadfile
+	pytest -n 3 --dist loadgroup
 
 lint: $(VENV)/.dev
 	ruff check
@@ -20,7 +20,7 @@ unit: $(VENV)/.dev  ## The tests that need no server
 	pytest tests/unit
 
 integration: $(VENV)/.dev
-	pytest -n 3 --dist loadfile tests/integration
+	pytest -n 3 --dist loadgroup tests/integration
 
 bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
 	python -m tests.benchmarks $(ONLY)

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +10,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker serves all tests that need the search server, which is slow to start."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("search" if "search" in item.fixturenames else item.path.stem))

@@ -16,6 +16,10 @@ def printable(text: str) -> str:
     return "".join(" " if unicodedata.category(char) in _UNPRINTABLE else char for char in text)
 
 
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
+
+
 def render(rows: Sequence[Mapping[str, object]], headings: Mapping[str, str], missing: str, max_width: int) -> str:
     """One line of headings and one for each row; `headings` maps each column's key to its heading."""
     columns = []

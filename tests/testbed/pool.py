@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -28,8 +29,15 @@ def wait_for(condition, what, seconds=90):
 
 
 def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    """Below the range from which the kernel hands out ports, so that no connection takes one before its server does."""
+    ports = set()
+    while len(ports) < count:
+        with (
+            contextlib.suppress(OSError),
+            socket.create_server(("127.0.0.1", 15000 + secrets.randbelow(15000))) as probe,
+        ):
+            ports.add(probe.getsockname()[1])
+    return list(ports)
 
 
 class Pool:

@@ -66,7 +66,9 @@ class Client:
 class OpenSearch(Client):
     """Use it in a `with`."""
 
-    def __init__(self):
+    def __init__(self, java_options="-XX:TieredStopAtLevel=1"):
+        """The default options make it start sooner and run slower."""
+        self._java_options = java_options
         self._ports = free_ports(2)
         super().__init__(f"http://127.0.0.1:{self._ports[0]}")
         self._prefix = conda_environment("opensearch", PACKAGES)
@@ -116,7 +118,7 @@ class OpenSearch(Client):
                     "PATH": "/usr/bin:/bin",
                     "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
                     "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
-                    "OPENSEARCH_JAVA_OPTS": "-XX:-UsePerfData",
+                    "OPENSEARCH_JAVA_OPTS": f"-XX:-UsePerfData {self._java_options}",
                 },
                 stdin=subprocess.DEVNULL,
                 stdout=output,

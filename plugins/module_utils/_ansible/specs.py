@@ -135,6 +135,7 @@ EXPORT: Spec = {
     "extra_attributes": NAMES,
     "site_map": {"type": "dict"},
 }
+WATCHER_PROGRAM: Spec = {"dest": {"type": "path", "required": True}}
 
 _EXCLUSIVE = [("projection", "group_by"), ("dest", "group_by")]
 

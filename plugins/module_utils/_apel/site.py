@@ -6,28 +6,26 @@ import configparser
 import glob
 import os
 import re
-import shutil
 import socket
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._errors import InputError, PoolOpsError, excerpt, option
+from .._errors import InputError, excerpt, option
+from .._knobs import knob
 from .files import read_text
 from .group_map import GroupMap
 
-_CE, _BATCH = "condor_ce_config_val", "condor_config_val"
+_CE = "condor_ce_config_val"
 _KNOBS = {
-    "ce_host": (_CE, "APEL_CE_HOST"),
-    "batch_host": (_CE, "APEL_BATCH_HOST"),
-    "ce_id": (_CE, "APEL_CE_ID"),
-    "scaling_attr": (_CE, "APEL_SCALING_ATTR"),
-    "spec_attr": (_CE, "APEL_SPEC_ATTR"),
-    "scale_default": (_CE, "APEL_SCALE_DEFAULT"),
-    "use_wlcg_groups": (_CE, "APEL_USE_WLCG_GROUPS"),
+    "ce_host": "APEL_CE_HOST",
+    "batch_host": "APEL_BATCH_HOST",
+    "ce_id": "APEL_CE_ID",
+    "scaling_attr": "APEL_SCALING_ATTR",
+    "spec_attr": "APEL_SPEC_ATTR",
+    "scale_default": "APEL_SCALE_DEFAULT",
+    "use_wlcg_groups": "APEL_USE_WLCG_GROUPS",
 }
-_TIMEOUT = 60
 
 
 @dataclass(frozen=True)
@@ -53,8 +51,10 @@ class Site:
         for name in (*_KNOBS, "output_dir", "group_map", "apel_config"):
             if isinstance(options[name], str) and not options[name].strip():
                 raise InputError(f"{name}: is empty; give a value, or leave the option out")
-        known = {name: knob(*_KNOBS[name]) if options[name] is None else str(options[name]).strip() for name in _KNOBS}
-        ce_host = _checked("ce_host", known["ce_host"] or knob(_BATCH, "FULL_HOSTNAME") or socket.getfqdn())
+        known = {
+            name: knob(_KNOBS[name], _CE) if options[name] is None else str(options[name]).strip() for name in _KNOBS
+        }
+        ce_host = _checked("ce_host", known["ce_host"] or knob("FULL_HOSTNAME") or socket.getfqdn())
         batch_host = _checked("batch_host", known["batch_host"] or ce_host)
         ce_id = _checked("ce_id", known["ce_id"] or f"{ce_host}:9619/{batch_host}-condor", r'[^\s"|]+')
         with option("scale_default"):
@@ -65,9 +65,9 @@ class Site:
         with option("group_map"):
             groups = GroupMap(
                 options["group_map"]
-                or _if_present(knob(_BATCH, "CLASSAD_USER_MAPFILE_ApelAGMap") or "/etc/condor/apel_acct_group.map")
+                or _if_present(knob("CLASSAD_USER_MAPFILE_ApelAGMap") or "/etc/condor/apel_acct_group.map")
             )
-        ce_output_dir = knob(_CE, "APEL_OUTPUT_DIR") or "/var/lib/condor-ce/apel"
+        ce_output_dir = knob("APEL_OUTPUT_DIR", _CE) or "/var/lib/condor-ce/apel"
         guessed = {"batch_host": not known["batch_host"], "ce_id": not known["ce_id"] and not known["ce_host"]}
         return cls(
             ce_host=ce_host,
@@ -82,26 +82,13 @@ class Site:
             groups=groups,
             output_dir=os.path.abspath(options["output_dir"] or ce_output_dir),
             ce_output_dir=ce_output_dir,
-            per_job_history=knob(_BATCH, "PER_JOB_HISTORY_DIR") or "/var/lib/condor/history",
+            per_job_history=knob("PER_JOB_HISTORY_DIR") or "/var/lib/condor/history",
         )
 
 
 def schedd_history() -> str:
     """A pattern for the schedd's history and its rotated files."""
-    return glob.escape(knob(_BATCH, "HISTORY") or "/var/lib/condor/spool/history") + "*"
-
-
-def knob(program: str, name: str) -> str | None:
-    if not shutil.which(program):
-        return None
-    try:
-        done = subprocess.run([program, name], capture_output=True, text=True, timeout=_TIMEOUT, check=False)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise PoolOpsError(f"{program} cannot tell {name}: {error}") from None
-    said = " ".join((done.stderr + done.stdout).split())
-    if done.returncode and "Not defined" not in said:
-        raise PoolOpsError(f"{program} cannot tell {name}: {said[-300:]}")
-    return None if done.returncode else done.stdout.strip() or None
+    return glob.escape(knob("HISTORY") or "/var/lib/condor/spool/history") + "*"
 
 
 def _checked(name: str, value: str, form: str = r"[\w.-]+") -> str:

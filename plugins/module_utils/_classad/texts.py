@@ -20,7 +20,8 @@ _NUMBER = re.compile(rb"-?\d{1,19}(\.\d*)?([eE][+-]?\d{1,3})?")
 _STRING = re.compile(rb'"(?:[^"\\]|\\"(?!\Z)|\\(?!"(?!\Z)))*"')
 _FLAT_AD = re.compile(rb"\[(?:\s*\w+\s*=\s*-?[\d.]+\s*(?:;|(?=\])))*\s*\]")
 _KEYWORDS = {b"true": True, b"false": False, b"undefined": None}
-_NAME = re.compile(rb"[a-z_]\w*")
+# A name, after passing over strings, numbers, functions and the attributes of the other side of a match
+_NAME = re.compile(rb'"(?:[^"\\]|\\"|\\)*"|\d[\w.]*|target\.\w+|\w+\s*\(|([a-z_]\w*)')
 _MAX_PARTS = 200
 _MAX_LENGTH = 100_000
 
@@ -45,7 +46,9 @@ def value_of(text: bytes, lookup: Lookup) -> Any:
     if _FLAT_AD.fullmatch(text):
         pairs = re.findall(rb"(\w+)\s*=\s*(-?[\d.]+)", text)
         return {name.decode(): value_of(value, lookup) for name, value in pairs}
-    return _evaluate(text, _parts(text, lookup))
+    parts = _parts(text, lookup)
+    # RequestDisk = DiskUsage is HTCondor's default.
+    return int(parts[0][1]) if text.isalpha() and len(parts) == 1 and parts[0][1].isdigit() else _evaluate(text, parts)
 
 
 def _parts(text: bytes, lookup: Lookup) -> tuple[tuple[bytes, bytes], ...]:
@@ -68,7 +71,10 @@ def _parts(text: bytes, lookup: Lookup) -> tuple[tuple[bytes, bytes], ...]:
 
 @functools.lru_cache(maxsize=256)
 def _names(text: bytes) -> list[bytes]:
-    return _NAME.findall(text.lower())
+    """Words inside strings are names only to eval()."""
+    lower = text.lower()
+    words = re.findall(rb"[a-z_]\w*", lower) if b"eval" in lower else _NAME.findall(lower)
+    return [word for word in words if word and word not in (*_KEYWORDS, b"error", b"is", b"isnt", b"my")]
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,0 +1,178 @@
+"""What a change of a job's status is called, and the fields of its event, which are all that leaves a journal."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from .._jobs.status import COMPLETED, HELD, IDLE, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT
+from .._rows import Row
+from .ads import Names, number, text
+from .records import Attributes
+
+EVENTS = (
+    *("submitted", "started", "completed", "evicted", "held", "released", "removed", "suspended", "resumed"),
+    *("unexpected", "black_hole", "gap"),
+)
+_REQUESTS = {f"request_{kind}": f"request{kind}".encode() for kind in ("cpus", "memory", "disk", "gpus")}
+NAMES = {
+    *_REQUESTS.values(),
+    *b"owner accountinggroup qdate jobstatus enteredcurrentstatus jobuniverse managed".split(),
+    *b"shadowbday jobcurrentstartdate".split(),
+    *b"remotehost lastremotehost jobruncount numjobreconnects lastsuspensiontime cumulativesuspensiontime".split(),
+    *b"holdreason holdreasoncode holdreasonsubcode exitcode exitbysignal exitsignal".split(),
+    *b"remoteusercpu remotesyscpu committedtime committedsuspensiontime".split(),
+    *b"memoryusage residentsetsize imagesize diskusage".split(),
+}
+BLANK: Row = {
+    **dict.fromkeys(("id", "event", "time", "schedd", "job", "owner", "group", "host", "slot")),
+    **dict.fromkeys(("run_seconds", "queue_seconds", *_REQUESTS, "starts", "flags")),
+}
+
+_ACTIVE = (IDLE, *ON_A_MACHINE)
+# None for a change that is no event
+_KINDS: dict[tuple[int | None, int | None], str | None] = {
+    (IDLE, RUNNING): "started",
+    **{(old, COMPLETED): "completed" for old in ON_A_MACHINE},
+    **{(old, IDLE): "evicted" for old in ON_A_MACHINE},
+    **{(old, HELD): "held" for old in _ACTIVE},
+    (HELD, IDLE): "released",
+    **{(old, REMOVED): "removed" for old in (*_ACTIVE, HELD, COMPLETED)},
+    (RUNNING, SUSPENDED): "suspended",
+    (SUSPENDED, RUNNING): "resumed",
+    (RUNNING, TRANSFERRING_OUTPUT): None,
+}
+_USUAL_MEMORY = b"((ResidentSetSize + 1023) / 1024)"
+_LAST_TIME = 2**35
+
+
+def kind_of(old: int | None, new: int | None) -> str | None:
+    return _KINDS.get((old, new), "unexpected")
+
+
+@lru_cache(maxsize=64)
+def timestamp(epoch: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Seconds, and requests in their own units."""
+
+    short: int = 60
+    big_cpus: float = 16
+    big_memory: float = 32 * 1024
+    big_disk: float = 100 * 1024**2
+
+
+class Describer:
+    def __init__(self, names: Names, thresholds: Thresholds) -> None:
+        self._names = names
+        self._thresholds = thresholds
+        self.clock = 0
+        # What the jobs of the last cluster share: its ad, the names that a job must not have itself, and the fields
+        self._shared: tuple[Attributes, set[bytes], Row] | None = None
+
+    def forget(self) -> None:
+        """A cluster's ad has changed."""
+        self._shared = None
+
+    def describe(self, kind: str, job: Attributes, cluster: Attributes, old: int | None, when: int | None) -> Row:
+        """The event, but for `id` and `job`. Without `when`, it has the latest time seen."""
+        if when is None or not 0 < when < _LAST_TIME:
+            when = self.clock
+        elif when > self.clock:
+            self.clock = when
+        event = self._common(job, cluster).copy()
+        event["event"], event["time"] = kind, timestamp(when)
+        event["schedd"] = _schedd(job.get(b"globaljobid"))
+        flags = event["flags"] = event["flags"].copy()
+        if kind == "submitted":
+            return event
+        began = when
+        if old in ON_A_MACHINE or kind == "started":
+            began = when if kind == "started" else number(b"jobcurrentstartdate", job, cluster) or when
+            slot = text(b"remotehost", job, cluster) or (kind != "started" and text(b"lastremotehost", job, cluster))
+            event.update(
+                slot=slot or None, host=slot.rpartition("@")[2] if slot else None, run_seconds=max(0, when - began)
+            )
+            event.update({} if kind == "started" else self._usage(job, cluster))
+        event["queue_seconds"] = max(0, began - (number(b"qdate", job, cluster) or began))
+        if b"jobruncount" in job:
+            # A reconnect counts as a run there.
+            starts = (number(b"jobruncount", job, cluster) or 0) - (number(b"numjobreconnects", job, cluster) or 0)
+            event["starts"] = max(0, starts)
+            flags += ["restarted"] if starts > 1 else []
+        if kind == "completed":
+            self._add_exit(event, job, cluster)
+        elif kind == "held":
+            event["hold_reason"] = text(b"holdreason", job, cluster)
+            event["hold_code"] = number(b"holdreasoncode", job, cluster)
+            event["hold_subcode"] = number(b"holdreasonsubcode", job, cluster) or 0
+        return event
+
+    def _common(self, job: Attributes, cluster: Attributes) -> Row:
+        shared = self._shared
+        if shared and shared[0] is cluster and shared[1].isdisjoint(job):
+            return shared[2]
+        consulted = {b"owner"}
+        group = self._names.evaluate(b"accountinggroup", job, cluster, consulted)
+        fields = {
+            **BLANK,
+            "owner": text(b"owner", job, cluster),
+            "group": group.partition(".")[0] if isinstance(group, str) else None,
+            "queue_seconds": 0,
+            "starts": 0,
+            **{key: _amount(self._names.evaluate(name, job, cluster, consulted)) for key, name in _REQUESTS.items()},
+        }
+        if not (job.get(b"requestgpus") or cluster.get(b"requestgpus")):
+            fields["request_gpus"] = 0
+        limits = self._thresholds
+        sizes = (
+            ("request_cpus", limits.big_cpus),
+            ("request_memory", limits.big_memory),
+            ("request_disk", limits.big_disk),
+        )
+        fields["flags"] = ["big"] if any((fields[key] or 0) > limit for key, limit in sizes) else []
+        if consulted.isdisjoint(job):
+            self._shared = (cluster, consulted, fields)
+        return fields
+
+    def _usage(self, job: Attributes, cluster: Attributes) -> Row:
+        if job.get(b"memoryusage") == _USUAL_MEMORY:  # which needs no library
+            memory = ((number(b"residentsetsize", job, cluster) or 0) + 1023) // 1024
+        else:
+            memory = self._names.evaluate(b"memoryusage", job, cluster, set())
+        busy = (number(b"committedtime", job, cluster) or 0) - (number(b"committedsuspensiontime", job, cluster) or 0)
+        cpu = sum(_real(job.get(name)) for name in (b"remoteusercpu", b"remotesyscpu"))
+        return {
+            "used_cpus": round(cpu / busy, 2) if busy > 0 else None,
+            "used_memory": _amount(memory),
+            "used_disk": number(b"diskusage", job, cluster),
+        }
+
+    def _add_exit(self, event: Row, job: Attributes, cluster: Attributes) -> None:
+        by_signal = (job.get(b"exitbysignal") or b"").lower() in (b"true", b"1")
+        event["exit_code"] = None if by_signal else number(b"exitcode", job, cluster)
+        event["exit_signal"] = number(b"exitsignal", job, cluster) if by_signal else None
+        event["flags"] += ["failed"] if by_signal or event["exit_code"] else []
+        event["flags"] += ["short"] if event["run_seconds"] < self._thresholds.short else []
+
+
+@lru_cache(maxsize=16)
+def _schedd(start_of_id: bytes | None) -> str | None:
+    return start_of_id.strip(b'"').decode(errors="replace") if start_of_id else None
+
+
+def _amount(value: Any) -> Any:
+    return value if type(value) in (int, float) else None
+
+
+def _real(found: bytes | None) -> float:
+    try:
+        value = float(found or 0)
+    except ValueError:
+        return 0
+    return value if 0 <= value < 1e15 else 0

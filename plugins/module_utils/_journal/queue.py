@@ -1,0 +1,163 @@
+"""The queue as one journal file describes it, and the events that its changes mean.
+
+Events and their marks depend only on the file's bytes, not on how they were read, so reading again gives the same.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .._jobs.status import HELD, SUSPENDED
+from .._rows import Row
+from .ads import number
+from .events import Describer, kind_of
+from .records import CREATED, DESTROYED, Attributes, Changes
+
+# The number of the transaction (or lone change of status) in the file, and of the event within it
+Mark = tuple[int, int]
+
+_STATUS, _ENTERED, _SHADOW = b"jobstatus", b"enteredcurrentstatus", b"shadowbday"
+_SPOOLING = 16
+_GRID_UNIVERSE = 9
+_PATIENCE = 200
+_NO_CLUSTER: Attributes = {}
+
+
+@dataclass
+class _Pending:
+    """An event that waits for an attribute, or behind one that does."""
+
+    mark: Mark
+    key: bytes
+    kind: str
+    old: int | None
+    awaited: bytes | None = None
+    when: int | None = None
+    event: Row | None = None
+
+
+class Queue:
+    def __init__(self, describer: Describer, origin: str) -> None:
+        self.steps = 0
+        self._describer = describer
+        self._origin = origin
+        self._jobs: dict[bytes, Attributes] = {}
+        self._clusters: dict[bytes, Attributes] = {}
+        self._loading: bytes | None = None
+        self._pending: deque[_Pending] = deque()
+        self._waiting: dict[bytes, _Pending] = {}
+
+    def apply(self, changes: Changes, committed: bool) -> Iterator[tuple[Mark, Row]]:
+        jobs = self._jobs
+        if committed:
+            self.steps += 1
+            self._loading = None
+        # A cluster's attributes may follow its jobs', and it is destroyed after them.
+        others = [key for key in changes if key not in jobs and (key[0] == 48 or b"-" in key)]
+        for key in others:
+            self._change_cluster(key, changes[key], committed)
+        count = 0
+        for key, change in changes.items():
+            job = jobs.get(key)
+            if job is not None and _STATUS not in change and DESTROYED not in change and key not in self._waiting:
+                job.update(change)
+            elif (job is not None or (CREATED in change and key[0] != 48 and b"-" not in key)) and (
+                found := self._change_job(key, job, change, committed, count)
+            ):
+                count += 1
+                if self._pending or found.event is None:
+                    self._pending.append(found)
+                else:
+                    yield found.mark, found.event
+        for key in others:
+            if DESTROYED in changes[key] and key.endswith(b".-1"):
+                self._clusters.pop(key.lstrip(b"0").partition(b".")[0], None)
+        if self._pending:
+            yield from self.release(self.steps - _PATIENCE)
+
+    def release(self, up_to: int) -> Iterator[tuple[Mark, Row]]:
+        """The events that are ready, in order. Those of steps `up_to` this one wait no longer."""
+        while self._pending and (self._pending[0].event is not None or self._pending[0].mark[0] <= up_to):
+            found = self._pending.popleft()
+            yield found.mark, found.event or self._complete(found)
+
+    def _change_cluster(self, key: bytes, change: Attributes, committed: bool) -> None:
+        if key.endswith(b".-1"):
+            cluster = key.lstrip(b"0").partition(b".")[0]
+            if CREATED in change or cluster in self._clusters:
+                self._clusters.setdefault(cluster, {}).update(change)
+                self._describer.forget()
+        if not committed and CREATED in change:
+            self._loading = None
+
+    def _change_job(
+        self, key: bytes, job: Attributes | None, change: Attributes, committed: bool, count: int
+    ) -> _Pending | None:
+        found = None
+        if job is None:
+            del change[CREATED]
+            self._jobs[key] = change
+            if committed:
+                found = _Pending((self.steps, count), key, "submitted", None)
+            else:  # the snapshot with which a file begins
+                self._loading = key
+        elif _STATUS in change and not (key == self._loading and _STATUS not in job):
+            self.steps += not committed
+            if key in self._waiting:
+                self._complete(self._waiting[key])
+            found = self._change_status(key, job, change, (self.steps, count), committed)
+        else:
+            job.update(change)
+            if key in self._waiting and (change.get(self._waiting[key].awaited or b"") or DESTROYED in change):
+                self._complete(self._waiting[key])
+        if found and found.awaited and DESTROYED not in change:
+            self._waiting[key] = found
+        elif found:
+            self._complete(found)
+        if DESTROYED in change:
+            del self._jobs[key]
+        return found
+
+    def _change_status(
+        self, key: bytes, job: Attributes, change: Attributes, mark: Mark, committed: bool
+    ) -> _Pending | None:
+        cluster = self._cluster(key)
+        old, new = number(_STATUS, job, cluster), number(_STATUS, change, cluster)
+        kind = None if old == new else kind_of(old, new)
+        if old == HELD and kind == "released" and number(b"holdreasoncode", job, cluster) == _SPOOLING:
+            kind = None
+        found = _Pending(mark, key, kind, old) if kind else None
+        if found and old == SUSPENDED and kind == "resumed":
+            # The journal has no time for this, but the total of the job's suspensions has grown by this one.
+            before, after = (number(b"cumulativesuspensiontime", ad, cluster) or 0 for ad in (job, change))
+            found.when = (number(b"lastsuspensiontime", job, cluster) or 0) + max(0, after - before)
+        job.update(change)
+        if found and kind == "started" and not job.get(_SHADOW) and _gets_a_shadow(job, cluster):
+            found.awaited = _SHADOW  # which comes with the host
+        elif found and not committed and kind not in ("suspended", "resumed"):
+            found.awaited = _ENTERED
+        return found
+
+    def _complete(self, found: _Pending) -> Row:
+        key, kind = found.key, found.kind
+        if found.awaited:
+            self._waiting.pop(key, None)
+        job, cluster = self._jobs[key], self._cluster(key)
+        clock = b"qdate" if kind == "submitted" else b"lastsuspensiontime" if kind == "suspended" else _ENTERED
+        event = self._describer.describe(kind, job, cluster, found.old, found.when or number(clock, job, cluster))
+        event["job"] = key.decode()
+        event["id"] = f"{event['schedd']}#{event['job']}#{self._origin}.{found.mark[0]}"
+        if kind == "unexpected":
+            event.update(from_status=found.old, to_status=number(_STATUS, job, cluster))
+        found.event = event
+        return event
+
+    def _cluster(self, key: bytes) -> Attributes:
+        return self._clusters.get(key.partition(b".")[0], _NO_CLUSTER)
+
+
+def _gets_a_shadow(job: Attributes, cluster: Attributes) -> bool:
+    routed = (job.get(b"managed") or b"").lower() == b'"external"'
+    return not routed and number(b"jobuniverse", job, cluster) != _GRID_UNIVERSE

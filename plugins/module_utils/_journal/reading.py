@@ -1,0 +1,188 @@
+"""Events from journal files: replayed, or followed through rotations from a place that can be stored."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from .._rows import Row
+from .ads import Names, Unwatched
+from .black_holes import BlackHoles, Suspicion
+from .events import BLANK, NAMES, Describer, Thresholds, timestamp
+from .files import Identity, JournalFile, Rotation
+from .queue import Queue
+from .records import MAX_LINE, Records
+
+_PIECE = 1 << 17
+# Longer than the schedd may keep a write to itself
+_GIVE_UP = 10
+_ALL = sys.maxsize
+
+
+@dataclass(frozen=True)
+class Settings:
+    thresholds: Thresholds
+    suspicion: Suspicion
+    warn: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Events up to `mark`, and those in the first `skipped` bytes, are past. `hosts` is as at the start of the file."""
+
+    file: Identity
+    mark: tuple[int, ...] = (0,)
+    skipped: int = 0
+    hosts: Row = field(default_factory=dict)
+
+
+class Reader:
+    """One file. The queue is built from its snapshot anew, so that a restart sees what a run without one does."""
+
+    def __init__(self, file: JournalFile, place: Place, names: Names, settings: Settings) -> None:
+        self.file = file
+        self._place, self._names, self._settings = place, names, settings
+        self._mark = place.mark
+        self._reported = 0
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self.offset = self.file.start
+        self._records = Records(self._names.kept)
+        self._queue = Queue(Describer(self._names, self._settings.thresholds), str(self.file.identity))
+        self.black_holes = BlackHoles(self._settings.suspicion, self._place.hosts)
+
+    def place(self) -> Place:
+        """Just after the last event that was given out."""
+        return replace(self._place, mark=self._mark)
+
+    def read(self, flush: bool = False) -> Iterator[Row]:
+        """The events up to the file's present end. With `flush`, also those that still wait for an attribute."""
+        while True:
+            try:
+                for mark, event in self._events(flush):
+                    if mark > self._mark:
+                        self._mark = mark
+                        yield event
+                break
+            except Unwatched:
+                self._rewind()
+        if self._records.damaged > self._reported:
+            self._reported = self._records.damaged
+            self._settings.warn(
+                f"{self.file.path}: skipped {self._reported} damaged lines, or lines over {MAX_LINE:,} bytes"
+            )
+
+    def _events(self, flush: bool) -> Iterator[tuple[tuple[int, ...], Row]]:
+        for mark, event in self._job_events(flush):
+            yield mark, event
+            if event["host"] and (hole := self.black_holes.watch(event)):
+                yield (*mark, 1), hole
+
+    def _job_events(self, flush: bool) -> Iterator[tuple[tuple[int, int], Row]]:
+        apply, skipped = self._queue.apply, self._place.skipped
+        while piece := self.file.read(
+            self.offset, min(_PIECE, skipped - self.offset) if self.offset < skipped else _PIECE
+        ):
+            past = self.offset < skipped
+            self.offset += len(piece)
+            for changes, committed in self._records.feed(piece):
+                for found in apply(changes, committed):
+                    if past:
+                        self._mark = max(self._mark, (found[0][0], _ALL))
+                    yield found
+            if past:
+                self._mark = max(self._mark, (self._queue.steps, _ALL))
+        if flush:
+            yield from self._queue.release(_ALL)
+
+
+def gap(after: Identity, file: JournalFile) -> Row:
+    """Journals after that one are gone, and this file comes next."""
+    reason = f"events may be missing: journal {after} is gone, and reading goes on with {file.identity}"
+    own = {"id": f"gap#{after}#{file.identity}", "event": "gap", "time": timestamp(file.modified()), "flags": []}
+    return {**BLANK, **own, "schedd": _schedd_of(file), "reason": reason}
+
+
+def _schedd_of(file: JournalFile) -> str | None:
+    for changes, _ in Records([b"globaljobid"]).feed(file.read(file.start, _PIECE)):
+        for change in changes.values():
+            if name := change.get(b"globaljobid"):
+                return name.strip(b'"').decode(errors="replace")
+    return None
+
+
+def _following(identity: Identity) -> Identity:
+    return Identity(identity.created, identity.sequence + 1)
+
+
+def replay(paths: Sequence[str], settings: Settings) -> Iterator[Row]:
+    """In the order in which the schedd wrote them, which is not that of their names."""
+    longest: dict[Identity, tuple[int, str]] = {}
+    for path in paths:
+        file = JournalFile(path)
+        longest[file.identity] = max((file.size(), path), longest.get(file.identity, (0, "")))
+        file.close()
+    names, expected = Names(NAMES), None
+    hosts: Row = {}
+    for identity, (_, path) in sorted(longest.items()):
+        reader = Reader(JournalFile(path), Place(identity, hosts=hosts), names, settings)
+        if expected not in (None, identity):
+            yield gap(expected or identity, reader.file)
+        yield from reader.read(flush=True)
+        reader.file.close()
+        expected, hosts = _following(identity), reader.black_holes.hosts
+
+
+def present(path: str) -> Place:
+    """The journal's end."""
+    file = JournalFile(path)
+    place = Place(file.identity, skipped=file.size())
+    file.close()
+    return place
+
+
+class Follower:
+    def __init__(self, path: str, place: Place, settings: Settings) -> None:
+        self._rotation, self._settings = Rotation(path), settings
+        self._names = Names(NAMES)
+        self._grew = time.monotonic()
+        self._gap: Row | None = None
+        self._reader = self._open(place)
+
+    def place(self) -> Place:
+        return self._reader.place()
+
+    def hold(self) -> None:
+        """Call it now and then while events are not being taken."""
+        self._rotation.hold(self._reader.file)
+
+    def read(self) -> Iterator[Row]:
+        """The events that have been written by now."""
+        while True:
+            if self._gap:
+                missing, self._gap = self._gap, None
+                yield missing
+            reader, offset = self._reader, self._reader.offset
+            # Asked before reading: all that the schedd wrote to the old file was there before the new one.
+            left = self._rotation.has_left(reader.file, offset)
+            stale = reader.file.size() == offset and time.monotonic() - self._grew > _GIVE_UP
+            yield from reader.read(flush=left or stale)
+            if reader.offset != offset:
+                self._grew = time.monotonic()
+            if not left:
+                return
+            self._reader = self._open(Place(_following(reader.file.identity), hosts=reader.black_holes.hosts))
+            if self._reader.file.identity == reader.file.identity:  # a copy was put in its place
+                self._gap = None
+                self._reader = Reader(self._reader.file, reader.place(), self._names, self._settings)
+            reader.file.close()
+
+    def _open(self, place: Place) -> Reader:
+        file = self._rotation.open(place.file)
+        if file.identity != place.file:
+            self._gap = gap(place.file, file)
+            place = Place(file.identity)
+        return Reader(file, place, self._names, self._settings)

@@ -1,0 +1,99 @@
+"""The program `poolops watch`."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+
+from .._errors import InputError, PoolOpsError, option
+from .._journal.black_holes import Suspicion
+from .._journal.events import Thresholds
+from .._journal.reading import Settings, present, replay
+from .._knobs import knob
+from .._locks import locked
+from .._search.names import CREDENTIALS
+from .._table import printable
+from .arguments import parse_arguments
+from .filters import make_filter
+from .service import Watch
+from .sinks import LinesFile, Sink, StandardOutput
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A queue is many small objects without cycles, which the collector would walk through again and again.
+    gc.set_threshold(100_000, 100, 100)
+    return _guarded(lambda: _watch(parse_arguments(sys.argv[1:] if argv is None else argv)))
+
+
+def _guarded(work: Callable[[], int]) -> int:
+    try:
+        return work()
+    except KeyboardInterrupt:
+        return 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more when it exits
+        return 0
+    except (PoolOpsError, OSError) as error:
+        _say(str(error))
+        return 1
+
+
+def _say(text: str) -> None:
+    sys.stderr.write(f"poolops watch: {printable(text)}\n")
+    sys.stderr.flush()
+
+
+def _watch(given: argparse.Namespace) -> int:
+    filters = {
+        name: [word for words in vars(given)[name] for word in words]
+        for name in ("users", "groups", "machines", "jobs", "event")
+    }
+    thresholds = Thresholds(given.short, given.big_cpus, given.big_memory * 1024, given.big_disk * 1024**2)
+    suspicion = Suspicion(given.black_hole_jobs, given.black_hole_owners, given.black_hole_window, given.short)
+    watch = Watch(_sinks(given), make_filter(filters, given.abnormal), Settings(thresholds, suspicion, _say))
+    if given.replay:
+        watch.deliver_once(replay(given.replay, watch.settings))
+        return 0
+    journal = given.journal or knob("JOB_QUEUE_LOG") or "/var/lib/condor/spool/job_queue.log"
+    if given.check:
+        present(journal)
+        return 0
+    if given.state_dir:
+        os.makedirs(given.state_dir, exist_ok=True)
+    # A moment for the workers of a killed watcher to follow it
+    with locked(given.state_dir, 2) if given.state_dir else nullcontext():
+        return watch.follow(journal, given.state_dir, _guarded)
+
+
+def _sinks(given: argparse.Namespace) -> list[Sink]:
+    """The libraries for the web take longer to load than a small journal to read, so each waits until it is needed."""
+    sinks: list[Sink] = [] if given.format == "none" else [StandardOutput(given.format)]
+    if given.file:
+        sinks.append(LinesFile(given.file))
+    if given.webhook:
+        from .webhook import Webhook
+
+        sinks.append(
+            Webhook(given.webhook, given.webhook_token, given.webhook_batch, given.webhook_ca_cert, given.timeout)
+        )
+    if given.search_url:
+        from .._search.options import SearchOptions, index_name
+        from .search_sink import SearchSink
+
+        with option("search"):
+            options = {name: vars(given)[f"search_{name}"] for name in ("url", "backend", "ca_cert", *CREDENTIALS)}
+            search = SearchOptions.from_options(
+                {**options, "validate_certs": given.search_validate_certs == "true"}, given.timeout
+            )
+            sinks.append(SearchSink(search, index_name(given.search_index)))
+        for warning in search.warnings():
+            _say(warning)
+    if not sinks:
+        raise InputError("--format none leaves no sink; give --file, --webhook or --search-url")
+    return sinks

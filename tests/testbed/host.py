@@ -1,0 +1,117 @@
+"""A throwaway Debian 13 host with systemd and a one-machine HTCondor pool, in namespaces of its own. Needs root."""
+
+import contextlib
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from .pool import wait_for
+from .programs import CHECKOUT, TestbedError, cached, debian, ends_with_us, run
+
+_PACKAGES = "condor,systemd,systemd-sysv,dbus,python3,python3-venv"
+_CONNECTION = str(Path(__file__).with_name("connection_plugins"))
+
+
+def _install(folder):
+    folder.mkdir()
+    debian(folder / "root", "--variant=apt", f"--include={_PACKAGES}")
+    run("sh", CHECKOUT / "tools/unpack_debs.sh", folder / "tools", "systemd-container", "libsystemd-shared")
+
+
+class Host:
+    """Use it in a `with`. A reboot from inside starts it again, with its files."""
+
+    def __init__(self, name):
+        if os.getuid():
+            raise TestbedError("a host with systemd needs root")
+        self.name = name
+        self._installed = cached("host", _install)
+        self._process = None
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="poolops-"))
+        try:
+            self._boot()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            wait_for(self._remove_cgroup, f"the processes of {self.name} to end")
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _remove_cgroup(self):
+        try:
+            for group, _, _ in os.walk((self.folder / "cgroup").read_text().strip(), topdown=False):
+                os.rmdir(group)
+        except OSError as error:
+            return error.errno != errno.EBUSY
+        return True
+
+    def _boot(self):
+        for name in ("upper/etc/condor/config.d", "work", "root"):
+            (self.folder / name).mkdir(parents=True)
+        shutil.copy(Path(__file__).with_name("host.conf"), self.folder / "upper/etc/condor/config.d/90-test.conf")
+        (self.folder / "upper/etc/hostname").write_text(self.name)
+        tools = self._installed / "tools"
+        libraries = ":".join(str(path.parent) for path in tools.rglob("libsystemd-shared-*.so"))
+        # Its own PID namespace: when that ends, so does everything in the host.
+        command = [
+            "unshare",
+            "--mount",
+            "--pid",
+            "--fork",
+            "--kill-child",
+            "--mount-proc",
+            "sh",
+            Path(__file__).with_name("boot.sh"),
+        ]
+        with (self.folder / "console").open("w") as console:
+            self._process = subprocess.Popen(
+                [*command, self._installed / "root", self.name],
+                cwd=self.folder,
+                env={"PATH": f"{tools}/usr/bin:/usr/sbin:/usr/bin:/sbin:/bin", "NSPAWN_LIBRARIES": libraries},
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=console,
+                start_new_session=True,
+                preexec_fn=ends_with_us(signal.SIGKILL),  # noqa: PLW1509
+            )
+        wait_for(self._is_up, f"{self.name} to boot")
+        self("useradd --create-home alice")
+
+    def _is_up(self):
+        if self._process.poll() is not None:
+            raise TestbedError(f"{self.name} did not boot:\n{(self.folder / 'console').read_text()[-2000:]}")
+        with contextlib.suppress(TestbedError):
+            return self("condor_status -af Name && condor_q")
+        return False
+
+    def __call__(self, script, user="root", **options):
+        """Run a shell script inside."""
+        enter = ["sh", Path(__file__).with_name("enter.sh"), self._process.pid]
+        return run(*enter, "runuser", "-u", user, "--", "sh", "-c", f"cd; {script}", **options)
+
+    def submit(self, seconds):
+        description = f"executable = /bin/sleep\narguments = {seconds}\nlog = jobs.log\nqueue\n"
+        return int(self("condor_submit -terse -", user="alice", input=description).split(".")[0])
+
+    def variables(self):
+        """For an inventory, together with the environment of `connection_settings`."""
+        return {
+            "ansible_connection": "testbed",
+            "ansible_host": self._process.pid,
+            "ansible_python_interpreter": "/usr/bin/python3",
+        }
+
+
+def connection_settings():
+    return {"ANSIBLE_CONNECTION_PLUGINS": _CONNECTION, "ANSIBLE_PIPELINING": "true"}
