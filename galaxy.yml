@@ -22,6 +22,7 @@ build_ignore:
   - Makefile
   - build
   - dist
+  - extensions/molecule
   - pyproject.toml
   - tests
   - tools

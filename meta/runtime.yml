@@ -4,6 +4,7 @@ action_groups:
   pool:
     - access_info
     - daemon_info
+    - glidein_entry_info
     - job
     - job_history_info
     - job_info
@@ -11,5 +12,6 @@ action_groups:
     - job_triage
     - slot_info
     - status_export
+    - user
   search:
     - status_export

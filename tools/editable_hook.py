@@ -18,4 +18,5 @@ class EditableHook(BuildHookInterface):
         shutil.rmtree(collection, ignore_errors=True)
         collection.mkdir(parents=True)
         for name in settings["only-include"]:
+            (collection / name).parent.mkdir(exist_ok=True)
             (collection / name).symlink_to(Path(self.root, name))

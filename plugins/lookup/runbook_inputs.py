@@ -9,7 +9,7 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Gives the variables C(poolops_OPTION) as a mapping of options, for C(module_defaults).
-    Those of the set V(apel) are C(poolops_apel_OPTION).
+    Those of the sets V(search), V(apel) and V(watcher) have that name too, as in C(poolops_apel_OPTION).
   - An unanswered survey field, which is an empty string or a null, is left out. An empty list is an answer.
   - Text given for an option that takes a mapping, or for a list of rules, is read as YAML.
   - A variable that begins with C(poolops_) and that no runbook knows is an error, because a selection option that is
@@ -17,7 +17,8 @@ description:
 options:
   _terms:
     description:
-      - Names of options, or of the sets V(pool), V(selection), V(edits), V(resubmission) and V(apel).
+      - Names of options, or of the sets V(pool), V(selection), V(edits), V(resubmission), V(export), V(glidein),
+        V(node), V(search), V(apel) and V(watcher).
     type: list
     elements: str
     required: true
@@ -47,7 +48,23 @@ from ansible.plugins.lookup import LookupBase
 from ..module_utils._ansible import specs
 
 _PREFIX = "poolops_"
-_OWN = ("max_jobs", "reason", "force", "max_rows", "hosts", "memory_factor", "memory_max")
+_OWN = (
+    "max_jobs",
+    "reason",
+    "force",
+    "max_rows",
+    "hosts",
+    "serial",
+    "tasks_file",
+    "reboot",
+    "html",
+    "memory_factor",
+    "memory_max",
+)
+_WATCHER: specs.Spec = {
+    **dict.fromkeys(("name", "state", "journal", "python", "pip_args"), specs.AS_GIVEN),
+    **{name: {"type": "dict"} for name in ("options", "secrets")},
+}
 # For each set, what its variables have before the option's name. Without it, poolops_owner would be no error.
 _SETS = {
     "pool": ("", specs.READING),
@@ -56,6 +73,9 @@ _SETS = {
     "resubmission": ("", specs.RESUBMISSION),
     "export": ("", specs.EXPORT),
     "search": ("search_", specs.SEARCH),
+    "glidein": ("", specs.ENTRY),
+    "node": ("", specs.NODE),
+    "watcher": ("watcher_", _WATCHER),
     "apel": ("apel_", specs.APEL),
     **{name: ("", {name: {"type": "raw"}}) for name in _OWN},
     "rules": ("", {"rules": {"type": "list", "elements": "dict"}}),

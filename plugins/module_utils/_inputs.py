@@ -16,6 +16,7 @@ _TIME = re.compile(
 # As a duration this is 31 years, so a larger number is an epoch time.
 _FIRST_EPOCH = 10**9
 _LAST_EPOCH = 10**11
+_MAX_LINE = 1000
 
 
 def items(value: object) -> list[object]:
@@ -48,6 +49,14 @@ def positive(value: int) -> int:
     if value < 1:
         raise InputError(f"must be 1 or more, not {value}")
     return value
+
+
+def one_line(text: str) -> str:
+    """A reason for people. HTCondor stores one that has a line break as undefined."""
+    line = " ".join(text.split())
+    if not 0 < len(line) <= _MAX_LINE or not line.isprintable():
+        raise InputError(f"must have from 1 to {_MAX_LINE} printable characters")
+    return line
 
 
 def duration(value: object) -> int:

@@ -1,11 +1,16 @@
 import contextlib
+import os
 from pathlib import Path
+
+import pytest
 
 from ..testbed.ansible import playbook
 
 HELD = "hold = true"
 NEVER_RUNS = "requirements = false"
 PARKED = f"{HELD}\n{NEVER_RUNS}"
+
+needs_root = pytest.mark.skipif(os.getuid() != 0, reason="NOT TESTED: booting a host with systemd needs root")
 
 
 def ids(result):

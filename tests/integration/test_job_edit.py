@@ -48,7 +48,7 @@ def test_a_change_of_case_or_type_is_a_change(pool, run):
 def test_check_mode_shows_the_diff_of_the_real_run_and_writes_nothing(pool, run):
     cluster = pool.submit(PARKED)
     options = {"status": "held", "attributes": {"RequestMemory": 512, "Note": "é"}, "state": "released"}
-    journal = pool.folder / "spool/AP1/job_queue.log"
+    journal = pool.journal(pool.schedds[0])
     before = journal.read_bytes()
     [preview] = run(task("job", check=True, diff=True, **options))
     assert journal.read_bytes() == before
@@ -80,7 +80,7 @@ def test_bad_requests_are_refused_before_the_first_write(pool, run):
         "given twice": {**good, "attributes": {"A": 1}, "expressions": {"a": "2"}},
         "force goes only with": {**good, "force": True},
     }
-    journal = pool.folder / "spool/AP1/job_queue.log"
+    journal = pool.journal(pool.schedds[0])
     before = journal.read_bytes()
     *results, no_match = run(*(task("job", **o) for o in cases.values()), task("job", owners=[], state="absent"))
     for expected, result in zip(cases, results, strict=True):

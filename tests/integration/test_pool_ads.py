@@ -1,13 +1,13 @@
-import time
+import json
 
 from ..testbed.ansible import task
 from .helpers import HELD, refusal
 
 
 def advertise(pool, collector, name, **attributes):
-    ad = {"MyType": "Machine", "Name": name, "MyAddress": "<127.0.0.1:9>", "MadeUp": 1, **attributes}
-    text = "".join(f"{key} = {value!r}\n".replace("'", '"') for key, value in ad.items())
-    pool.tool("condor_advertise", "-pool", collector, "UPDATE_STARTD_AD", "-", input=text)
+    pool.advertise(
+        [{key: json.dumps(value) for key, value in {"Name": name, "MadeUp": 1, **attributes}.items()}], [collector]
+    )
 
 
 def show(expression):
@@ -20,7 +20,6 @@ def test_slots_of_redundant_collectors_count_once(pool, run):
     advertise(pool, two, "slot1@both", State="Claimed", DaemonStartTime=200)
     advertise(pool, one, "slot1@first", State="Claimed")
     advertise(pool, two, "slot1@second", State="Owner")
-    time.sleep(0.5)
     real, listed, grouped = run(
         task("slot_info", constraint='SlotType == "Partitionable"', projection="name, TotalCpus, TotalMemory"),
         task("slot_info", constraint="MadeUp == 1"),

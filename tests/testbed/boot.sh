@@ -14,6 +14,7 @@ export LD_LIBRARY_PATH="$NSPAWN_LIBRARIES" SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1
 while
     status=0
     unshare --cgroup --mount sh -c 'umount -R /sys/fs/cgroup; mount -t cgroup2 cgroup2 /sys/fs/cgroup; exec "$@"' sh \
-        systemd-nspawn --boot --directory root --machine "$2" --register=no --keep-unit --private-network --console=passive || status=$?
+        systemd-nspawn --boot --directory root --machine "$2" --register=no --keep-unit --private-network \
+        --resolv-conf=off --console=passive || status=$?
     [ "$status" = 133 ]
 do :; done

@@ -61,6 +61,8 @@ class Host:
             (self.folder / name).mkdir(parents=True)
         shutil.copy(Path(__file__).with_name("host.conf"), self.folder / "upper/etc/condor/config.d/90-test.conf")
         (self.folder / "upper/etc/hostname").write_text(self.name)
+        (self.folder / "upper/etc/hosts").write_text(f"127.0.0.1 localhost node.pool.test {self.name}\n")
+        (self.folder / "upper/etc/resolv.conf").touch()
         tools = self._installed / "tools"
         libraries = ":".join(str(path.parent) for path in tools.rglob("libsystemd-shared-*.so"))
         # Its own PID namespace: when that ends, so does everything in the host.
@@ -92,7 +94,7 @@ class Host:
         if self._process.poll() is not None:
             raise TestbedError(f"{self.name} did not boot:\n{(self.folder / 'console').read_text()[-2000:]}")
         with contextlib.suppress(TestbedError):
-            return self("condor_status -af Name && condor_q")
+            return self("timeout 5 condor_q > /dev/null && timeout 5 condor_status -af Name")
         return False
 
     def __call__(self, script, user="root", **options):

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from string import Template
 
-from .programs import TestbedError, condor_prefix, ends_with_us, run, unprivileged
+from .programs import TestbedError, children, condor_prefix, ends_with_us, run, unprivileged
 
 DOMAIN = "pool.test"
 
@@ -83,7 +83,7 @@ class Pool:
     def _start(self):
         self.folder.chmod(0o755)
         spools = [f"spool/{self._local(name)}" for name in self.schedds]
-        for name in ("log", "spool", "execute", "lock", "keys", "work", *spools):
+        for name in ("log", "spool", "execute", "lock", "keys", "work", "config.d", *spools):
             (self.folder / name).mkdir(mode=0o755)
         self.config.write_text(self._configuration())
         self.config.chmod(0o644)
@@ -219,17 +219,18 @@ class Pool:
     def wait_until_gone(self, constraint, **options):
         wait_for(lambda: not self.jobs(constraint, **options), f"jobs with {constraint} to leave the queue")
 
-    def wait_for_ad(self, kind, constraint):
-        for collector in self.collectors:
+    def wait_for_ad(self, kind, constraint, collectors=None):
+        for collector in collectors or self.collectors:
             query = ["condor_status", "-pool", collector, kind, "-constraint", constraint, "-af", "Name"]
             wait_for(lambda query=query: self.tool(*query), f"an ad with {constraint}")
 
-    def advertise(self, slots):
+    def advertise(self, slots, collectors=None):
         """Give the collectors made-up slots: mappings of attributes to ClassAd text."""
         common = {"MyType": '"Machine"', "MyAddress": '"<127.0.0.1:9>"', "ClassAdLifetime": 3600}
         text = "\n".join("".join(f"{name} = {value}\n" for name, value in {**common, **ad}.items()) for ad in slots)
-        self.tool("condor_advertise", "-multiple", "UPDATE_STARTD_AD", input=text)
-        self.wait_for_ad("-any", f"Name == {slots[-1]['Name']}")
+        for collector in collectors or self.collectors:
+            self.tool("condor_advertise", "-pool", collector, "-multiple", "UPDATE_STARTD_AD", input=text)
+        self.wait_for_ad("-any", f"Name == {slots[-1]['Name']}", collectors)
 
     def clear(self):
         """Empty every queue."""
@@ -239,6 +240,18 @@ class Pool:
                     with contextlib.suppress(TestbedError):  # it fails when nothing is left
                         self.tool("condor_rm", "-name", schedd, *force, "-constraint", "true")
                 self.wait_until_gone("true", schedd=schedd)
+
+    def journal(self, schedd):
+        return self.folder / f"spool/{self._local(schedd)}/job_queue.log"
+
+    def descendants(self, program):
+        """The ids of this pool's own processes of that name."""
+        pending = [self._master.pid]
+        for pid in pending:
+            with contextlib.suppress(OSError):
+                pending += children(pid)
+                if Path(f"/proc/{pid}/comm").read_text().strip() == program:
+                    yield pid
 
     def pid(self, schedd):
         return int((self.folder / f"log/{self._local(schedd)}.pid").read_text())

@@ -100,3 +100,7 @@ def _relocate(root):
             if not program.is_symlink() and program.read_bytes().startswith(b"\x7fELF"):
                 run(patchelf, "--set-interpreter", loader, program)
                 run(patchelf, "--force-rpath", "--set-rpath", libraries, program)
+
+
+def children(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]

@@ -40,6 +40,10 @@ def conda_environment(name, packages):
     return cached(name, install)
 
 
+def java_home():
+    return conda_environment("opensearch", PACKAGES) / "lib/jvm"
+
+
 class Client:
     """It shares no code with the collection."""
 
@@ -116,7 +120,7 @@ class OpenSearch(Client):
                 cwd=self._folder,
                 env={
                     "PATH": "/usr/bin:/bin",
-                    "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
+                    "OPENSEARCH_JAVA_HOME": str(java_home()),
                     "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
                     "OPENSEARCH_JAVA_OPTS": f"-XX:-UsePerfData {self._java_options}",
                 },

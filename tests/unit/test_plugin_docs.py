@@ -41,6 +41,11 @@ def test_a_filters_documentation_matches_its_signature(name):
     }
 
 
+def test_the_inventorys_documentation_matches_its_arguments():
+    documented = essentials(documentation("inventory")["pool"]["doc"]["options"], "suboptions")
+    assert documented.items() >= essentials(source("inventory", "pool").specs.INVENTORY, "options").items()
+
+
 def test_every_module_says_what_it_supports_and_is_in_its_action_groups():
     groups = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]
     arguments = {name: source("module", name).ARGUMENTS for name in names("module")}

@@ -14,7 +14,7 @@ from .._rows import Row
 from .._table import printable
 from .checking import Options
 from .dest import check_dest, write_dest
-from .running import run_module
+from .running import mode_of, run_module
 from .specs import Spec
 
 
@@ -33,7 +33,7 @@ def with_pool(
             done = error.result if isinstance(error, PartialError) else result
             raise PartialError(str(error), {**done, **pool.report()}) from None
         finally:
-            for warning in pool.warnings:
+            for warning in dict.fromkeys(pool.warnings):
                 warn(printable(warning))
         return {**result, **pool.report()}
 
@@ -58,7 +58,6 @@ def run_reading(spec: Spec, read: Callable[[Pool, Options], Row], *, any_token: 
 
 def run_writing(spec: Spec, write: Callable[[Pool, Options, Mode], Row]) -> None:
     def work(module: AnsibleModule) -> Row:
-        mode = Mode(module.check_mode, module._diff)
-        return with_pool(module.params, lambda pool: write(pool, module.params, mode), module.warn)
+        return with_pool(module.params, lambda pool: write(pool, module.params, mode_of(module)), module.warn)
 
     run_module(spec, work)

@@ -9,6 +9,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule, _load_params
 
 from .._errors import PartialError, PoolOpsError
+from .._mode import Mode
 from .._rows import Row
 from .._table import printable
 from .checking import refuse_nulls
@@ -28,6 +29,10 @@ def run_module(spec: Spec, work: Callable[[AnsibleModule], Row], **settings: Any
         module.fail_json(str(error))
     else:
         module.exit_json(**{"changed": False, **result})
+
+
+def mode_of(module: AnsibleModule) -> Mode:
+    return Mode(module.check_mode, module._diff)
 
 
 def warner(module: AnsibleModule) -> Callable[[str], None]:

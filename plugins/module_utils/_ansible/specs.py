@@ -135,7 +135,20 @@ EXPORT: Spec = {
     "extra_attributes": NAMES,
     "site_map": {"type": "dict"},
 }
-WATCHER_PROGRAM: Spec = {"dest": {"type": "path", "required": True}}
+WATCHER_PROGRAM: Spec = {"dest": {"type": "str", "required": True}}
+ENTRY: Spec = {
+    "entry": {"type": "str"},
+    **dict.fromkeys(("resources", "reports", "factory_collectors"), NAMES),
+    "factory_token": {"type": "str", "no_log": True},
+    "factory_params": {"type": "dict"},
+}
+NODE: Spec = {
+    "reason": {"type": "str"},
+    "wait_timeout": {**AS_GIVEN, "default": "1h"},
+    "evict": {"type": "bool", "default": False},
+    "timeout": POOL["timeout"],
+}
+INVENTORY: Spec = {**_ADS, "glideins": {"type": "bool", "default": False}}
 
 _EXCLUSIVE = [("projection", "group_by"), ("dest", "group_by")]
 

@@ -86,7 +86,7 @@ def _evaluate(text: bytes, parts: tuple[tuple[bytes, bytes], ...]) -> Any:
         ad = library.parseOne(
             b"".join(b"%s = %s\n" % line for line in lines).decode(errors="replace"), library.Parser.Old
         )
-    except (library.ClassAdException, ValueError):
+    except Exception:  # noqa: BLE001 - the library of 23.x, which a schedd or CE may have, raises other kinds
         raise NoValueError("is no ClassAd expression") from None
     found = row(ad, ["_Value", "_Broken"])
     if found["_Broken"] is not False:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from .._errors import option
@@ -84,14 +85,14 @@ def count_jobs(
     group_by: Sequence[str],
     derived: Mapping[str, Derived] = DERIVED,
 ) -> list[Row]:
-    fields = Fields(group_by, derived)
-
-    def count(schedd: Daemon) -> list[Row]:
-        counted = pool.connect(schedd).count(constraint, fields.attributes)
-        return group(((fields.row(ad, schedd.name), size) for ad, size in counted), group_by)
-
-    answers = pool.serve(schedds, count)
+    answers = pool.serve(schedds, partial(count_schedd, pool, constraint, Fields(group_by, derived), group_by))
     return group(((found, found["count"]) for groups in answers.values() for found in groups), group_by)
+
+
+def count_schedd(pool: Pool, constraint: str, fields: Fields, group_by: Sequence[str], schedd: Daemon) -> list[Row]:
+    """In a child."""
+    counted = pool.connect(schedd).count(constraint, fields.attributes)
+    return group(((fields.row(ad, schedd.name), size) for ad, size in counted), group_by)
 
 
 def by_id(job: Row) -> tuple[str, int, int]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._classad.expressions import all_of
-from .._classad.quoting import quote
 from .._errors import InputError, option
+from .._inputs import one_line
 from .._mode import Mode
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
@@ -35,7 +35,6 @@ from .writing import Operation, carry_out, report, writable_schedds
 
 _FACTORY = "JobMaterializeDigestFile"
 _ON_THE_SCHEDD_HOST = (7, 12)  # the scheduler and local universes
-_MAX_REASON = 1000
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,10 @@ class StateChange(Operation):
         self._state = STATES[state] if state else None
         self._edits = edits
         self._force = force
-        self._reason = checked_reason(reason) or f"{self._state and self._state.action.done} through Ansible"
+        with option("reason"):
+            self._reason = one_line(
+                f"{self._state and self._state.action.done} through Ansible" if reason is None else reason
+            )
         self._pending = Pending(selection, str(state), edits)
 
     def select(self, schedd: Schedd, within: str) -> list[Job]:
@@ -157,15 +159,3 @@ class StateChange(Operation):
             return True
         edits_after_hold = bool(self._edits) and self._action() is HOLD and job.status in ON_A_MACHINE
         return acts and (edits_after_hold or self._force)
-
-
-def checked_reason(reason: str | None) -> str | None:
-    """One line: the schedd stores a reason that has a line break as undefined."""
-    if reason is None:
-        return None
-    with option("reason"):
-        line = " ".join(reason.split())
-        if not line or len(line) > _MAX_REASON:
-            raise InputError(f"must have from 1 to {_MAX_REASON} characters")
-        quote(line)
-    return line

@@ -43,15 +43,15 @@ def grouping(options: Mapping[str, Any]) -> Sequence[str] | None:
 def slot_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     group_by = grouping(options)
     if group_by is None:
-        slots = read_ads(pool, "slot", _constraint(options), projection(options, _DEFAULTS["slot"]))
+        slots = read_ads(pool, "slot", constraint(options), projection(options, _DEFAULTS["slot"]))
         return {"slots": slots, "count": len(slots)}
-    slots = read_ads(pool, "slot", _constraint(options), group_by)
+    slots = read_ads(pool, "slot", constraint(options), group_by)
     return {"groups": group(((slot, 1) for slot in slots), group_by), "count": len(slots)}
 
 
 def daemon_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     kind = options["type"]
-    daemons = read_ads(pool, kind, _constraint(options), projection(options, _DEFAULTS.get(kind, _DAEMON)))
+    daemons = read_ads(pool, kind, constraint(options), projection(options, _DEFAULTS.get(kind, _DAEMON)))
     return {"daemons": daemons, "count": len(daemons)}
 
 
@@ -78,6 +78,6 @@ def _in_scope(pool: Pool, schedd: str) -> bool:
     return (wanted is None or matches(schedd, wanted)) and not matches(schedd, pool.options.exclude_schedds)
 
 
-def _constraint(options: Mapping[str, Any]) -> str:
+def constraint(options: Mapping[str, Any]) -> str:
     with option("constraint"):
         return "true" if options["constraint"] is None else parse(options["constraint"]).text

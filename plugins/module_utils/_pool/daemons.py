@@ -33,8 +33,8 @@ class Daemon:
     def from_row(cls, found: Row) -> Daemon:
         return cls(*(str(found[name] or "") for name in LOCATION))
 
-    def location(self) -> Ad:
-        return make_ad(dict(zip(LOCATION, (self.name, self.address, self.version)), MyType="Scheduler"))
+    def location(self, kind: str = "Scheduler") -> Ad:
+        return make_ad(dict(zip(LOCATION, (self.name, self.address, self.version)), MyType=kind))
 
 
 def query_collector(collector: Daemon, kind: str, constraint: str, projection: Sequence[str]) -> list[Ad]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import TypeVar
@@ -64,28 +64,34 @@ class Pool:
     def run(self, tasks: Sequence[Callable[[], T]], at_once: int = MAX_AT_ONCE) -> list[T | Failure]:
         """Run each task in a child that has this pool's settings and deadline."""
 
-        def configured(task: Callable[[], T]) -> T:
-            os.environ.update({f"_CONDOR_{name}": value for name, value in self._settings.items()})
-            return task()
+        return run_all([partial(self._configured, task) for task in tasks], self.options.timeout, at_once)
 
-        return run_all([partial(configured, task) for task in tasks], self.options.timeout, at_once)
+    def _configured(self, task: Callable[[], T]) -> T:
+        os.environ.update({f"_CONDOR_{name}": value for name, value in self._settings.items()})
+        return task()
 
     def serve(self, daemons: Sequence[Daemon], work: Callable[[Daemon], T]) -> dict[str, T]:
         """The answers by name. A daemon that gives none is noted, and it is an error if none does."""
-        answers = self.attempt(daemons, work)
-        if daemons and not answers:
-            raise PoolOpsError(f"No daemon could be used. {self._failures()}")
-        return answers
+        return serve_together([(self, daemons, work)])[0]
 
     def attempt(self, daemons: Sequence[Daemon], work: Callable[[Daemon], T]) -> dict[str, T]:
+        return self._note(daemons, self.run([partial(work, daemon) for daemon in daemons]))
+
+    def _note(self, daemons: Sequence[Daemon], outcomes: Iterable[T | Failure]) -> dict[str, T]:
         answers = {}
-        for daemon, answer in zip(daemons, self.run([partial(work, daemon) for daemon in daemons])):
+        for daemon, answer in zip(daemons, outcomes):
             if isinstance(answer, Failure):
                 self.not_contacted[daemon.name] = answer.error
             else:
                 answers[daemon.name] = answer
         self.contacted = [name for name in dict.fromkeys([*self.contacted, *answers]) if name not in self.not_contacted]
         return answers
+
+    def absorb(self, other: Pool) -> None:
+        """Report the dealings with a second pool as this one's."""
+        self.warnings += other.warnings
+        self.not_contacted.update(other.not_contacted)
+        self.contacted = list(dict.fromkeys([*other.contacted, *self.contacted]))
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -150,3 +156,14 @@ class Pool:
         for name, error in self.not_contacted.items():
             names_by_error.setdefault(error, []).append(name)
         return " ".join(f"{', '.join(names)}: {error.rstrip('.')}." for error, names in names_by_error.items())
+
+
+def serve_together(requests: Sequence[tuple[Pool, Sequence[Daemon], Callable[[Daemon], T]]]) -> list[dict[str, T]]:
+    """As Pool.serve, for several pools within one timeout."""
+    tasks = [partial(pool._configured, partial(work, daemon)) for pool, daemons, work in requests for daemon in daemons]
+    outcomes = iter(run_all(tasks, max((pool.options.timeout for pool, _, _ in requests), default=0)))
+    answers = [pool._note(daemons, outcomes) for pool, daemons, _ in requests]
+    for (pool, daemons, _), found in zip(requests, answers):
+        if daemons and not found:
+            raise PoolOpsError(f"No daemon could be used. {pool._failures()}")
+    return answers

@@ -13,7 +13,7 @@ from .._jobs.status import RUNNING
 from .._jobs.writing import Work, note
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
-from .._pool.programs import run_program
+from .._programs import run_program
 from .log_folder import LogFolder
 
 _MAX_TAIL = 10_000_000

@@ -19,7 +19,7 @@ from .._jobs.job import Job
 from .._jobs.status import RUNNING
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
-from .._pool.programs import run_program
+from .._programs import run_program
 from .backups import tail
 from .log_folder import LogFolder
 from .marks import held_by_us

@@ -1,4 +1,4 @@
-"""Running other people's programs, in a child, so that nothing of them outlasts the deadline."""
+"""Running other people's programs so that nothing of them outlasts the deadline."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import signal
 import subprocess
 from collections.abc import Sequence
 
-from .._children import die_with_parent
-from .._errors import PoolOpsError
+from ._children import die_with_parent
+from ._errors import PoolOpsError
 
 
 class ProgramError(PoolOpsError):
@@ -28,13 +28,13 @@ def run_program(command: Sequence[str], timeout: float, descriptors: Sequence[in
             env={key: value for key, value in os.environ.items() if not key.startswith("POOLOPS_")},
             pass_fds=descriptors,
             start_new_session=True,
-            preexec_fn=die_with_parent,  # noqa: PLW1509 - a child has no threads
+            preexec_fn=die_with_parent,  # noqa: PLW1509 - there are no threads
         )
     except OSError as error:
         raise ProgramError(f"{name} cannot be run: {error.strerror}") from None
     with process:
         try:
-            # Before the child's own deadline, which would leave the program's children running.
+            # Before the deadline of a child that runs this, which would leave the program's children running.
             output, errors = process.communicate(timeout=timeout * 0.9)
         except subprocess.TimeoutExpired:
             with contextlib.suppress(ProcessLookupError):

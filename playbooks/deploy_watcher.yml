@@ -1,0 +1,29 @@
+---
+# Variables: docs/runbooks.md
+- name: Deploy the journal watcher
+  hosts: "{{ poolops_hosts | mandatory('Set poolops_hosts to the hosts of your schedds.') }}"
+  gather_facts: false
+  become: true
+  vars:
+    _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'watcher') }}"
+  tasks:
+    - name: Install or remove it
+      ansible.builtin.import_role:
+        name: poolops.htcondor.job_watcher
+      vars:
+        job_watcher_name: "{{ _given.name | default('default') }}"
+        job_watcher_state: "{{ _given.state | default('present') }}"
+        job_watcher_journal: "{{ _given.journal | default('') }}"
+        job_watcher_python: "{{ _given.python | default('/usr/bin/python3') }}"
+        job_watcher_options: "{{ _given.options | default({}) }}"
+        job_watcher_secrets: "{{ _given.secrets | default({}) }}"
+        job_watcher_pip_args: "{{ _given.pip_args | default([]) }}"
+
+    - name: Report
+      ansible.builtin.debug:
+        msg: "poolops-watch-{{ _given.name | default('default') }} {{ 'would be' if ansible_check_mode else 'is' }} {{ _given.state | default('present') }}"
+
+    - name: Give the figures to AWX
+      ansible.builtin.set_stats:
+        data:
+          deploy_watcher: "{{ {inventory_hostname: _given.state | default('present')} }}"

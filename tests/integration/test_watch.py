@@ -1,0 +1,171 @@
+"""poolops watch as a running program."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+from werkzeug import Request
+
+from ..journals import header, life
+from ..testbed.ansible import BIN, environment
+from ..testbed.demo import MEMORY_HOG
+from ..testbed.event_log import events as logged_events
+from ..testbed.pool import Pool, free_ports, wait_for
+from ..testbed.programs import CHECKOUT, children
+from ..testbed.search import java_home
+from ..testbed.web import front, reply, serving
+
+LOGGED = {
+    "SubmitEvent": "submitted",
+    "ExecuteEvent": "started",
+    "JobTerminatedEvent": "completed",
+    "JobEvictedEvent": "evicted",
+    "ShadowExceptionEvent": "evicted",
+    "JobHeldEvent": "held",
+    "JobReleaseEvent": "released",
+    "JobAbortedEvent": "removed",
+}
+
+
+@contextlib.contextmanager
+def watching(journal, folder, *flags, **variables):
+    """The watcher, once it has told systemd that it is ready."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, (folder / "errors").open("a") as errors:
+        address = os.urandom(8).hex()
+        systemd.bind(f"\0{address}")
+        systemd.settimeout(60)
+        command = [
+            BIN / "poolops",
+            "watch",
+            "--journal",
+            journal,
+            "--state-dir",
+            folder / "state",
+            "--format=none",
+            *flags,
+        ]
+        with subprocess.Popen(command, env={"NOTIFY_SOCKET": f"@{address}", **variables}, stderr=errors) as process:
+            try:
+                assert systemd.recv(100) == b"READY=1"
+                yield process
+            finally:
+                process.send_signal(signal.SIGINT)
+
+
+def lines(*paths):
+    return [json.loads(line) for path in paths if path.exists() for line in path.read_text().splitlines()]
+
+
+def test_live_events_match_the_event_log_across_rotations_and_a_kill(tmp_path):
+    config = "QUEUE_CLEAN_INTERVAL = 4\nMAX_JOB_QUEUE_LOG_ROTATIONS = 20\nSCHEDD_JOB_QUEUE_LOG_FLUSH_DELAY = 1\nPID_SNAPSHOT_INTERVAL = 2"
+    with Pool(("ap1",), config=config) as pool:
+        [schedd], file = pool.schedds, tmp_path / "events.jsonl"
+        with watching(pool.journal(schedd), tmp_path, "--file", file) as watcher:
+            crashing = pool.submit()
+            pool.wait_until(crashing, "NumJobStarts == 1")
+            os.kill(next(pool.descendants("condor_starter")), signal.SIGKILL)
+            wait_for(lambda: len(lines(file)) >= 2, "the first events")
+            watcher.kill()
+        quick = pool.submit("arguments = 5", count=3)
+        parked = pool.submit("requirements = false")
+        for tool in ("condor_hold", "condor_release", "condor_rm"):
+            pool.tool(tool, "-name", schedd, parked)
+        pool.wait_until_gone(f"ClusterId == {quick}")
+        with watching(pool.journal(schedd), tmp_path, "--file", file) as watcher:
+            pool.wait_until(crashing, "NumJobStarts == 2")
+            pool.submit("executable = /bin/false")
+            wait_for(lambda: any(event.get("exit_code") for event in lines(file)), "the last event")
+        logged = [
+            event for event in logged_events(pool, schedd) if event["Cluster"] >= crashing and event["MyType"] in LOGGED
+        ]
+    assert (watcher.returncode, (tmp_path / "errors").read_text()) == (0, "")
+    assert "ShadowExceptionEvent" in [event["MyType"] for event in logged]
+    events = list({event["id"]: event for event in lines(file)}.values())
+    truth = [(f"{event['Cluster']}.{event['Proc']}", LOGGED[event["MyType"]]) for event in logged]
+    assert sorted(((event["job"], event["event"]) for event in events), key=lambda pair: pair[0]) == sorted(
+        truth, key=lambda pair: pair[0]
+    )
+    assert {event["host"] for event in events if event["event"] == "started"} == {"ep1.pool.test"}
+    assert len({event["id"].split(".")[-2] for event in events}) > 1  # the journals' numbers
+
+
+def test_a_sink_that_is_down_loses_nothing_and_holds_up_no_other(tmp_path, search, index):
+    journal, file, received = tmp_path / "job_queue.log", tmp_path / "events.jsonl", []
+    journal.write_text(header(1) + life(1))
+    hook_port, search_port = free_ports(2)
+
+    @Request.application
+    def hook(request):
+        if request.headers["Authorization"] != "Bearer s3cret":
+            return reply({}, 401)
+        received.append(request.json)
+        return reply({})
+
+    flags = ["--file", file, "--webhook", f"http://127.0.0.1:{hook_port}/in", "--webhook-batch=4"]
+    flags += ["--search-url", f"127.0.0.1:{search_port}", "--search-backend", search.backend, "--search-index", index]
+    with watching(journal, tmp_path, *flags, POOLOPS_WEBHOOK_TOKEN="s3cret") as watcher:
+        with journal.open("a") as stream:
+            stream.write(life(2) + life(3))
+        wait_for(lambda: len(lines(file)) == 6, "the events")
+        file.rename(tmp_path / "rotated")
+        (tmp_path / "new").write_text(header(2) + life(4))
+        (tmp_path / "new").rename(journal)
+        wait_for(lambda: len(lines(file)) == 3 and "search:" in (tmp_path / "errors").read_text(), "the next events")
+        events = lines(tmp_path / "rotated", file)
+        with serving(hook, port=hook_port), serving(front(search.url), port=search_port):
+            wait_for(lambda: sum(map(len, received)) == 9, "the webhook's events")
+            wait_for(lambda: "search: delivering again" in (tmp_path / "errors").read_text(), "the search sink")
+            wait_for(lambda: len(search.documents(index)) == 9, "the documents")
+            subprocess.run([BIN / "poolops", "watch", "--replay", journal, "--format=none", *flags[-6:]], check=True)
+        workers = children(watcher.pid)
+    assert ([event for batch in received for event in batch], max(map(len, received))) == (events, 4)
+    assert search.documents(index) == {event["id"]: event for event in events}
+    assert (watcher.returncode, [pid for pid in workers if Path(f"/proc/{pid}").exists()]) == (0, [])
+
+
+def test_the_rulebook_triages_a_memory_hold(pool, tmp_path):
+    [port] = free_ports(1)
+    (tmp_path / "hosts").write_text("localhost\n")
+    (tmp_path / "vars.yml").write_text(f"listen_port: {port}\n")
+    env = environment(pool, POOLOPS_WEBHOOK_TOKEN="s3cret", JAVA_HOME=java_home())
+    env.update(PATH=f"{BIN}:{env['PATH']}", ANSIBLE_COLLECTIONS_PATH=str(CHECKOUT / "build/editable"))
+    command = [
+        BIN / "ansible-rulebook",
+        "-r",
+        "poolops.htcondor.job_events",
+        "-i",
+        "hosts",
+        "-e",
+        "vars.yml",
+        "-E",
+        "POOLOPS_WEBHOOK_TOKEN",
+    ]
+    with (
+        (tmp_path / "output").open("w") as output,
+        subprocess.Popen(
+            command,
+            cwd=tmp_path,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        ) as rulebook,
+    ):
+        try:
+            with watching(
+                pool.journal(pool.schedds[0]),
+                tmp_path,
+                f"--webhook=http://127.0.0.1:{port}/",
+                POOLOPS_WEBHOOK_TOKEN="s3cret",
+            ):
+                cluster = pool.submit(f"{MEMORY_HOG}\nrequest_memory = 128")
+                wait_for(lambda: rulebook.poll() is not None or pool.jobs("RequestMemory == 256"), "the triage", 150)
+            assert pool.values(cluster, "PoolopsResubmitAttempts") == [1], (tmp_path / "output").read_text()
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(rulebook.pid, signal.SIGKILL)
