@@ -29,6 +29,7 @@ options:
   enabled:
     description:
       - Whether the user may submit. Jobs that are in the queue stay.
+        A schedd of 23.9 takes a little while to let a user in again.
       - A schedd that does not know the user yet gets a record in order to disable them.
     type: bool
   reason:

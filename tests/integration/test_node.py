@@ -10,7 +10,8 @@ from ..testbed.host import Host, connection_settings
 from ..testbed.pool import Pool, wait_for
 from .helpers import needs_root, refusal
 
-POLICY = "START = TARGET.RequestCpus < 9\nSTARTD.SLOT_TYPE_1_START = $(START) && true\nMaxJobRetirementTime = 0\nCLAIM_WORKLIFE = 1200"
+POLICY = "START = TARGET.RequestCpus < 9\nSTARTD.SLOT_TYPE_1_START = $(START) && true\n"
+POLICY += "MaxJobRetirementTime = 0\nCLAIM_WORKLIFE = 1200"
 
 
 @pytest.fixture
@@ -71,14 +72,9 @@ def test_evicting_and_a_policy_that_cannot_be_overridden(pool):
 
 @needs_root
 def test_maintenance_of_real_hosts(tmp_path):
+    look = "condor_status -af PoolopsClosedReason; condor_q -all -run -af ClusterId"
     (tmp_path / "work.yml").write_text(
-        json.dumps(
-            [
-                {
-                    "ansible.builtin.shell": "test ! -e /broken && condor_status -af PoolopsClosedReason > /worked && condor_q -all -run -af ClusterId >> /worked"
-                }
-            ]
-        )
+        json.dumps([{"ansible.builtin.shell": f"test ! -e /broken && ({look}) > /worked"}])
     )
     with Host("wn1") as first, Host("wn2") as second:
         inventory = tmp_path / "hosts.json"

@@ -1,7 +1,9 @@
+import contextlib
+
 import pytest
 
 from ..testbed.ansible import environment, play, task
-from ..testbed.pool import Pool
+from ..testbed.pool import Pool, wait_for
 from ..testbed.programs import TestbedError
 from .helpers import HELD, refusal
 
@@ -60,4 +62,9 @@ def test_a_disabled_user_can_submit_nowhere(pool):
         with pytest.raises(TestbedError, match="disabled"):
             pool.submit(HELD, schedd=schedd)
     assert [result["changed"] for result in user(pool, *[{"name": "alice", "enabled": True}] * 2)] == [True, False]
-    assert pool.submit(HELD, schedd=pool.schedds[1])
+
+    def submits():
+        with contextlib.suppress(TestbedError):
+            return pool.submit(HELD, schedd=pool.schedds[1])
+
+    wait_for(submits, "the schedd to act on its record, which takes it a SCHEDD_INTERVAL")

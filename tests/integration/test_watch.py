@@ -31,6 +31,11 @@ LOGGED = {
 }
 
 
+def hearing_ctrl_c():
+    """A shell starts what it runs in the background with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def watching(journal, folder, *flags, **variables):
     """The watcher, once it has told systemd that it is ready."""
@@ -48,7 +53,9 @@ def watching(journal, folder, *flags, **variables):
             "--format=none",
             *flags,
         ]
-        with subprocess.Popen(command, env={"NOTIFY_SOCKET": f"@{address}", **variables}, stderr=errors) as process:
+        with subprocess.Popen(
+            command, env={"NOTIFY_SOCKET": f"@{address}", **variables}, stderr=errors, preexec_fn=hearing_ctrl_c
+        ) as process:
             try:
                 assert systemd.recv(100) == b"READY=1"
                 yield process
@@ -61,11 +68,11 @@ def lines(*paths):
 
 
 def test_live_events_match_the_event_log_across_rotations_and_a_kill(tmp_path):
-    config = "QUEUE_CLEAN_INTERVAL = 4\nMAX_JOB_QUEUE_LOG_ROTATIONS = 20\nSCHEDD_JOB_QUEUE_LOG_FLUSH_DELAY = 1\nPID_SNAPSHOT_INTERVAL = 2"
+    config = "QUEUE_CLEAN_INTERVAL = 4\nMAX_JOB_QUEUE_LOG_ROTATIONS = 20\nSCHEDD_JOB_QUEUE_LOG_FLUSH_DELAY = 1"
     with Pool(("ap1",), config=config) as pool:
         [schedd], file = pool.schedds, tmp_path / "events.jsonl"
         with watching(pool.journal(schedd), tmp_path, "--file", file) as watcher:
-            crashing = pool.submit()
+            crashing = pool.submit("job_lease_duration = 0")
             pool.wait_until(crashing, "NumJobStarts == 1")
             os.kill(next(pool.descendants("condor_starter")), signal.SIGKILL)
             wait_for(lambda: len(lines(file)) >= 2, "the first events")
@@ -131,7 +138,7 @@ def test_the_rulebook_triages_a_memory_hold(pool, tmp_path):
     [port] = free_ports(1)
     (tmp_path / "hosts").write_text("localhost\n")
     (tmp_path / "vars.yml").write_text(f"listen_port: {port}\n")
-    env = environment(pool, POOLOPS_WEBHOOK_TOKEN="s3cret", JAVA_HOME=java_home())
+    env = environment(pool, POOLOPS_WEBHOOK_TOKEN="s3cret", JAVA_HOME=java_home(), PYTHONUNBUFFERED=1)
     env.update(PATH=f"{BIN}:{env['PATH']}", ANSIBLE_COLLECTIONS_PATH=str(CHECKOUT / "build/editable"))
     command = [
         BIN / "ansible-rulebook",

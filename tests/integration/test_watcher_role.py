@@ -30,6 +30,7 @@ def test_molecule(tmp_path):
         (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": {"ap": {**host.variables(), **answers}}}}))
         env = environment(
             **connection_settings(),
+            NO_COLOR=1,
             TESTBED_INVENTORY=tmp_path / "hosts.json",
             MOLECULE_EPHEMERAL_DIRECTORY=tmp_path / "molecule",
         )

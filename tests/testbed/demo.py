@@ -12,7 +12,7 @@ from .programs import TestbedError
 from .search import OpenSearch
 
 # Takes 200 MB, and keeps it long enough for the startd to notice.
-MEMORY_HOG = "executable = /usr/bin/perl\narguments = \"-e '$x = 1 x 100e6; $y = $x . 1; sleep 6'\""
+MEMORY_HOG = "executable = /usr/bin/perl\narguments = \"-e '$x = 1 x 100e6; $y = $x . 1; sleep 8'\""
 GRID_JOB = '+RoutedFromJobId = "7.0"\n+orig_AuthTokenSubject = "pilot"\n+orig_AuthTokenGroups = "/alpha"'
 
 

@@ -85,7 +85,7 @@ class Host:
                 stdout=console,
                 stderr=console,
                 start_new_session=True,
-                preexec_fn=ends_with_us(signal.SIGKILL),  # noqa: PLW1509
+                preexec_fn=ends_with_us(signal.SIGKILL),
             )
         wait_for(self._is_up, f"{self.name} to boot")
         self("useradd --create-home alice")
@@ -110,6 +110,7 @@ class Host:
         """For an inventory, together with the environment of `connection_settings`."""
         return {
             "ansible_connection": "testbed",
+            "ansible_become": False,
             "ansible_host": self._process.pid,
             "ansible_python_interpreter": "/usr/bin/python3",
         }

@@ -99,7 +99,7 @@ class Pool:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            preexec_fn=ends_with_us(signal.SIGQUIT),  # noqa: PLW1509
+            preexec_fn=ends_with_us(signal.SIGQUIT),
             **self._process_options(),
         )
         try:
@@ -171,7 +171,8 @@ class Pool:
             os.mkdir(token, 0o700)
             shutil.copy(self.folder / "tokens-admin/token", token)
         folders = dict.fromkeys(["_CONDOR_SEC_TOKEN_DIRECTORY", "_CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY"], token)
-        return {"CONDOR_CONFIG": str(self.config), **folders}
+        ids = {"CONDOR_IDS": "{user}.{group}".format(**self._account)} if self._account else {}
+        return {"CONDOR_CONFIG": str(self.config), **folders, **ids}
 
     def program(self, name):
         return next(path for folder in ("bin", "sbin") if (path := self._prefix / folder / name).exists())

@@ -128,7 +128,7 @@ class OpenSearch(Client):
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
-                preexec_fn=ends_with_us(signal.SIGKILL),  # noqa: PLW1509
+                preexec_fn=ends_with_us(signal.SIGKILL),
                 **unprivileged(),
             )
         wait_for(self._is_up, "OpenSearch to start", 240)

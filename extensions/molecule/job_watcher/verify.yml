@@ -58,7 +58,9 @@
   gather_facts: false
   tasks:
     - name: Submit a job
-      ansible.builtin.command: runuser -l alice -c 'condor_submit executable=/bin/true -queue 1 /dev/null'
+      ansible.builtin.command:
+        cmd: runuser -l alice -c 'condor_submit -'
+        stdin: "executable = /bin/true\nqueue"
       changed_when: true
 
     - name: Wait for a line of text, and for the search sink to find no server

@@ -24,7 +24,7 @@ class Records:
         wanted = rb"(?i:" + _any_of(sorted(names)) + rb")"
         self._pattern = re.compile(
             rb"\n(?:10([34]) ([-\d.]+) (?:(?i:(globaljobid)) (\"[^#\n]*)|(" + wanted + rb")(?: (.*)|(?=\n)))"
-            rb"|10(?:([12]) ([-\d.]+)|([56]))(?=\s)|(?!10[347] \d|\s))"
+            rb"|10(?:([12]) ([-\d.]+)|([56]))(?=\s)|(?!10[347] [-\d.]+ \w|\s))"
         )
         self._names = _Lowered()
         self._values: dict[bytes, bytes] = {}

@@ -34,7 +34,7 @@ def manage_user(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
     factors, records = _read(pool, negotiators, schedds, factor is not None, enabled is not None)
     name = _resolve(
         options["name"].strip(),
-        {user for known in (*factors.values(), *records.values()) for user in known},
+        set().union(*factors.values(), *records.values()),
         options["create"],
     )
     before: dict[str, States] = {
