@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test lint unit integration bench clean
+.PHONY: demo test test-matrix lint unit integration bench reference clean
 
 demo: $(VENV)/.demo  ## Run the runbooks against a throwaway pool
 	@python -m tests.testbed.demo
 
 test: lint  ## The linters and all tests
 	pytest -n 3 --dist loadgroup
+
+test-matrix: $(VENV)/.dev  ## The tests with the oldest and the newest ansible-core, and older bindings
+	python -m tests.matrix oldest
+	python -m tests.matrix newest
 
 lint: $(VENV)/.dev
 	ruff check
@@ -24,6 +28,9 @@ integration: $(VENV)/.dev
 
 bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
 	python -m tests.benchmarks $(ONLY)
+
+reference: $(VENV)/.dev  ## Write docs/reference anew
+	python -m tools.reference
 
 clean:
 	rm -rf $(VENV) build dist .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache

@@ -48,3 +48,11 @@
             jobs: "{{ _jobs.count }}"
             held: "{{ _jobs.groups | selectattr('status', 'eq', 'held') | sum(attribute='count') }}"
         aggregate: false
+
+    - name: Write the report as a web page
+      ansible.builtin.include_tasks: tasks/html_report.yml
+      vars:
+        _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'html', 'stuck_after') }}"
+        _html: "{{ [lookup('ansible.builtin.env', 'PWD'), _given.html | expanduser] | path_join }}"
+        _stuck_for: "{{ _given.stuck_after | default('12h') }}"
+      when: "'html' in _given"

@@ -58,6 +58,7 @@ _OWN = (
     "tasks_file",
     "reboot",
     "html",
+    "stuck_after",
     "memory_factor",
     "memory_max",
 )
@@ -66,7 +67,7 @@ _WATCHER: specs.Spec = {
     **{name: {"type": "dict"} for name in ("options", "secrets")},
 }
 # For each set, what its variables have before the option's name. Without it, poolops_owner would be no error.
-_SETS = {
+SETS = {
     "pool": ("", specs.READING),
     "selection": ("", specs.SELECTION),
     "edits": ("", specs.EDITS),
@@ -80,17 +81,17 @@ _SETS = {
     **{name: ("", {name: {"type": "raw"}}) for name in _OWN},
     "rules": ("", {"rules": {"type": "list", "elements": "dict"}}),
 }
-KNOWN = sorted({start + name for start, spec in _SETS.values() for name in spec})
+KNOWN = sorted({start + name for start, spec in SETS.values() for name in spec})
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         given = {name.removeprefix(_PREFIX) for name in variables if name.startswith(_PREFIX)}
-        for name in sorted(given.union(set(terms) - set(_SETS)) - set(KNOWN)):
+        for name in sorted(given.union(set(terms) - set(SETS)) - set(KNOWN)):
             [closest] = difflib.get_close_matches(name, KNOWN, n=1, cutoff=0)
             raise AnsibleLookupError(f"No runbook takes {_PREFIX}{name}. Did you mean {_PREFIX}{closest}?")
         answers = {}
-        for start, spec in (_SETS.get(term) or ("", {term: {"type": "raw"}}) for term in terms):
+        for start, spec in (SETS.get(term) or ("", {term: {"type": "raw"}}) for term in terms):
             for name in (name for name in spec if start + name in given):
                 value = self._templar.template(variables[_PREFIX + start + name])
                 blank = value is None or (isinstance(value, str) and not value.strip())

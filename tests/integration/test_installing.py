@@ -1,5 +1,6 @@
 """Every way to install gives a collection that works away from the checkout."""
 
+import os
 import shutil
 import sys
 import sysconfig
@@ -8,7 +9,7 @@ import tarfile
 import pytest
 
 from ..testbed.ansible import BIN, environment, playbook
-from ..testbed.programs import CHECKOUT, run
+from ..testbed.programs import CHECKOUT, conda_environment, run
 from .helpers import HELD
 
 
@@ -78,5 +79,15 @@ def test_ansible_galaxy(pool, clone, venv, tmp_path, way):
         with tarfile.open(wanted) as tarball:
             parts = {part for name in tarball.getnames() for part in name.split("/")}
         assert not parts & {"tests", "__pycache__", ".venv", "build", ".git"}
+        (tmp_path / "importer.cfg").write_text("[galaxy-importer]\nRUN_ANSIBLE_LINT = False\n")  # make lint has run it
+        settings = environment(PATH=f"{BIN}:{os.environ['PATH']}", GALAXY_IMPORTER_CONFIG=tmp_path / "importer.cfg")
+        log = run("sh", "-c", f"python -m galaxy_importer.main {wanted} 2>&1", **{**galaxy, "env": settings})
+        # It reports success in spite of errors.
+        assert ("Importer processing completed successfully" in log, "ERROR" in log) == (True, False), log
     run(BIN / "ansible-galaxy", "collection", "install", "--force", "-p", tmp_path / "collections", wanted, **galaxy)
     assert_reports(pool, venv, ANSIBLE_COLLECTIONS_PATH=tmp_path / "collections")
+
+
+def test_the_workflow_passes_actionlint():
+    actionlint = conda_environment("actionlint", ["actionlint"]) / "bin/actionlint"
+    assert run(actionlint, CHECKOUT / ".github/workflows/test.yml") == ""

@@ -10,7 +10,7 @@ from ..testbed.host import Host, connection_settings
 from ..testbed.pool import Pool, wait_for
 from .helpers import needs_root, refusal
 
-POLICY = "START = TARGET.RequestCpus < 9\nSTARTD.SLOT_TYPE_1_START = $(START) && true\n"
+POLICY = "START = TARGET.RequestCpus < 9\nSTARTD.START = TARGET.RequestCpus < 10\n"
 POLICY += "MaxJobRetirementTime = 0\nCLAIM_WORKLIFE = 1200"
 
 
@@ -66,7 +66,7 @@ def test_evicting_and_a_policy_that_cannot_be_overridden(pool):
     [result] = node(pool, {"state": "empty", "evict": True, "wait_timeout": 1})
     assert (result["state"], result["evicted"]) == ("empty", [job])
     pool.wait_until(cluster, "JobStatus == 1")
-    (pool.folder / "config.d/zzzzz").write_text("STARTD.SLOT_TYPE_1_START = true\n")
+    (pool.folder / "config.d/zzzzz").write_text("STARTD.START = true\n")
     assert "a later file sets START" in refusal(node(pool, {"state": "closed", "reason": "again", "timeout": 3})[0])
 
 

@@ -69,7 +69,8 @@ def playbook(name, *flags, env, variables=None, programs=BIN):
 
 
 def write_play(path, tasks, **keywords):
-    variables = {"ansible_python_interpreter": "{{ ansible_playbook_python }}", "ansible_pipelining": True}
+    python = os.environ.get("POOLOPS_TEST_PYTHON", "{{ ansible_playbook_python }}")
+    variables = {"ansible_python_interpreter": python, "ansible_pipelining": True}
     variables.update(keywords.pop("vars", {}))
     play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": tasks, **keywords}
     Path(path).write_text(json.dumps([play], ensure_ascii=False))

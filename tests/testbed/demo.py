@@ -28,6 +28,12 @@ def populate(pool):
     running = pool.submit("batch_name = reco", count=5, owner="alice", schedd=ap1)
     pool.submit("batch_name = simulation", count=3, owner="bob", schedd=ap2)
     pool.submit(f"{reading_from('root://old.example.org/')}\noutput = analysis_$(ClusterId).stdout", schedd=ap1)
+    pool.submit(
+        '+GlideinEntryName = "Site_ce1"\n+GlideinFrontendName = "alpha"\nrequest_gpus = 1',
+        count=4,
+        owner="bob",
+        schedd=ap2,
+    )
     pool.submit("batch_name = training\nrequest_gpus = 1", count=12, owner="bob", schedd=ap2)
     pool.submit("batch_name = next_week\nhold = true\nrequest_gpus = 1", count=20, owner="alice", schedd=ap1)
     hogs = pool.submit(f"batch_name = merge\n{MEMORY_HOG}\nrequest_memory = 128", count=3, owner="alice", schedd=ap1)
@@ -43,10 +49,13 @@ def populate(pool):
     pool.wait_until(typos, "JobStatus == 5", 4, schedd=ap2)
 
 
-def show(env, title, runbook, *flags):
-    command = ["ansible-playbook", f"poolops.htcondor.{runbook}", *flags]
+def run(env, title, *command):
     print(f"\n### {title}\n$ {shlex.join(command)}", flush=True)
     subprocess.run([BIN / command[0], *command[1:]], env=env, stdin=subprocess.DEVNULL, check=True)
+
+
+def show(env, title, runbook, *flags):
+    run(env, title, "ansible-playbook", f"poolops.htcondor.{runbook}", *flags)
 
 
 def tour(pool):
@@ -77,6 +86,35 @@ def tour(pool):
         }
         apel = [word for name, value in settings.items() for word in ("-e", f"poolops_apel_{name}={value}")]
         show(env, "Write the accounting records of the jobs that have run", "apel_fixup", *apel)
+    show(
+        env,
+        "Why does this glidein entry run no jobs?",
+        "glidein_entry_report",
+        "-e",
+        "poolops_entry=Site_ce1",
+        "-e",
+        f"poolops_factory_collectors={pool.collectors[0]}",
+    )
+    run(
+        env,
+        "All that happened, from the schedd's journal",
+        "poolops",
+        "watch",
+        "--replay",
+        str(pool.journal(pool.schedds[0])),
+        "--abnormal",
+    )
+    node = [
+        "-e",
+        "poolops_hosts=localhost",
+        "-e",
+        "ansible_become=false",
+        "-e",
+        "poolops_evict=true",
+        "-e",
+        "poolops_wait_timeout=0",
+    ]
+    show({**env, **pool.client_settings()}, "Empty the node and open it again", "node_maintenance", *node)
     export(env)
 
 

@@ -55,6 +55,28 @@ def cached(name, make):
     return folder
 
 
+def conda_environment(name, packages):
+    def install(folder):
+        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if not conda:
+            raise TestbedError(f"{name} comes from conda-forge: put micromamba, mamba or conda on PATH")
+        run(
+            conda,
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "-c",
+            "conda-forge",
+            "-p",
+            folder,
+            *packages,
+            umask=0o022,
+        )
+
+    return cached(name, install)
+
+
 def unprivileged():
     """Options of Popen for a server that must not run as root."""
     nobody = pwd.getpwnam("nobody")
@@ -87,15 +109,15 @@ def debian(root, *options):
 
 def _unpack(root):
     debian(root, "--mode=chrootless", "--variant=extract", "--include=condor")
-    _relocate(root)
+    relocate(root, "usr/bin/condor_*", "usr/sbin/condor_*", "usr/libexec/condor/condor_*")
 
 
-def _relocate(root):
+def relocate(root, *patterns):
     """Make the programs load Debian 13's libraries, whatever this machine has."""
     patchelf = Path(sys.executable).with_name("patchelf")
     loader = next(root.glob("usr/lib/*-linux-gnu/ld-linux*"))
-    libraries = f"{root}/usr/lib:{loader.parent}"
-    for pattern in ("usr/bin/condor_*", "usr/sbin/condor_*", "usr/libexec/condor/condor_*"):
+    libraries = f"{root}/usr/lib:{loader.parent}:{loader.parent}/pulseaudio"
+    for pattern in patterns:
         for program in root.glob(pattern):
             if not program.is_symlink() and program.read_bytes().startswith(b"\x7fELF"):
                 run(patchelf, "--set-interpreter", loader, program)

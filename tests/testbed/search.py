@@ -12,32 +12,10 @@ import urllib.request
 from pathlib import Path
 
 from .pool import free_ports, wait_for
-from .programs import TestbedError, cached, ends_with_us, run, unprivileged
+from .programs import TestbedError, conda_environment, ends_with_us, unprivileged
 
 # 2.19 runs on no later Java.
 PACKAGES = ["opensearch=2.19", "openjdk>=17,<22"]
-
-
-def conda_environment(name, packages):
-    def install(folder):
-        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-        if not conda:
-            raise TestbedError(f"{name} comes from conda-forge: put micromamba, mamba or conda on PATH")
-        run(
-            conda,
-            "create",
-            "--yes",
-            "--quiet",
-            "--override-channels",
-            "-c",
-            "conda-forge",
-            "-p",
-            folder,
-            *packages,
-            umask=0o022,
-        )
-
-    return cached(name, install)
 
 
 def java_home():

@@ -1,10 +1,15 @@
+import importlib
 import inspect
 
 import pytest
 import yaml
 
-from ..plugin_docs import documentation, names, source
-from ..testbed.programs import CHECKOUT
+from tools.reference import CHECKOUT, SOURCES, documentation, names
+
+
+def source(kind, name):
+    return importlib.import_module(SOURCES[kind].replace("/", ".").replace("*.py", name))
+
 
 WITH_ARGUMENTS = [
     (kind, name) for kind in ("module", "lookup") for name in names(kind) if hasattr(source(kind, name), "ARGUMENTS")

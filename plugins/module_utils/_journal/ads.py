@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Optional
 
 from .._classad.names import is_hidden
 from .._classad.texts import value_of
@@ -10,6 +10,7 @@ from .._errors import PoolOpsError
 from .records import Attributes
 
 MAX_LEARNED = 200
+_REMEMBERED = 1000
 # An expression must not copy these into an event: people keep passwords there.
 _PRIVATE = {b"environment", b"env", b"arguments", b"args", b"globaljobid"}
 
@@ -48,10 +49,22 @@ class Names:
 
 
 def number(name: bytes, job: Attributes, cluster: Attributes) -> int | None:
-    try:
-        return int(float(job.get(name) or cluster.get(name) or b""))
-    except (ValueError, OverflowError):
-        return None
+    return _NUMBERS[job.get(name) or cluster.get(name)]
+
+
+class _Numbers(dict[Optional[bytes], Optional[int]]):
+    """Statuses and times come again and again."""
+
+    def __missing__(self, text: bytes | None) -> int | None:
+        if len(self) > _REMEMBERED:
+            self.clear()
+        try:
+            return self.setdefault(text, int(float(text or b"")))
+        except (ValueError, OverflowError):
+            return self.setdefault(text, None)
+
+
+_NUMBERS = _Numbers()
 
 
 def text(name: bytes, job: Attributes, cluster: Attributes) -> str | None:

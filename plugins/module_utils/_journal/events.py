@@ -46,6 +46,7 @@ _KINDS: dict[tuple[int | None, int | None], str | None] = {
 }
 _USUAL_MEMORY = b"((ResidentSetSize + 1023) / 1024)"
 _LAST_TIME = 2**35
+_REMEMBERED = 1000
 
 
 def kind_of(old: int | None, new: int | None) -> str | None:
@@ -72,12 +73,15 @@ class Describer:
         self._names = names
         self._thresholds = thresholds
         self.clock = 0
-        # What the jobs of the last cluster share: its ad, the names that a job must not have itself, and the fields
-        self._shared: tuple[Attributes, set[bytes], Row] | None = None
+        # By the id of a cluster's ad: the names that a job must not have itself, and the fields that jobs share
+        self._shared: dict[int, tuple[set[bytes], Row]] = {}
+        # Likewise the last event and what it was made from: one command often does the same to thousands of jobs.
+        self._last: dict[int, tuple[tuple[object, ...], Row]] = {}
 
-    def forget(self) -> None:
-        """A cluster's ad has changed."""
-        self._shared = None
+    def forget(self, cluster: Attributes) -> None:
+        """A cluster's ad has changed or is gone."""
+        self._shared.pop(id(cluster), None)
+        self._last.pop(id(cluster), None)
 
     def describe(self, kind: str, job: Attributes, cluster: Attributes, old: int | None, when: int | None) -> Row:
         """The event, but for `id` and `job`. Without `when`, it has the latest time seen."""
@@ -85,6 +89,15 @@ class Describer:
             when = self.clock
         elif when > self.clock:
             self.clock = when
+        last = self._last.get(id(cluster))
+        if last is None or last[0] != (kind, old, when, job):
+            if len(self._last) > _REMEMBERED:
+                self._last.clear()
+                self._shared.clear()
+            last = self._last[id(cluster)] = (kind, old, when, job.copy()), self._make(kind, job, cluster, old, when)
+        return last[1].copy()
+
+    def _make(self, kind: str, job: Attributes, cluster: Attributes, old: int | None, when: int) -> Row:
         event = self._common(job, cluster).copy()
         event["event"], event["time"] = kind, timestamp(when)
         event["schedd"] = _schedd(job.get(b"globaljobid"))
@@ -114,9 +127,9 @@ class Describer:
         return event
 
     def _common(self, job: Attributes, cluster: Attributes) -> Row:
-        shared = self._shared
-        if shared and shared[0] is cluster and shared[1].isdisjoint(job):
-            return shared[2]
+        shared = self._shared.get(id(cluster))
+        if shared and shared[0].isdisjoint(job):
+            return shared[1]
         consulted = {b"owner"}
         group = self._names.evaluate(b"accountinggroup", job, cluster, consulted)
         fields = {
@@ -137,7 +150,7 @@ class Describer:
         )
         fields["flags"] = ["big"] if any((fields[key] or 0) > limit for key, limit in sizes) else []
         if consulted.isdisjoint(job):
-            self._shared = (cluster, consulted, fields)
+            self._shared[id(cluster)] = (consulted, fields)
         return fields
 
     def _usage(self, job: Attributes, cluster: Attributes) -> Row:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from .._jobs.status import HELD, SUSPENDED
 from .._rows import Row
@@ -19,23 +18,23 @@ from .records import CREATED, DESTROYED, Attributes, Changes
 Mark = tuple[int, int]
 
 _STATUS, _ENTERED, _SHADOW = b"jobstatus", b"enteredcurrentstatus", b"shadowbday"
+# The keys of jobs have no minus sign and do not begin with 0.
+_ZERO, _MINUS = b"0-"
 _SPOOLING = 16
 _GRID_UNIVERSE = 9
 _PATIENCE = 200
 _NO_CLUSTER: Attributes = {}
 
 
-@dataclass
 class _Pending:
     """An event that waits for an attribute, or behind one that does."""
 
-    mark: Mark
-    key: bytes
-    kind: str
-    old: int | None
     awaited: bytes | None = None
     when: int | None = None
     event: Row | None = None
+
+    def __init__(self, mark: Mark, key: bytes, kind: str, old: int | None) -> None:
+        self.mark, self.key, self.kind, self.old = mark, key, kind, old
 
 
 class Queue:
@@ -55,7 +54,7 @@ class Queue:
             self.steps += 1
             self._loading = None
         # A cluster's attributes may follow its jobs', and it is destroyed after them.
-        others = [key for key in changes if key not in jobs and (key[0] == 48 or b"-" in key)]
+        others = [key for key in changes if key not in jobs and (key[0] == _ZERO or _MINUS in key)]
         for key in others:
             self._change_cluster(key, changes[key], committed)
         count = 0
@@ -63,7 +62,7 @@ class Queue:
             job = jobs.get(key)
             if job is not None and _STATUS not in change and DESTROYED not in change and key not in self._waiting:
                 job.update(change)
-            elif (job is not None or (CREATED in change and key[0] != 48 and b"-" not in key)) and (
+            elif (job is not None or (CREATED in change and key[0] != _ZERO and _MINUS not in key)) and (
                 found := self._change_job(key, job, change, committed, count)
             ):
                 count += 1
@@ -73,7 +72,7 @@ class Queue:
                     yield found.mark, found.event
         for key in others:
             if DESTROYED in changes[key] and key.endswith(b".-1"):
-                self._clusters.pop(key.lstrip(b"0").partition(b".")[0], None)
+                self._describer.forget(self._clusters.pop(key.lstrip(b"0").partition(b".")[0], _NO_CLUSTER))
         if self._pending:
             yield from self.release(self.steps - _PATIENCE)
 
@@ -88,7 +87,7 @@ class Queue:
             cluster = key.lstrip(b"0").partition(b".")[0]
             if CREATED in change or cluster in self._clusters:
                 self._clusters.setdefault(cluster, {}).update(change)
-                self._describer.forget()
+                self._describer.forget(self._clusters[cluster])
         if not committed and CREATED in change:
             self._loading = None
 
@@ -123,7 +122,7 @@ class Queue:
     def _change_status(
         self, key: bytes, job: Attributes, change: Attributes, mark: Mark, committed: bool
     ) -> _Pending | None:
-        cluster = self._cluster(key)
+        cluster = self._clusters.get(key.partition(b".")[0], _NO_CLUSTER)
         old, new = number(_STATUS, job, cluster), number(_STATUS, change, cluster)
         kind = None if old == new else kind_of(old, new)
         if old == HELD and kind == "released" and number(b"holdreasoncode", job, cluster) == _SPOOLING:
@@ -144,18 +143,15 @@ class Queue:
         key, kind = found.key, found.kind
         if found.awaited:
             self._waiting.pop(key, None)
-        job, cluster = self._jobs[key], self._cluster(key)
+        job, cluster = self._jobs[key], self._clusters.get(key.partition(b".")[0], _NO_CLUSTER)
         clock = b"qdate" if kind == "submitted" else b"lastsuspensiontime" if kind == "suspended" else _ENTERED
         event = self._describer.describe(kind, job, cluster, found.old, found.when or number(clock, job, cluster))
-        event["job"] = key.decode()
-        event["id"] = f"{event['schedd']}#{event['job']}#{self._origin}.{found.mark[0]}"
+        name = event["job"] = key.decode()
+        event["id"] = f"{event['schedd']}#{name}#{self._origin}.{found.mark[0]}"
         if kind == "unexpected":
             event.update(from_status=found.old, to_status=number(_STATUS, job, cluster))
         found.event = event
         return event
-
-    def _cluster(self, key: bytes) -> Attributes:
-        return self._clusters.get(key.partition(b".")[0], _NO_CLUSTER)
 
 
 def _gets_a_shadow(job: Attributes, cluster: Attributes) -> bool:

@@ -21,7 +21,7 @@ class Records:
 
     def __init__(self, names: Iterable[bytes]) -> None:
         self.damaged = 0
-        wanted = rb"(?i:" + _any_of(sorted(names)) + rb")"
+        wanted = _any_of(sorted(names))
         self._pattern = re.compile(
             rb"\n(?:10([34]) ([-\d.]+) (?:(?i:(globaljobid)) (\"[^#\n]*)|(" + wanted + rb")(?: (.*)|(?=\n)))"
             rb"|10(?:([12]) ([-\d.]+)|([56]))(?=\s)|(?!10[347] [-\d.]+ \w|\s))"
@@ -85,9 +85,9 @@ class _Lowered(dict[bytes, bytes]):
 
 
 def _any_of(names: list[bytes]) -> bytes:
-    """As a tree: most lines are of no interest, and must be passed over after a letter or two."""
+    """In any case, and as a tree: most lines are of no interest, and must be passed over after a letter or two."""
     branches = [
-        first + _any_of([name[1:] for name in group]) if first else b""
+        b"[%s%s]" % (first, first.upper()) + _any_of([name[1:] for name in group]) if first else b""
         for first, group in groupby(names, key=lambda name: name[:1])
     ]
     return branches[0] if len(branches) == 1 else b"(?:" + b"|".join(branches) + b")"

@@ -1,0 +1,3 @@
+---
+- name: Run apel_fixup
+  ansible.builtin.import_playbook: poolops.htcondor.apel_fixup

@@ -1,0 +1,3 @@
+---
+- name: Run glidein_entry_report
+  ansible.builtin.import_playbook: poolops.htcondor.glidein_entry_report

@@ -1,0 +1,3 @@
+---
+# The credential gives the collectors and the token.
+plugin: poolops.htcondor.pool

@@ -1,0 +1,3 @@
+---
+- name: Run pool_report
+  ansible.builtin.import_playbook: poolops.htcondor.pool_report

@@ -1,0 +1,3 @@
+---
+- name: Run remove_jobs
+  ansible.builtin.import_playbook: poolops.htcondor.remove_jobs

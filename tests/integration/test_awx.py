@@ -1,0 +1,172 @@
+"""AWX cannot run here. These tests drive examples/awx with what AWX itself uses: ansible-runner and ansible-builder."""
+
+import json
+import re
+import shutil
+import zipfile
+
+import ansible_runner
+import pytest
+import yaml
+
+from plugins.lookup.runbook_inputs import KNOWN, SETS
+
+from ..apel_cases import CASES, SETTINGS, with_existing
+from ..testbed.ansible import BIN, environment, play
+from ..testbed.host import Host, connection_settings
+from ..testbed.programs import CHECKOUT, cached, run
+from ..testbed.web import front, serving
+from .helpers import PARKED, needs_root
+
+AWX = CHECKOUT / "examples/awx"
+RUNBOOKS = sorted(path.stem for path in (CHECKOUT / "playbooks").glob("*.yml"))
+SECRET = "s3cr3t-value"
+
+
+def load(path):
+    return yaml.safe_load((AWX / path).read_text().replace("!unsafe ", ""))
+
+
+def injected(kind, **fields):
+    """The environment of a credential, in which a field that was left empty is empty."""
+    [found] = [one for one in load("credential_types.yml")["credential_types"] if one["name"] == kind]
+    values = {field["id"]: fields.pop(field["id"], "") for field in found["inputs"]["fields"]}
+    assert not fields
+    return {name: values[template.strip("{ }")] for name, template in found["injectors"]["env"].items()}
+
+
+def launch(folder, name, env, *, check=False, inventory=None, more=None, **answers):
+    """The job's artifacts."""
+    survey = {
+        one["variable"]: answers.pop(one["variable"].removeprefix("poolops_"), "")
+        for one in load(f"surveys/{name}.yml")["spec"]
+    }
+    assert not answers
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("os.environ", {**env, "PATH": f"{BIN}:{env['PATH']}"})
+        job = ansible_runner.run(
+            private_data_dir=str(folder),
+            project_dir=str(AWX),
+            playbook=f"{name}.yml",
+            extravars={**survey, **(more or {})},
+            inventory=inventory,
+            cmdline="--diff --check" if check else "--diff",
+            verbosity=3,
+            quiet=True,
+            suppress_env_files=True,
+        )
+    events = list(job.events)
+    assert job.status == "successful", "\n".join(event.get("stdout", "") for event in events)[-3000:]
+    for secret in (SECRET, env.get("POOLOPS_CONDOR_TOKEN", SECRET).rpartition(".")[2]):
+        assert secret not in json.dumps(events)
+    return next(event for event in events if event["event"] == "playbook_on_stats")["event_data"].get("artifact_data")
+
+
+@pytest.mark.parametrize("name", RUNBOOKS)
+def test_each_runbook_has_a_wrapper_and_a_survey_of_variables_that_it_reads(name):
+    assert load(f"{name}.yml")[0]["ansible.builtin.import_playbook"] == f"poolops.htcondor.{name}"
+    text = (CHECKOUT / f"playbooks/{name}.yml").read_text() + (CHECKOUT / "playbooks/vars/controller.yml").read_text()
+    terms = [term for call in re.findall(r"runbook_inputs',([^)]*)\)", text) for term in re.findall(r"\w+", call)]
+    read = {
+        *terms,
+        *re.findall(r"poolops_(\w+)", text),
+        *(SETS[term][0] + option for term in terms if term in SETS for option in SETS[term][1]),
+    }
+    assert {one["variable"].removeprefix("poolops_") for one in load(f"surveys/{name}.yml")["spec"]} <= read & set(
+        KNOWN
+    )
+    assert name in (AWX / "setup.yml").read_text()
+
+
+def test_the_wrappers_for_the_pool(pool, search, index, tmp_path):
+    env = {**environment(), **injected("HTCondor pool", collectors=", ".join(pool.collectors), token=pool.token())}
+    cluster = pool.submit(PARKED, count=3)
+    one = {"schedds": "ap1*", "ids": f"{cluster}.1"}
+    assert (
+        int(launch(tmp_path, "pool_report", env, inventory=str(AWX / "inventory/pool.yml"))["pool_report"]["held"]) == 3
+    )
+    assert launch(tmp_path, "triage_held_jobs", env)["held_job_triage"]["unmatched"] == 3
+    for check in (True, False):
+        assert (
+            launch(tmp_path, "release_jobs", env, check=check, **one, attributes="A: 1")["release_jobs"]["changed"] == 1
+        )
+    assert launch(tmp_path, "remove_jobs", env, **one)["remove_jobs"]["changed"] == 1
+    raising = {"status": "held", "raise_requests": "RequestMemory: {factor: 2}", "max_jobs": "2"}
+    assert launch(tmp_path, "resubmit_jobs", env, **raising)["resubmit_jobs"]["changed"] == 2
+    assert pool.values(cluster, "RequestMemory") == [256, 256]
+    entry = {"entry": "E", "factory_collectors": pool.collectors[0], "factory_token": env["POOLOPS_CONDOR_TOKEN"]}
+    assert launch(tmp_path, "glidein_entry_report", env, **entry)["glidein_entry_report"]["pilots"] == []
+    with serving(front(search.url)) as url:
+        env.update(injected("Search server", url=url, backend=search.backend, username="awx", password=SECRET))
+        figures = launch(tmp_path, "export_status", env, index=index, more={"poolops_cursor_index": f"{index}_cursors"})
+    assert figures["export_status"]["created"] == len(search.documents(index)) > 0
+    site = {
+        f"poolops_apel_{key}": value
+        for key, value in {**SETTINGS, "output_dir": str(with_existing(tmp_path, "legacy"))}.items()
+    }
+    figures = launch(tmp_path, "apel_fixup", env, hosts="localhost", apel_sources=str(CASES / "history"), more=site)
+    assert figures["apel_fixup"]["localhost"]["written"] == {"blah": 8, "batch": 9}
+
+
+@needs_root
+def test_the_wrappers_for_hosts(tmp_path):
+    with Host("wn") as host:
+        reach = {
+            "env": environment(**connection_settings()),
+            "inventory": {"all": {"hosts": {"wn": host.variables()}}},
+            "hosts": "wn",
+        }
+        assert launch(tmp_path, "deploy_watcher", **reach, watcher_secrets=f"{{webhook_token: {SECRET}}}") == {
+            "deploy_watcher": {"wn": "present"}
+        }
+        assert SECRET in host("systemctl is-active poolops-watch-default && cat /opt/poolops-watch-default/config.json")
+        launch(tmp_path, "close_black_hole", **reach)
+        assert launch(tmp_path, "node_maintenance", **reach) == {
+            "node_maintenance": {"wn": {"evicted": 0, "open": False}}
+        }
+
+
+def _fetch_awx_collection(folder):
+    """From the package `ansible`, the last to have it."""
+    run(
+        BIN / "pip",
+        "download",
+        "--no-deps",
+        "--python-version=3.11",
+        "--only-binary=:all:",
+        "--dest",
+        folder,
+        "ansible==11.*",
+    )
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder, [name for name in wheel.namelist() if name.startswith("ansible_collections/awx/")])
+
+
+def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
+    [setup] = load("setup.yml")
+    given = {"collectors": "cm", "token": SECRET, "image": "image", "project_url": "url", "search": {"url": "url"}}
+    env = environment(
+        ANSIBLE_COLLECTIONS_PATH=cached("awx", _fetch_awx_collection),
+        CONTROLLER_HOST="http://127.0.0.1:1",
+        CONTROLLER_OAUTH_TOKEN="x",
+    )
+    tasks = json.loads(json.dumps(setup["tasks"]).replace("'surveys/", f"'{AWX}/surveys/"))
+    done = play(tasks, "-vvv", env=env, vars={**setup["vars"], **given}, vars_files=[str(AWX / "credential_types.yml")])
+    attempts = [one for result in done.results for one in result.get("results", [result])]
+    assert (len(done.results), len(attempts) > 20, SECRET in done.output) == (len(tasks), True, False), done.output[
+        -3000:
+    ]
+    assert [one["msg"] for one in attempts if "Connection refused" not in one["msg"]] == []
+
+
+def test_ansible_builder(tmp_path):
+    project = shutil.copytree(AWX, tmp_path / "project")
+    run(BIN / "ansible-builder", "create", cwd=project)
+    assert "ansible-galaxy collection install" in next(project.glob("context/*file")).read_text()
+    installed = tmp_path / "ansible_collections/poolops/htcondor"
+    shutil.copytree(CHECKOUT / "meta", installed / "meta")
+    shutil.copy(CHECKOUT / "galaxy.yml", installed)
+    found = run(BIN / "ansible-builder", "introspect", tmp_path)
+    assert [
+        name for name in ("htcondor>=24", "elasticsearch", "opensearch-py", "wipac-rest-tools") if name not in found
+    ] == []

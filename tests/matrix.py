@@ -1,0 +1,42 @@
+"""`make test-matrix`: the tests with other versions than those of `make test`, which takes the newest bindings."""
+
+import os
+import subprocess
+import sys
+
+from .testbed.programs import CHECKOUT, cache_dir, conda_environment, run
+
+# The controller's Python and packages, and the Python on which modules run, if it is another
+ROWS = {
+    "oldest": ("3.10", ["ansible-core==2.16.*", "htcondor==24.0.*"], "3.9"),
+    "newest": ("3.13", ["ansible-core", "htcondor==25.0.*"], None),
+}
+# These install their own versions, or show no more than the others.
+LEFT_OUT = ["integration/test_installing.py", "integration/test_demo.py", "integration/test_job_resubmit_killed.py"]
+
+
+def environment(name, version, packages):
+    python = conda_environment(f"python-{version}", [f"python={version}"]) / "bin/python"
+    folder = cache_dir() / f"matrix-{name}"
+    run(python, "-m", "venv", folder)
+    run(folder / "bin/pip", "install", "--quiet", "--upgrade", *packages)
+    return folder / "bin/python"
+
+
+def main(name, *flags):
+    version, packages, module_version = ROWS[name]
+    python = environment(name, version, ["--editable", f"{CHECKOUT}[test]", *packages])
+    env = {**os.environ, "PATH": f"{python.parent}:{os.environ['PATH']}"}
+    if module_version:
+        libraries = ["-r", CHECKOUT / "meta/requirements.txt", packages[1]]
+        env["POOLOPS_TEST_PYTHON"] = str(environment(f"{name}-modules", module_version, libraries))
+    installed = [
+        line for line in run(python, "-m", "pip", "freeze").split() if line.startswith(("ansible-core", "htcondor"))
+    ]
+    print(f"## {name}: Python {version}, modules on {module_version or version}, {', '.join(installed)}", flush=True)
+    ignored = [f"--ignore=tests/{path}" for path in LEFT_OUT]
+    return subprocess.call([python, "-m", "pytest", "-n3", "--dist=loadgroup", *ignored, *flags], cwd=CHECKOUT, env=env)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

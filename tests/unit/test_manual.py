@@ -1,0 +1,85 @@
+"""The manual against the product."""
+
+import importlib
+import json
+import re
+import shlex
+
+import pytest
+import yaml
+
+from plugins.lookup.runbook_inputs import KNOWN
+from plugins.module_utils._ansible import specs
+from plugins.module_utils._ansible.checking import checked_options, checked_rules
+from plugins.module_utils._errors import InputError
+from plugins.module_utils._watch.arguments import parse_arguments
+from tools.reference import CHECKOUT, FOLDER, documentation, names, pages
+
+# The reference has every plugin's EXAMPLES.
+PAGES = sorted([CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")])
+RUNBOOKS = {path.stem for path in (CHECKOUT / "playbooks").glob("*.yml")}
+
+
+def check_watcher_options(options, tmp_path):
+    (tmp_path / "config").write_text(json.dumps(options))
+    parse_arguments(["watch", "--config", str(tmp_path / "config")])
+
+
+def check_yaml(node, tmp_path):
+    if isinstance(node, list):
+        for item in node:
+            check_yaml(item, tmp_path)
+    elif isinstance(node, dict) and node.get("plugin"):
+        foreign = documentation("inventory")["pool"]["doc"]["options"].keys() - specs.INVENTORY.keys()
+        checked_options(specs.INVENTORY, {key: node[key] for key in node.keys() - foreign})
+    elif isinstance(node, dict):
+        for key, value in node.items():
+            if key.startswith("poolops.htcondor."):
+                checked_options(importlib.import_module(f"plugins.modules.{key.split('.')[2]}").ARGUMENTS, value or {})
+            elif role := next((role for role in names("role") if key.startswith(f"{role}_")), None):
+                assert key in documentation("role")[role]["doc"]["options"]
+            if key.endswith("rules") and isinstance(value, list):
+                checked_rules(value)
+            if key.endswith(("watcher_options", "watcher_secrets")):
+                check_watcher_options(value, tmp_path)
+            check_yaml(value, tmp_path)
+
+
+def check_page(text, tmp_path):
+    for name in re.findall(r"\bpoolops_(\w+)", text):
+        assert name in (*KNOWN, "cursors") or name.endswith("OPTION"), name
+    for name in re.findall(r"ansible-playbook poolops\.htcondor\.(\w+)", text):
+        assert name in RUNBOOKS or name == "NAME", name
+    for name, keywords in re.findall(r"(?:query|lookup)\('poolops\.htcondor\.(jobs|slots|daemons)'([^)]*)", text):
+        known = importlib.import_module(f"plugins.lookup.{name}").ARGUMENTS
+        assert set(re.findall(r", (\w+)=", keywords)) <= known.keys()
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "yaml":
+            check_yaml(yaml.safe_load(block), tmp_path)
+        for command in re.findall(r"poolops (watch .*)", block.replace("\\\n", "")) if language == "sh" else []:
+            parse_arguments(shlex.split(command, comments=True))
+
+
+def test_the_reference_is_current():
+    assert {path.name: path.read_text() for path in FOLDER.iterdir()} == pages(), "run: make reference"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+def test_examples_and_links(page, tmp_path):
+    check_page(page.read_text(), tmp_path)
+    links = re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-e poolops_owner=alice",
+        "```yaml\n- poolops.htcondor.job: {state: gone}\n```",
+        "```yaml\njob_watcher_options: {user: alice}\n```",
+        "```sh\npoolops watch --user alice\n```",
+    ],
+)
+def test_a_wrong_example_is_noticed(text, tmp_path):
+    with pytest.raises((AssertionError, InputError, SystemExit)):
+        check_page(text, tmp_path)

@@ -1,0 +1,117 @@
+"""`make reference`: docs/reference, from the plugins' and roles' own documentation as ansible-doc gives it."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+FOLDER = CHECKOUT / "docs/reference"
+SOURCES = {
+    "module": "plugins/modules/*.py",
+    "role": "roles/*",
+    "lookup": "plugins/lookup/*.py",
+    "inventory": "plugins/inventory/*.py",
+    "filter": "plugins/filter/*.py",
+}
+_NOTICE = "<!-- Made by `make reference` from the plugins' documentation. -->"
+_SHARED_BY = 4
+
+Doc = dict[str, Any]
+
+
+def names(kind: str) -> list[str]:
+    return sorted(path.stem for path in CHECKOUT.glob(SOURCES[kind]))
+
+
+@functools.cache
+def documentation(kind: str) -> dict[str, Doc]:
+    """For each plugin of this kind: its doc, examples and return."""
+    full = [f"poolops.htcondor.{name}" for name in names(kind)]
+    command = [str(Path(sys.executable).with_name("ansible-doc")), "--json", "--type", kind, *full]
+    env = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": "/nonexistent"}
+    found = json.loads(subprocess.run(command, env=env, input="", capture_output=True, text=True, check=True).stdout)
+    docs = {name.rpartition(".")[2]: found[name] for name in full}
+    return {name: {"doc": doc["entry_points"]["main"]} for name, doc in docs.items()} if kind == "role" else docs
+
+
+def _prose(text: str | list[str]) -> str:
+    joined = text if isinstance(text, str) else " ".join(text)
+    return re.sub(r"\b(?:[CEIMOV]|RV)\(([^)]*)\)", r"`\1`", joined)
+
+
+def _rows(entries: Doc, prefix: str = "") -> Iterator[str]:
+    for name, entry in sorted(entries.items()):
+        facts = [_prose(entry["description"])]
+        facts += ["Required."] if entry.get("required") else []
+        facts += [f"One of `{'`, `'.join(entry['choices'])}`."] if entry.get("choices") else []
+        facts += [f"Default: `{json.dumps(entry['default'])}`."] if entry.get("default") is not None else []
+        facts += [f"Returned: {_prose(entry['returned'])}."] if entry.get("returned") else []
+        yield f"| `{prefix}{name}` | {entry.get('type', 'str')} | " + " ".join(facts).replace("|", "\\|") + " |"
+        yield from _rows(entry.get("suboptions") or entry.get("contains") or {}, f"{prefix}{name}.")
+
+
+def _table(title: str, entries: Doc) -> list[str]:
+    return (
+        [f"## {title}", "\n".join(["| Name | Type | Meaning |", "|---|---|---|", *_rows(entries)])] if entries else []
+    )
+
+
+def _page(name: str, kind: str, found: Doc, shared: Doc) -> str:
+    doc = found["doc"]
+    options = doc.get("options", {})
+    common = [
+        key for key in sorted(options) if key in shared and options[key]["description"] == shared[key]["description"]
+    ]
+    blocks = [_NOTICE, f"# `poolops.htcondor.{name}` ({kind})", f"{doc['short_description']}."]
+    blocks += map(_prose, [*doc["description"], *doc.get("notes", [])])
+    blocks += [f"Needs: {'; '.join(sorted(doc['requirements']))}."] if doc.get("requirements") else []
+    support = [
+        f"{key.replace('_', ' ')}: {one['support']}. {_prose(one.get('details', ''))}".strip()
+        for key, one in sorted(doc.get("attributes", {}).items())
+    ]
+    blocks += ["\n".join(f"- {line}" for line in support)] if support else []
+    blocks += ["## Examples", f"```yaml\n{found['examples'].strip()}\n```"] if found.get("examples") else []
+    blocks += _table("Options", {key: options[key] for key in options.keys() - common})
+    blocks += [f"Also these [shared options](README.md#shared-options): `{'`, `'.join(common)}`."] if common else []
+    return "\n\n".join([*blocks, *_table("Returns", found.get("return") or {})]) + "\n"
+
+
+def pages() -> dict[str, str]:
+    docs = {(kind, name): found for kind in SOURCES for name, found in documentation(kind).items()}
+    options = [(key, option) for found in docs.values() for key, option in found["doc"].get("options", {}).items()]
+    uses = Counter((key, str(option["description"])) for key, option in options)
+    # Its default differs between reading and writing, so each page states it.
+    shared = {
+        key: one for key, one in options if uses[key, str(one["description"])] >= _SHARED_BY and key != "on_unreachable"
+    }
+    index = [
+        f"| [`{name}`]({name}.md) | {kind} | {found['doc']['short_description']} |"
+        for (kind, name), found in docs.items()
+    ]
+    blocks = [
+        _NOTICE,
+        "# Reference",
+        "\n".join(["| Name | Kind | For |", "|---|---|---|", *index]),
+        *_table("Shared options", shared),
+    ]
+    return {
+        "README.md": "\n\n".join(blocks) + "\n",
+        **{f"{name}.md": _page(name, kind, found, shared) for (kind, name), found in docs.items()},
+    }
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for path in FOLDER.iterdir():
+        path.unlink()
+    for file, text in pages().items():
+        (FOLDER / file).write_text(text)
