@@ -2,9 +2,9 @@
 
 import tempfile
 
-from ..testbed.ansible import environment, task
+from ..testbed.ansible import BIN, environment, task
 from ..testbed.pool import Pool
-from .measure import checked, judge, median, playbook_cost, show, start_up
+from .measure import checked, cost, judge, median, playbook_cost, show, start_up
 
 
 def by_hand(pool, total):
@@ -40,6 +40,12 @@ def main():
                 tasks = [checked(way, f"(r['count'] if 'count' in r else r.counts.changed) == {total}")]
                 found = costs[name, total] = median(lambda tasks=tasks: playbook_cost(tasks, env))
                 show(f"{total:,} jobs: {name}", found.seconds, f"s, {found.megabytes:.0f} MB")
+        page = ["poolops.htcondor.pool_report", "-e", f"poolops_html={folder}/pool.html"]
+        show(
+            "100,000 jobs: pool_report with its web page",
+            median(lambda: cost(BIN / "ansible-playbook", *page, env=env)).seconds,
+            "s",
+        )
         baseline = median(lambda: playbook_cost(by_hand(pool, queued), env))
     show("100,000 jobs: condor_q -json and from_json", baseline.seconds, f"s, {baseline.megabytes:.0f} MB")
     judge(

@@ -46,5 +46,5 @@ def test_the_page_in_chromium(tmp_path):
         "<b>cause<b>",
         f"wn1 {HOSTILE}",
     ]
-    expected += ["Jobs stuck for 2: 2", "held 1 running 2", "alice 2 bob 1", "CPUs 12 of 24", "GPUs 1 of 1"]
+    expected += ["Jobs stuck for 2 s: 2", "held 1 running 2", "alice 2 bob 1", "CPUs 12 of 24", "GPUs 1 of 1"]
     assert re.search(".*".join(map(re.escape, expected)), " ".join(page.words)), " ".join(page.words)

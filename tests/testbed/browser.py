@@ -26,6 +26,10 @@ def chromium(page, *flags):
             root / "usr/lib/chromium/chromium-headless-shell",
             {"FONTCONFIG_FILE": str(root / "fonts.conf")},
         )
+        # These libraries have a search path of their own, which hides the program's.
+        settings["LD_LIBRARY_PATH"] = ":".join(
+            str(path) for lib in root.glob("usr/lib/*-gnu") for path in (lib, lib / "pulseaudio")
+        )
     # Its sandbox does not work for root, nor from a tree that was only unpacked.
     unguarded = ["--no-sandbox"] if os.geteuid() == 0 or settings else []
     with tempfile.TemporaryDirectory() as profile:

@@ -116,7 +116,7 @@ def relocate(root, *patterns):
     """Make the programs load Debian 13's libraries, whatever this machine has."""
     patchelf = Path(sys.executable).with_name("patchelf")
     loader = next(root.glob("usr/lib/*-linux-gnu/ld-linux*"))
-    libraries = f"{root}/usr/lib:{loader.parent}:{loader.parent}/pulseaudio"
+    libraries = f"{root}/usr/lib:{loader.parent}"
     for pattern in patterns:
         for program in root.glob(pattern):
             if not program.is_symlink() and program.read_bytes().startswith(b"\x7fELF"):
