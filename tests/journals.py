@@ -1,4 +1,4 @@
-"""The captured journals, and small made-up ones."""
+"""A real schedd's journals with an expected.json derived from its event log alone; and small made-up ones."""
 
 from pathlib import Path
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -35,8 +36,12 @@ def row(ad: Ad, names: Iterable[str]) -> Row:
 
 def present(ad: Ad, names: Sequence[str]) -> Row:
     """As `row`, and faster for an ad that was projected to names of which it lacks many."""
-    own = set(map(str.lower, ad))
-    return {**dict.fromkeys(names), **row(ad, [name for name in names if name.lower() in own])}
+    return {**dict.fromkeys(names), **row(ad, _among(tuple(names), tuple(ad)))}
+
+
+@functools.lru_cache(maxsize=256)
+def _among(names: tuple[str, ...], own: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name.lower() in map(str.lower, own)]
 
 
 def visible_names(ad: Ad) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .._classad.expressions import circular, stored
-from .._classad.values import row
+from .._classad.values import present
 from .._errors import InputError
 from .._pool.schedd import Schedd
 from .._rows import Row
@@ -93,7 +93,7 @@ class Reading:
         now = time.monotonic()
         for ad in schedd.query(constraint, [*names, *self.texts, *referenced]):
             texts = {name: stored(ad, name) for name in self.texts}
-            values = row(ad, names)
+            values = present(ad, names)
             job = Job(schedd.name, JobId(values["ClusterId"], values["ProcId"]), values, texts, now)
             if check and referenced and (looping := circular(check, ad)):
                 raise InputError(
