@@ -33,7 +33,8 @@ def test_the_demo_runs_to_its_end(demo):
     output = demo.stdout.read()
     assert demo.wait() == 0, output
     assert "Check mode, nothing was written. 3 changed" in output
-    assert "WARNING" not in output
+    # The demo has no CE, and so none of its records.
+    assert [line for line in output.splitlines() if "WARNING" in line and "No record of the CE's own" not in line] == []
 
 
 def test_ctrl_c_stops_everything(demo):

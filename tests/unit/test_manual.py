@@ -34,7 +34,7 @@ def check_yaml(node, tmp_path):
         checked_options(specs.INVENTORY, {key: node[key] for key in node.keys() - foreign})
     elif isinstance(node, dict):
         for key, value in node.items():
-            if key.startswith("poolops.htcondor."):
+            if key.startswith("poolops.htcondor.") and not isinstance(value, str):
                 checked_options(importlib.import_module(f"plugins.modules.{key.split('.')[2]}").ARGUMENTS, value or {})
             elif role := next((role for role in names("role") if key.startswith(f"{role}_")), None):
                 assert key in documentation("role")[role]["doc"]["options"]
