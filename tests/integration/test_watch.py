@@ -69,16 +69,13 @@ def lines(*paths):
 
 def test_live_events_match_the_event_log_across_rotations_and_a_kill(tmp_path):
     config = "QUEUE_CLEAN_INTERVAL = 4\nMAX_JOB_QUEUE_LOG_ROTATIONS = 20\nSCHEDD_JOB_QUEUE_LOG_FLUSH_DELAY = 1"
-    with Pool(("ap1",), config=f"{config}\nUSER_JOB_WRAPPER = $(LOCAL_DIR)/work/wrapper") as pool:
+    with Pool(("ap1",), config=config) as pool:
         [schedd], file = pool.schedds, tmp_path / "events.jsonl"
         with watching(pool.journal(schedd), tmp_path, "--file", file) as watcher:
-            # The wrapper fails once. The starter takes that for an error of its own, and so does the shadow.
-            (pool.work / "wrapper").write_text(
-                f'#!/bin/sh\nmkdir {pool.work}/once 2>&- || exec "$@"\necho no > "$_CONDOR_WRAPPER_ERROR_FILE"\n'
-            )
-            (pool.work / "wrapper").chmod(0o755)
-            crashing = pool.submit()
-            wait_for((pool.work / "once").exists, "the first job")
+            # Without a lease, a shadow that loses its starter cannot reconnect, and ends in an exception.
+            crashing = pool.submit("+JobLeaseDuration = undefined")
+            pool.wait_until(crashing, "NumJobStarts == 1")
+            os.kill(next(pool.descendants("condor_starter")), signal.SIGKILL)
             wait_for(lambda: len(lines(file)) >= 2, "the first events")
             watcher.kill()
         quick = pool.submit("arguments = 5", count=3)
