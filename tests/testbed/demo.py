@@ -59,7 +59,7 @@ def show(env, title, runbook, *flags):
 
 
 def tour(pool):
-    env = environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false")
+    env = environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", ANSIBLE_REMOTE_TMP=pool.folder / "ansible")
     memory = ["-e", "poolops_hold_codes=21", "-e", '{"poolops_attributes": {"RequestMemory": 1024}}']
     restart = ["-e", "poolops_match=analysis", "-e", "poolops_redirector=root://xrootd.example.org"]
     show(env, "What is going on?", "pool_report")
