@@ -2,7 +2,9 @@
 
 from hypothesis import strategies as st
 
-_AWKWARD = st.sampled_from(["\\", '"', "'", " ", "\t", "/", "*", ";", "]", "$", "{", "é", "☃", "\\n", "//", '\\"'])
+_AWKWARD = st.sampled_from(
+    ["\\", '"', "'", " ", "\t", "/", "*", ";", "]", "$", "{", "{{", "{%", "é", "☃", "\\n", "//", '\\"']
+)
 _ANY = st.characters(exclude_characters="\n\r\0", exclude_categories=["Cs"])
 
 TEXT = st.lists(_AWKWARD | _ANY, max_size=12).map("".join)

@@ -43,6 +43,18 @@ def documentation(kind: str) -> dict[str, Doc]:
     return {name: {"doc": doc["entry_points"]["main"]} for name, doc in docs.items()} if kind == "role" else docs
 
 
+@functools.cache
+def _sources() -> str:
+    paths = [*CHECKOUT.glob("plugins/*/*.py"), *CHECKOUT.glob("roles/*/meta/*")]
+    return "".join("".join(path.read_text().split()) for path in paths)
+
+
+def _is_ours(option: Doc) -> bool:
+    """What Ansible's own fragments say differs from version to version."""
+    text = option["description"]
+    return "".join((text if isinstance(text, str) else text[0]).split()) in _sources()
+
+
 def _prose(text: str | list[str]) -> str:
     joined = text if isinstance(text, str) else " ".join(text)
     return re.sub(r"\b(?:[CEIMOV]|RV)\(([^)]*)\)", r"`\1`", joined)
@@ -67,7 +79,8 @@ def _table(title: str, entries: Doc) -> list[str]:
 
 def _page(name: str, kind: str, found: Doc, shared: Doc) -> str:
     doc = found["doc"]
-    options = doc.get("options", {})
+    options = {key: option for key, option in doc.get("options", {}).items() if _is_ours(option)}
+    builtin = "Also Ansible's own options for " + ("constructing and caching." if kind == "inventory" else "files.")
     common = [
         key for key in sorted(options) if key in shared and options[key]["description"] == shared[key]["description"]
     ]
@@ -82,6 +95,7 @@ def _page(name: str, kind: str, found: Doc, shared: Doc) -> str:
     blocks += ["## Examples", f"```yaml\n{found['examples'].strip()}\n```"] if found.get("examples") else []
     blocks += _table("Options", {key: options[key] for key in options.keys() - common})
     blocks += [f"Also these [shared options](README.md#shared-options): `{'`, `'.join(common)}`."] if common else []
+    blocks += [builtin] if len(options) < len(doc.get("options", {})) else []
     return "\n\n".join([*blocks, *_table("Returns", found.get("return") or {})]) + "\n"
 
 

@@ -36,7 +36,7 @@ options:
     description: Why the user is disabled. Without it, an earlier reason stays.
     type: str
   create:
-    description: Take a name that no negotiator and no schedd knows. Without this, it is taken for a typing error.
+    description: Take a name that no daemon knows. Without this, it is taken for a typing error.
     type: bool
     default: false
 """

@@ -7,7 +7,9 @@ def test_a_job_that_htcondor_held_for_memory_is_raised_and_completes(pool, env):
     cluster = pool.submit(f"{MEMORY_HOG}\nrequest_memory = 128")
     pool.wait_until(cluster, "HoldReasonCode == 21 && HoldReasonSubCode == 102")
     done = runbook("triage_held_jobs", env, memory_factor="8", memory_max="900", rules="")
-    assert (done.code, done.stats["held_job_triage"]["changed"], "WARNING" in done.output) == (0, 1, False), done.output
+    assert (done.code, done.stats["held_job_triage"]["changed"], "[WARNING]" in done.output) == (0, 1, False), (
+        done.output
+    )
     pool.wait_until(cluster, "JobStatus == 4 && ExitCode == 0 && RequestMemory == 900", tool="condor_history")
 
 

@@ -12,6 +12,7 @@ from .helpers import HELD, refusal
 def pool():
     with Pool() as started:
         started.submit(HELD)
+        started.wait_for_ad("-submitters", 'Name == "alice@pool.test"')
         yield started
 
 

@@ -1,5 +1,7 @@
 """Quoting and expressions, against the library's parser of the syntax that daemons read."""
 
+import re
+
 import classad2
 import pytest
 from hypothesis import given
@@ -21,6 +23,7 @@ def as_a_daemon_reads(**attributes):
 @given(TEXT, TEXT)
 def test_quoted_text_stays_text_inside_an_expression(first, second):
     assert as_a_daemon_reads(A=f"{{{quote(first)}, {quote(second)}, 1}}") == {"A": [first, second, 1]}
+    assert not re.search("{[{%#]", literal([[first]]))
 
 
 @given(VALUES)

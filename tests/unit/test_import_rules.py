@@ -9,6 +9,7 @@ PLUGINS = Path(__file__).parents[2] / "plugins"
 UTILS = PLUGINS / "module_utils"
 HOMES = {
     "ansible": "_ansible",
+    "htcondor": "_pool",
     "htcondor2": "_pool",
     "classad2": "_classad",
     "elasticsearch": "_search",

@@ -24,6 +24,10 @@ def quote(text: str) -> str:
             f"{excerpt(text)} holds a line break, a NUL or invalid Unicode, which HTCondor cannot store "
             "(for a YAML block of text, use >-)"
         )
+    pieces = re.split(r"(?<=\{)(?=[{%#])", text)
+    if len(pieces) > 1:
+        # Before 2.19, Ansible would take {{ in a constraint that a playbook has put together for a template.
+        return f"strcat({', '.join(map(quote, pieces))})"
     escaped = text.replace('"', '\\"')
     if text.endswith("\\"):
         # A final backslash would escape the closing quote.
@@ -36,7 +40,7 @@ def literal(value: object, depth: int = 0) -> str:
     if depth > _MAX_DEPTH:
         raise InputError(f"a value may be nested {_MAX_DEPTH} levels deep at most")
     if isinstance(value, (list, tuple)):
-        return "{" + ", ".join(literal(item, depth + 1) for item in value) + "}"
+        return "{ " + ", ".join(literal(item, depth + 1) for item in value) + " }"
     if isinstance(value, Mapping):
         if len({attribute_name(name).lower() for name in value}) < len(value):
             raise InputError(f"names ignore case, so {excerpt(list(value))} holds one twice")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -80,6 +81,7 @@ def _names(text: bytes) -> list[bytes]:
 @functools.lru_cache(maxsize=1024)
 def _evaluate(text: bytes, parts: tuple[tuple[bytes, bytes], ...]) -> Any:
     library = classad()
+    warnings.filterwarnings("ignore", "The environment variable CONDOR_CONFIG is unset")  # from the library of 24.0
     # Without a daemon's configuration, the library does not know MY.
     lines = [*parts, (b"MY", b"self"), (b"_Value", text), (b"_Broken", b"isError(_Value)")]
     try:

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import importlib.util
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
-from .._classad.library import REQUIREMENT, classad
+from .._classad.library import REQUIREMENT, Ad, classad
+from .._classad.values import make_ad
 from .._errors import missing_library
 
 
@@ -20,3 +25,24 @@ def htcondor() -> Any:
     import htcondor2
 
     return htcondor2
+
+
+def configure(settings: Mapping[str, str]) -> None:
+    """In a child. Also for the programs that it starts."""
+    os.environ.update({f"_CONDOR_{name}": value for name, value in settings.items()})
+    if "htcondor2" in sys.modules:  # the classad2 of 24.0 can load it in the parent
+        htcondor().reload_config()
+
+
+def ping(address: str, level: str) -> Ad | None:
+    """The daemon's reply, or None if it turned us away."""
+    bindings = htcondor()
+    if hasattr(bindings, "ping"):
+        with suppress(bindings.HTCondorException):
+            return bindings.ping(make_ad({"MyAddress": address, "MyType": "Generic"}), level)
+        return None
+    import htcondor as first  # in 24.0, only the first version of the bindings has it
+
+    with suppress(first.HTCondorException):
+        return first.SecMan().ping(address, level)
+    return None

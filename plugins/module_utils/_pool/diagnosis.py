@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from .._children import own_output
-from .._classad.values import make_ad, row
+from .._classad.values import row
 from .._errors import PoolOpsError
-from .bindings import htcondor
+from .bindings import htcondor, ping
 from .options import split_address
 
 SEE_ACCESS = "The module poolops.htcondor.access_info shows what each daemon allows."
@@ -51,15 +51,14 @@ def explained(address: str, level: str) -> Iterator[None]:
 def ask(address: str, level: str) -> Verdict:
     """Whether the daemon grants READ, WRITE or ADMINISTRATOR. An error if it cannot be reached."""
     bindings = htcondor()
-    location = make_ad({"MyAddress": _reach(address), "MyType": "Generic"})
+    reachable = _reach(address)
     # Only the library's log tells a failed authentication from a denial. It is searched, never passed on.
     bindings.param["TOOL_DEBUG"] = "D_SECURITY"
     bindings.enable_debug()
     mark = f"poolops asks for {level}"
     bindings.log(bindings.LogLevel.Always, mark)
-    try:
-        reply = bindings.ping(location, level)
-    except bindings.HTCondorException:
+    reply = ping(reachable, level)
+    if reply is None:
         return _refusal(own_output().rpartition(mark)[2], level)
     found = row(reply, ["AuthorizationSucceeded", "MyRemoteUserName", "RemoteVersion", "TrustDomain"])
     if found["AuthorizationSucceeded"] is False:

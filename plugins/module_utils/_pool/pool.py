@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -67,7 +66,7 @@ class Pool:
         return run_all([partial(self._configured, task) for task in tasks], self.options.timeout, at_once)
 
     def _configured(self, task: Callable[[], T]) -> T:
-        os.environ.update({f"_CONDOR_{name}": value for name, value in self._settings.items()})
+        bindings.configure(self._settings)
         return task()
 
     def serve(self, daemons: Sequence[Daemon], work: Callable[[Daemon], T]) -> dict[str, T]:

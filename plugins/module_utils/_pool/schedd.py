@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._classad.expressions import Expression, references
-from .._classad.library import Ad
+from .._classad.library import Ad, classad
 from .._classad.values import evaluate, row
 from .bindings import htcondor
 from .daemons import Daemon
@@ -64,9 +64,10 @@ class Schedd:
         self, constraint: str, projection: Sequence[str], limit: int = -1, stop: str | None = None, epochs: bool = False
     ) -> list[Ad]:
         """Finished jobs (or runs), last written first, up to but not including the first for which `stop` holds."""
+        # The bindings of 24.0 take `since` as text only for a job id.
         read = self._schedd.jobEpochHistory if epochs else self._schedd.history
         with explained(self._daemon.address, "READ"):
-            return list(read(constraint, list(projection), match=limit, since=stop))
+            return list(read(constraint, list(projection), match=limit, since=stop and classad().ExprTree(stop)))
 
     def setting(self, name: str) -> str | None:
         """From the schedd's own configuration."""

@@ -28,13 +28,14 @@ def manage_user(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
     reason = _check(options)
     with pool.aside():
         negotiators = [Daemon.from_row(found) for found in read_ads(pool, "negotiator", "true", LOCATION)]
+        submitters = {str(found["Name"]) for found in read_ads(pool, "submitter", "true", ["Name"])}
     if factor is not None and not negotiators:
         raise PoolOpsError("priority_factor: the collectors know no negotiator.")
     schedds = pool.schedds()
     factors, records = _read(pool, negotiators, schedds, factor is not None, enabled is not None)
     name = _resolve(
         options["name"].strip(),
-        set().union(*factors.values(), *records.values()),
+        submitters.union(*factors.values(), *records.values()),
         options["create"],
     )
     before: dict[str, States] = {
