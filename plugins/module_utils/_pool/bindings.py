@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .._classad.library import REQUIREMENT, Ad, classad
@@ -34,15 +35,18 @@ def configure(settings: Mapping[str, str]) -> None:
         htcondor().reload_config()
 
 
-def ping(address: str, level: str) -> Ad | None:
-    """The daemon's reply, or None if it turned us away."""
-    bindings = htcondor()
-    if hasattr(bindings, "ping"):
-        with suppress(bindings.HTCondorException):
-            return bindings.ping(make_ad({"MyAddress": address, "MyType": "Generic"}), level)
-        return None
-    import htcondor as first  # in 24.0, only the first version of the bindings has it
+def ping(address: str, level: str, mark: str) -> Ad | None:
+    """The daemon's reply, or None if it turned us away. The library logs `mark`, and then how it authenticated."""
+    library = htcondor()
+    if hasattr(library, "ping"):
+        send = partial(library.ping, make_ad({"MyAddress": address, "MyType": "Generic"}))
+    else:  # in 24.0, only the first version of the bindings has it
+        import htcondor as first
 
-    with suppress(first.HTCondorException):
-        return first.SecMan().ping(address, level)
+        library, send = first, partial(first.SecMan().ping, address)
+    library.param["TOOL_DEBUG"] = "D_SECURITY"
+    library.enable_debug()
+    library.log(library.LogLevel.Always, mark)
+    with suppress(library.HTCondorException):
+        return send(level)
     return None

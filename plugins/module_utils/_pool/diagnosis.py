@@ -50,15 +50,10 @@ def explained(address: str, level: str) -> Iterator[None]:
 
 def ask(address: str, level: str) -> Verdict:
     """Whether the daemon grants READ, WRITE or ADMINISTRATOR. An error if it cannot be reached."""
-    bindings = htcondor()
-    reachable = _reach(address)
-    # Only the library's log tells a failed authentication from a denial. It is searched, never passed on.
-    bindings.param["TOOL_DEBUG"] = "D_SECURITY"
-    bindings.enable_debug()
     mark = f"poolops asks for {level}"
-    bindings.log(bindings.LogLevel.Always, mark)
-    reply = ping(reachable, level)
+    reply = ping(_reach(address), level, mark)
     if reply is None:
+        # Only the library's log tells a failed authentication from a denial. It is searched, never passed on.
         return _refusal(own_output().rpartition(mark)[2], level)
     found = row(reply, ["AuthorizationSucceeded", "MyRemoteUserName", "RemoteVersion", "TrustDomain"])
     if found["AuthorizationSucceeded"] is False:
