@@ -49,9 +49,8 @@ def _sources() -> str:
     return "".join("".join(path.read_text().split()) for path in paths)
 
 
-def _is_ours(option: Doc) -> bool:
+def _is_ours(text: str | list[str]) -> bool:
     """What Ansible's own fragments say differs from version to version."""
-    text = option["description"]
     return "".join((text if isinstance(text, str) else text[0]).split()) in _sources()
 
 
@@ -79,13 +78,13 @@ def _table(title: str, entries: Doc) -> list[str]:
 
 def _page(name: str, kind: str, found: Doc, shared: Doc) -> str:
     doc = found["doc"]
-    options = {key: option for key, option in doc.get("options", {}).items() if _is_ours(option)}
+    options = {key: option for key, option in doc.get("options", {}).items() if _is_ours(option["description"])}
     builtin = "Also Ansible's own options for " + ("constructing and caching." if kind == "inventory" else "files.")
     common = [
         key for key in sorted(options) if key in shared and options[key]["description"] == shared[key]["description"]
     ]
     blocks = [_NOTICE, f"# `poolops.htcondor.{name}` ({kind})", f"{doc['short_description']}."]
-    blocks += map(_prose, [*doc["description"], *doc.get("notes", [])])
+    blocks += map(_prose, [*doc["description"], *filter(_is_ours, doc.get("notes", []))])
     blocks += [f"Needs: {'; '.join(sorted(doc['requirements']))}."] if doc.get("requirements") else []
     support = [
         f"{key.replace('_', ' ')}: {one['support']}. {_prose(one.get('details', ''))}".strip()

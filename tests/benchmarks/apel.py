@@ -60,8 +60,8 @@ def many(jobs, first_recorded):
         found = repair(folder, first_recorded)
     show(
         f"{jobs:,} jobs, {jobs:,} pairs of records, {first_recorded:,} jobs missing",
-        found.seconds,
-        f"s, {found.megabytes:.0f} MB",
+        found.cpu,
+        f"s of CPU, {found.megabytes:.0f} MB",
     )
     return found
 
@@ -80,10 +80,5 @@ def main():
     show("  one condor_q -jobads for each record, 10 threads", baseline, "s")
     judge("  faster by", baseline / ours, "x", at_least=50)
     small, large, worst = many(100_000, 50_000), many(1_000_000, 500_000), many(1_000_000, 1_000_000)
-    judge(
-        "Ten times the jobs and records: time, start-up aside",
-        (large.seconds - idle) / (small.seconds - idle),
-        "x",
-        at_most=11,
-    )
+    judge("Ten times the jobs and records: CPU time", large.cpu / small.cpu, "x", at_most=11)
     judge("A million jobs: memory", max(large.megabytes, worst.megabytes), "MB", at_most=500)

@@ -93,9 +93,10 @@ def _refusal(log: str, level: str) -> Verdict:
     denied = re.search(r'Received "DENIED" from server for user (\S+)', log)
     if denied:
         return _denial(denied[1], level)
-    if "Failed to authenticate" not in log:
+    if not re.search("Failed to authenticate|required authentication with .* failed", log):
         return Verdict(False, refusal="it takes connections but does not answer as an HTCondor daemon that we may use.")
-    methods = ", ".join(dict.fromkeys(re.findall(r"Failed to authenticate using (\w+)", log))) or "no method in common"
+    tried = re.findall(r"Failed to authenticate using (\w+)|AUTHENTICATE: method \S+ \((\w+)\) failed", log)
+    methods = ", ".join(dict.fromkeys(map("".join, tried))) or "no method in common"
     refusal = (
         f"authentication failed ({methods}): give condor_token a token that this pool issued and that has not expired."
     )
