@@ -1,5 +1,13 @@
 ---
 # Variables: docs/runbooks.md
+- name: Check the hosts
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check that there are some
+      ansible.builtin.import_tasks: tasks/require_hosts.yml
+      when: poolops_hosts | default('') | length > 0
+
 - name: Audit and repair APEL accounting
   hosts: "{{ poolops_hosts | default('localhost', true) }}"
   gather_facts: false

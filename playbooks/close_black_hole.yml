@@ -1,7 +1,14 @@
 ---
 # Variables: docs/runbooks.md
+- name: Check the hosts
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check that there are some
+      ansible.builtin.import_tasks: tasks/require_hosts.yml
+
 - name: Close a node that ends jobs quickly and badly
-  hosts: "{{ poolops_hosts | mandatory('Set poolops_hosts to the node.') }}"
+  hosts: "{{ poolops_hosts | default('!all', true) }}"
   gather_facts: false
   become: true
   tasks:

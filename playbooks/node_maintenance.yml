@@ -1,7 +1,14 @@
 ---
 # Variables: docs/runbooks.md
+- name: Check the hosts
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check that there are some
+      ansible.builtin.import_tasks: tasks/require_hosts.yml
+
 - name: Maintain execution points, a few at a time
-  hosts: "{{ poolops_hosts | mandatory('Set poolops_hosts to the execution points to work on.') }}"
+  hosts: "{{ poolops_hosts | default('!all', true) }}"
   serial: "{{ poolops_serial | default(1, true) }}"
   any_errors_fatal: true
   gather_facts: false

@@ -4,19 +4,21 @@
   gather_facts: false
   tasks:
     - name: Run a job, and another while the service is killed and stopped
-      ansible.builtin.shell: |
-        set -e
-        job() {
-          rm -f ~alice/job.log
-          printf 'executable=/bin/true\nlog=job.log\n+Base=50\nrequest_memory=Base*2\nqueue\n' | runuser -l alice -c 'condor_submit -'
-          condor_wait -wait 90 ~alice/job.log
-        }
-        job
-        systemctl kill --signal=KILL poolops-watch-ap
-        systemctl stop poolops-watch-ap
-        job
-        systemctl restart condor
-        systemctl start poolops-watch-ap
+      ansible.builtin.shell:
+        executable: /bin/bash
+        cmd: |
+          set -e -o pipefail
+          job() {
+            rm -f ~alice/job.log
+            printf 'executable=/bin/true\nlog=job.log\n+Base=50\nrequest_memory=Base*2\nqueue\n' | runuser -l alice -c 'condor_submit -'
+            condor_wait -wait 90 ~alice/job.log
+          }
+          job
+          systemctl kill --signal=KILL poolops-watch-ap
+          systemctl stop poolops-watch-ap
+          job
+          systemctl restart condor
+          systemctl start poolops-watch-ap
       changed_when: true
 
     - name: Wait for the events in the file and in journald
