@@ -11,7 +11,7 @@ author: poolops maintainers
 description:
   - Sets the factor on every negotiator and the right to submit on every schedd in scope, and reads both back.
   - The factor needs C(ADMINISTRATOR) permission. O(enabled) needs a queue super user, and the
-    bindings of 25.0 or later.
+    bindings of 25.14 or later.
 extends_documentation_fragment:
   - poolops.htcondor._attributes
   - poolops.htcondor._pool

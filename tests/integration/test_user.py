@@ -55,8 +55,8 @@ def test_a_disabled_user_can_submit_nowhere(pool):
     denied, first, second = user(
         pool, {**disable, "condor_token": pool.token("bob")}, disable, {**disable, "reason": None}
     )
-    if "know no user records" in first.get("msg", ""):
-        pytest.skip("these bindings are of 24.0, and the module says so")
+    if "cannot change user records" in first.get("msg", ""):
+        pytest.skip("these bindings are too old for it, and the module says so")
     assert ("did not take" in refusal(denied), first["changed"], second["changed"]) == (True, True, False)
     assert first["schedds"] == {name: {"enabled": False, "reason": disable["reason"]} for name in pool.schedds}
     for schedd in pool.schedds:

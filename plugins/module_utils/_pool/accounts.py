@@ -28,7 +28,8 @@ def set_priority_factor(negotiator: Daemon, name: str, factor: float) -> None:
 
 
 def has_user_records() -> bool:
-    return hasattr(htcondor().Schedd, "queryUserAds")
+    """The bindings of 24.0 know none, and those of 25.0 can only read them."""
+    return hasattr(htcondor().Schedd, "disableUserRec")
 
 
 def user_records(schedd: Daemon) -> dict[str, Row]:
@@ -52,5 +53,5 @@ def set_enabled(schedd: Daemon, name: str, enabled: bool, reason: str | None, ad
 
 def _schedd(schedd: Daemon) -> Any:
     if not has_user_records():
-        raise InputError("enabled: these htcondor bindings know no user records; install htcondor>=25.0")
+        raise InputError("enabled: these htcondor bindings cannot change user records; install htcondor>=25.14")
     return htcondor().Schedd(schedd.location())
