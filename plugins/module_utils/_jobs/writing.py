@@ -156,8 +156,8 @@ def _apply(pool: Pool, schedds: Sequence[Daemon], operation: Operation, due: Seq
         # Sending every job back takes time, and only a diff or a failure looks at them.
         return {i: e if mode.diff or e.outcome == FAILED else e._replace(last=None) for i, e in batch.endings.items()}
 
-    busy = {work.job.schedd for work in due} - set(pool.not_contacted)
-    answers = pool.attempt([schedd for schedd in schedds if schedd.name in busy], apply)
+    busy = {work.job.schedd for work in due}
+    answers = pool.attempt([schedd for schedd in pool.answering(schedds) if schedd.name in busy], apply)
     for work in due:
         if work.job.schedd in answers:
             work.ending = answers[work.job.schedd][work.job.id]

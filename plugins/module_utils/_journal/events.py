@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from .._inputs import iso_time
 from .._jobs.status import COMPLETED, HELD, IDLE, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT
 from .._rows import Row
 from .ads import Names, number, text
@@ -53,9 +53,7 @@ def kind_of(old: int | None, new: int | None) -> str | None:
     return _KINDS.get((old, new), "unexpected")
 
 
-@lru_cache(maxsize=64)
-def timestamp(epoch: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))
+timestamp = lru_cache(maxsize=64)(iso_time)
 
 
 @dataclass(frozen=True)

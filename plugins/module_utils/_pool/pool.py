@@ -105,8 +105,12 @@ class Pool:
 
     def collectors(self) -> list[Daemon]:
         """A collector that has failed this task once is not waited for again, while another is left."""
-        answering = [address for address in self.collector_names if address not in self.not_contacted]
-        return [Daemon(address, address) for address in answering or self.collector_names]
+        collectors = [Daemon(address, address) for address in self.collector_names]
+        return self.answering(collectors) or collectors
+
+    def answering(self, daemons: Sequence[Daemon]) -> list[Daemon]:
+        """Those that have not failed this task."""
+        return [daemon for daemon in daemons if daemon.name not in self.not_contacted]
 
     @cached_property
     def collector_names(self) -> list[str]:

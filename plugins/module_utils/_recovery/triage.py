@@ -43,16 +43,14 @@ def triage_jobs(pool: Pool, options: Mapping[str, Any], given: Sequence[Mapping[
     schedds = writable_schedds(pool, [scope, *(rule.selection for rule in rules)])
 
     def causes(selection: Selection, within: str) -> list[Row]:
-        answering = [schedd for schedd in schedds if schedd.name not in pool.not_contacted]
-        return count_jobs(pool, answering, all_of([within, selection.constraint()]), _CAUSE)
+        return count_jobs(pool, pool.answering(schedds), all_of([within, selection.constraint()]), _CAUSE)
 
     unmatched = causes(scope, rest)
     left = {rule.name: causes(rule.selection, rule.within) for rule in rules if rule.operation is None}
     operations = [(rule.operation, rule.within) for rule in rules if rule.operation]
     folders = [folder for operation, _ in operations if isinstance(operation, Resubmit) for folder in operation.folders]
     with taking_turns([] if mode.check else folders, pool.options.timeout):
-        answering = [schedd for schedd in schedds if schedd.name not in pool.not_contacted]
-        works = carry_out(pool, answering, operations, options["max_jobs"], mode)
+        works = carry_out(pool, pool.answering(schedds), operations, options["max_jobs"], mode)
     summaries = [_summary(rule, works, left.get(rule.name, [])) for rule in rules]
     return report(works, mode, rules=summaries, unmatched=unmatched)
 
