@@ -30,7 +30,10 @@ _PR_SET_PDEATHSIG = 1
 
 @dataclass(frozen=True)
 class Failure:
+    """`printed` are the last words of a library that ended the process."""
+
     error: str
+    printed: str = ""
 
 
 def run_all(tasks: Sequence[Callable[[], T]], timeout: float, at_once: int = MAX_AT_ONCE) -> list[T | Failure]:
@@ -126,7 +129,7 @@ class _Child(Generic[T]):
         os.waitpid(self._pid, 0)
         os.close(self._pipe)
         with self._output:
-            self._printed = " ".join(_tail(self._output.fileno(), 600).split())
+            self._printed = " ".join(_tail(self._output.fileno(), 1500).split())
 
     def result(self) -> T | Failure:
         if not self._chunks or self._chunks[-1]:
@@ -136,7 +139,7 @@ class _Child(Generic[T]):
         try:
             answer: T | Failure | InputError = pickle.loads(data)
         except (EOFError, pickle.UnpicklingError):
-            return Failure(f"a library ended its process: {self._printed or 'it gave no reason'}")
+            return Failure(f"a library ended its process: {self._printed or 'it gave no reason'}", self._printed)
         if isinstance(answer, InputError):
             raise answer
         return answer

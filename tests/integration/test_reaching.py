@@ -121,6 +121,10 @@ def test_failures_name_their_cause(pool, run, tmp_path):
     time.sleep(1)
     (tmp_path / "broken").write_text("this is no setting\n")
     (tmp_path / "classad2.py").write_text("raise ImportError")
+
+    def configured(name):
+        return {**task("job_info"), "environment": {"CONDOR_CONFIG": str(tmp_path / name)}}
+
     cases = {
         "cannot connect to 127.0.0.1 port 1": task("job_info", collectors=NOBODY_LISTENS),
         "not of the form host or host:port": task("job_info", collectors="http://127.0.0.1:9618"),
@@ -128,7 +132,8 @@ def test_failures_name_their_cause(pool, run, tmp_path):
         "is not an IDTOKEN": task("job_info", condor_token="/etc/condor/tokens.d/admin"),
         "authentication failed (IDTOKENS)": task("slot_info", condor_token=pool.token()[:-6] + "AAAAAA"),
         "authentication failed": task("slot_info", condor_params={"SEC_CLIENT_AUTHENTICATION_METHODS": "SSL"}),
-        "Configuration Error Line 1": {**task("job_info"), "environment": {"CONDOR_CONFIG": str(tmp_path / "broken")}},
+        "cannot be used: Configuration Error Line 1": configured("broken"),
+        f"CONDOR_CONFIG names {tmp_path}/missing": configured("missing"),
         "-m pip install 'htcondor>=24.0'": {**task("job_info"), "environment": {"PYTHONPATH": str(tmp_path)}},
     }
     for expected, result in zip(cases, run(*cases.values()), strict=True):

@@ -29,7 +29,7 @@ def test_each_task_has_its_own_outcome(tmp_path):
         Failure("no answer within 2 s; if it is only slow, raise timeout"),
         big,
         Failure("denied"),
-        Failure("a library ended its process: bad configuration"),
+        Failure("a library ended its process: bad configuration", "bad configuration"),
     ]
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)

@@ -65,8 +65,10 @@ def _reports(options: Mapping[str, Any]) -> list[str]:
     needs = {
         "pilots": None if given >= {"entry", "factory_collectors"} else "entry and factory_collectors",
         "slots": None if "entry" in given else "entry",
-        "jobs": None if given & {"entry", "resources"} else "entry or resources",
+        "jobs": None,
     }
+    if not given & {"entry", "resources"}:
+        raise InputError("Nothing to follow: give entry, which is the name of a factory's entry, or resources.")
     if options["reports"] is None:
         # Whoever names only a factory does not mean this host's own pool.
         only_factory = options["collectors"] is None and "factory_collectors" in given

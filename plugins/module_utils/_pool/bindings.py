@@ -12,7 +12,7 @@ from typing import Any
 
 from .._classad.library import REQUIREMENT, Ad, classad
 from .._classad.values import make_ad
-from .._errors import missing_library
+from .._errors import InputError, missing_library
 
 
 def require() -> None:
@@ -20,6 +20,20 @@ def require() -> None:
     if importlib.util.find_spec("htcondor2") is None:
         raise missing_library("htcondor2", REQUIREMENT)
     classad()  # loaded once here, not in every child
+
+
+def blame_configuration(printed: str) -> None:
+    """An error if that is what the library's last words are about. No daemon is at fault then."""
+    if "File specified in CONDOR_CONFIG" in printed:
+        cause = f"CONDOR_CONFIG names {os.path.abspath(os.environ.get('CONDOR_CONFIG', ''))}, which cannot be read"
+    elif "Configuration Error" in printed or "config source" in printed:
+        cause = printed.rstrip(".")
+    else:
+        return
+    raise InputError(
+        f"This host's HTCondor configuration cannot be used: {cause}. "
+        "Mend it, or do without it: set collectors, and CONDOR_CONFIG=/dev/null in the environment."
+    )
 
 
 def htcondor() -> Any:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._children import own_output
 from .._classad.library import Ad
 from .._classad.values import make_ad, row
 from .._errors import InputError
 from .._rows import Row
-from .bindings import htcondor
+from .bindings import blame_configuration, htcondor
 from .diagnosis import explained
 
 AD_TYPES = {
@@ -49,6 +50,7 @@ def configured_collectors() -> list[str]:
     """In a child: the collectors of this host's own configuration."""
     addresses = str(htcondor().param.get("COLLECTOR_HOST") or "").replace(",", " ").split()
     if not addresses:
+        blame_configuration(own_output())
         raise InputError(
             "collectors is not set, and this host's HTCondor configuration has no COLLECTOR_HOST. "
             "Set collectors, or POOLOPS_COLLECTORS in the environment."
@@ -62,6 +64,7 @@ def local_schedd() -> Daemon:
     try:
         return Daemon.from_row(row(bindings.Collector().locate(bindings.DaemonType.Schedd), LOCATION))
     except (bindings.HTCondorException, TypeError):
+        blame_configuration(own_output())
         raise InputError(
             "collectors is not set, and no schedd runs on this host. "
             "Set collectors (or POOLOPS_COLLECTORS), or set schedds to use the collectors of this host's configuration."

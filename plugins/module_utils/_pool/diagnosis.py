@@ -14,7 +14,7 @@ from .._errors import PoolOpsError
 from .bindings import htcondor, ping
 from .options import split_address
 
-SEE_ACCESS = "The module poolops.htcondor.access_info shows what each daemon allows."
+SEE_ACCESS = "To see what each daemon allows, run: ansible localhost -m poolops.htcondor.access_info"
 
 
 class DaemonError(PoolOpsError):
@@ -98,7 +98,8 @@ def _refusal(log: str, level: str) -> Verdict:
     tried = re.findall(r"Failed to authenticate using (\w+)|AUTHENTICATE: method \S+ \((\w+)\) failed", log)
     methods = ", ".join(dict.fromkeys(map("".join, tried))) or "no method in common"
     refusal = (
-        f"authentication failed ({methods}): give condor_token a token that this pool issued and that has not expired."
+        f"authentication failed ({methods}): "
+        "give condor_token or POOLOPS_CONDOR_TOKEN a token that this pool issued and that has not expired."
     )
     if re.search(r"\bFS\b", methods):
         refusal += (

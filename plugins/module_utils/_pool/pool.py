@@ -62,7 +62,6 @@ class Pool:
 
     def run(self, tasks: Sequence[Callable[[], T]], at_once: int = MAX_AT_ONCE) -> list[T | Failure]:
         """Run each task in a child that has this pool's settings and deadline."""
-
         return run_all([partial(self._configured, task) for task in tasks], self.options.timeout, at_once)
 
     def _configured(self, task: Callable[[], T]) -> T:
@@ -141,7 +140,8 @@ class Pool:
     def _from_configuration(self, task: Callable[[], T]) -> T:
         [answer] = self.run([task])
         if isinstance(answer, Failure):
-            raise PoolOpsError(f"This host's HTCondor configuration cannot be used: {answer.error}")
+            bindings.blame_configuration(answer.printed)
+            raise PoolOpsError(f"This host's HTCondor configuration cannot be read: {answer.error}")
         return answer
 
     def report(self) -> Row:
@@ -164,8 +164,12 @@ class Pool:
 def serve_together(requests: Sequence[tuple[Pool, Sequence[Daemon], Callable[[Daemon], T]]]) -> list[dict[str, T]]:
     """As Pool.serve, for several pools within one timeout."""
     tasks = [partial(pool._configured, partial(work, daemon)) for pool, daemons, work in requests for daemon in daemons]
-    outcomes = iter(run_all(tasks, max((pool.options.timeout for pool, _, _ in requests), default=0)))
-    answers = [pool._note(daemons, outcomes) for pool, daemons, _ in requests]
+    outcomes = run_all(tasks, max((pool.options.timeout for pool, _, _ in requests), default=0))
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            bindings.blame_configuration(outcome.printed)
+    unnoted = iter(outcomes)
+    answers = [pool._note(daemons, unnoted) for pool, daemons, _ in requests]
     for (pool, daemons, _), found in zip(requests, answers):
         if daemons and not found:
             raise PoolOpsError(f"No daemon could be used. {pool._failures()}")

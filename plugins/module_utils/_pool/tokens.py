@@ -30,7 +30,7 @@ def parse_tokens(text: str) -> list[Token]:
     lines = [line.strip() for line in text.lstrip("\ufeff").splitlines()]
     tokens = [_parse(line) for line in lines if line and not line.startswith("#")]
     if not tokens:
-        raise InputError("is empty; give a token, or leave the option out")
+        raise InputError("is empty; give a token, or leave out both the option and POOLOPS_CONDOR_TOKEN")
     return tokens
 
 

@@ -30,7 +30,7 @@ class LogFolder:
 
     def __init__(self, path: str) -> None:
         if not os.path.isdir(path):
-            raise InputError(f"{path!r} is no folder on the host where the task runs")
+            raise InputError(f"{path and os.path.abspath(path)!r} is no folder on the host where the task runs")
         self.path = Path(path).resolve()
         self._backups = (self.path / "backup").resolve()
         self._highest: dict[Path, dict[str, int]] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import ssl
 from collections.abc import Mapping
@@ -55,7 +56,9 @@ def check_ca_cert(path: str) -> None:
     try:
         ssl.create_default_context(cafile=path)
     except OSError as error:
-        raise InputError(f"ca_cert: {path} is no readable file of PEM certificates ({error.strerror})") from None
+        raise InputError(
+            f"ca_cert: {os.path.abspath(path)} is no readable file of PEM certificates ({error.strerror})"
+        ) from None
 
 
 def index_name(name: str) -> str:

@@ -15,6 +15,8 @@ from .libraries import elasticsearch, opensearch
 from .options import SearchOptions
 
 PAUSES = (0.25, 0.5, 1, 2, 4, 8)
+# For each node. A server that has never answered is more often mistyped than restarting.
+_FIRST_TRIES = 3
 
 
 class SearchError(PoolOpsError):
@@ -54,6 +56,7 @@ class Server:
         self._where = ", ".join(options.urls)
         self._client: Any = None
         self._header: str | None = None
+        self._has_answered = False
         for name in ("elastic_transport", "opensearch"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
 
@@ -73,14 +76,17 @@ class Server:
     def call(self, request: Callable[[Any], Any]) -> Any:
         """The body of the reply. The request is given the client, and must be safe to repeat."""
         renewed = False
-        for last in attempts():
+        for number, last in enumerate(attempts(), 1):
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")  # about validate_certs, and deprecations on the server
                     reply = request(self._connect())
+                self._has_answered = True
                 return reply.body if self._elastic else reply
             except self._errors() as raised:
                 error = self._translate(raised)
+            if error.status is None and not self._has_answered and number >= _FIRST_TRIES * len(self._options.urls):
+                break
             if error.status == 401 and not renewed and not last and self._credentials.expire():
                 renewed = True
             elif last or error.kind == "tls" or not (error.status is None or is_passing(error.status)):
@@ -114,7 +120,7 @@ class Server:
             return SearchError(f"TLS with {self._where} failed: {_innermost(error)}. {advice}", kind="tls")
         status = getattr(error, "status_code", None)
         if not isinstance(status, int):
-            return SearchError(f"No answer from {self._where}: {_innermost(error)}")
+            return SearchError(f"No answer from {self._where}: {_innermost(error)}. Check url, and that it runs.")
         body = error.info
         if self._elastic and (
             isinstance(error, library.UnsupportedProductError) or "vnd.elastic" in json.dumps(body, default=str)
