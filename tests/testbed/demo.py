@@ -11,8 +11,10 @@ from .pool import Pool
 from .programs import TestbedError
 from .search import OpenSearch
 
-# Takes 200 MB, and keeps it long enough for the startd to notice.
-MEMORY_HOG = "executable = /usr/bin/perl\narguments = \"-e '$x = 1 x 100e6; $y = $x . 1; sleep 8'\""
+# Takes 200 MB. Where that is too much, it keeps it until the startd notices, however busy the machine is.
+MEMORY_HOG = """executable = /usr/bin/perl
+arguments = "-e '$x = 1 x 100e6; $y = $x . 1; sleep shift' $$([RequestMemory<200?3600:8])"
+"""
 GRID_JOB = '+RoutedFromJobId = "7.0"\n+orig_AuthTokenSubject = "pilot"\n+orig_AuthTokenGroups = "/alpha"'
 
 
