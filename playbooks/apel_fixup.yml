@@ -1,25 +1,30 @@
 ---
 # Variables: docs/runbooks.md
-- name: Check the hosts
+- name: Prepare
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Check that there are some
-      ansible.builtin.import_tasks: tasks/require_hosts.yml
-      when: poolops_hosts | default('') | length > 0
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [hosts, apel]
+        _needs: "{{ 'hosts' if poolops_hosts | default('', true) else 'nothing' }}"
 
 - name: Audit and repair APEL accounting
   hosts: "{{ poolops_hosts | default('localhost', true) }}"
   gather_facts: false
   module_defaults:
     poolops.htcondor.apel_fixup: "{{ lookup('poolops.htcondor.runbook_inputs', 'apel') }}"
+  vars:
+    _last: "{{ _audit if _repair is skipped else _repair }}"
   tasks:
+    # A failure shows as the audit and one message, instead of the whole result.
     - name: Audit
       poolops.htcondor.apel_fixup:
-        on_error: warn
       check_mode: true
-      changed_when: false
       register: _audit
+      changed_when: ansible_check_mode and _audit.files | default([]) | length > 0
+      failed_when: _audit.audit is not defined
 
     - name: Show the audit
       ansible.builtin.debug:
@@ -29,12 +34,12 @@
       poolops.htcondor.apel_fixup:
       register: _repair
       failed_when: false
-      when: _audit.files | length + _audit.errors | length > 0
+      when: not ansible_check_mode and _audit.files | length > 0
 
     - name: Show the files
       ansible.builtin.debug:
-        msg: "{{ ['Check mode, nothing was written. It would write:' if ansible_check_mode else 'Written:'] + _repair.files }}"
-      when: _repair.files | default([]) | length > 0
+        msg: "{{ ['Check mode, nothing was written. It would write:' if ansible_check_mode else 'Written:'] + _last.files }}"
+      when: _last.files | default([]) | length > 0
 
     - name: Give the figures to AWX
       ansible.builtin.set_stats:
@@ -42,12 +47,12 @@
           apel_fixup: "{{ {inventory_hostname: _figures} }}"
       vars:
         _figures: >-
-          {{ {'written': _repair.written | default({'blah': 0, 'batch': 0}),
+          {{ {'written': _last.written | default({'blah': 0, 'batch': 0}),
               'jobs_missing': _audit.audit | sum(attribute='jobs_missing'),
               'errors': _audit.errors.values() | sum(attribute='count'),
               'billed_twice': _audit.billed_twice.count} }}
 
-    - name: Fail if the repair did
+    - name: Fail if anything did
       ansible.builtin.fail:
-        msg: "{{ _repair.msg }}"
-      when: _repair.msg is defined
+        msg: "{{ _last.msg }}"
+      when: _last.msg is defined

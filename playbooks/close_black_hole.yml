@@ -1,11 +1,14 @@
 ---
 # Variables: docs/runbooks.md
-- name: Check the hosts
+- name: Prepare
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Check that there are some
-      ansible.builtin.import_tasks: tasks/require_hosts.yml
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [hosts]
+        _needs: hosts
 
 - name: Close a node that ends jobs quickly and badly
   hosts: "{{ poolops_hosts | default('!all', true) }}"

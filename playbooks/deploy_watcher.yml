@@ -1,11 +1,14 @@
 ---
 # Variables: docs/runbooks.md
-- name: Check the hosts
+- name: Prepare
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Check that there are some
-      ansible.builtin.import_tasks: tasks/require_hosts.yml
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [hosts, watcher]
+        _needs: hosts
 
 - name: Deploy the journal watcher
   hosts: "{{ poolops_hosts | default('!all', true) }}"
@@ -24,7 +27,7 @@
         job_watcher_python: "{{ _given.python | default('/usr/bin/python3') }}"
         job_watcher_options: "{{ _given.options | default({}) }}"
         job_watcher_secrets: "{{ _given.secrets | default({}) }}"
-        job_watcher_pip_args: "{{ _given.pip_args | default([]) }}"
+        job_watcher_pip_args: "{{ _given.pip_args.split() if _given.pip_args | default([]) is string else _given.pip_args | default([]) }}"
 
     - name: Report
       ansible.builtin.debug:

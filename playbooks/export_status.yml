@@ -2,12 +2,16 @@
 # Variables: docs/runbooks.md
 - name: Export slot status and job claims
   hosts: localhost
-  connection: local
   gather_facts: false
   vars_files: vars/controller.yml
   module_defaults:
     poolops.htcondor.status_export: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'search', 'export') }}"
   tasks:
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [pool, search, export, max_rows]
+
     - name: Export
       poolops.htcondor.status_export:
       register: _export

@@ -2,12 +2,16 @@
 # Variables: docs/runbooks.md
 - name: Report on a glidein entry
   hosts: localhost
-  connection: local
   gather_facts: false
   vars_files: vars/controller.yml
   module_defaults:
     poolops.htcondor.glidein_entry_info: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'glidein') }}"
   tasks:
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [pool, glidein, max_rows]
+
     - name: Follow the entry
       poolops.htcondor.glidein_entry_info:
       register: _entry

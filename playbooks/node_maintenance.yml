@@ -1,11 +1,14 @@
 ---
 # Variables: docs/runbooks.md
-- name: Check the hosts
+- name: Prepare
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Check that there are some
-      ansible.builtin.import_tasks: tasks/require_hosts.yml
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [hosts, serial, node, tasks_file, reboot]
+        _needs: hosts
 
 - name: Maintain execution points, a few at a time
   hosts: "{{ poolops_hosts | default('!all', true) }}"
@@ -18,7 +21,7 @@
     # By this a rerun knows the node that it left closed from one that somebody else closed.
     _reason: "node_maintenance: {{ _given.reason | default('planned work') | trim }}"
     _ours: "{{ _found.state == 'open' or (_found.reason or '') is match('node_maintenance: ') }}"
-    _tasks_file: "{{ [lookup('ansible.builtin.env', 'PWD'), _given.tasks_file | expanduser] | path_join if 'tasks_file' in _given else '' }}"
+    _tasks_file: "{{ _given.tasks_file | default('') | expanduser }}"
   module_defaults:
     poolops.htcondor.node: "{{ _given | dict2items | selectattr('key', 'in', ['wait_timeout', 'timeout']) | items2dict }}"
   tasks:

@@ -2,13 +2,17 @@
 # Variables: docs/runbooks.md
 - name: Report on the pool
   hosts: localhost
-  connection: local
   gather_facts: false
   vars_files: vars/controller.yml
   module_defaults:
     group/poolops.htcondor.pool: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool') }}"
     poolops.htcondor.job_info: "{{ lookup('poolops.htcondor.runbook_inputs', 'selection') }}"
   tasks:
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [pool, selection, html, stuck_after, max_rows]
+
     - name: List the schedds
       poolops.htcondor.daemon_info:
         type: schedd
@@ -53,6 +57,5 @@
       ansible.builtin.include_tasks: tasks/html_report.yml
       vars:
         _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'html', 'stuck_after') }}"
-        _html: "{{ [lookup('ansible.builtin.env', 'PWD'), _given.html | expanduser] | path_join }}"
         _stuck_for: "{{ _given.stuck_after | default('12h') }}"
       when: "'html' in _given"

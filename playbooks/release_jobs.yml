@@ -2,7 +2,6 @@
 # Variables: docs/runbooks.md
 - name: Edit held jobs and release them
   hosts: localhost
-  connection: local
   gather_facts: false
   vars_files: vars/controller.yml
   vars:
@@ -12,8 +11,11 @@
       {{ {'status': ['held']}
          | combine(lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'edits', 'reason', 'max_jobs')) }}
   tasks:
-    - name: Check the selection
-      ansible.builtin.import_tasks: tasks/require_selection.yml
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [pool, selection, edits, reason, max_jobs, max_rows]
+        _needs: selection
 
     - name: Edit and release
       poolops.htcondor.job:

@@ -2,7 +2,6 @@
 # Variables: docs/runbooks.md
 - name: Resubmit jobs
   hosts: localhost
-  connection: local
   gather_facts: false
   vars_files: vars/controller.yml
   vars:
@@ -10,8 +9,11 @@
   module_defaults:
     poolops.htcondor.job_resubmit: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'resubmission', 'max_jobs') }}"
   tasks:
-    - name: Check the selection
-      ansible.builtin.import_tasks: tasks/require_selection.yml
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [pool, selection, resubmission, max_jobs, max_rows]
+        _needs: selection
 
     - name: Resubmit
       poolops.htcondor.job_resubmit:

@@ -2,10 +2,14 @@
 # Variables: docs/runbooks.md
 - name: Triage held jobs
   hosts: localhost
-  connection: local
   gather_facts: false
   vars_files: vars/controller.yml
   tasks:
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/check_variables.yml
+      vars:
+        _takes: [pool, selection, rules, max_jobs, max_attempts, memory_factor, memory_max, cap_to_slots, max_rows]
+
     - name: Apply the rules and report
       ansible.builtin.import_role:
         name: poolops.htcondor.held_job_triage

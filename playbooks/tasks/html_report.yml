@@ -30,6 +30,6 @@
     - name: Write the file
       ansible.builtin.template:
         src: pool_report.html.j2
-        dest: "{{ _html }}"
+        dest: "{{ _given.html }}"
         mode: "0644"
       diff: false

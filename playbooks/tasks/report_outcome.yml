@@ -3,7 +3,7 @@
 # as a table and one message instead of the whole result. `_runbook` names the figures for AWX.
 - name: Show the jobs, failures first
   ansible.builtin.debug:
-    msg: "{{ (_table.splitlines() if _outcome.jobs else []) + [_summary] }}"
+    msg: "{{ (_table.splitlines() if _outcome.jobs else ['No job matches the selection.']) + [_summary] }}"
   vars:
     _table: >-
       {{ (_outcome.jobs | selectattr('outcome', 'eq', 'failed') | list

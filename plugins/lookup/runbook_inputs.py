@@ -11,9 +11,10 @@ description:
   - Gives the variables C(poolops_OPTION) as a mapping of options, for C(module_defaults).
     Those of the sets V(search), V(apel) and V(watcher) have that name too, as in C(poolops_apel_OPTION).
   - An unanswered survey field, which is an empty string or a null, is left out. An empty list is an answer.
-  - Text given for an option that takes a mapping, or for a list of rules, is read as YAML.
+  - Text given for an option that takes a mapping or a list is read as YAML. A list may also be comma-separated.
   - A variable that begins with C(poolops_) and that no runbook knows is an error, because a selection option that is
-    mistyped and ignored would select more jobs than were meant.
+    mistyped and ignored would select more jobs than were meant. So is a value that Ansible has cut at a space in
+    C(-e NAME=VALUE).
 options:
   _terms:
     description:
@@ -22,6 +23,12 @@ options:
     type: list
     elements: str
     required: true
+  complete:
+    description:
+      - Says that the terms name all that the playbook reads. An extra variable that misses them, such as C(owners) for
+        C(poolops_owners), then gives a warning.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -38,77 +45,51 @@ _raw:
   elements: dict
 """
 
-import difflib
+import os
+from pathlib import Path
 from typing import Any
 
-import yaml
+from ansible import context
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
+from ansible.utils.display import Display
+from ansible.utils.vars import load_extra_vars
 
-from ..module_utils._ansible import specs
+from ..module_utils._errors import InputError, option
+from ..module_utils._table import printable
+from ..plugin_utils._command_line import CommandLine, idle_in_environment
+from ..plugin_utils._runbook_variables import PREFIX, anchored, is_blank, refuse_unknown, value_of, variables_of
 
-_PREFIX = "poolops_"
-_OWN = (
-    "max_jobs",
-    "reason",
-    "force",
-    "max_rows",
-    "hosts",
-    "serial",
-    "tasks_file",
-    "reboot",
-    "html",
-    "stuck_after",
-    "memory_factor",
-    "memory_max",
-)
-_WATCHER: specs.Spec = {
-    **dict.fromkeys(("name", "state", "journal", "python", "pip_args"), specs.AS_GIVEN),
-    **{name: {"type": "dict"} for name in ("options", "secrets")},
-}
-# For each set, what its variables have before the option's name. Without it, poolops_owner would be no error.
-SETS = {
-    "pool": ("", specs.READING),
-    "selection": ("", specs.SELECTION),
-    "edits": ("", specs.EDITS),
-    "resubmission": ("", specs.RESUBMISSION),
-    "export": ("", specs.EXPORT),
-    "search": ("search_", specs.SEARCH),
-    "glidein": ("", specs.ENTRY),
-    "node": ("", specs.NODE),
-    "watcher": ("watcher_", _WATCHER),
-    "apel": ("apel_", specs.APEL),
-    **{name: ("", {name: {"type": "raw"}}) for name in _OWN},
-    "rules": ("", {"rules": {"type": "list", "elements": "dict"}}),
-}
-KNOWN = sorted({start + name for start, spec in SETS.values() for name in spec})
+_RUNBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
+_ON_THE_CONTROLLER = ("html", "tasks_file")
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
-        given = {name.removeprefix(_PREFIX) for name in variables if name.startswith(_PREFIX)}
-        for name in sorted(given.union(set(terms) - set(SETS)) - set(KNOWN)):
-            [closest] = difflib.get_close_matches(name, KNOWN, n=1, cutoff=0)
-            raise AnsibleLookupError(f"No runbook takes {_PREFIX}{name}. Did you mean {_PREFIX}{closest}?")
+        self.set_options(direct=kwargs)
+        try:
+            return [self._answers(terms, variables)]
+        except InputError as error:
+            raise AnsibleLookupError(str(error)) from None
+
+    def _answers(self, terms: list[str], variables: Any) -> dict[str, Any]:
+        command_line = CommandLine(context.CLIARGS.get("extra_vars") or (), context.CLIARGS.get("args") or ())
+        command_line.refuse_damage()
+        given = {name.removeprefix(PREFIX): variables[name] for name in variables if name.startswith(PREFIX)}
+        refuse_unknown(given)
+        read = variables_of(terms)
+        if self.get_option("complete"):
+            warnings = command_line.without_effect(read, load_extra_vars(self._loader), given)
+            for warning in (*warnings, *idle_in_environment(read, os.environ)):
+                Display().warning(printable(warning))
+        in_a_runbook = Path(variables.get("playbook_dir", "")).resolve() == _RUNBOOKS
+        local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
         answers = {}
-        for start, spec in (SETS.get(term) or ("", {term: {"type": "raw"}}) for term in terms):
-            for name in (name for name in spec if start + name in given):
-                value = self._templar.template(variables[_PREFIX + start + name])
-                blank = value is None or (isinstance(value, str) and not value.strip())
-                if not blank and not (name == "exclude" and value == []):
-                    answers[name] = _typed(_PREFIX + start + name, value, spec[name])
-        return [answers]
-
-
-def _typed(variable: str, answer: Any, argument: dict[str, Any]) -> Any:
-    kind = dict if argument["type"] == "dict" else list if argument.get("elements") == "dict" else None
-    if kind is None or not isinstance(answer, str):
-        return answer
-    try:
-        value = yaml.safe_load(str(answer))
-    except yaml.YAMLError:
-        value = None
-    if not isinstance(value, kind):
-        form = "list, such as [{a: 1}]" if kind is list else "mapping, such as {a: 1}"
-        raise AnsibleLookupError(f"{variable} must be a YAML or JSON {form}")
-    return value
+        for variable in (variable for variable in read if variable.name in given):
+            answer = self._templar.template(given[variable.name])
+            with option(PREFIX + variable.name):
+                value = None if is_blank(answer) else value_of(variable, answer)
+                if value is not None and not (variable.name == "exclude" and value == []):
+                    from_here = in_a_runbook and (local or variable.name in _ON_THE_CONTROLLER)
+                    answers[variable.option] = anchored(variable, value) if from_here else value
+        return answers

@@ -28,9 +28,9 @@ def refusal(result):
     return result["msg"]
 
 
-def runbook(name, env, *flags, **answers):
+def runbook(name, env, *flags, cwd=None, **answers):
     variables = {f"poolops_{option}": value for option, value in answers.items()}
-    return playbook(f"poolops.htcondor.{name}", *flags, env=env, variables=variables)
+    return playbook(f"poolops.htcondor.{name}", *flags, env=env, variables=variables, cwd=cwd)
 
 
 def processes_mentioning(text):

@@ -39,6 +39,16 @@ def test_the_runbook_audits_and_repairs_in_any_time_zone(tmp_path, dialect, zone
     assert [path.stat().st_mode & 0o777 for path in set(folder.iterdir()) - set(before)] == [0o640] * 2
 
 
+def test_the_runbook_takes_relative_paths_and_fails_for_errors_if_told_to(tmp_path):
+    folder = with_existing(tmp_path, "legacy")
+    answers = {**SETTINGS, "sources": os.path.relpath(CASES / "history", folder), "output_dir": ".", "on_error": "fail"}
+    answers = {f"apel_{name}": value for name, value in answers.items()}
+    runs = [runbook("apel_fixup", environment(), *flags, cwd=folder, **answers) for flags in (["--check"], [], [])]
+    assert [(done.code, "files or jobs have errors" in done.output) for done in runs] == [(2, True)] * 3
+    assert [done.stats["apel_fixup"]["localhost"]["written"]["batch"] for done in runs] == [9, 9, 0]
+    assert len(written_lines(folder, "batch")) == 9
+
+
 def test_the_repeated_hour_in_berlin(tmp_path):
     ends = (1792888200, 1792891800)
     for cluster, end in enumerate(ends):

@@ -9,9 +9,8 @@ import ansible_runner
 import pytest
 import yaml
 
-from plugins.lookup.runbook_inputs import KNOWN, SETS
-
 from ..apel_cases import CASES, SETTINGS, with_existing
+from ..runbooks import RUNBOOKS, takes
 from ..testbed.ansible import BIN, environment, play
 from ..testbed.host import Host, connection_settings
 from ..testbed.programs import CHECKOUT, cached, run
@@ -19,7 +18,6 @@ from ..testbed.web import front, serving
 from .helpers import PARKED, needs_root
 
 AWX = CHECKOUT / "examples/awx"
-RUNBOOKS = sorted(path.stem for path in (CHECKOUT / "playbooks").glob("*.yml"))
 SECRET = "s3cr3t-value"
 
 
@@ -57,6 +55,7 @@ def launch(folder, name, env, *, check=False, inventory=None, more=None, **answe
         )
     events = list(job.events)
     assert job.status == "successful", "\n".join(event.get("stdout", "") for event in events)[-3000:]
+    assert [event["stdout"] for event in events if re.search("no effect|does not take", event["stdout"])] == []
     for secret in (SECRET, env.get("POOLOPS_CONDOR_TOKEN", SECRET).rpartition(".")[2]):
         assert secret not in json.dumps(events)
     return next(event for event in events if event["event"] == "playbook_on_stats")["event_data"].get("artifact_data")
@@ -65,16 +64,7 @@ def launch(folder, name, env, *, check=False, inventory=None, more=None, **answe
 @pytest.mark.parametrize("name", RUNBOOKS)
 def test_each_runbook_has_a_wrapper_and_a_survey_of_variables_that_it_reads(name):
     assert load(f"{name}.yml")[0]["ansible.builtin.import_playbook"] == f"poolops.htcondor.{name}"
-    text = (CHECKOUT / f"playbooks/{name}.yml").read_text() + (CHECKOUT / "playbooks/vars/controller.yml").read_text()
-    terms = [term for call in re.findall(r"runbook_inputs',([^)]*)\)", text) for term in re.findall(r"\w+", call)]
-    read = {
-        *terms,
-        *re.findall(r"poolops_(\w+)", text),
-        *(SETS[term][0] + option for term in terms if term in SETS for option in SETS[term][1]),
-    }
-    assert {one["variable"].removeprefix("poolops_") for one in load(f"surveys/{name}.yml")["spec"]} <= read & set(
-        KNOWN
-    )
+    assert {one["variable"].removeprefix("poolops_") for one in load(f"surveys/{name}.yml")["spec"]} <= takes(name)
     assert name in (AWX / "setup.yml").read_text()
 
 

@@ -45,7 +45,7 @@ class Run:
         return [line for result in self.results if isinstance(result.get("msg"), list) for line in result["msg"]]
 
 
-def playbook(name, *flags, env, variables=None, programs=BIN):
+def playbook(name, *flags, env, variables=None, programs=BIN, cwd=None):
     """Run a playbook by name or path. `results` has each task's result, as the callback beside this file saw it."""
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "record.json")
@@ -55,9 +55,9 @@ def playbook(name, *flags, env, variables=None, programs=BIN):
             "TESTBED_RECORD": str(record),
         }
         done = subprocess.run(
-            [programs / "ansible-playbook", name, "-e", "@vars.json", *flags],
+            [programs / "ansible-playbook", name, "-e", f"@{folder}/vars.json", *flags],
             env={**env, **recording},
-            cwd=folder,
+            cwd=cwd or folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -4,20 +4,23 @@ import importlib
 import json
 import re
 import shlex
+from itertools import pairwise
 
 import pytest
 import yaml
 
-from plugins.lookup.runbook_inputs import KNOWN
 from plugins.module_utils._ansible import specs
 from plugins.module_utils._ansible.checking import checked_options, checked_rules
 from plugins.module_utils._errors import InputError
 from plugins.module_utils._watch.arguments import parse_arguments
+from plugins.plugin_utils._command_line import CommandLine
+from plugins.plugin_utils._runbook_variables import KNOWN
 from tools.reference import CHECKOUT, FOLDER, documentation, names, pages
+
+from ..runbooks import takes
 
 # The reference has every plugin's EXAMPLES.
 PAGES = sorted([CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")])
-RUNBOOKS = {path.stem for path in (CHECKOUT / "playbooks").glob("*.yml")}
 
 
 def check_watcher_options(options, tmp_path):
@@ -48,8 +51,9 @@ def check_yaml(node, tmp_path):
 def check_page(text, tmp_path):
     for name in re.findall(r"\bpoolops_(\w+)", text):
         assert name in (*KNOWN, "cursors") or name.endswith("OPTION"), name
-    for name in re.findall(r"ansible-playbook poolops\.htcondor\.(\w+)", text):
-        assert name in RUNBOOKS or name == "NAME", name
+    for name, flags in re.findall(r"ansible-playbook poolops\.htcondor\.([a-z_]+)([^`\n]*)", text.replace("\\\n", "")):
+        assert set(re.findall(r"poolops_(\w+)", flags)) <= takes(name)
+        CommandLine([value for flag, value in pairwise(shlex.split(flags)) if flag == "-e"], []).refuse_damage()
     for name, keywords in re.findall(r"(?:query|lookup)\('poolops\.htcondor\.(jobs|slots|daemons)'([^)]*)", text):
         known = importlib.import_module(f"plugins.lookup.{name}").ARGUMENTS
         assert set(re.findall(r", (\w+)=", keywords)) <= known.keys()
@@ -75,6 +79,8 @@ def test_examples_and_links(page, tmp_path):
     "text",
     [
         "-e poolops_owner=alice",
+        "ansible-playbook poolops.htcondor.remove_jobs -e poolops_add_sites=A",
+        "ansible-playbook poolops.htcondor.remove_jobs -e poolops_match='a b'",
         "```yaml\n- poolops.htcondor.job: {state: gone}\n```",
         "```yaml\njob_watcher_options: {user: alice}\n```",
         "```sh\npoolops watch --user alice\n```",

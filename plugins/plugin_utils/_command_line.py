@@ -1,0 +1,107 @@
+"""Slips on ansible-playbook's command line that it takes without a word, and that change which jobs are selected."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import yaml
+from ansible.parsing.splitter import parse_kv
+
+from ..module_utils._ansible import specs
+from ..module_utils._errors import InputError, excerpt
+from ._runbook_variables import KNOWN, PREFIX, Variable, is_blank
+
+# Leaving one of these out makes a runbook act on more jobs, or on another pool's.
+_NARROWING = {*specs.SELECTION, "collectors", "schedds", "exclude_schedds"}
+_FREE_TEXT = {PREFIX + name for name in ("constraint", "match", "exclude", "reason")}
+_SIMILAR = 0.8
+
+
+class CommandLine:
+    """From the text of each -e, and the playbooks' names."""
+
+    def __init__(self, extra_vars: Sequence[str], playbooks: Sequence[str]) -> None:
+        self._pairs = {text: parse_kv(text) for text in extra_vars if text and text[0] not in "@[{"}
+        self._typed: dict[str, Any] = {name: value for pairs in self._pairs.values() for name, value in pairs.items()}
+        for text in (text for text in extra_vars if text.startswith("{")):
+            with suppress(yaml.YAMLError):
+                self._typed.update(yaml.load(text, yaml.BaseLoader))
+        # A playbook that imports a runbook may have its own use for any variable.
+        self._only_runbooks = all(name.startswith("poolops.htcondor.") for name in playbooks)
+
+    def refuse_damage(self) -> None:
+        """In -e NAME=VALUE, Ansible ends the value at a space, so that `ProcId == 17` selects by `ProcId`."""
+        for text, pairs in self._pairs.items():
+            ours = [name for name in pairs if name.startswith(PREFIX)]
+            # The rest of such a value is loose words, or is taken for more variables, as in x==1.
+            if ours and any(_is_debris(name, value) for name, value in pairs.items()):
+                name = next((name for name in ours if name in _FREE_TEXT), ours[-1])
+                raise InputError(f"Ansible ends the value of {name} at its first space. {_cure(name, text)}")
+            for name in (name for name in ours if re.search("[\a\b\f\v]", pairs[name])):
+                raise InputError(f"Ansible takes a backslash in {name} for an escape. {_cure(name, text)}")
+
+    def without_effect(self, read: Sequence[Variable], extra: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:
+        """Warnings about extra variables that miss those that are `read`. `given` are ours, wherever they were set."""
+        warnings = []
+        lacking = [variable.name for variable in read if variable.name not in given]
+        for name in extra:
+            meant = None if name.startswith(PREFIX) else _resembled(name, lacking)
+            if meant and not _is_used(name, given):
+                warnings.append(f"The variable {name} has no effect. Did you mean {PREFIX}{meant}?")
+                if meant in _NARROWING and name in self._typed and self._only_runbooks:
+                    raise InputError(warnings[-1])
+        return [*warnings, *self._idle({variable.name for variable in read})]
+
+    def _idle(self, read: set[str]) -> Iterator[str]:
+        for variable, value in self._typed.items():
+            name = variable.removeprefix(PREFIX) if variable.startswith(PREFIX) else None
+            if name in KNOWN.keys() - read and not is_blank(value):
+                yield f"This runbook does not take {variable}."
+            elif name in _NARROWING & read and is_blank(value):
+                yield f"{variable} is empty, so it does not narrow what this runbook acts on."
+        for pairs in self._pairs.values():
+            for name, following in zip(pairs, list(pairs)[1:]):
+                if name in _FREE_TEXT and not following.startswith((PREFIX, "ansible_")):
+                    yield f"{name} is {excerpt(pairs[name])}: Ansible takes {following} for another variable."
+
+
+def idle_in_environment(read: Sequence[Variable], environment: Mapping[str, str]) -> Iterator[str]:
+    """A few options can be set in the environment, so people expect it of the others."""
+    for name in (name for name in environment if name.startswith(PREFIX.upper())):
+        meant = _resembled(name, [variable.name for variable in read])
+        if meant in _NARROWING and name not in (settable := _environment_names(KNOWN[meant])):
+            yield f"{name} in the environment has no effect. Did you mean {[*settable, f'-e {PREFIX}{meant}'][0]}?"
+
+
+def _environment_names(variable: Variable) -> list[str]:
+    return list(variable.argument.get("fallback", (None, []))[1])
+
+
+def _is_debris(name: str, value: str) -> bool:
+    return name == "_raw_params" or not name.isidentifier() or value.startswith(("=", "?=", "!="))
+
+
+def _is_used(name: str, given: Mapping[str, Any]) -> bool:
+    return any(re.search(rf"\{{[{{%].*\b{re.escape(name)}\b", str(value), re.DOTALL) for value in given.values())
+
+
+def _resembled(name: str, known: Sequence[str]) -> str | None:
+    """The one that the name is, or nearly is, with the prefix left out or mistyped."""
+    start, _, rest = name.lower().replace("-", "_").partition("_")
+    has_prefix = difflib.get_close_matches(start, [PREFIX.rstrip("_")], 1, 0.7)
+    return next(iter(difflib.get_close_matches(rest if has_prefix else name.lower(), known, 1, _SIMILAR)), None)
+
+
+def _cure(name: str, text: str) -> str:
+    """It shows the value only of free text: another may be a secret."""
+    typed = re.search(rf"\b{name}=(.*?)(?:\s+{PREFIX}\w+=|\Z)", text, re.DOTALL)
+    value = typed[1] if typed and name in _FREE_TEXT else "VALUE"
+    if re.fullmatch(r"'[^']*'|\"[^\"]*\"", value):
+        value = value[1:-1]
+    return f"Nothing was done. Give it as JSON: -e {shlex.quote(json.dumps({name: value}, ensure_ascii=False))}"

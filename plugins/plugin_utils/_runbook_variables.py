@@ -1,0 +1,167 @@
+"""The variables that runbooks take, and their values as a survey or a command line gives them."""
+
+from __future__ import annotations
+
+import difflib
+import glob
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import yaml
+from ansible.module_utils.common.validation import check_type_bool, check_type_float, check_type_int
+
+from ..module_utils._ansible import specs
+from ..module_utils._errors import InputError, excerpt
+from ..module_utils._inputs import duration, items, words
+
+PREFIX = "poolops_"
+# What no module takes under this name
+_OWN: specs.Spec = {
+    **specs.MAX_JOBS,
+    **dict.fromkeys(("hosts", "serial", "stuck_after"), specs.AS_GIVEN),
+    **{name: {"type": "path"} for name in ("tasks_file", "html")},
+    **{name: {"type": "bool"} for name in ("force", "reboot")},
+    **{name: {"type": "int"} for name in ("max_rows", "memory_max")},
+    "memory_factor": {"type": "float"},
+    "rules": {"type": "list", "elements": "dict"},
+}
+_WATCHER: specs.Spec = {
+    **dict.fromkeys(("name", "journal", "python", "pip_args"), specs.AS_GIVEN),
+    "state": {"type": "str", "choices": ["present", "absent"]},
+    **{name: {"type": "dict"} for name in ("options", "secrets")},
+}
+# For each set, what its variables have before the option's name. Without it, poolops_owner would be no error.
+_SETS = {
+    "pool": ("", specs.READING),
+    "selection": ("", specs.SELECTION),
+    "edits": ("", specs.EDITS),
+    "resubmission": ("", specs.RESUBMISSION),
+    "export": ("", specs.EXPORT),
+    "search": ("search_", specs.SEARCH),
+    "glidein": ("", specs.ENTRY),
+    "node": ("", specs.NODE),
+    "watcher": ("watcher_", _WATCHER),
+    "apel": ("apel_", specs.APEL),
+}
+_CONVERSIONS = {
+    "bool": (check_type_bool, "neither true nor false"),
+    "int": (check_type_int, "not a whole number"),
+    "float": (check_type_float, "not a number"),
+}
+_FILE_PATTERNS = ("apel_sources", "apel_blah_files", "apel_batch_files")
+_SUBSTRINGS = ("match", "exclude")
+
+
+class Variable(NamedTuple):
+    """`name` is without the prefix."""
+
+    name: str
+    option: str
+    argument: dict[str, Any]
+
+
+KNOWN = {
+    start + option: Variable(start + option, option, argument)
+    for start, spec in (*_SETS.values(), ("", _OWN))
+    for option, argument in spec.items()
+}
+
+
+def variables_of(terms: Iterable[str]) -> list[Variable]:
+    """A term names a set, or one variable."""
+    names = []
+    for term in terms:
+        start, options = _SETS.get(term, ("", [term]))
+        names += [start + option for option in options]
+    refuse_unknown(names)
+    return [KNOWN[name] for name in names]
+
+
+def refuse_unknown(names: Iterable[str]) -> None:
+    for name in sorted(set(names) - KNOWN.keys()):
+        in_a_set = [known.name for known in KNOWN.values() if known.option == name]
+        close = (
+            difflib.get_close_matches(name, KNOWN, 1, 0.8) or in_a_set or difflib.get_close_matches(name, KNOWN, 1, 0)
+        )
+        raise InputError(f"No runbook takes {PREFIX}{name}. Did you mean {PREFIX}{close[0]}?")
+
+
+def is_blank(answer: object) -> bool:
+    return answer is None or (isinstance(answer, str) and not answer.strip())
+
+
+def value_of(variable: Variable, answer: Any) -> Any:
+    """Checked here are the values that Ansible would misread, or refuse late and under another name."""
+    kind, choices = variable.argument["type"], variable.argument.get("choices")
+    if kind in _CONVERSIONS:
+        return _converted(variable, answer)
+    if choices and answer not in choices:
+        raise InputError(f"{excerpt(answer)} is none of {', '.join(choices)}")
+    if variable.name == "serial" and not all(re.fullmatch(r"-?\d+%?", word) for word in words(answer)):
+        raise InputError(f"{excerpt(answer)} is neither a number of hosts nor a share such as 10%")
+    if variable.name == "stuck_after":
+        duration(answer)
+    if not isinstance(answer, str):
+        return answer
+    if kind == "dict" or variable.argument.get("elements") == "dict":
+        return _structure(answer, dict if kind == "dict" else list)
+    if kind == "list" or variable.name in ("ids", *_SUBSTRINGS):
+        return _listed(answer, brackets_are_text=variable.name in _SUBSTRINGS or ":" in answer)
+    return answer
+
+
+def anchored(variable: Variable, value: Any) -> Any:
+    """A relative path as from the folder in which the user is. Ansible starts a module in the playbook's."""
+
+    def anchor(path: object, folder: str) -> str:
+        text = str(path).strip()
+        return text if text.startswith(("~", "$")) else os.path.join(folder, text)
+
+    if variable.name in _FILE_PATTERNS:
+        return [anchor(pattern, glob.escape(os.getcwd())) for pattern in items(value)]
+    return anchor(value, os.getcwd()) if variable.argument["type"] == "path" else value
+
+
+def _converted(variable: Variable, answer: Any) -> Any:
+    kind = variable.argument["type"]
+    convert, fault = _CONVERSIONS[kind]
+    try:
+        value = convert(answer)
+    except (TypeError, ValueError):
+        raise InputError(f"{excerpt(answer)} is {fault}") from None
+    if variable.name == "max_rows" and value < 0:
+        raise InputError(f"must be 0 or more, not {value}")
+    # The filter `bool` takes fewer spellings than a module does.
+    return value if kind == "bool" else answer
+
+
+def _structure(text: str, kind: type) -> Any:
+    """No error quotes the text, which may hold secrets."""
+    with suppress(yaml.YAMLError):
+        if isinstance(value := yaml.safe_load(str(text)), kind):
+            return value
+    form = "list, such as [{a: 1}]" if kind is list else "mapping, such as {a: 1} (with a space after the colon)"
+    raise InputError(f"must be a YAML or JSON {form}")
+
+
+def _listed(text: str, brackets_are_text: bool) -> Any:
+    """A list that was typed as YAML. Split at its commas, it would keep its brackets and match nothing."""
+    with suppress(yaml.YAMLError):
+        # This loader leaves 12.10 and NO as they were typed.
+        value = yaml.load(str(text), yaml.BaseLoader)
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            # Such as [ERROR] or [::1]
+            one_bare_word = len(value) < 2 and value != _quoted(text)
+            return text if brackets_are_text and one_bare_word else value
+    return text
+
+
+def _quoted(text: str) -> object:
+    try:
+        return json.loads(text.replace("'", '"'))
+    except ValueError:
+        return None

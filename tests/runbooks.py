@@ -1,0 +1,16 @@
+"""What the runbooks say of themselves."""
+
+from pathlib import Path
+
+import yaml
+
+from plugins.plugin_utils._runbook_variables import variables_of
+
+PLAYBOOKS = Path(__file__).parents[1] / "playbooks"
+RUNBOOKS = sorted(path.stem for path in PLAYBOOKS.glob("*.yml"))
+
+
+def takes(name):
+    """The variables that its first task checks, without their prefix."""
+    [play, *_] = yaml.safe_load((PLAYBOOKS / f"{name}.yml").read_text())
+    return {variable.name for variable in variables_of(play["tasks"][0]["vars"]["_takes"])}
