@@ -1,4 +1,4 @@
-"""Counting rows by their values."""
+"""Rows of plain values, and counting rows by them."""
 
 from __future__ import annotations
 
@@ -9,6 +9,11 @@ from typing import Any
 from ._errors import InputError
 
 Row = dict[str, Any]
+
+
+def as_number(value: object) -> float | None:
+    """None for any other value, and so for a boolean, which Python takes for a number."""
+    return value if isinstance(value, (int, float)) and not isinstance(value, bool) else None
 
 
 def check_group_by(names: Sequence[str]) -> Sequence[str]:

@@ -6,6 +6,8 @@ import json
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from ._rows import as_number
+
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
 
@@ -26,17 +28,13 @@ def render(rows: Sequence[Mapping[str, object]], headings: Mapping[str, str], mi
     for key, heading in headings.items():
         values = [row.get(key) for row in rows]
         known = [value for value in values if value is not None]
-        numeric = bool(known) and all(_is_number(value) for value in known)
+        numeric = bool(known) and all(as_number(value) is not None for value in known)
         cells = [_clip(printable(_text(value, missing)), max_width) for value in (heading, *values)]
         widths = [_width(cell) for cell in cells]
         widest = max(widths)
         gaps = (" " * (widest - width) for width in widths)
         columns.append([gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps)])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns))
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, (int, float)) and not isinstance(value, bool)
 
 
 def _text(value: object, missing: str) -> str:

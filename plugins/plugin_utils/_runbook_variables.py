@@ -16,7 +16,8 @@ from ansible.module_utils.common.validation import check_type_bool, check_type_f
 
 from ..module_utils._ansible import specs
 from ..module_utils._errors import InputError, excerpt
-from ..module_utils._inputs import duration, items, words
+from ..module_utils._inputs import items, words
+from ..module_utils._times import duration
 
 PREFIX = "poolops_"
 # What no module takes under this name

@@ -6,11 +6,10 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 from pathlib import Path
 
 from .pool import wait_for
-from .programs import CHECKOUT, TestbedError, cached, debian, ends_with_us, run
+from .programs import CHECKOUT, TestbedError, Throwaway, cached, debian, ends_with_us, run
 
 _PACKAGES = "condor,systemd,systemd-sysv,dbus,python3,python3-venv"
 _CONNECTION = str(Path(__file__).with_name("connection_plugins"))
@@ -22,8 +21,8 @@ def _install(folder):
     run("sh", CHECKOUT / "tools/unpack_debs.sh", folder / "tools", "systemd-container", "libsystemd-shared")
 
 
-class Host:
-    """Use it in a `with`. A reboot from inside starts it again, with its files."""
+class Host(Throwaway):
+    """A reboot from inside starts it again, with its files."""
 
     def __init__(self, name):
         if os.getuid():
@@ -32,21 +31,11 @@ class Host:
         self._installed = cached("host", _install)
         self._process = None
 
-    def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="poolops-"))
-        try:
-            self._boot()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_):
+    def _stop(self):
         if self._process:
             self._process.kill()
             self._process.wait()
             wait_for(self._remove_cgroup, f"the processes of {self.name} to end")
-        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _remove_cgroup(self):
         try:
@@ -56,7 +45,7 @@ class Host:
             return error.errno != errno.EBUSY
         return True
 
-    def _boot(self):
+    def _set_up(self):
         for name in ("upper/etc/condor/config.d", "work", "root"):
             (self.folder / name).mkdir(parents=True)
         shutil.copy(Path(__file__).with_name("host.conf"), self.folder / "upper/etc/condor/config.d/90-test.conf")

@@ -8,12 +8,11 @@ import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 from string import Template
 
-from .programs import TestbedError, children, condor_prefix, ends_with_us, run, unprivileged
+from .programs import TestbedError, Throwaway, children, condor_prefix, ends_with_us, run, unprivileged
 
 DOMAIN = "pool.test"
 
@@ -40,8 +39,8 @@ def free_ports(count):
     return list(ports)
 
 
-class Pool:
-    """Two redundant collectors, schedds and optionally a startd with a negotiator. Use it in a `with`.
+class Pool(Throwaway):
+    """Two redundant collectors, schedds and optionally a startd with a negotiator.
 
     `admin` may do anything, `alice` and `bob` may submit and touch their own jobs, `reader` may only read.
     """
@@ -58,18 +57,7 @@ class Pool:
         # HTCondor started by root would switch to real accounts, and root may not submit.
         self._account = unprivileged()
 
-    def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="poolops-"))
-        self.config = self.folder / "condor_config"
-        self.work = self.folder / "work"
-        try:
-            self._start()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_):
+    def _stop(self):
         self._thaw()
         if self._master:
             self._master.send_signal(signal.SIGQUIT)
@@ -78,9 +66,10 @@ class Pool:
             except subprocess.TimeoutExpired:
                 os.killpg(self._master.pid, signal.SIGKILL)
                 self._master.wait()
-        shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _start(self):
+    def _set_up(self):
+        self.config = self.folder / "condor_config"
+        self.work = self.folder / "work"
         self.folder.chmod(0o755)
         spools = [f"spool/{self._local(name)}" for name in self.schedds]
         for name in ("log", "spool", "execute", "lock", "keys", "work", "config.d", *spools):

@@ -23,6 +23,23 @@ class TestbedError(Exception):
     __test__ = False
 
 
+class Throwaway:
+    """Servers in a temporary `folder`, for use in a `with`. They are stopped also if they fail to start."""
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="poolops-"))
+        try:
+            self._set_up()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self._stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
 def run(*command, **options):
     """Return the command's output, or raise with everything that it printed."""
     words = [str(word) for word in command]

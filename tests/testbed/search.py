@@ -6,13 +6,11 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 import urllib.error
 import urllib.request
-from pathlib import Path
 
 from .pool import free_ports, wait_for
-from .programs import TestbedError, conda_environment, ends_with_us, unprivileged
+from .programs import TestbedError, Throwaway, conda_environment, ends_with_us, unprivileged
 
 # 2.19 runs on no later Java.
 PACKAGES = ["opensearch=2.19", "openjdk>=17,<22"]
@@ -45,9 +43,7 @@ class Client:
         return {hit["_id"]: hit["_source"] for hit in self("GET", f"{index}/_search?size=10000")["hits"]["hits"]}
 
 
-class OpenSearch(Client):
-    """Use it in a `with`."""
-
+class OpenSearch(Client, Throwaway):
     def __init__(self, java_options="-XX:TieredStopAtLevel=1"):
         """The default options make it start sooner and run slower."""
         self._java_options = java_options
@@ -56,29 +52,22 @@ class OpenSearch(Client):
         self._prefix = conda_environment("opensearch", PACKAGES)
         self._process = None
 
-    def __enter__(self):
-        self._folder = Path(tempfile.mkdtemp(prefix="poolops-"))
-        try:
-            self._lay_out()
-            self.start()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
+    def _set_up(self):
+        self._lay_out()
+        self.start()
 
-    def __exit__(self, *_):
+    def _stop(self):
         self.kill()
-        shutil.rmtree(self._folder, ignore_errors=True)
 
     def _lay_out(self):
         """A home of its own, since it writes there."""
         installed = self._prefix / "libexec/opensearch"
         for name in ("bin", "config"):
-            shutil.copytree(installed / name, self._folder / name)
+            shutil.copytree(installed / name, self.folder / name)
         for name in ("lib", "modules"):
-            (self._folder / name).symlink_to(installed / name)
+            (self.folder / name).symlink_to(installed / name)
         for name in ("plugins", "logs", "data", "tmp"):
-            (self._folder / name).mkdir()
+            (self.folder / name).mkdir()
         settings = {
             "network.host": "127.0.0.1",
             "http.port": self._ports[0],
@@ -86,20 +75,20 @@ class OpenSearch(Client):
             "discovery.type": "single-node",
             "cluster.routing.allocation.disk.threshold_enabled": False,
         }
-        (self._folder / "config/opensearch.yml").write_text(json.dumps(settings))
+        (self.folder / "config/opensearch.yml").write_text(json.dumps(settings))
         if owner := unprivileged():
-            for path in (self._folder, *self._folder.rglob("*")):
+            for path in (self.folder, *self.folder.rglob("*")):
                 os.lchown(path, owner["user"], owner["group"])
 
     def start(self):
-        with (self._folder / "output").open("w") as output:
+        with (self.folder / "output").open("w") as output:
             self._process = subprocess.Popen(
-                [self._folder / "bin/opensearch"],
-                cwd=self._folder,
+                [self.folder / "bin/opensearch"],
+                cwd=self.folder,
                 env={
                     "PATH": "/usr/bin:/bin",
                     "OPENSEARCH_JAVA_HOME": str(java_home()),
-                    "OPENSEARCH_TMPDIR": str(self._folder / "tmp"),
+                    "OPENSEARCH_TMPDIR": str(self.folder / "tmp"),
                     "OPENSEARCH_JAVA_OPTS": f"-XX:-UsePerfData {self._java_options}",
                 },
                 stdin=subprocess.DEVNULL,
@@ -120,7 +109,7 @@ class OpenSearch(Client):
 
     def _is_up(self):
         if self._process.poll() is not None:
-            raise TestbedError(f"OpenSearch ended:\n{(self._folder / 'output').read_text()[-3000:]}")
+            raise TestbedError(f"OpenSearch ended:\n{(self.folder / 'output').read_text()[-3000:]}")
         with contextlib.suppress(OSError, TestbedError):
             return self("GET", "_cluster/health?wait_for_status=yellow&timeout=1s")["status"] != "red"
         return False

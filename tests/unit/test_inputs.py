@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._errors import InputError
-from plugins.module_utils._inputs import duration, moment, words
+from plugins.module_utils._inputs import words
 from plugins.module_utils._pool.options import split_address
 from plugins.module_utils._pool.tokens import parse_tokens
+from plugins.module_utils._times import duration, moment
 
 
 @given(st.lists(st.none() | st.integers(0, 999), min_size=4, max_size=4).filter(any), st.sampled_from(["", " "]))

@@ -1,12 +1,12 @@
 import pytest
 
-from plugins.module_utils._inputs import iso_time
 from plugins.module_utils._jobs.ids import JobId
 from plugins.module_utils._jobs.job import Job
 from plugins.module_utils._recovery.marks import Attempt, begun
 from plugins.module_utils._status.life import MAX_TIMESTAMPS, counted_runs, epoch, updated
 from plugins.module_utils._status.runs import NAMES, Run, from_job, parent_slot
 from plugins.module_utils._status.slots import Heartbeat
+from plugins.module_utils._times import iso_time
 
 T = 1_800_000_000
 RAN = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._errors import InputError, option
-from .._inputs import duration, iso_time, moment
+from .._times import duration, iso_time, moment
 from .findings import Audit, Fault, Finding, LeftOut, Tally
 from .history import PER_JOB_NAME, JobAd, Wanted, job_texts
 from .lines import NAMES, FinishedJob

@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._errors import InputError, PartialError, PoolOpsError, option
-from .._inputs import iso_time, items
+from .._inputs import items
 from .._locks import locked
 from .._rows import Row
+from .._times import iso_time
 from .comparison import Comparison, Scope
 from .files import files_of, matches, require_matches
 from .history import PER_JOB_NAME

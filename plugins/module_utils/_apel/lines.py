@@ -7,6 +7,7 @@ import time
 from functools import cached_property
 
 from .._errors import excerpt
+from .._times import LAST_TIME
 from .findings import Fault, LeftOut
 from .history import JobAd
 from .records import CURRENT, LEGACY
@@ -19,7 +20,6 @@ NAMES = (
 )
 # The widths of APEL's columns. In strict SQL mode, one value past them keeps the whole file from loading.
 _MAX_ID, _MAX_OWNER, _MAX_TEXT, _MAX_INT, _MAX_BIGINT = 60, 20, 255, 2**31 - 1, 2**63 - 1
-_LAST_TIME = 2**35
 _UNFIT = re.compile('["\0-\x1f\ufffd]')
 
 
@@ -28,7 +28,7 @@ class FinishedJob:
         self._ad = ad
         self._site = site
         self.cluster, self.proc = self._whole("ClusterId", _MAX_INT), self._whole("ProcId", _MAX_INT)
-        self.ended = self._whole("EnteredCurrentStatus", _LAST_TIME)
+        self.ended = self._whole("EnteredCurrentStatus", LAST_TIME)
         self.timestamp = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(self.ended))
         self.ids = {LEGACY: f"{self.cluster}.{self.proc}_{site.batch_host}", CURRENT: self._text("GlobalJobId")}
 
@@ -67,7 +67,7 @@ class FinishedJob:
         wall, user, system = map(self._whole, ("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"))
         if max(wall, user + system) * factor > _MAX_INT:
             raise Fault("too_large_for_apel", "its scaled wall or CPU time does not fit 32 bits")
-        times = f"{self._whole('JobStartDate', _LAST_TIME)}|{self.ended}"
+        times = f"{self._whole('JobStartDate', LAST_TIME)}|{self.ended}"
         memory = f"{self._whole('ResidentSetSize_RAW', missing=0)}|{self._whole('ImageSize_RAW', missing=0)}"
         cpus = self._whole("RequestCpus", _MAX_INT)
         return f"{job_id}|{owner}|{wall}|{user}|{system}|{times}|{memory}|{cpus}|{_printed(factor)}|\n"

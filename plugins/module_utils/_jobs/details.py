@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from .._rows import as_number
 from .fields import DERIVED, Derived
 
 
@@ -25,12 +26,8 @@ def _machine(*hosts: object) -> str | None:
     return next((host.rpartition("@")[2] for host in hosts if isinstance(host, str) and host), None)
 
 
-def _number(value: object) -> float | None:
-    return value if isinstance(value, (int, float)) and not isinstance(value, bool) else None
-
-
 def _ratio(amount: object, divisor: object) -> float | None:
-    top, bottom = _number(amount), _number(divisor)
+    top, bottom = as_number(amount), as_number(divisor)
     return round(top / bottom, 4) if top is not None and bottom else None
 
 
@@ -40,7 +37,7 @@ DETAILS = {
     "hold_name": DERIVED["hold_name"],
     "matched_site": Derived(("MATCH_EXP_JOB_GLIDEIN_CMSSite",), lambda site: site),
     "machine": Derived(("RemoteHost", "LastRemoteHost"), _machine),
-    "events": Derived(("ChirpCMSSWEvents",), _number),
+    "events": Derived(("ChirpCMSSWEvents",), as_number),
     "hours": Derived(("ChirpCMSSWElapsed",), lambda seconds: _ratio(seconds, 3600)),
     "events_per_second": Derived(("ChirpCMSSWEvents", "ChirpCMSSWElapsed"), _ratio),
 }

@@ -10,11 +10,11 @@ from .._classad.expressions import MAX_LENGTH, all_of, stored
 from .._classad.library import Ad
 from .._classad.values import row
 from .._errors import InputError, option
-from .._inputs import iso_time, moment
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
 from .._rows import Row
+from .._times import iso_time, moment
 from .fields import DERIVED_IN_HISTORY, ENDED
 from .listing import Listing, by_id
 

@@ -11,7 +11,8 @@ from .._classad.expressions import all_of, parse
 from .._classad.names import attribute_name
 from .._classad.quoting import contains, literal
 from .._errors import InputError, excerpt, option
-from .._inputs import duration, integer, items, words
+from .._inputs import integer, items, words
+from .._times import duration
 from .ids import given_ids_constraint
 from .status import RUNNING, status_number
 

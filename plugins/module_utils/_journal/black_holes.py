@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass
 
-from .._inputs import moment
 from .._rows import Row
+from .._times import moment
 from .events import BLANK
 
 _HELD_BY_A_PERSON = 1

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
-from .._inputs import iso_time
 from .._jobs.status import COMPLETED, HELD, IDLE, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT
-from .._rows import Row
+from .._rows import Row, as_number
+from .._times import LAST_TIME, iso_time
 from .ads import Names, number, text
 from .records import Attributes
 
@@ -45,7 +44,6 @@ _KINDS: dict[tuple[int | None, int | None], str | None] = {
     (RUNNING, TRANSFERRING_OUTPUT): None,
 }
 _USUAL_MEMORY = b"((ResidentSetSize + 1023) / 1024)"
-_LAST_TIME = 2**35
 _REMEMBERED = 1000
 
 
@@ -83,7 +81,7 @@ class Describer:
 
     def describe(self, kind: str, job: Attributes, cluster: Attributes, old: int | None, when: int | None) -> Row:
         """The event, but for `id` and `job`. Without `when`, it has the latest time seen."""
-        if when is None or not 0 < when < _LAST_TIME:
+        if when is None or not 0 < when < LAST_TIME:
             when = self.clock
         elif when > self.clock:
             self.clock = when
@@ -136,7 +134,7 @@ class Describer:
             "group": group.partition(".")[0] if isinstance(group, str) else None,
             "queue_seconds": 0,
             "starts": 0,
-            **{key: _amount(self._names.evaluate(name, job, cluster, consulted)) for key, name in _REQUESTS.items()},
+            **{key: as_number(self._names.evaluate(name, job, cluster, consulted)) for key, name in _REQUESTS.items()},
         }
         if not (job.get(b"requestgpus") or cluster.get(b"requestgpus")):
             fields["request_gpus"] = 0
@@ -160,7 +158,7 @@ class Describer:
         cpu = sum(_real(job.get(name)) for name in (b"remoteusercpu", b"remotesyscpu"))
         return {
             "used_cpus": round(cpu / busy, 2) if busy > 0 else None,
-            "used_memory": _amount(memory),
+            "used_memory": as_number(memory),
             "used_disk": number(b"diskusage", job, cluster),
         }
 
@@ -175,10 +173,6 @@ class Describer:
 @lru_cache(maxsize=16)
 def _schedd(start_of_id: bytes | None) -> str | None:
     return start_of_id.strip(b'"').decode(errors="replace") if start_of_id else None
-
-
-def _amount(value: Any) -> Any:
-    return value if type(value) in (int, float) else None
 
 
 def _real(found: bytes | None) -> float:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .._errors import InputError, PartialError, PoolOpsError, option
-from .._inputs import duration, one_line
+from .._inputs import one_line
 from .._mode import Mode
 from .._programs import ProgramError
 from .._rows import Row
+from .._times import duration
 from .closure import Closure, closing_text
 from .startd import Slot, Startd
 

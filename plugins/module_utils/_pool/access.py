@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._errors import InputError, PoolOpsError
-from .._inputs import iso_time
 from .._rows import Row
+from .._times import iso_time
 from .bindings import htcondor
 from .daemons import Daemon
 from .diagnosis import ask

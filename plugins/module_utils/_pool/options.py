@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._errors import InputError, excerpt, option
-from .._inputs import duration, positive, words
+from .._inputs import positive, words
+from .._times import duration
 from .tokens import Token, parse_tokens
 
 _ADDRESS = re.compile(r"<?(?P<host>\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(?P<port>\d{1,5}))?(?P<extra>\?[^\s>]*)?>?", re.ASCII)

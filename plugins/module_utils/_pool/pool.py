@@ -11,8 +11,8 @@ from typing import TypeVar
 from .._children import MAX_AT_ONCE, Failure, run_all
 from .._classad.values import row
 from .._errors import InputError, PoolOpsError
-from .._inputs import iso_time
 from .._rows import Row
+from .._times import iso_time
 from . import bindings
 from .daemons import LOCATION, Daemon, configured_collectors, local_schedd, query_collector
 from .discovery import IDENTITY, choose_schedds, matches

@@ -10,6 +10,7 @@ from typing import Any
 from .._classad.expressions import Expression, references
 from .._classad.library import Ad, classad
 from .._classad.values import evaluate, row
+from .._rows import as_number
 from .bindings import htcondor
 from .daemons import Daemon
 from .diagnosis import DaemonError, explained
@@ -80,8 +81,8 @@ class Schedd:
     def history_cap(self) -> int:
         """How many records the schedd scans for one history query before it stops without a word."""
         setting = self.setting("HISTORY_HELPER_MAX_HISTORY")
-        cap = evaluate(str(setting))
-        if not isinstance(cap, (int, float)):
+        cap = as_number(evaluate(str(setting)))
+        if cap is None:
             raise DaemonError(f"cannot tell how much history it shows: HISTORY_HELPER_MAX_HISTORY is {setting!r}")
         return int(cap)
 

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import base64
-import json
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,12 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._errors import InputError
+from .._jwt import claims_of
 
 
 @dataclass(frozen=True)
 class Token:
-    """The claims are not verified here: only a daemon has the key."""
-
     text: str = field(repr=False)
     issuer: str | None
     subject: str | None
@@ -35,11 +31,8 @@ def parse_tokens(text: str) -> list[Token]:
 
 
 def _parse(line: str) -> Token:
-    match = re.fullmatch(r"[\w-]+\.([\w-]+)\.[\w-]+", line, re.ASCII)
-    with suppress(ValueError, AttributeError, TypeError):
-        if match:
-            claims = json.loads(base64.urlsafe_b64decode(match[1] + "=="))
-            return Token(line, claims.get("iss"), claims.get("sub"), float(claims["exp"]) if "exp" in claims else None)
+    if claims := claims_of(line):
+        return Token(line, *claims)
     raise InputError("is not an IDTOKEN. Give the line that condor_token_create printed, not the name of its file.")
 
 

@@ -12,6 +12,7 @@ from .._inputs import integer, positive
 from .._jobs.edits import editable
 from .._pool.ads import read_ads
 from .._pool.pool import Pool
+from .._rows import as_number
 from .rewriting import Obstacle
 
 _PREFIX = "request"
@@ -24,8 +25,9 @@ class Raise:
     factor: Fraction
     ceiling: int
 
-    def raised(self, value: object, largest_slot: int | None) -> int:
-        if not isinstance(value, (int, float)) or isinstance(value, bool) or value <= 0:
+    def raised(self, request: object, largest_slot: int | None) -> int:
+        value = as_number(request)
+        if value is None or value <= 0:
             raise Obstacle(f"{self.name} is no number above 0, so it cannot be raised")
         if value >= self.ceiling:
             raise Obstacle(f"{self.name} is {value}, and max is {self.ceiling}")
@@ -67,8 +69,6 @@ def largest_slots(pool: Pool, raises: Sequence[Raise]) -> dict[str, int]:
     with pool.aside():
         slots = read_ads(pool, "slot", "DynamicSlot =!= true", [name for both in sources.values() for name in both])
     return {
-        request: max(
-            (int(slot[name]) for slot in slots for name in names if isinstance(slot[name], (int, float))), default=0
-        )
+        request: max((int(as_number(slot[name]) or 0) for slot in slots for name in names), default=0)
         for request, names in sources.items()
     }

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import base64
-import json
 import math
 import time
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from .._children import Failure, run_all
 from .._errors import PoolOpsError
+from .._jwt import claims_of
 from .libraries import client_credentials
 from .options import SearchOptions
 
@@ -45,7 +44,8 @@ class Credentials:
             [token] = run_all([partial(_fetch, client_credentials(), self._options)], self._options.timeout)
             if isinstance(token, Failure):
                 raise PoolOpsError(f"token_url: no token from {self._options.credentials['token_url']}: {token.error}")
-            self._token, self._expires = token, _expiry(token)
+            claims = claims_of(token)
+            self._token, self._expires = token, (claims and claims.expires) or math.inf
         return self._token
 
 
@@ -73,12 +73,6 @@ def _fetch(auth: Any, options: SearchOptions) -> str:
         return str(client.make_access_token())
     except Exception as error:  # noqa: BLE001 - it raises a plain Exception, and hides why discovery failed
         raise PoolOpsError(troubles[0] if troubles else f"{error}; check client_id and client_secret") from None
-
-
-def _expiry(token: str) -> float:
-    with suppress(ValueError, LookupError, TypeError):
-        return float(json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"])
-    return math.inf
 
 
 def _encoded(text: str) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .._errors import InputError, PartialError, PoolOpsError, option
-from .._inputs import duration
 from .._mode import Mode
 from .._pool.pool import Pool
 from .._rows import Row
@@ -16,6 +15,7 @@ from .._search.documents import Address, Document, get, write
 from .._search.indices import Layout, mapped, prepare
 from .._search.options import SearchOptions, index_name
 from .._search.server import Server
+from .._times import duration
 from . import cursors, life, slots
 from .cursors import Cursor, Cursors
 from .harvest import Harvest, harvest

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from .._errors import InputError
-from .._inputs import moment
 from .._rows import Row
+from .._times import moment
 from .runs import CATEGORIES, EVICTED, FAILED, FINISHED, RESOURCES, STOPPED, Run, amount
 from .slots import FIELDS as SLOT_FIELDS
 from .slots import Heartbeat

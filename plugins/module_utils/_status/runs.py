@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._jobs.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED
+from .._rows import as_number
 
 CATEGORIES = FINISHED, FAILED, STOPPED, EVICTED = ("finished", "failed", "removed", "evicted")
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
@@ -130,7 +131,8 @@ def _run(ad: Ad, host: object, start: int, end: int, category: str | None) -> Ru
 
 
 def amount(value: object) -> float | None:
-    return value if isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value < 1e18 else None
+    number = as_number(value)
+    return number if number is not None and 0 <= number < 1e18 else None
 
 
 def _time(ad: Ad, name: str) -> int:

@@ -9,10 +9,11 @@ from typing import Any
 
 from .._classad.names import attribute_name
 from .._errors import InputError, excerpt, option
-from .._inputs import iso_time, words
+from .._inputs import words
 from .._pool.ads import read_ads
 from .._pool.pool import Pool
-from .._rows import Row
+from .._rows import Row, as_number
+from .._times import LAST_TIME, iso_time
 from .runs import RESOURCES, amount
 
 _PLACES = ("site", "country", "institution")
@@ -28,7 +29,6 @@ _NAMES = [
 ]
 _RESERVED = {name.lower() for name in (*FIELDS, "claims", "occupancy", "jobs", "runs", "poolops")}
 MAX_EXTRA = 200
-_LAST_TIME = 2**35
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class SlotOptions:
         dated = [
             slot
             for slot in slots
-            if all(0 < (amount(slot[n]) or 0) < _LAST_TIME for n in ("DaemonStartTime", "LastHeardFrom"))
+            if all(0 < (amount(slot[n]) or 0) < LAST_TIME for n in ("DaemonStartTime", "LastHeardFrom"))
         ]
         if len(dated) < len(slots):
             pool.warnings.append(f"Left out {len(slots) - len(dated)} slots that have no DaemonStartTime.")
@@ -76,7 +76,7 @@ class SlotOptions:
             name: [beat.fields[name] for beat in heartbeats if beat.fields[name] is not None] for name in self.extra
         }
         return {
-            name: "number" if any(type(value) in (int, float) for value in found) else "text"
+            name: "number" if any(as_number(value) is not None for value in found) else "text"
             for name, found in values.items()
             if found
         }

@@ -10,8 +10,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._errors import InputError
-from .._inputs import duration, integer, positive, words
+from .._inputs import integer, positive, words
 from .._search.names import BACKENDS, CREDENTIALS
+from .._times import duration
 
 # Never flags, which every user of the host can read
 SECRETS = ("webhook_token", *(f"search_{name}" for name in CREDENTIALS))

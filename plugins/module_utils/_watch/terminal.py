@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import datetime
 from functools import lru_cache
 
-from .._inputs import moment
 from .._rows import Row
 from .._table import padded, printable
+from .._times import moment
 
 _RED, _GREEN, _YELLOW, _BLUE, _ALARM = "31", "32", "33", "34", "1;31"
 _COLOURS = {
