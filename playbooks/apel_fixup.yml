@@ -1,7 +1,7 @@
 ---
 # Variables: docs/runbooks.md
 - name: Prepare
-  hosts: localhost
+  hosts: localhost,all  # whichever --limit leaves
   gather_facts: false
   tasks:
     - name: Check the variables

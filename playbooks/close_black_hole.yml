@@ -1,30 +1,36 @@
 ---
 # Variables: docs/runbooks.md
 - name: Prepare
-  hosts: localhost
+  hosts: localhost,all  # whichever --limit leaves
   gather_facts: false
   tasks:
     - name: Check the variables
       ansible.builtin.import_tasks: tasks/check_variables.yml
       vars:
         _takes: [hosts]
-        _needs: hosts
+        # A host that calls itself `all` must not close the pool.
+        _needs: one_host
 
 - name: Close a node that ends jobs quickly and badly
   hosts: "{{ poolops_hosts | default('!all', true) }}"
   gather_facts: false
   become: true
   tasks:
-    - name: Close it
-      # A host that calls itself `all` must not close the pool.
-      when: inventory_hostname == poolops_hosts
-      block:
-        - name: Ask for its state
-          poolops.htcondor.node:
-          register: _found
+    - name: Ask for its state
+      poolops.htcondor.node:
+      register: _found
 
-        - name: Close it, unless somebody has
-          poolops.htcondor.node:
-            state: closed
-            reason: Black hole, as seen by poolops watch
-          when: _found.state == 'open'
+    - name: Close it, unless somebody has
+      poolops.htcondor.node:
+        state: closed
+        reason: Black hole, as seen by poolops watch
+      when: _found.state == 'open'
+
+    - name: Report
+      ansible.builtin.debug:
+        msg: "{{ ('It would be closed' if ansible_check_mode else 'Closed') if _found.state == 'open' else 'Left closed, as it was found' }}"
+
+    - name: Give the figures to AWX
+      ansible.builtin.set_stats:
+        data:
+          close_black_hole: "{{ {inventory_hostname: {'was_open': _found.state == 'open'}} }}"

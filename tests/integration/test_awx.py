@@ -110,7 +110,7 @@ def test_the_wrappers_for_hosts(tmp_path):
             "deploy_watcher": {"wn": "present"}
         }
         assert SECRET in host("systemctl is-active poolops-watch-default && cat /opt/poolops-watch-default/config.json")
-        launch(tmp_path, "close_black_hole", **reach)
+        assert launch(tmp_path, "close_black_hole", **reach) == {"close_black_hole": {"wn": {"was_open": True}}}
         assert launch(tmp_path, "node_maintenance", **reach) == {
             "node_maintenance": {"wn": {"evicted": 0, "open": False}}
         }

@@ -1,3 +1,4 @@
+from ..testbed.ansible import environment
 from .helpers import HELD, NEVER_RUNS, PARKED, runbook
 
 
@@ -75,3 +76,12 @@ def test_a_failure_shows_the_table_and_fails_the_runbook(pool, env):
     assert (done.code, done.stats["release_jobs"]["failed"]) == (2, 1)
     assert done.shown()[1].split()[1:3] == [f"{cluster}.0", "failed"]
     assert token.split(".")[2] not in done.output
+
+
+def test_a_limit_does_not_skip_the_check_of_the_hosts(tmp_path):
+    (tmp_path / "hosts").write_text("[all:vars]\nansible_connection=local\n[nodes]\nwn1\nwn2\n")
+    flags = ["-i", tmp_path / "hosts", "--limit", "wn2", "--check"]
+    unnamed = runbook("node_maintenance", environment(), *flags)
+    group = runbook("close_black_hole", environment(), *flags[:2], "--check", hosts="nodes")
+    assert (unnamed.code, "Set poolops_hosts to hosts or groups" in unnamed.output) == (2, True), unnamed.output
+    assert (group.code, "Close a node" in group.output, "name of one host" in group.output) == (2, False, True)

@@ -1,22 +1,19 @@
 """poolops watch as a running program."""
 
-import contextlib
 import json
 import os
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
 from werkzeug import Request
 
 from ..journals import header, life
-from ..testbed.ansible import BIN, environment
-from ..testbed.demo import MEMORY_HOG
+from ..testbed.ansible import BIN
 from ..testbed.event_log import events as logged_events
 from ..testbed.pool import Pool, free_ports, wait_for
-from ..testbed.programs import CHECKOUT, children
-from ..testbed.search import java_home
+from ..testbed.programs import children
+from ..testbed.watcher import watching
 from ..testbed.web import front, reply, serving
 
 LOGGED = {
@@ -29,38 +26,6 @@ LOGGED = {
     "JobReleaseEvent": "released",
     "JobAbortedEvent": "removed",
 }
-
-
-def hearing_ctrl_c():
-    """A shell starts what it runs in the background with SIGINT ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-@contextlib.contextmanager
-def watching(journal, folder, *flags, **variables):
-    """The watcher, once it has told systemd that it is ready."""
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, (folder / "errors").open("a") as errors:
-        address = os.urandom(8).hex()
-        systemd.bind(f"\0{address}")
-        systemd.settimeout(60)
-        command = [
-            BIN / "poolops",
-            "watch",
-            "--journal",
-            journal,
-            "--state-dir",
-            folder / "state",
-            "--format=none",
-            *flags,
-        ]
-        with subprocess.Popen(
-            command, env={"NOTIFY_SOCKET": f"@{address}", **variables}, stderr=errors, preexec_fn=hearing_ctrl_c
-        ) as process:
-            try:
-                assert systemd.recv(100) == b"READY=1"
-                yield process
-            finally:
-                process.send_signal(signal.SIGINT)
 
 
 def lines(*paths):
@@ -133,47 +98,3 @@ def test_a_sink_that_is_down_loses_nothing_and_holds_up_no_other(tmp_path, searc
     assert ([event for batch in received for event in batch], max(map(len, received))) == (events, 4)
     assert search.documents(index) == {event["id"]: event for event in events}
     assert (watcher.returncode, [pid for pid in workers if Path(f"/proc/{pid}").exists()]) == (0, [])
-
-
-def test_the_rulebook_triages_a_memory_hold(pool, tmp_path):
-    [port] = free_ports(1)
-    (tmp_path / "hosts").write_text("localhost\n")
-    (tmp_path / "vars.yml").write_text(f"listen_port: {port}\n")
-    env = environment(pool, POOLOPS_WEBHOOK_TOKEN="s3cret", JAVA_HOME=java_home(), PYTHONUNBUFFERED=1)
-    env.update(PATH=f"{BIN}:{env['PATH']}", ANSIBLE_COLLECTIONS_PATH=str(CHECKOUT / "build/editable"))
-    command = [
-        BIN / "ansible-rulebook",
-        "-r",
-        "poolops.htcondor.job_events",
-        "-i",
-        "hosts",
-        "-e",
-        "vars.yml",
-        "-E",
-        "POOLOPS_WEBHOOK_TOKEN",
-    ]
-    with (
-        (tmp_path / "output").open("w") as output,
-        subprocess.Popen(
-            command,
-            cwd=tmp_path,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        ) as rulebook,
-    ):
-        try:
-            with watching(
-                pool.journal(pool.schedds[0]),
-                tmp_path,
-                f"--webhook=http://127.0.0.1:{port}/",
-                POOLOPS_WEBHOOK_TOKEN="s3cret",
-            ):
-                cluster = pool.submit(f"{MEMORY_HOG}\nrequest_memory = 128")
-                wait_for(lambda: rulebook.poll() is not None or pool.jobs("RequestMemory == 256"), "the triage", 150)
-            assert pool.values(cluster, "PoolopsResubmitAttempts") == [1], (tmp_path / "output").read_text()
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(rulebook.pid, signal.SIGKILL)

@@ -1,7 +1,8 @@
 ---
 # Variables and set-up: docs/watching.md
 - name: React to the events of poolops watch
-  hosts: all
+  # This becomes --limit, and `all` alone would keep the triage from running where the inventory has no localhost.
+  hosts: all,localhost
   sources:
     - eda.builtin.webhook:
         host: "{{ listen_host | default('127.0.0.1') }}"
