@@ -48,17 +48,17 @@ def given_ids_constraint(value: object) -> str:
 
 
 def ids_constraint(ids: Iterable[JobId]) -> str:
-    return _search(_merged(_Span(cluster, proc, proc) for cluster, proc in ids))
+    return _search(_merged((cluster, proc, proc) for cluster, proc in ids))
 
 
-def _merged(spans: Iterable[_Span]) -> list[_Span]:
-    merged: list[_Span] = []
-    for span in sorted(spans):
-        if merged and merged[-1].cluster == span.cluster and span.first <= merged[-1].last + 1:
-            merged[-1] = merged[-1]._replace(last=max(span.last, merged[-1].last))
-        else:
-            merged.append(span)
-    return merged
+def _merged(spans: Iterable[tuple[int, int, int]]) -> list[_Span]:
+    merged: list[list[int]] = []
+    for cluster, first, last in sorted(spans):
+        if not merged or merged[-1][0] != cluster or first > merged[-1][2] + 1:
+            merged.append([cluster, first, last])
+        elif last > merged[-1][2]:
+            merged[-1][2] = last
+    return [_Span(*span) for span in merged]
 
 
 def _search(spans: Sequence[_Span]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Job(NamedTuple):
     schedd: str
     id: JobId
     values: Row
-    texts: dict[str, str | None]
+    texts: Mapping[str, str | None]
     read_at: float
 
     @property
@@ -91,8 +91,11 @@ class Reading:
         referenced = {name for edit in (check or {}).values() for name in edit.references()}
         jobs = []
         now = time.monotonic()
+        # Most jobs have the same texts, which are then sent between processes once.
+        shared: dict[tuple[str | None, ...], dict[str, str | None]] = {}
         for ad in schedd.query(constraint, [*names, *self.texts, *referenced]):
-            texts = {name: stored(ad, name) for name in self.texts}
+            own = tuple([stored(ad, name) for name in self.texts])
+            texts = shared.get(own) or shared.setdefault(own, dict(zip(self.texts, own)))
             values = present(ad, names)
             job = Job(schedd.name, JobId(values["ClusterId"], values["ProcId"]), values, texts, now)
             if check and referenced and (looping := circular(check, ad)):

@@ -146,21 +146,22 @@ def carry_out(
 def _apply(pool: Pool, schedds: Sequence[Daemon], operation: Operation, due: Sequence[Work], mode: Mode) -> None:
     def apply(daemon: Daemon) -> dict[JobId, Ending]:
         batch = Batch(pool.connect(daemon), operation.reading, (w.job for w in due if w.job.schedd == daemon.name))
-        ending: tuple[str, str | None] = (CHANGED, None)
         try:
             operation.apply(batch)
         except DaemonError as error:
-            ending = (FAILED, str(error))
-        for job_id in list(batch.jobs):
-            batch.end(job_id, *ending)
-        # Sending every job back takes time, and only a diff or a failure looks at them.
-        return {i: e if mode.diff or e.outcome == FAILED else e._replace(last=None) for i, e in batch.endings.items()}
+            for job_id in list(batch.jobs):
+                batch.end(job_id, FAILED, str(error))
+        # Sending back the jobs that were changed as planned takes time, and only a diff looks at them.
+        for job_id in list(batch.jobs) if mode.diff else []:
+            batch.end(job_id, CHANGED)
+        return batch.endings
 
     busy = {work.job.schedd for work in due}
     answers = pool.attempt([schedd for schedd in pool.answering(schedds) if schedd.name in busy], apply)
+    as_planned = Ending(CHANGED, None, None)
     for work in due:
         if work.job.schedd in answers:
-            work.ending = answers[work.job.schedd][work.job.id]
+            work.ending = answers[work.job.schedd].get(work.job.id, as_planned)
         else:
             reason = f"the schedd may have taken part of the change; run again: {pool.not_contacted[work.job.schedd]}"
             work.ending = Ending(FAILED, reason, work.job)
