@@ -60,12 +60,13 @@ class CommandLine:
 
     def _idle(self, read: set[str]) -> Iterator[str]:
         for variable, value in self._typed.items():
-            name = variable.removeprefix(PREFIX) if variable.startswith(PREFIX) else None
-            if name in KNOWN.keys() - read and not is_blank(value):
+            if variable.startswith(PREFIX) and variable.removeprefix(PREFIX) not in read and not is_blank(value):
                 yield f"This runbook does not take {variable}."
-            elif name in _NARROWING & read and is_blank(value):
-                yield f"{variable} is empty, so it does not narrow what this runbook acts on."
         for pairs in self._pairs.values():
+            # As from a shell's variable that is not set. A survey's empty answers come as JSON.
+            for name in sorted(_NARROWING & read):
+                if pairs.get(PREFIX + name) == "":
+                    yield f"{PREFIX}{name} is empty, so it does not narrow what this runbook acts on."
             for name, following in zip(pairs, list(pairs)[1:]):
                 if name in _FREE_TEXT and not following.startswith((PREFIX, "ansible_")):
                     yield f"{name} is {excerpt(pairs[name])}: Ansible takes {following} for another variable."

@@ -55,7 +55,9 @@ def launch(folder, name, env, *, check=False, inventory=None, more=None, **answe
         )
     events = list(job.events)
     assert job.status == "successful", "\n".join(event.get("stdout", "") for event in events)[-3000:]
-    assert [event["stdout"] for event in events if re.search("no effect|does not take", event["stdout"])] == []
+    assert [
+        event["stdout"] for event in events if re.search("no effect|does not take|does not narrow", event["stdout"])
+    ] == []
     for secret in (SECRET, env.get("POOLOPS_CONDOR_TOKEN", SECRET).rpartition(".")[2]):
         assert secret not in json.dumps(events)
     return next(event for event in events if event["event"] == "playbook_on_stats")["event_data"].get("artifact_data")

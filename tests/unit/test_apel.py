@@ -304,3 +304,11 @@ def test_lines_that_apel_rejects_do_not_count(dialect):
                 assert parse(line + b"\n").id.decode() == entry["apel"][key]
                 assert parse(line[: len(line) // 2]) is None
                 assert parse(line.replace(b'"userDN', b'"user').replace(b"|1717", b"|x").replace(b"|17", b"|x")) is None
+
+
+def test_a_record_that_apel_rejects_is_warned_of(tmp_path):
+    folder = with_existing(tmp_path, "current")
+    (folder / "batch-edited").write_text("ce01.example.org#1002.1#1717458246;alpha002;815\n")
+    result = repair(folder, CASES / "history")
+    assert f"{result['rejected_lines']} existing lines are of a form that APEL rejects" in " ".join(result["warnings"])
+    assert len(written_lines(folder, "batch")) == len(EXPECTED["existing"]["current"]["missing_batch"])

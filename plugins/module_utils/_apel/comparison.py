@@ -131,7 +131,7 @@ class Comparison:
         # A job that can have no batch line gets no blah line either; the other way round it does.
         if not halves & BATCH:
             line = job.batch(dialect)
-            self.counts["unused_benchmarks"] += dialect == CURRENT and self._site.specs is None and job.has_benchmarks()
+            self.counts["unused_benchmarks"] += dialect == CURRENT and not self._site.specs and job.has_benchmarks()
             self._files["batch"].add(job.cluster, job.proc, line)
         if not halves & BLAH:
             self._files["blah"].add(job.cluster, job.proc, job.blah(dialect))

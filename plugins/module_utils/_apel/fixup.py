@@ -164,9 +164,13 @@ def _warn(comparison: Comparison, existing: Existing, host: Host) -> None:
             "were probably published and cleaned up. To take them, set min_job or since.",
         ),
         (counts["billed_twice"], "jobs have records in both dialects, and APEL counts them twice; see billed_twice."),
+        (existing.rejected, "existing lines are of a form that APEL rejects, and do not count as present."),
         (existing.foreign, "existing records have ids of neither dialect, and stand for no job here."),
         (counts["unknown_hours"], "jobs are in the audit without their core-hours, which cannot be worked out."),
-        (counts["unused_benchmarks"], "jobs have benchmarks that were not used, since there is no apel_config."),
+        (
+            counts["unused_benchmarks"],
+            "jobs have benchmarks that were not used, since no apel_config has one for ce_id.",
+        ),
     ]
     for count, text in warnings:
         if count:

@@ -105,7 +105,7 @@ class FinishedJob:
     def _factor(self, dialect: str) -> float:
         site = self._site
         benchmarks = self._ad[site.spec_attr] if dialect == CURRENT and site.specs else None
-        if benchmarks is not None and site.specs:
+        if benchmarks is not None:
             if not isinstance(benchmarks, dict):
                 raise Fault("bad_value", f"{site.spec_attr} is {excerpt(benchmarks)}, not a ClassAd of benchmarks")
             own = {name.lower(): value for name, value in benchmarks.items()}

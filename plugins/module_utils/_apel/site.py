@@ -30,7 +30,7 @@ _KNOBS = {
 
 @dataclass(frozen=True)
 class Site:
-    """`guessed` names the settings that nobody stated. `specs` is None where APEL has no configuration."""
+    """`guessed` names the settings that nobody stated."""
 
     ce_host: str
     batch_host: str
@@ -39,7 +39,7 @@ class Site:
     scaling_attr: str
     spec_attr: str
     scale_default: float | None
-    specs: Mapping[str, float] | None
+    specs: Mapping[str, float]
     use_wlcg_groups: bool
     groups: GroupMap
     output_dir: str
@@ -61,7 +61,7 @@ class Site:
             default = _factor(known["scale_default"] or "1.0")
         with option("apel_config"):
             config = options["apel_config"] or _if_present("/etc/apel/client.cfg")
-            specs = _specs(config, ce_id) if config else None
+            specs = _specs(config, ce_id) if config else {}
         with option("group_map"):
             groups = GroupMap(
                 options["group_map"]

@@ -68,7 +68,7 @@ _NUMBERS = _Numbers()
 
 
 def text(name: bytes, job: Attributes, cluster: Attributes) -> str | None:
-    found = job.get(name) or cluster.get(name)
-    if not found or len(found) < 2 or found[0] != found[-1] or not found.startswith(b'"'):
+    found = (job.get(name) or cluster.get(name) or b"").rstrip()
+    if len(found) < 2 or found[0] != found[-1] or not found.startswith(b'"'):
         return None
     return found[1:-1].replace(b'\\"', b'"').decode(errors="replace")
