@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test test-matrix lint unit integration bench reference clean
+.PHONY: demo demo-shell test test-matrix lint unit integration bench reference clean
 
 demo: $(VENV)/.demo  ## Run the runbooks against a throwaway pool
 	@python -m tests.testbed.demo
+
+demo-shell: $(VENV)/.demo  ## A shell in which that pool is yours to try them on
+	@python -m tests.testbed.demo --shell
 
 test: lint  ## The linters and all tests
 	pytest -n 3 --dist loadgroup

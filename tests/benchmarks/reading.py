@@ -1,6 +1,7 @@
 """Counting and listing 10,000 and 100,000 jobs."""
 
 import tempfile
+from pathlib import Path
 
 from ..testbed.ansible import BIN, environment, task
 from ..testbed.pool import Pool
@@ -41,11 +42,10 @@ def main():
                 found = costs[name, total] = median(lambda tasks=tasks: playbook_cost(tasks, env))
                 show(f"{total:,} jobs: {name}", found.seconds, f"s, {found.megabytes:.0f} MB")
         page = ["poolops.htcondor.pool_report", "-e", f"poolops_html={folder}/pool.html"]
-        show(
-            "100,000 jobs: pool_report with its web page",
-            median(lambda: cost(BIN / "ansible-playbook", *page, env=env)).seconds,
-            "s",
-        )
+        reported = median(lambda: cost(BIN / "ansible-playbook", *page, env=env))
+        text = Path(folder, "pool.html").read_text()
+        assert "jobs: 100,000" in text
+        show("100,000 jobs: pool_report with its web page", reported.seconds, f"s, a page of {len(text) / 1000:.0f} kB")
         baseline = median(lambda: playbook_cost(by_hand(pool, queued), env))
     show("100,000 jobs: condor_q -json and from_json", baseline.seconds, f"s, {baseline.megabytes:.0f} MB")
     judge(

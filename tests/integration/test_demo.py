@@ -12,14 +12,15 @@ from .helpers import processes_mentioning
 
 
 @pytest.fixture
-def demo():
+def demo(request):
     """The running demo. Afterwards, nothing of it may be left."""
     with tempfile.TemporaryDirectory() as scratch:
         os.chmod(scratch, 0o755)
         with subprocess.Popen(
-            [sys.executable, "-m", "tests.testbed.demo"],
+            [sys.executable, "-m", "tests.testbed.demo", *getattr(request, "param", [])],
             cwd=CHECKOUT,
             env={**os.environ, "TMPDIR": scratch},
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -35,6 +36,17 @@ def test_the_demo_runs_to_its_end(demo):
     assert "Check mode, nothing was written. 3 changed" in output
     # The demo has no CE, and so none of its records.
     assert [line for line in output.splitlines() if "WARNING" in line and "No record of the CE's own" not in line] == []
+
+
+@pytest.mark.parametrize("demo", [["--shell"]], indirect=True)
+def test_the_shell_reaches_the_pool_and_the_search_server(demo):
+    script = """set -e
+    ansible-playbook poolops.htcondor.remove_jobs -e poolops_hold_codes=15
+    ansible-playbook poolops.htcondor.export_status
+    echo "still held: $(condor_q -global -all -constraint 'JobStatus == 5' -af HoldReasonCode | sort -u | xargs)"
+    """
+    output, _ = demo.communicate(script)
+    assert (demo.returncode, "20 changed" in output, "still held: 13 21\n" in output) == (0, True, True), output
 
 
 def test_ctrl_c_stops_everything(demo):

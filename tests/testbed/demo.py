@@ -1,5 +1,7 @@
-"""`make demo`: the runbooks against a throwaway pool."""
+"""`make demo`: the runbooks against a throwaway pool. With --shell, the user runs them."""
 
+import contextlib
+import json
 import shlex
 import signal
 import subprocess
@@ -60,77 +62,63 @@ def show(env, title, runbook, *flags):
     run(env, title, "ansible-playbook", f"poolops.htcondor.{runbook}", *flags)
 
 
+def settings(pool):
+    return environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", ANSIBLE_REMOTE_TMP=pool.folder / "ansible")
+
+
+def extra(**answers):
+    """Flags for a runbook's variables."""
+    texts = (
+        json.dumps({f"poolops_{name}": value}) if isinstance(value, dict) else f"poolops_{name}={value}"
+        for name, value in answers.items()
+    )
+    return [word for text in texts for word in ("-e", text)]
+
+
 def tour(pool):
-    env = environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", ANSIBLE_REMOTE_TMP=pool.folder / "ansible")
-    memory = ["-e", "poolops_hold_codes=21", "-e", '{"poolops_attributes": {"RequestMemory": 1024}}']
-    restart = ["-e", "poolops_match=analysis", "-e", "poolops_redirector=root://xrootd.example.org"]
+    env = settings(pool)
+    memory = extra(hold_codes=21, attributes={"RequestMemory": 1024})
+    restart = extra(match="analysis", redirector="root://xrootd.example.org")
     show(env, "What is going on?", "pool_report")
     show(env, "Preview: more memory for the jobs that ran out of it", "release_jobs", *memory, "--check", "--diff")
-    show(
-        env,
-        "Let rules do that, and say why the other jobs are held",
-        "triage_held_jobs",
-        "-e",
-        "poolops_memory_factor=8",
-    )
-    show(env, "Release alice's other jobs", "release_jobs", "-e", "poolops_owners=alice")
-    show(env, "A second run changes nothing", "release_jobs", "-e", "poolops_owners=alice")
+    show(env, "Let rules do that, and say why the other jobs are held", "triage_held_jobs", *extra(memory_factor=8))
+    show(env, "Release alice's other jobs", "release_jobs", *extra(owners="alice"))
+    show(env, "A second run changes nothing", "release_jobs", *extra(owners="alice"))
     show(env, "Restart a running job with another redirector", "resubmit_jobs", "--diff", *restart)
-    show(env, "Remove the jobs whose input is missing", "remove_jobs", "-e", "poolops_hold_codes=13")
+    show(env, "Remove the jobs whose input is missing", "remove_jobs", *extra(hold_codes=13))
     with tempfile.TemporaryDirectory() as folder:
-        settings = {
-            "sources": f"{pool.folder}/spool/*/history",
-            "output_dir": folder,
-            "dialect": "current",
-            "settle": 0,
-            "use_wlcg_groups": True,
-            "ce_host": "ce.pool.test",
-        }
-        apel = [word for name, value in settings.items() for word in ("-e", f"poolops_apel_{name}={value}")]
-        show(env, "Write the accounting records of the jobs that have run", "apel_fixup", *apel)
-    show(
-        env,
-        "Why does this glidein entry run no jobs?",
-        "glidein_entry_report",
-        "-e",
-        "poolops_entry=Site_ce1",
-        "-e",
-        f"poolops_factory_collectors={pool.collectors[0]}",
-    )
+        files = extra(apel_sources=f"{pool.folder}/spool/*/history", apel_output_dir=folder, apel_settle=0)
+        site = extra(apel_dialect="current", apel_use_wlcg_groups=True, apel_ce_host="ce.pool.test")
+        show(env, "Write the accounting records of the jobs that have run", "apel_fixup", *files, *site)
+    entry = extra(entry="Site_ce1", factory_collectors=pool.collectors[0])
+    show(env, "Why does this glidein entry run no jobs?", "glidein_entry_report", *entry)
+    replay = ["poolops", "watch", "--replay", str(pool.journal(pool.schedds[0])), "--abnormal"]
     run(
-        env,
-        "All that happened, from the schedd's journal",
-        "poolops",
-        "watch",
-        "--replay",
-        str(pool.journal(pool.schedds[0])),
-        "--abnormal",
+        env, "What went wrong, from the schedd's journal (deploy_watcher makes this a service, and needs root)", *replay
     )
-    node = [
-        "-e",
-        "poolops_hosts=localhost",
-        "-e",
-        "ansible_become=false",
-        "-e",
-        "poolops_evict=true",
-        "-e",
-        "poolops_wait_timeout=0",
-    ]
-    show({**env, **pool.client_settings()}, "Empty the node and open it again", "node_maintenance", *node)
-    export(env)
+    on_the_node, here = {**env, **pool.client_settings()}, [*extra(hosts="localhost"), "-e", "ansible_become=false"]
+    show(on_the_node, "Empty the node and open it again", "node_maintenance", *here, *extra(evict=True, wait_timeout=0))
+    show(on_the_node, "Close it, as the rulebook does with a black hole", "close_black_hole", *here)
+    with search_server() as reach:
+        show({**env, **reach}, "What did jobs claim?", "export_status", *extra(site_map={"pool.test": "Home"}))
 
 
-def export(env):
+@contextlib.contextmanager
+def search_server():
     print("\nStarting OpenSearch.", flush=True)
     with OpenSearch() as search:
-        reach = {"POOLOPS_SEARCH_URL": search.url, "POOLOPS_SEARCH_BACKEND": search.backend}
-        show(
-            {**env, **reach},
-            "What did jobs claim?",
-            "export_status",
-            "-e",
-            '{"poolops_site_map": {"pool.test": "Home"}}',
-        )
+        yield {"POOLOPS_SEARCH_URL": search.url, "POOLOPS_SEARCH_BACKEND": search.backend}
+
+
+def shell(pool):
+    with contextlib.ExitStack() as stack:
+        env = {**settings(pool), **pool.client_settings(), "PS1": r"(demo) \W\$ "}
+        try:
+            env.update(stack.enter_context(search_server()))
+        except TestbedError as error:
+            print(f"export_status will have no server: {error}")
+        print("Try condor_q -global -all, or ansible-playbook poolops.htcondor.pool_report. End with exit.", flush=True)
+        subprocess.run(["bash", "--norc"], env={**env, "PATH": f"{BIN}:{env['PATH']}"}, check=False)
 
 
 def main():
@@ -138,12 +126,10 @@ def main():
         signal.signal(number, signal.default_int_handler)
     try:
         with Pool() as pool:
-            print(
-                f"A pool is running at {', '.join(pool.collectors)}. Submitting jobs and waiting for trouble.",
-                flush=True,
-            )
+            print(f"A pool is running at {', '.join(pool.collectors)}.")
+            print("Submitting jobs and waiting for trouble.", flush=True)
             populate(pool)
-            tour(pool)
+            (shell if sys.argv[1:] == ["--shell"] else tour)(pool)
     except KeyboardInterrupt:
         sys.exit("\nInterrupted. The pool is stopped.")
     except (TestbedError, subprocess.CalledProcessError) as error:
