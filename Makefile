@@ -13,8 +13,9 @@ demo-shell: $(VENV)/.demo  ## A shell in which that pool is yours to try them on
 test: lint  ## The linters and all tests
 	pytest -n 3 --dist loadgroup
 
-test-matrix: $(VENV)/.dev  ## The tests with the oldest and the newest ansible-core, and older bindings
+test-matrix: $(VENV)/.dev  ## The tests with three versions of ansible-core and of the bindings
 	python -m tests.matrix oldest
+	python -m tests.matrix middle
 	python -m tests.matrix newest
 
 lint: $(VENV)/.dev

@@ -1,4 +1,4 @@
-"""`make test-matrix`: the tests with other versions than those of `make test`, which takes the newest bindings."""
+"""`make test-matrix`: the tests with the oldest and newest of all that is supported, and with the 25.0 bindings."""
 
 import os
 import subprocess
@@ -9,7 +9,8 @@ from .testbed.programs import CHECKOUT, cache_dir, conda_environment, run
 # The controller's Python and packages, and the Python on which modules run, if it is another
 ROWS = {
     "oldest": ("3.10", ["ansible-core==2.16.*", "htcondor==24.0.*"], "3.9"),
-    "newest": ("3.13", ["ansible-core", "htcondor==25.0.*"], None),
+    "middle": ("3.12", ["ansible-core==2.18.*", "htcondor==25.0.*"], None),
+    "newest": ("3.13", ["ansible-core", "htcondor"], None),
 }
 # These install their own versions, or show no more than the others.
 LEFT_OUT = ["integration/test_installing.py", "integration/test_demo.py", "integration/test_job_resubmit_killed.py"]

@@ -12,6 +12,7 @@ notes:
     case, such as E(POOLOPS_SEARCH_URL). An empty variable counts as not set.
   - Give at most one kind of credentials. Over plain HTTP they cause a warning.
   - Each request gets O(timeout). One that gets no answer, 429 or 5xx is tried again six times within 16 seconds.
+    Until a server has answered once, each of its nodes gets three tries.
 options:
   url:
     description: The search server's address, or those of several nodes. A bare host stands for C(http://HOST:9200).
