@@ -105,4 +105,4 @@ def _cure(name: str, text: str) -> str:
     value = typed[1] if typed and name in _FREE_TEXT else "VALUE"
     if re.fullmatch(r"'[^']*'|\"[^\"]*\"", value):
         value = value[1:-1]
-    return f"Nothing was done. Give it as JSON: -e {shlex.quote(json.dumps({name: value}, ensure_ascii=False))}"
+    return f"Give it as JSON: -e {shlex.quote(json.dumps({name: value}, ensure_ascii=False))}"

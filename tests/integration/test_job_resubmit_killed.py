@@ -29,7 +29,7 @@ def test_killed_before_any_write(pool, env, run, tmp_path):
         pool.submit(f'{PARKED}\n+Out = "held.stdout"\n{sites}')
         pool.submit(f"{NEVER_RUNS}\n{sites}")
         pool.wait_until(running, "NumJobStarts == 1")
-        killed = interfere(resubmit, env, before_write=write, meanwhile=kill)
+        killed = interfere(resubmit, {**env, "TMPDIR": str(tmp_path)}, before_write=write, meanwhile=kill)
         [again] = run(resubmit)
         assert (again["failed"], again["changed"]) == (False, killed is not None), again
         jobs = [

@@ -58,7 +58,9 @@ def test_remove_jobs_never_widens_its_selection(pool, env):
     cut = runbook("remove_jobs", env, "-e", "poolops_constraint=ProcId == 7")
     unprefixed = runbook("remove_jobs", env, "-e", "owners=bob", status="held")
     late = runbook("remove_jobs", env, status="held", max_rows="all")
-    assert (cut.code, """-e '{"poolops_constraint": "ProcId == 7"}'""" in cut.output) == (2, True), cut.output
+    assert (cut.code, """-e '{"poolops_constraint": "ProcId == 7"}'""" in cut.results[0]["msg"]) == (2, True), (
+        cut.output
+    )
     assert (unprefixed.code, "Did you mean poolops_owners?" in unprefixed.output) == (2, True)
     assert (late.code, "poolops_max_rows: 'all' is not a whole number" in late.output) == (2, True)
     assert (unanswered.code, "No jobs are selected" in unanswered.output) == (2, True)

@@ -17,7 +17,6 @@ def interfere(task, env, *, before_write, meanwhile):
         folder = Path(name)
         pause = {
             "PYTHONPATH": str(Path(__file__).with_name("pause")),
-            "TMPDIR": name,  # for what a killed module leaves
             "TESTBED_PAUSE_FOLDER": name,
             "TESTBED_PAUSE_BEFORE": str(before_write),
         }
