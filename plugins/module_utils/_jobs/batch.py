@@ -175,17 +175,7 @@ class Batch:
         return [job_id for job_id in ids if job_id in self.jobs]
 
     def _lacking(self, wanted: Mapping[JobId, Edits]) -> dict[JobId, Edits]:
-        # Jobs share their texts, and mostly their edits.
-        known: dict[tuple[int, int], Edits] = {}
-        lacking = {}
-        for job_id in self._present(wanted):
-            job, edits = self.jobs[job_id], wanted[job_id]
-            key = (id(job.texts), id(edits))
-            if key not in known:
-                known[key] = job.lacks(edits)
-            if known[key]:
-                lacking[job_id] = known[key]
-        return lacking
+        return {i: edits for i in self._present(wanted) if (edits := self.jobs[i].lacks(wanted[i]))}
 
 
 def _words(ids: list[JobId]) -> list[str]:
