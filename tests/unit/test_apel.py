@@ -78,7 +78,9 @@ def test_every_case(tmp_path, dialect, saved):
 
 
 @both_dialects
-@pytest.mark.parametrize("saved", [bytes, SAVED["crlf"], SAVED["blank lines"], bz2.compress])
+@pytest.mark.parametrize(
+    "saved", [bytes, SAVED["crlf"], SAVED["blank lines"], bz2.compress, lambda text: text.replace(b"\n", b"\r")]
+)
 def test_only_what_is_missing_is_written_and_only_once(tmp_path, dialect, saved):
     folder = with_existing(tmp_path, dialect)
     for path in folder.glob("*-ce01"):

@@ -110,9 +110,11 @@ class Existing:
 
 def _lines(path: str) -> Iterator[bytes]:
     try:
-        rest = b""
+        rest, bare_returns = b"", None
         for chunk in chunks(path):
-            *whole, rest = (rest + chunk).split(b"\n")
+            if bare_returns is None:
+                bare_returns = b"\n" not in chunk and b"\r" in chunk
+            *whole, rest = (rest + chunk).split(b"\r" if bare_returns else b"\n")
             if len(rest) > _MAX_LINE or chunk.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise OSError("it is no UTF-8 text of records")
             yield from (line.removesuffix(b"\r") + b"\n" for line in whole if line.strip())
