@@ -34,6 +34,7 @@ EXITED = {"NumJobCompletions": 1, "ExitCode": 0, "ExitBySignal": False}
         ({"JobStatus": 3, **VACATED, "EnteredCurrentStatus": T + 33}, "evicted"),
         ({"JobStatus": 5, **VACATED, "VacateReasonCode": 0, "EnteredCurrentStatus": T + 11}, "removed"),
         ({"JobStatus": 1, **VACATED, "VacateReasonCode": 21}, "removed"),
+        ({"JobStatus": 1, **VACATED, "VacateReasonCode": 13, "VacateReasonSubCode": -1003}, "evicted"),
         ({"JobStatus": 3, **VACATED, "VacateReasonCode": 1023}, "removed"),
         ({"JobStatus": 5, **VACATED, "VacateReasonCode": None, "EnteredCurrentStatus": T + 11}, "removed"),
         ({"JobStatus": 1, **VACATED, "VacateReasonCode": 1006}, None),

@@ -16,12 +16,14 @@ CATEGORIES = FINISHED, FAILED, STOPPED, EVICTED = ("finished", "failed", "remove
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 NAMES = (
     *("GlobalJobId", "JobStatus", "EnteredCurrentStatus", "JobCurrentStartDate", "JobLastStartDate", "ShadowBday"),
-    *("RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime", "LastVacateTime", "VacateReasonCode"),
+    *("RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime", "LastVacateTime"),
+    *("VacateReasonCode", "VacateReasonSubCode"),
     *("CompletionDate", "EpochWriteDate", "EpochAdType", "ExitCode", "ExitBySignal", "NumJobCompletions", "ToE"),
     *("HoldReasonCode", "LastHoldReasonCode", "NumHolds", "JobRunCount", *(f"Request{name}" for name in RESOURCES)),
 )
 
 # Values of VacateReasonCode. Those below the first are hold codes, and 0 for a hold or removal by a person.
+# With a subcode from -1000 down, a hold code blames the machine, and the job is not held.
 _FIRST_VACATE_CODE, _JOB_REMOVED = 1000, 1023
 _NEVER_ACTIVATED = {1006, *range(1026, 1037)}
 _HELD_FROM_BIRTH = (None, 15, 16)
@@ -98,7 +100,8 @@ def _category(ad: Ad, start: int, stopped: bool) -> str | None:
     elif isinstance(code, int):
         if code in _NEVER_ACTIVATED:
             return None
-        stopped = code < _FIRST_VACATE_CODE or code == _JOB_REMOVED
+        held = code < _FIRST_VACATE_CODE and (as_number(ad["VacateReasonSubCode"]) or 0) > -_FIRST_VACATE_CODE
+        stopped = held or code == _JOB_REMOVED
     return STOPPED if stopped else EVICTED
 
 
@@ -114,7 +117,7 @@ def _exited(ad: Ad, start: int) -> bool:
 
 
 def _left_machine(ad: Ad) -> int:
-    """From the starter's ticket of execution, where there is one."""
+    """From the starter's ticket of execution, which later schedds of 24.x no longer keep."""
     return _time({"When": None, **ad["ToE"]}, "When") if isinstance(ad["ToE"], dict) else 0
 
 
