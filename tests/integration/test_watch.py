@@ -10,22 +10,11 @@ from werkzeug import Request
 
 from ..journals import header, life
 from ..testbed.ansible import BIN
-from ..testbed.event_log import events as logged_events
+from ..testbed.event_log import by_job, transitions
 from ..testbed.pool import Pool, free_ports, wait_for
 from ..testbed.programs import children
 from ..testbed.watcher import watching
 from ..testbed.web import front, reply, serving
-
-LOGGED = {
-    "SubmitEvent": "submitted",
-    "ExecuteEvent": "started",
-    "JobTerminatedEvent": "completed",
-    "JobEvictedEvent": "evicted",
-    "ShadowExceptionEvent": "evicted",
-    "JobHeldEvent": "held",
-    "JobReleaseEvent": "released",
-    "JobAbortedEvent": "removed",
-}
 
 
 def lines(*paths):
@@ -37,7 +26,7 @@ def test_live_events_match_the_event_log_across_rotations_and_a_kill(tmp_path):
     with Pool(("ap1",), config=config) as pool:
         [schedd], file = pool.schedds, tmp_path / "events.jsonl"
         with watching(pool.journal(schedd), tmp_path, "--file", file) as watcher:
-            # Without a lease, a shadow that loses its starter cannot reconnect, and ends in an exception.
+            # Without a lease, a shadow that loses its starter cannot reconnect, so the run ends.
             crashing = pool.submit("+JobLeaseDuration = undefined")
             pool.wait_until(crashing, "NumJobStarts == 1")
             os.kill(next(pool.descendants("condor_starter")), signal.SIGKILL)
@@ -52,16 +41,11 @@ def test_live_events_match_the_event_log_across_rotations_and_a_kill(tmp_path):
             pool.wait_until(crashing, "NumShadowStarts > 1 && JobStatus == 2 && time() - JobCurrentStartDate > 2")
             pool.submit("executable = /bin/false")
             wait_for(lambda: any(event.get("exit_code") for event in lines(file)), "the last event")
-        logged = [
-            event for event in logged_events(pool, schedd) if event["Cluster"] >= crashing and event["MyType"] in LOGGED
-        ]
+        truth = [(job, kind) for job, kind in transitions(pool, schedd) if int(job.split(".")[0]) >= crashing]
     assert (watcher.returncode, (tmp_path / "errors").read_text()) == (0, "")
-    assert "ShadowExceptionEvent" in [event["MyType"] for event in logged]
+    assert (f"{crashing}.0", "evicted") in truth
     events = list({event["id"]: event for event in lines(file)}.values())
-    truth = [(f"{event['Cluster']}.{event['Proc']}", LOGGED[event["MyType"]]) for event in logged]
-    assert sorted(((event["job"], event["event"]) for event in events), key=lambda pair: pair[0]) == sorted(
-        truth, key=lambda pair: pair[0]
-    )
+    assert by_job((event["job"], event["event"]) for event in events) == truth
     assert {event["host"] for event in events if event["event"] == "started"} == {"ep1.pool.test"}
     assert len({event["id"].split(".")[-2] for event in events}) > 1  # the journals' numbers
 

@@ -4,13 +4,15 @@ import os
 import shutil
 import tempfile
 
-from .programs import cached, debian, relocate, run
+from .programs import STABLE, cached, debian, relocate, run
 
 _QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 
 
 def _unpack(root):
-    debian(root, "--mode=chrootless", "--variant=extract", "--include=chromium-headless-shell,fonts-dejavu-core")
+    debian(
+        STABLE, root, "--mode=chrootless", "--variant=extract", "--include=chromium-headless-shell,fonts-dejavu-core"
+    )
     relocate(root, "usr/lib/chromium/chrom*")
     (root / "fonts.conf").write_text(
         f"<fontconfig><dir>{root}/usr/share/fonts</dir><cachedir>{root}/font-cache</cachedir></fontconfig>"

@@ -1,4 +1,4 @@
-"""A throwaway Debian 13 host with systemd and a one-machine HTCondor pool, in namespaces of its own. Needs root."""
+"""A throwaway Debian host with systemd and a one-machine HTCondor pool, in namespaces of its own. Needs root."""
 
 import contextlib
 import errno
@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 from .pool import wait_for
-from .programs import CHECKOUT, TestbedError, Throwaway, cached, debian, ends_with_us, run
+from .programs import CHECKOUT, TestbedError, Throwaway, cached, condor_suite, debian, ends_with_us, run
 
 _PACKAGES = "condor,systemd,systemd-sysv,dbus,python3,python3-venv"
 _CONNECTION = str(Path(__file__).with_name("connection_plugins"))
@@ -17,7 +17,7 @@ _CONNECTION = str(Path(__file__).with_name("connection_plugins"))
 
 def _install(folder):
     folder.mkdir()
-    debian(folder / "root", "--variant=apt", f"--include={_PACKAGES}")
+    debian(condor_suite(), folder / "root", "--variant=apt", f"--include={_PACKAGES}")
     run("sh", CHECKOUT / "tools/unpack_debs.sh", folder / "tools", "systemd-container", "libsystemd-shared")
 
 
@@ -28,7 +28,7 @@ class Host(Throwaway):
         if os.getuid():
             raise TestbedError("a host with systemd needs root")
         self.name = name
-        self._installed = cached("host", _install)
+        self._installed = cached(f"host-{condor_suite()}", _install)
         self._process = None
 
     def _stop(self):

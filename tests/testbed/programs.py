@@ -1,4 +1,4 @@
-"""Find HTCondor's programs: on PATH, else Debian 13's packages unpacked into a cache. Needs no root."""
+"""Find HTCondor's programs: on PATH, else Debian's packages unpacked into a cache. Needs no root."""
 
 import ctypes
 import fcntl
@@ -13,7 +13,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PR_SET_PDEATHSIG = 1
-SUITE = "trixie"
+STABLE = "trixie"
 KEYRING = "usr/share/keyrings/debian-archive-keyring.gpg"
 
 
@@ -110,27 +110,43 @@ def ends_with_us(number):
 def condor_prefix():
     """The folder that holds HTCondor's bin, sbin and libexec."""
     installed = shutil.which("condor_master", path=f"{os.environ['PATH']}:/usr/sbin")
-    return Path(installed).resolve().parent.parent if installed else cached(f"condor-{SUITE}", _unpack) / "usr"
+    if installed and condor_suite() == STABLE:
+        return Path(installed).resolve().parent.parent
+    return cached(f"condor-{condor_suite()}", _unpack) / "usr"
 
 
-def debian(root, *options):
-    """Make a tree of Debian 13's packages."""
+def condor_suite():
+    """The release of Debian from which the daemons come."""
+    return os.environ.get("POOLOPS_TEST_DEBIAN") or STABLE
+
+
+def condor_version():
+    printed = run(condor_prefix() / "bin/condor_version", env={"CONDOR_CONFIG": "/dev/null"})
+    return tuple(map(int, printed.split()[1].split(".")))
+
+
+def debian(suite, root, *options):
+    """Make a tree of the packages of a release of Debian."""
     if not shutil.which("apt-get"):
         raise TestbedError("Without apt, Debian's packages cannot be fetched: install HTCondor and put it on PATH")
+    # A machine whose mirror lags has told its own apt so, and mmdebstrap does not read that.
+    inherited = [f"--aptopt={line}" for line in run("apt-config", "dump", "Acquire::Check-Valid-Until").splitlines()]
     with tempfile.TemporaryDirectory() as scratch:
         tools = Path(scratch)
         tools.chmod(0o755)
         run("sh", CHECKOUT / "tools/unpack_debs.sh", tools, "mmdebstrap", "debian-archive-keyring")
-        run(tools / "usr/bin/mmdebstrap", *options, f"--keyring={tools / KEYRING}", SUITE, root, umask=0o022)
+        run(
+            tools / "usr/bin/mmdebstrap", *options, *inherited, f"--keyring={tools / KEYRING}", suite, root, umask=0o022
+        )
 
 
 def _unpack(root):
-    debian(root, "--mode=chrootless", "--variant=extract", "--include=condor")
+    debian(condor_suite(), root, "--mode=chrootless", "--variant=extract", "--include=condor")
     relocate(root, "usr/bin/condor_*", "usr/sbin/condor_*", "usr/libexec/condor/condor_*")
 
 
 def relocate(root, *patterns):
-    """Make the programs load Debian 13's libraries, whatever this machine has."""
+    """Make the programs load the tree's libraries, whatever this machine has."""
     patchelf = Path(sys.executable).with_name("patchelf")
     loader = next(root.glob("usr/lib/*-linux-gnu/ld-linux*"))
     libraries = f"{root}/usr/lib:{loader.parent}"
