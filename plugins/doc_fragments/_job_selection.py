@@ -20,7 +20,7 @@ options:
   status:
     description:
       - Any of V(idle), V(running), V(removed), V(completed), V(held), V(transferring_output) and V(suspended),
-        or numbers of C(JobStatus).
+        or numbers of C(JobStatus), such as V(9) for blocked and V(10) for preparing.
     type: list
     elements: raw
   hold_codes:

@@ -168,11 +168,17 @@ def test_expressions_see_any_attribute_but_secrets(tmp_path):
 
 
 def test_any_other_change_is_unexpected(tmp_path):
-    events = events_of(tmp_path, submitted(1), status(1, 9), status(1, 9), status(1, 4))
+    events = events_of(tmp_path, submitted(1), status(1, 8), status(1, 8), status(1, 4))
     assert [(event["event"], event["from_status"], event["to_status"]) for event in events[1:]] == [
-        ("unexpected", 1, 9),
-        ("unexpected", 9, 4),
+        ("unexpected", 1, 8),
+        ("unexpected", 8, 4),
     ]
+
+
+def test_blocked_and_preparing_jobs_wait_as_idle_ones_do(tmp_path):
+    prepared_held = submitted(2, HoldReasonCode=15).replace("JobStatus 1", "JobStatus 10") + status(2, 5)
+    events = events_of(tmp_path, submitted(1), *(status(1, number) for number in (9, 5, 1, 9, 1, 9, 3)), prepared_held)
+    assert [event["event"] for event in events] == ["submitted", "held", "released", "removed", "submitted"]
 
 
 def test_a_black_hole_is_named_once_and_not_for_one_owners_jobs(tmp_path):

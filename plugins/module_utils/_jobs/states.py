@@ -23,12 +23,12 @@ from .selection import Selection
 from .status import (
     COMPLETED,
     HELD,
-    IDLE,
     ON_A_MACHINE,
     REMOVED,
     RUNNING,
     SUSPENDED,
     TRANSFERRING_OUTPUT,
+    WAITING,
     status_name,
 )
 from .writing import Operation, carry_out, report, writable_schedds
@@ -47,12 +47,12 @@ class _State:
 
 _EXECUTING = {RUNNING, TRANSFERRING_OUTPUT}
 STATES = {
-    "held": _State(HOLD, {IDLE, *ON_A_MACHINE}, {HELD}, "held"),
-    "released": _State(RELEASE, {HELD}, {IDLE, *ON_A_MACHINE}, "idle"),
-    "absent": _State(REMOVE, {IDLE, HELD, COMPLETED, *ON_A_MACHINE}, {REMOVED}, "removed"),
+    "held": _State(HOLD, {*WAITING, *ON_A_MACHINE}, {HELD}, "held"),
+    "released": _State(RELEASE, {HELD}, {*WAITING, *ON_A_MACHINE}, "idle"),
+    "absent": _State(REMOVE, {*WAITING, HELD, COMPLETED, *ON_A_MACHINE}, {REMOVED}, "removed"),
     "suspended": _State(SUSPEND, _EXECUTING, {SUSPENDED}, "suspended"),
     "resumed": _State(RESUME, {SUSPENDED}, _EXECUTING, "running"),
-    "vacated": _State(VACATE, _EXECUTING, {IDLE}, "idle"),
+    "vacated": _State(VACATE, _EXECUTING, WAITING, "idle"),
 }
 
 

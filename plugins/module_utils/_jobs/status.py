@@ -5,6 +5,9 @@ from __future__ import annotations
 from .._errors import InputError, excerpt
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD, TRANSFERRING_OUTPUT, SUSPENDED = range(1, 8)
+# Of schedds from 25.x: a job waits for its common input files, or for the schedd's own tasks after its submission.
+BLOCKED, PREPARING = 9, 10
+WAITING = frozenset({IDLE, BLOCKED, PREPARING})
 ON_A_MACHINE = frozenset({RUNNING, TRANSFERRING_OUTPUT, SUSPENDED})
 ENDED = frozenset({REMOVED, COMPLETED})
 
@@ -21,7 +24,7 @@ _NUMBERS = {name: number for number, name in STATUS_NAMES.items()}
 
 
 def status_name(number: object) -> str:
-    """Newer schedds have more statuses; those are shown as their number."""
+    """Any other status is shown as its number, and playbooks may rely on that."""
     return STATUS_NAMES.get(number, str(number)) if isinstance(number, int) else "unknown"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .._jobs.status import COMPLETED, HELD, IDLE, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT
+from .._jobs.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, WAITING
 from .._rows import Row, as_number
 from .._times import LAST_TIME, iso_time
 from .ads import Names, number, text
@@ -30,14 +30,15 @@ BLANK: Row = {
     **dict.fromkeys(("run_seconds", "queue_seconds", *_REQUESTS, "starts", "flags")),
 }
 
-_ACTIVE = (IDLE, *ON_A_MACHINE)
+_ACTIVE = (*WAITING, *ON_A_MACHINE)
 # None for a change that is no event
 _KINDS: dict[tuple[int | None, int | None], str | None] = {
-    (IDLE, RUNNING): "started",
+    **{(old, new): None for old in WAITING for new in WAITING},
+    **{(old, RUNNING): "started" for old in WAITING},
     **{(old, COMPLETED): "completed" for old in ON_A_MACHINE},
-    **{(old, IDLE): "evicted" for old in ON_A_MACHINE},
+    **{(old, new): "evicted" for old in ON_A_MACHINE for new in WAITING},
     **{(old, HELD): "held" for old in _ACTIVE},
-    (HELD, IDLE): "released",
+    **{(HELD, new): "released" for new in WAITING},
     **{(old, REMOVED): "removed" for old in (*_ACTIVE, HELD, COMPLETED)},
     (RUNNING, SUSPENDED): "suspended",
     (SUSPENDED, RUNNING): "resumed",

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from .._jobs.status import HELD, SUSPENDED
+from .._jobs.status import HELD, PREPARING, SUSPENDED
 from .._rows import Row
 from .ads import number
 from .events import Describer, kind_of
@@ -20,7 +20,7 @@ Mark = tuple[int, int]
 _STATUS, _ENTERED, _SHADOW = b"jobstatus", b"enteredcurrentstatus", b"shadowbday"
 # The keys of jobs have no minus sign and do not begin with 0.
 _ZERO, _MINUS = b"0-"
-_SPOOLING = 16
+_SUBMITTED_HELD, _SPOOLING = 15, 16
 _GRID_UNIVERSE = 9
 _PATIENCE = 200
 _NO_CLUSTER: Attributes = {}
@@ -127,6 +127,8 @@ class Queue:
         kind = None if old == new else kind_of(old, new)
         if old == HELD and kind == "released" and number(b"holdreasoncode", job, cluster) == _SPOOLING:
             kind = None
+        if kind == "held" and _first_hold(job, change, cluster):
+            kind = None
         found = _Pending(mark, key, kind, old) if kind else None
         if found and old == SUSPENDED and kind == "resumed":
             # The journal has no time for this, but the total of the job's suspensions has grown by this one.
@@ -152,6 +154,12 @@ class Queue:
             event.update(from_status=found.old, to_status=number(_STATUS, job, cluster))
         found.event = event
         return event
+
+
+def _first_hold(job: Attributes, change: Attributes, cluster: Attributes) -> bool:
+    """A job that was submitted held gets that status only when it, or its cluster, has been prepared."""
+    unprepared = number(_STATUS, job, _NO_CLUSTER) in (None, PREPARING)
+    return unprepared and number(b"holdreasoncode", {**job, **change}, cluster) in (_SUBMITTED_HELD, _SPOOLING)
 
 
 def _gets_a_shadow(job: Attributes, cluster: Attributes) -> bool:
