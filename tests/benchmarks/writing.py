@@ -9,6 +9,7 @@ from ..testbed.programs import run
 from .measure import ROUNDS, checked, judge, playbook_cost, show, start_up
 
 JOBS = 10_000
+TURNS = 11
 EDITS = {"RequestMemory": 2048, "RequestDisk": 4096, "JobPrio": 5, "Attempt": 1}
 
 # It prints the seconds of the writes alone: importing, connecting and finding the jobs are not counted.
@@ -59,13 +60,18 @@ def ours(module, **options):
 
 
 def main():
-    idle = start_up(environment())
     edited = " && ".join(f"{name} == {value}" for name, value in EDITS.items())
-    baseline = on_fresh_jobs(bare(BATCHED), edited)
-    module = on_fresh_jobs(ours("job", attributes=EDITS, state="released"), edited) - idle
+    writes = bare(BATCHED), ours("job", attributes=EDITS, state="released")
+    # In turns and often, since this ratio is nearer to its target than a shared machine's speed is steady.
+    turns = [[*(on_fresh_jobs(write, edited, 1) for write in writes), start_up(environment())] for _ in range(TURNS)]
+    baseline, whole, idle = map(statistics.median, zip(*turns, strict=True))
+    module = whole - idle
+    ratios = [(seconds - aside) / calls for calls, seconds, aside in turns]
     show("Four edits and a release of 10,000 jobs: bare batched calls", baseline, "s")
     show("  job, with read-back, start-up aside", module, "s")
     judge("  which is", module / baseline, "x", at_most=3)
+    show("  in the best turn", min(ratios), "x")
+    show("  in the worst turn", max(ratios), "x")
 
     moved = 'NumJobStarts == 0 && PoolopsResubmitAttempts == 1 && regexp("^T2_A,T2_.,T1_NEW$", DESIRED_Sites)'
     baseline = on_fresh_jobs(bare(PER_JOB), moved, rounds=1)
