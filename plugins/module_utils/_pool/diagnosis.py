@@ -93,7 +93,7 @@ def _refusal(log: str, level: str) -> Verdict:
     denied = re.search(r'Received "DENIED" from server for user (\S+)', log)
     if denied:
         return _denial(denied[1], level)
-    if not re.search("Failed to authenticate|required authentication with .* failed|No auth methods", log):
+    if not re.search("Failed to authenticate|required authentication with .* failed|no auth method!", log):
         return Verdict(False, refusal="it takes connections but does not answer as an HTCondor daemon that we may use.")
     tried = re.findall(r"Failed to authenticate using (\w+)|AUTHENTICATE: method \S+ \((\w+)\) failed", log)
     methods = ", ".join(dict.fromkeys(map("".join, tried))) or "no method in common"
