@@ -114,7 +114,7 @@ def _lines(path: str) -> Iterator[bytes]:
         for chunk in chunks(path):
             if bare_returns is None:
                 bare_returns = b"\n" not in chunk and b"\r" in chunk
-            *whole, rest = (rest + chunk).split(b"\r" if bare_returns else b"\n")
+            *whole, rest = (rest + (chunk.replace(b"\r", b"\n") if bare_returns else chunk)).split(b"\n")
             if len(rest) > _MAX_LINE or chunk.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise OSError("it is no UTF-8 text of records")
             yield from (line.removesuffix(b"\r") + b"\n" for line in whole if line.strip())
