@@ -131,13 +131,14 @@ def debian(suite, root, *options):
         raise TestbedError("Without apt, Debian's packages cannot be fetched: install HTCondor and put it on PATH")
     # A machine whose mirror lags has told its own apt so, and mmdebstrap does not read that.
     inherited = [f"--aptopt={line}" for line in run("apt-config", "dump", "Acquire::Check-Valid-Until").splitlines()]
+    # The package's script asks HTCondor where to make the log folder, and importing the bindings sets CONDOR_CONFIG.
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("CONDOR_", "_CONDOR_"))}
     with tempfile.TemporaryDirectory() as scratch:
         tools = Path(scratch)
         tools.chmod(0o755)
         run("sh", CHECKOUT / "tools/unpack_debs.sh", tools, "mmdebstrap", "debian-archive-keyring")
-        run(
-            tools / "usr/bin/mmdebstrap", *options, *inherited, f"--keyring={tools / KEYRING}", suite, root, umask=0o022
-        )
+        command = [tools / "usr/bin/mmdebstrap", *options, *inherited, f"--keyring={tools / KEYRING}", suite, root]
+        run(*command, env=env, umask=0o022)
 
 
 def _unpack(root):
