@@ -113,11 +113,11 @@ not_contacted:
   elements: dict
 """
 
-from ..module_utils._ansible import specs
+from ..module_utils._ansible import export_specs, specs
 from ..module_utils._ansible.pool_tasks import run_writing
 from ..module_utils._status.export import export_status
 
-ARGUMENTS = {**specs.READING, **specs.SEARCH, **specs.EXPORT}
+ARGUMENTS = {**specs.READING, **export_specs.SEARCH, **export_specs.EXPORT}
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import yaml
 from ansible.module_utils.common.validation import check_type_bool, check_type_float, check_type_int
 
-from ..module_utils._ansible import specs
+from ..module_utils._ansible import export_specs, specs
 from ..module_utils._errors import InputError, excerpt
 from ..module_utils._inputs import items, words
 from ..module_utils._times import duration
@@ -41,8 +41,8 @@ _SETS = {
     "selection": ("", specs.SELECTION),
     "edits": ("", specs.EDITS),
     "resubmission": ("", specs.RESUBMISSION),
-    "export": ("", specs.EXPORT),
-    "search": ("search_", specs.SEARCH),
+    "export": ("", export_specs.EXPORT),
+    "search": ("search_", export_specs.SEARCH),
     "glidein": ("", specs.ENTRY),
     "node": ("", specs.NODE),
     "watcher": ("watcher_", _WATCHER),
