@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from ..testbed import modules
 from ..testbed.ansible import environment, play
 from ..testbed.pool import Pool
 from ..testbed.search import Client, OpenSearch
@@ -36,6 +37,12 @@ def run(env):
         return done.results
 
     return run_tasks
+
+
+@pytest.fixture
+def call(env):
+    """Run one module without ansible-playbook, and return its result."""
+    return lambda module, **options: modules.call(module, env, **options)
 
 
 @pytest.fixture(scope="session")
