@@ -19,6 +19,7 @@ from .batch import Batch
 from .edits import Edits, edits_from_options
 from .job import CHANGED, SKIPPED, SPOOLING, SPOOLING_INPUT, UNCHANGED, Job, Plan, Reading
 from .pending import PENDING, Pending
+from .scope import writable_schedds
 from .selection import Selection
 from .status import (
     COMPLETED,
@@ -31,7 +32,7 @@ from .status import (
     WAITING,
     status_name,
 )
-from .writing import Operation, carry_out, report, writable_schedds
+from .writing import Operation, carry_out, report
 
 _FACTORY = "JobMaterializeDigestFile"
 _ON_THE_SCHEDD_HOST = (7, 12)  # the scheduler and local universes

@@ -98,19 +98,6 @@ class Work:
         return {**texts, "status": status_name(job.status)}
 
 
-def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon]:
-    schedds = pool.schedds()
-    if any("ids" in selection.parts for selection in selections):
-        if len(schedds) > 1:
-            raise InputError(
-                "ids: every schedd numbers its own jobs, so name one in schedds. "
-                f"In scope now: {', '.join(schedd.name for schedd in schedds)}."
-            )
-        if pool.not_contacted and pool.options.schedds is None:
-            raise InputError("ids: a collector did not answer, so more schedds may be in scope; name one in schedds.")
-    return schedds
-
-
 def carry_out(
     pool: Pool, schedds: Sequence[Daemon], operations: Sequence[tuple[Operation, str]], max_jobs: int, mode: Mode
 ) -> list[Work]:

@@ -11,9 +11,10 @@ from .._jobs.batch import Batch
 from .._jobs.ids import JobId
 from .._jobs.job import CHANGED, SKIPPED, SPOOLING, SPOOLING_INPUT, UNCHANGED, Job, Plan, Reading
 from .._jobs.pending import PENDING, Pending
+from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection
 from .._jobs.status import HELD, IDLE, RUNNING, status_name
-from .._jobs.writing import Operation, Work, carry_out, report, writable_schedds
+from .._jobs.writing import Operation, Work, carry_out, report
 from .._mode import Mode
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool

@@ -10,10 +10,11 @@ from .._classad.expressions import all_of
 from .._errors import InputError, option
 from .._jobs.job import UNCHANGED
 from .._jobs.listing import count_jobs
+from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection
 from .._jobs.states import StateChange
 from .._jobs.status import HELD
-from .._jobs.writing import Operation, Work, carry_out, note, report, tally, writable_schedds
+from .._jobs.writing import Operation, Work, carry_out, note, report, tally
 from .._mode import Mode
 from .._pool.pool import Pool
 from .._rows import Row
