@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
+
+# A runbook or role sets this in the environment of its tasks, to say what its user calls each option.
+SPELLING = "POOLOPS_SPELLING"
+_inside_an_option = ContextVar("inside_an_option", default=False)
 
 
 class PoolOpsError(Exception):
@@ -31,13 +38,35 @@ def missing_library(module: str, requirement: str) -> PoolOpsError:
     )
 
 
+def spelled(option_name: str) -> str:
+    """The name that this user must type: max_jobs in a task, poolops_max_jobs in a runbook.
+
+    POOLOPS_SPELLING holds entries with spaces between them, of which the first that fits counts. A * stands for
+    the option's name. With `url,index=poolops_search_* poolops_*`, url is poolops_search_url, after poolops_after.
+    """
+    if re.fullmatch(r"[a-z][a-z0-9_]*", option_name):
+        for entry in os.environ.get(SPELLING, "").split():
+            names, _, pattern = entry.rpartition("=")
+            if not names or option_name in names.split(","):
+                return pattern.replace("*", option_name)
+    return option_name
+
+
 @contextmanager
 def option(name: str) -> Iterator[None]:
-    """Name the option in any InputError raised inside."""
+    """Name the option in any InputError raised inside. The name may go on, as in "rules: out of memory".
+
+    Only the outermost name is spelled for the user: those inside it are keys of its value.
+    """
+    outermost = not _inside_an_option.get()
+    token = _inside_an_option.set(True)
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        first, colon, rest = name.partition(": ")
+        raise InputError(f"{spelled(first) if outermost else first}{colon}{rest}: {error}") from None
+    finally:
+        _inside_an_option.reset(token)
 
 
 def excerpt(value: object) -> str:

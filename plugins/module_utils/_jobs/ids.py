@@ -29,12 +29,19 @@ class _Span(NamedTuple):
     last: int
 
 
-def given_ids_constraint(value: object) -> str:
-    """A constraint for the option `ids`: 12 is a whole cluster, "12.3" one job."""
+class GivenIds(NamedTuple):
+    """The option `ids`."""
+
+    constraint: str
+    whole_clusters: frozenset[int]
+
+
+def given_ids(value: object) -> GivenIds:
+    """12 is a whole cluster, "12.3" one job."""
     given = items(value)
     if len(given) > MAX_IDS:
         raise InputError(f"has {len(given):,} entries; the limit is {MAX_IDS:,}")
-    spans = []
+    spans, whole = [], set()
     for item in given:
         if isinstance(item, float):
             raise InputError(f'put {item} in quotes, as in "12.10": YAML reads an unquoted 12.10 as the number 12.1')
@@ -44,7 +51,13 @@ def given_ids_constraint(value: object) -> str:
                 raise InputError(f'{excerpt(word)} is neither a cluster such as 12 nor a job such as "12.3"')
             first, last = (0, _LAST_PROC) if match[2] is None else (int(match[2]), int(match[2]))
             spans.append(_Span(int(match[1]), first, last))
-    return _search(_merged(spans))
+            if match[2] is None:
+                whole.add(int(match[1]))
+    return GivenIds(_search(_merged(spans)), frozenset(whole))
+
+
+def given_ids_constraint(value: object) -> str:
+    return given_ids(value).constraint
 
 
 def ids_constraint(ids: Iterable[JobId]) -> str:

@@ -13,7 +13,7 @@ from .._classad.quoting import contains, literal
 from .._errors import InputError, excerpt, option
 from .._inputs import integer, items, words
 from .._times import duration
-from .ids import given_ids_constraint
+from .ids import GivenIds, given_ids
 from .status import RUNNING, status_number
 
 _MAX_PATTERN = 8000  # the schedd's regular expressions fail silently when they are much longer
@@ -26,13 +26,16 @@ class Selection:
     """The constraint of each option that was given."""
 
     parts: Mapping[str, str]
+    ids: tuple[GivenIds, ...] = ()
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Selection:
         with option("heartbeat_attribute"):
             heartbeat = attribute_name(options["heartbeat_attribute"])
+        with option("ids"):
+            ids: tuple[GivenIds, ...] = () if options["ids"] is None else (given_ids(options["ids"]),)
         builders: dict[str, Callable[[Any], str]] = {
-            "ids": given_ids_constraint,
+            "ids": lambda _: ids[0].constraint,
             "owners": _owners,
             "status": lambda value: _among("JobStatus", [status_number(word) for word in words(value)]),
             "hold_codes": lambda value: _among("HoldReasonCode", [integer(word) for word in words(value)]),
@@ -52,7 +55,12 @@ class Selection:
                     parts[name] = build(options[name])
         if options["exclude"] == []:
             del parts["exclude"]  # so that it does not count as a selection for a write
-        return cls(parts)
+        return cls(parts, ids)
+
+    @property
+    def whole_clusters(self) -> frozenset[int]:
+        """The clusters that `ids` names by a bare number. Other options may still narrow the selection."""
+        return frozenset.intersection(*(given.whole_clusters for given in self.ids)) if self.ids else frozenset()
 
     def require(self) -> Selection:
         if not self.parts:
@@ -65,7 +73,7 @@ class Selection:
     def within(self, other: Selection) -> Selection:
         """The jobs that both select."""
         shared = {name: all_of([part, other.parts[name]]) for name, part in self.parts.items() if name in other.parts}
-        return Selection({**other.parts, **self.parts, **shared})
+        return Selection({**other.parts, **self.parts, **shared}, self.ids + other.ids)
 
     def constraint(self, unfinished: str | None = None) -> str:
         """`unfinished` picks jobs that an interrupted run has changed so that they no longer match."""
