@@ -25,10 +25,10 @@ lint: $(VENV)/.dev
 	ansible-lint --offline
 
 unit: $(VENV)/.dev  ## The tests that need no server
-	pytest tests/unit
+	pytest tests/unit tests/contract --ignore tests/contract/servers
 
 integration: $(VENV)/.dev
-	pytest -n 3 --dist loadgroup tests/integration
+	pytest -n 3 --dist loadgroup tests/integration tests/contract/servers
 
 bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
 	python -m tests.benchmarks $(ONLY)

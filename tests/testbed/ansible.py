@@ -8,6 +8,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import returns
+
 BIN = Path(sys.executable).parent
 
 
@@ -65,6 +67,8 @@ def playbook(name, *flags, env, variables=None, programs=BIN, cwd=None):
             check=False,
         )
         recorded = json.loads(record.read_text()) if record.exists() else {"results": [], "stats": {}}
+    for module, options, result in recorded.pop("modules", []):
+        returns.check(module, options, result)
     return Run(done.returncode, done.stdout, **recorded)
 
 

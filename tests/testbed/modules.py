@@ -5,6 +5,8 @@ import subprocess
 import sys
 import tempfile
 
+from . import returns
+
 _PACKAGE = "ansible_collections.poolops.htcondor.plugins.modules"
 
 
@@ -31,6 +33,7 @@ def call(module, env, **options):
         )
     assert "Traceback" not in done.stderr, done.stderr
     result = json.loads(done.stdout)
+    returns.check(module, options, result)
     # From ansible-core 2.19, a warning is a structure.
     warnings = [text if isinstance(text, str) else text["event"]["msg"] for text in result.get("warnings", [])]
     return {"failed": False, "changed": False, **result, "warnings": warnings}
