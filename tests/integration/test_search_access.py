@@ -31,7 +31,7 @@ def tls(tmp_path):
     return authority, str(tmp_path / "ca.pem")
 
 
-def connect(url, backend, **more):
+def connect(url, backend, timeout=3, **more):
     options = {
         "url": url,
         "backend": backend,
@@ -40,7 +40,7 @@ def connect(url, backend, **more):
         **dict.fromkeys(CREDENTIALS),
         **more,
     }
-    server = Server(SearchOptions.from_options(options, timeout=3))
+    server = Server(SearchOptions.from_options(options, timeout))
     server.check_backend()
     return server
 

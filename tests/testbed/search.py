@@ -12,12 +12,22 @@ import urllib.request
 from .pool import free_ports, wait_for
 from .programs import TestbedError, Throwaway, conda_environment, ends_with_us, unprivileged
 
-# 2.19 runs on no later Java.
-PACKAGES = ["opensearch=2.19", "openjdk>=17,<22"]
+# For each value of POOLOPS_TEST_OPENSEARCH, the name in the cache and the packages. 2.19 runs on no later Java.
+VERSIONS = {
+    "2": ("opensearch", ["opensearch=2.19", "openjdk>=17,<22"]),
+    "3": ("opensearch-3", ["opensearch=3", "openjdk>=21,<26"]),
+}
+
+
+def installation():
+    version = os.environ.get("POOLOPS_TEST_OPENSEARCH") or "2"
+    if version not in VERSIONS:
+        raise TestbedError(f"POOLOPS_TEST_OPENSEARCH must be {' or '.join(VERSIONS)}, not {version}")
+    return conda_environment(*VERSIONS[version])
 
 
 def java_home():
-    return conda_environment("opensearch", PACKAGES) / "lib/jvm"
+    return installation() / "lib/jvm"
 
 
 class Client:
@@ -42,6 +52,25 @@ class Client:
         self("POST", f"{index}/_refresh")
         return {hit["_id"]: hit["_source"] for hit in self("GET", f"{index}/_search?size=10000")["hits"]["hits"]}
 
+    def make_rolling(self, name, kind):
+        """A "write alias", a "moving alias" that a rollover takes from the old index, or a "data stream"'s template."""
+        if kind == "data stream":
+            self("PUT", f"_index_template/{name}", {"index_patterns": [name], "data_stream": {}})
+        else:
+            alias = {"is_write_index": True} if kind == "write alias" else {}
+            self("PUT", f"{name}-000001", {"aliases": {name: alias}})
+
+    @contextlib.contextmanager
+    def tidying(self, prefix):
+        """Afterwards, deletes the data streams and the templates of the older kind whose names begin like this."""
+        try:
+            yield
+        finally:
+            self("DELETE", f"_data_stream/{prefix}*")
+            for name in self("GET", "_template"):
+                if name.startswith(prefix):
+                    self("DELETE", f"_template/{name}")
+
 
 class OpenSearch(Client, Throwaway):
     def __init__(self, java_options="-XX:TieredStopAtLevel=1"):
@@ -49,7 +78,7 @@ class OpenSearch(Client, Throwaway):
         self._java_options = java_options
         self._ports = free_ports(2)
         super().__init__(f"http://127.0.0.1:{self._ports[0]}")
-        self._prefix = conda_environment("opensearch", PACKAGES)
+        self._prefix = installation()
         self._process = None
 
     def _set_up(self):
@@ -64,8 +93,9 @@ class OpenSearch(Client, Throwaway):
         installed = self._prefix / "libexec/opensearch"
         for name in ("bin", "config"):
             shutil.copytree(installed / name, self.folder / name)
-        for name in ("lib", "modules"):
-            (self.folder / name).symlink_to(installed / name)
+        for name in ("lib", "modules", "agent"):
+            if (installed / name).exists():
+                (self.folder / name).symlink_to(installed / name)
         for name in ("plugins", "logs", "data", "tmp"):
             (self.folder / name).mkdir()
         settings = {

@@ -39,6 +39,11 @@ def reply(body, status=200):
     return Response(json.dumps(body), status, content_type="application/json")
 
 
+def too_large():
+    """As nginx says it."""
+    return Response("<html><h1>413 Request Entity Too Large</h1></html>", 413, content_type="text/html")
+
+
 def front(url, *, as_elasticsearch=False, intercept=lambda _request, forward: forward()):
     """A proxy. `intercept(request, forward)` may answer itself, or forward another body.
 

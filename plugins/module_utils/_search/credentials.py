@@ -12,7 +12,7 @@ from .._children import Failure, run_all
 from .._errors import PoolOpsError
 from .._jwt import claims_of
 from .libraries import client_credentials
-from .options import SearchOptions
+from .options import SearchOptions, without_secrets
 
 _RENEW_BEFORE = 5
 
@@ -43,7 +43,8 @@ class Credentials:
             # rest_tools takes no timeout and no CA for this. In a child it can be given both, and a deadline.
             [token] = run_all([partial(_fetch, client_credentials(), self._options)], self._options.timeout)
             if isinstance(token, Failure):
-                raise PoolOpsError(f"token_url: no token from {self._options.credentials['token_url']}: {token.error}")
+                issuer = self._options.credentials["token_url"]
+                raise PoolOpsError(without_secrets(f"token_url: no token from {issuer}: {token.error}"))
             claims = claims_of(token)
             self._token, self._expires = token, (claims and claims.expires) or math.inf
         return self._token
@@ -59,11 +60,22 @@ def _fetch(auth: Any, options: SearchOptions) -> str:
         verify = options.validate_certs and (options.ca_cert or True)
         try:
             response = send(session, method, url, **{**more, "verify": verify})
+            form = more.get("data") or {}
+            if "scope" in form and 400 <= response.status_code < 500 and _refusal(response)[0] != "invalid_client":
+                # rest_tools always asks for offline_access, which many issuers refuse and which we do not need.
+                unscoped = {name: value for name, value in form.items() if name != "scope"}
+                response = send(session, method, url, **{**more, "verify": verify, "data": unscoped})
         except requests.RequestException as error:
             troubles.append(f"{error}{'; see ca_cert' if isinstance(error, requests.exceptions.SSLError) else ''}")
             raise
         if response.status_code == 404 and ".well-known" in url:
             troubles.append("it has no discovery document; give the issuer's address, not that of its token endpoint")
+        elif not response.ok:
+            code, description = _refusal(response)
+            hint = (
+                "; check client_id and client_secret" if code == "invalid_client" or response.status_code == 401 else ""
+            )
+            troubles.append(f"it answered {response.status_code}: {' '.join(f'{code} {description}'.split())}{hint}")
         return response
 
     requests.Session.request = request  # type: ignore[method-assign, assignment]
@@ -72,7 +84,16 @@ def _fetch(auth: Any, options: SearchOptions) -> str:
         client = auth(options.urls[0], given["token_url"], given["client_id"], given["client_secret"])
         return str(client.make_access_token())
     except Exception as error:  # noqa: BLE001 - it raises a plain Exception, and hides why discovery failed
-        raise PoolOpsError(troubles[0] if troubles else f"{error}; check client_id and client_secret") from None
+        raise PoolOpsError(troubles[0] if troubles else f"its answer holds no token ({error!r})") from None
+
+
+def _refusal(response: Any) -> tuple[str, str]:
+    """The code and the description of an OAuth2 error."""
+    try:
+        body = dict(response.json())
+    except (ValueError, TypeError):
+        return "", str(response.reason)
+    return str(body.get("error", ""))[:100], str(body.get("error_description", ""))[:300]
 
 
 def _encoded(text: str) -> str:

@@ -27,6 +27,9 @@ class SearchOptions:
     @classmethod
     def from_options(cls, options: Mapping[str, Any], timeout: int) -> SearchOptions:
         with option("url"):
+            # Before it is split at commas, of which a password may have some
+            if "@" in str(options["url"]):
+                raise InputError("must not hold a password, since it is shown in messages; use username and password")
             urls = [_url(url) for url in words(options["url"] or [])]
             if not urls:
                 raise InputError("is not set; set it, or POOLOPS_SEARCH_URL in the environment")
@@ -49,7 +52,16 @@ class SearchOptions:
 
     def warnings(self) -> list[str]:
         urls = [*self.urls, self.credentials.get("token_url", "")] if self.credentials else []
-        return [f"Credentials go to {url} unencrypted; use https://." for url in urls if url.startswith("http://")]
+        return [
+            f"Credentials go to {without_secrets(url)} unencrypted; use https://."
+            for url in urls
+            if url.startswith("http://")
+        ]
+
+
+def without_secrets(text: str) -> str:
+    """With the user and password of each address in it left out."""
+    return re.sub(r"(?<=://)\S*@", "", text)
 
 
 def check_ca_cert(path: str) -> None:
@@ -69,8 +81,6 @@ def index_name(name: str) -> str:
 
 def _url(text: str) -> str:
     """With the scheme and the port that the clients insist on."""
-    if "@" in text:
-        raise InputError("must not hold a password, since it is shown in messages; use username and password")
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
         port = parts.port or ({"http": 80, "https": 443}[parts.scheme] if "://" in text else 9200)
@@ -79,4 +89,6 @@ def _url(text: str) -> str:
             return f"{parts.scheme}://{host}:{port}{parts.path.rstrip('/')}"
     except (ValueError, KeyError):
         pass
-    raise InputError(f"{excerpt(text)} is not of the form https://host:port")
+    # A query may hold a key, and what is no port may be a password whose host was forgotten.
+    shown = re.sub(r"([?#]|:(?![/\d]))[^\]]*$", r"\1...", text)
+    raise InputError(f"{excerpt(shown)} is not of the form https://host:port")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import ssl
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,12 +12,19 @@ from typing import Any
 
 from .._errors import InputError, PoolOpsError
 from .credentials import Credentials
+from .layouts import Layout
 from .libraries import elasticsearch, opensearch
 from .options import SearchOptions
+from .rights import advice
 
 PAUSES = (0.25, 0.5, 1, 2, 4, 8)
 # For each node. A server that has never answered is more often mistyped than restarting.
 _FIRST_TRIES = 3
+TOO_LARGE = 413
+# Just under the default of nginx, the most common proxy
+_BODY_LIMIT = 1_000_000
+# A proxy that refuses a larger body than this may hang up before the client has sent it all and can read the 413.
+_SOCKET_BUFFER = 64_000
 
 
 class SearchError(PoolOpsError):
@@ -28,7 +36,7 @@ class SearchError(PoolOpsError):
         self.kind = kind
 
 
-def is_passing(status: int) -> bool:
+def is_retryable(status: int) -> bool:
     return status == 429 or status >= 500
 
 
@@ -48,6 +56,10 @@ def described(error: Any) -> str:
 
 
 class Server:
+    """It also remembers what has been learnt about the server: how large a request and, for each index, a page of
+    hits may be, and which indices were prepared as append-only.
+    """
+
     def __init__(self, options: SearchOptions) -> None:
         self._options = options
         self._elastic = options.backend == "elasticsearch"
@@ -57,6 +69,9 @@ class Server:
         self._client: Any = None
         self._header: str | None = None
         self._has_answered = False
+        self.body_limit = _BODY_LIMIT
+        self.page_limits: dict[str, int] = {}
+        self.append_only: dict[str, Layout] = {}
         for name in ("elastic_transport", "opensearch"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
 
@@ -71,27 +86,51 @@ class Server:
         if not isinstance(about, dict) or "version" not in about:
             raise InputError(f"url: {self._where} answers, but not as a search server")
         if not self._elastic and about.get("tagline") == "You Know, for Search":
-            raise InputError(f"backend: {self._where} is Elasticsearch; set backend to elasticsearch")
+            raise self._wrong_backend(about)
 
-    def call(self, request: Callable[[Any], Any]) -> Any:
-        """The body of the reply. The request is given the client, and must be safe to repeat."""
+    def call(
+        self,
+        request: Callable[[Any], Any],
+        *,
+        needs: tuple[str, str] | None = None,
+        before_retry: Callable[[], None] = lambda: None,
+        splittable_size: int = 0,
+    ) -> Any:
+        """The body of the reply. The request is given the client, and must be safe to repeat.
+
+        `needs` is an action of `rights` and an index, for the message after a 403. `splittable_size` is the size of
+        the body, if the caller could send it in parts.
+        """
         renewed = False
         for number, last in enumerate(attempts(), 1):
+            if number > 1:
+                before_retry()
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")  # about validate_certs, and deprecations on the server
                     reply = request(self._connect())
                 self._has_answered = True
-                return reply.body if self._elastic else reply
+                return getattr(reply, "body", reply)
             except self._errors() as raised:
-                error = self._translate(raised)
+                error = self._translate(raised, needs)
+            if error.kind == "hung up" and splittable_size > _SOCKET_BUFFER:
+                raise SearchError(str(error), TOO_LARGE)
             if error.status is None and not self._has_answered and number >= _FIRST_TRIES * len(self._options.urls):
                 break
             if error.status == 401 and not renewed and not last and self._credentials.expire():
                 renewed = True
-            elif last or error.kind == "tls" or not (error.status is None or is_passing(error.status)):
+            elif last or error.kind == "tls" or not (error.status is None or is_retryable(error.status)):
                 break
         raise error
+
+    def call_if_allowed(self, request: Callable[[Any], Any]) -> Any:
+        """For what we can do without. None if there is no such thing, or the role or a proxy does not allow it."""
+        try:
+            return self.call(request)
+        except SearchError as error:
+            if error.status in (401, 403, 404, 405):
+                return None
+            raise
 
     def _connect(self) -> Any:
         header = self._credentials.header()
@@ -113,28 +152,65 @@ class Server:
         library = self._library
         return (library.ApiError, library.TransportError) if self._elastic else (library.OpenSearchException,)
 
-    def _translate(self, error: Any) -> SearchError:
+    def _translate(self, error: Any, needs: tuple[str, str] | None) -> SearchError:
         library = self._library
-        if isinstance(error, library.SSLError):
-            advice = "Give ca_cert the certificate of its authority, or see that it speaks TLS."
-            return SearchError(f"TLS with {self._where} failed: {_innermost(error)}. {advice}", kind="tls")
         status = getattr(error, "status_code", None)
         if not isinstance(status, int):
-            return SearchError(f"No answer from {self._where}: {_innermost(error)}. Check url, and that it runs.")
+            return self._no_reply(error)
         body = error.info
-        if self._elastic and (
-            isinstance(error, library.UnsupportedProductError) or "vnd.elastic" in json.dumps(body, default=str)
-        ):
-            raise InputError(
-                f"backend: {self._where} is not Elasticsearch 8 or 9. For OpenSearch, set backend to opensearch."
-            )
+        if self._elastic and (isinstance(error, library.UnsupportedProductError) or _refuses_media_type(body)):
+            raise self._wrong_backend(self._about_in_plain_json())
         found = body.get("error", body) if isinstance(body, dict) else body or error
-        advice = {401: " Check the credentials.", 403: " The user's role lacks that privilege."}.get(status, "")
         kind = found.get("type", "") if isinstance(found, dict) else ""
-        return SearchError(f"{self._where} answered {status}: {described(found)}.{advice}", status, kind)
+        hints = {
+            401: " Check the credentials.",
+            403: f" {advice(*needs)}" if needs else " The user's role lacks that privilege.",
+            TOO_LARGE: " Raise the limit on the size of requests, of the server or of the proxy in front of it.",
+        }
+        hint = "" if kind == "cluster_block_exception" else hints.get(status, "")
+        return SearchError(f"{self._where} answered {status}: {described(found)}.{hint}", status, kind)
+
+    def _no_reply(self, error: BaseException) -> SearchError:
+        cause = _innermost(error)
+        why = getattr(cause, "strerror", None) or str(cause) or type(cause).__name__
+        hung_up = self._has_answered and isinstance(cause, (BrokenPipeError, ConnectionResetError, ssl.SSLEOFError))
+        if isinstance(error, self._library.SSLError) and not hung_up:
+            hint = "Give ca_cert the certificate of its authority, or see that it speaks TLS."
+            return SearchError(f"TLS with {self._where} failed: {why}. {hint}", kind="tls")
+        message = f"No answer from {self._where}: {why}. Check url, and that it runs."
+        return SearchError(message, kind="hung up" if hung_up else "")
+
+    def _about_in_plain_json(self) -> Any:
+        """What the server says it is. Elasticsearch's client asks only in a media type that others do not know."""
+        headers = {"Accept": "application/json", **({"Authorization": self._header} if self._header else {})}
+        try:
+            return self._client.transport.perform_request("GET", "/", headers=headers).body
+        except self._errors():
+            return None
+
+    def _wrong_backend(self, about: Any) -> InputError:
+        version = about.get("version") if isinstance(about, dict) else None
+        if not isinstance(version, dict):
+            fault = "is not Elasticsearch 8 or 9. If it is OpenSearch, set backend to opensearch."
+        elif about.get("tagline") != "You Know, for Search":
+            fault = "is OpenSearch; set backend to opensearch"
+        elif str(version.get("number")).partition(".")[0] in list("1234567"):
+            fault = (
+                f"is Elasticsearch {version['number']}, which is too old. It takes Elasticsearch 8 or 9, or OpenSearch."
+            )
+        elif self._elastic:
+            fault = "is Elasticsearch, but a proxy in between drops its media type or its header X-Elastic-Product"
+        else:
+            fault = "is Elasticsearch; set backend to elasticsearch"
+        return InputError(f"backend: {self._where} {fault}")
 
 
-def _innermost(error: BaseException) -> str:
+def _refuses_media_type(body: Any) -> bool:
+    text = json.dumps(body, default=str)
+    return "vnd.elastic" in text or "compatible-with" in text
+
+
+def _innermost(error: BaseException) -> BaseException:
     while inner := next(iter(getattr(error, "errors", ())), None) or error.__cause__ or error.__context__:
         error = inner
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return error

@@ -12,7 +12,7 @@ from .._search.indices import Layout
 from .._search.server import Server
 
 VERSION = 1
-LAYOUT = Layout(1, {"index": "keyword", "schedd": "keyword"})
+LAYOUT = Layout(1, {"index": "keyword", "schedd": "keyword"}, append_only=False)
 # The time alone is worth a write only now and then.
 _STALE = 600
 

@@ -12,7 +12,7 @@ from .._mode import Mode
 from .._pool.pool import Pool
 from .._rows import Row
 from .._search.documents import Address, Document, get, write
-from .._search.indices import Layout, mapped, prepare
+from .._search.indices import Layout, inspect, prepare
 from .._search.options import SearchOptions, index_name
 from .._search.server import Server
 from .._times import duration
@@ -71,7 +71,7 @@ class Export:
         pool, server = self._pool, self._server
         server.check_backend()
         schedds = pool.schedds()
-        exists = mapped(server, self._index) is not None
+        exists = inspect(server, self._index) is not None
         places = Cursors(server, self._cursor_index, self._index, [schedd.name for schedd in schedds])
         # An index that was deleted is filled again from `after`.
         starts = {s.name: (places.of(s.name) if exists else None) or Cursor(self._since, self._since) for s in schedds}
@@ -110,7 +110,7 @@ class Export:
 
     def _prepare(self, heartbeats: Sequence[Heartbeat]) -> None:
         extra = self._slots.extra_fields(heartbeats)
-        layouts = [Layout(1, life.FIELDS, extra), Layout(1, slots.FIELDS, extra), cursors.LAYOUT]
+        layouts = [Layout(1, life.FIELDS, extra, append_only=False), Layout(1, slots.FIELDS, extra), cursors.LAYOUT]
         for index, layout in zip((self._index, self._snapshot_index, self._cursor_index), layouts):
             self._prepared |= bool(index) and prepare(self._server, index, layout, check=self._check)
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 
 from .._errors import PoolOpsError
 from .._rows import Row
-from .._search.documents import Address, Document, find, get, write
+from .._search.documents import Address, Document, get, write
+from .._search.searching import find, find_each
 from .._search.server import Server
 from .life import VERSION, counted_runs, epoch, updated
 from .runs import Run
@@ -45,7 +46,14 @@ def assign(
     names = sorted({*(beat.name for beat in heartbeats), *(run.slot for run in runs)})
     # By name and start, not by id: the older script's ids are shifted by its host's time zone, and may be there twice.
     lives: dict[str, dict[int, list[Address]]] = defaultdict(dict)
-    for found in find(server, index, "Name.keyword", names, ["Name.keyword", "DaemonStartTime"]) if exists else []:
+    order, fields = ["Name.keyword", "DaemonStartTime"], ["Name", "DaemonStartTime"]
+    for hit in find_each(
+        server,
+        index,
+        names if exists else [],
+        lambda some: find(server, index, {"terms": {order[0]: some}}, order, fields),
+    ):
+        found = Document(Address(hit["_index"], hit["_id"]), hit["_source"])
         bisect.insort(
             lives[found.source["Name"]].setdefault(epoch(found.source.get("DaemonStartTime")), []), found.address
         )
