@@ -4,6 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+from plugins.module_utils._ansible import specs
+from plugins.module_utils._ansible.checking import checked_options
+from plugins.module_utils._apel import fixup
+from plugins.module_utils._apel.records import parse_batch, parse_blah
+
+BANNER = "*** Offset = 0 ClusterId = 1 ProcId = 0\n"
 CASES = Path(__file__).with_name("data") / "apel"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
 SETTINGS = {
@@ -30,3 +36,31 @@ def job_text(cluster, **changes):
     lines = (CASES / "history/history.1001.0").read_text().replace("1001", str(cluster)).splitlines()
     attributes = {**dict(line.split(" = ", 1) for line in lines), **changes}
     return "".join(f"{name} = {text}\n" for name, text in attributes.items() if text is not None)
+
+
+def repair(folder, sources, check=False, **options):
+    said = {"warnings": [], "log": []}
+    given = {**SETTINGS, "output_dir": str(folder), "sources": sources and [str(sources)], **options}
+    host = fixup.Host(check, said["warnings"].append, said["log"].append, lambda _path: None)
+    return {**fixup.apel_fixup(checked_options(specs.APEL, given), host), **said}
+
+
+def history_of(folder, *texts):
+    path = folder / "history"
+    path.write_text("".join(text + BANNER for text in texts))
+    return path
+
+
+def counts(by_reason):
+    return {reason: entry["count"] for reason, entry in by_reason.items()}
+
+
+def clusters(folder, kind):
+    parse = parse_blah if kind == "blah" else parse_batch
+    return [parse(line.encode()).id.decode() for line in written_lines(folder, kind)]
+
+
+def record(folder, kind, dialect, *ids, name="20240604"):
+    [line] = expected_lines(dialect, kind, ["history.1001.0"])
+    with (folder / f"{kind}-{name}").open("a") as file:
+        file.writelines(line.replace("1001", str(cluster)) + "\n" for cluster in ids)

@@ -27,7 +27,8 @@ attributes:
 options:
   sources:
     description:
-      - Files of one job or of many, plain or compressed, and folders, of which the files C(history*) are read.
+      - History files of one job or of many, or the saved output of C(condor_history -long), plain or compressed; and
+        folders, of which the files C(history*) are read.
         Globs are allowed. An entry that matches nothing is an error. One job may take 16 MB.
       - By default the schedd's C(HISTORY) with its rotated files, C(quarantine) under C(PER_JOB_HISTORY_DIR), and in
         the legacy dialect that folder itself. In the current dialect, a job whose file still lies there is left to the
@@ -174,6 +175,13 @@ rejected_lines:
   description: How many existing lines APEL rejects. They do not count as present.
   returned: when the sources were read
   type: int
+abandoned_files:
+  description:
+    - The record files at which APEL's parser gives up, each with its C(file), the first C(line) that is to blame, the
+      C(cause), and the number of C(records_lost). Those records do not count as present.
+  returned: when the sources were read
+  type: list
+  elements: dict
 """
 
 from ansible.module_utils.basic import AnsibleModule

@@ -1,4 +1,5 @@
 import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,8 +7,9 @@ import pytest
 from plugins.module_utils._apel.group_map import GroupMap
 
 from ..apel_cases import CASES, EXPECTED, SETTINGS, expected_lines, job_text, with_existing, written_lines
-from ..testbed.ansible import environment, play, task
-from ..testbed.programs import run
+from ..testbed.ansible import BIN, environment, play, task
+from ..testbed.modules import call
+from ..testbed.programs import CHECKOUT, run
 from .helpers import HELD, runbook
 
 BATCH_FIELDS = (
@@ -47,6 +49,25 @@ def test_the_runbook_takes_relative_paths_and_fails_for_errors_if_told_to(tmp_pa
     assert [(done.code, "files or jobs have errors" in done.output) for done in runs] == [(2, True)] * 3
     assert [done.stats["apel_fixup"]["localhost"]["written"]["batch"] for done in runs] == [9, 9, 0]
     assert len(written_lines(folder, "batch")) == 9
+
+
+@pytest.mark.parametrize(
+    ("playbook", "becomes"),
+    [
+        (CHECKOUT / "examples/awx/apel_fixup.yml", True),
+        ("poolops.htcondor.apel_fixup", False),
+    ],
+)
+def test_awx_runs_it_as_root_and_a_command_line_does_not(tmp_path, playbook, becomes):
+    """A stand-in for sudo notes that it was called, and fails."""
+    sudo = tmp_path / "sudo"
+    sudo.write_text(f"#!/bin/sh\ntouch {tmp_path}/called\nexit 1\n")
+    sudo.chmod(0o755)
+    env = environment(ANSIBLE_BECOME_EXE=sudo, ANSIBLE_BECOME_ALLOW_SAME_USER=1)
+    answers = f"poolops_hosts=ce poolops_apel_sources={tmp_path}/absent ansible_python_interpreter={BIN}/python"
+    command = [BIN / "ansible-playbook", playbook, "-i", "ce,", "-c", "local", "-e", answers]
+    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    assert ((tmp_path / "called").exists(), "matches nothing" in done.stdout) == (becomes, not becomes), done.stdout
 
 
 def test_the_repeated_hour_in_berlin(tmp_path):
@@ -113,6 +134,12 @@ def test_jobs_that_really_ran_get_the_lines_that_condor_history_prints(pool, tmp
         *(word for pair in formats for word in ("-format", *pair)),
     )
     assert sorted(written_lines(tmp_path, "batch")) == sorted(printed.splitlines())
+    (tmp_path / "again").mkdir()
+    (tmp_path / "long").write_text(pool.tool("condor_history", "-name", pool.schedds[0], "-long"))
+    listed = {**options, "sources": f"{tmp_path}/long", "output_dir": f"{tmp_path}/again"}
+    assert call("apel_fixup", environment(pool, **own), **listed)["errors"] == {}
+    for kind in ("blah", "batch"):
+        assert written_lines(tmp_path / "again", kind) == written_lines(tmp_path, kind)
     assert (result["written"], result["errors"]) == ({"blah": 3, "batch": 3}, {}), result
     assert result["left_out"]["never_started"]["count"] == 1
     assert '"userDN=Zoë" "userFQAN=/alpha" "ceID=ep1.pool.test:9619/' in written_lines(tmp_path, "blah")[0]

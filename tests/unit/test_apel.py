@@ -7,44 +7,32 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._ansible import specs
-from plugins.module_utils._ansible.checking import checked_options
 from plugins.module_utils._apel import files, fixup, history, output
 from plugins.module_utils._apel.findings import Fault
 from plugins.module_utils._apel.records import parse_batch, parse_blah
 from plugins.module_utils._errors import PoolOpsError
 
-from ..apel_cases import CASES, EXPECTED, SETTINGS, expected_lines, job_text, with_existing, written_lines
+from ..apel_cases import (
+    BANNER,
+    CASES,
+    EXPECTED,
+    clusters,
+    counts,
+    expected_lines,
+    history_of,
+    job_text,
+    record,
+    repair,
+    with_existing,
+    written_lines,
+)
 
-BANNER = "*** Offset = 0 ClusterId = 1 ProcId = 0\n"
 both_dialects = pytest.mark.parametrize("dialect", ["legacy", "current"])
 
 
 @pytest.fixture(autouse=True)
 def _no_htcondor(monkeypatch):
     monkeypatch.setenv("PATH", "/nonexistent")
-
-
-def repair(folder, sources, check=False, **options):
-    said = {"warnings": [], "log": []}
-    given = {**SETTINGS, "output_dir": str(folder), "sources": sources and [str(sources)], **options}
-    host = fixup.Host(check, said["warnings"].append, said["log"].append, lambda _path: None)
-    return {**fixup.apel_fixup(checked_options(specs.APEL, given), host), **said}
-
-
-def history_of(folder, *texts):
-    path = folder / "history"
-    path.write_text("".join(text + BANNER for text in texts))
-    return path
-
-
-def counts(by_reason):
-    return {reason: entry["count"] for reason, entry in by_reason.items()}
-
-
-def clusters(folder, kind):
-    parse = parse_blah if kind == "blah" else parse_batch
-    return [parse(line.encode()).id.decode() for line in written_lines(folder, kind)]
 
 
 SAVED = {
@@ -117,12 +105,6 @@ def test_the_audit_equals_sums_over_the_reference_lines(tmp_path):
         if row[f"jobs_{which}"]
     } == {key: (len(seconds), round(sum(seconds) / 3600, 2)) for key, seconds in sums.items()}
     assert sorted(folder.iterdir()) == before
-
-
-def record(folder, kind, dialect, *ids, name="20240604"):
-    [line] = expected_lines(dialect, kind, ["history.1001.0"])
-    with (folder / f"{kind}-{name}").open("a") as file:
-        file.writelines(line.replace("1001", str(cluster)) + "\n" for cluster in ids)
 
 
 def test_each_file_has_its_own_missing_list(tmp_path):
@@ -314,3 +296,39 @@ def test_a_record_that_apel_rejects_is_warned_of(tmp_path):
     result = repair(folder, CASES / "history")
     assert f"{result['rejected_lines']} existing lines are of a form that APEL rejects" in " ".join(result["warnings"])
     assert len(written_lines(folder, "batch")) == len(EXPECTED["existing"]["current"]["missing_batch"])
+
+
+@pytest.mark.parametrize("saved", [*SAVED.values(), lambda text: text[:-1], lambda text: b"\n-- Schedd: ap1\n" + text])
+def test_the_output_of_condor_history_long(tmp_path, monkeypatch, saved):
+    names = [name for name in EXPECTED["files"] if name not in ("history.1015.0", "history.1016.0")]
+    names.append(names.pop(0))
+    (tmp_path / "saved").write_bytes(saved(b"".join((CASES / "history" / name).read_bytes() + b"\n" for name in names)))
+    monkeypatch.setattr(files, "_CHUNK", 4000)
+    assert repair(tmp_path, tmp_path / "saved", dialect="current")["errors"] == {}
+    for kind in ("blah", "batch"):
+        assert written_lines(tmp_path, kind) == expected_lines("current", kind, EXPECTED["files"])
+
+
+@given(st.data(), st.integers(1, 3000))
+def test_a_listing_cut_anywhere_gives_only_whole_jobs(tmp_path_factory, data, chunk):
+    texts = [job_text(cluster) for cluster in range(1, 5)]
+    whole = "".join(f"{text}\n" for text in texts)
+    kept = whole[: data.draw(st.integers(len(whole) // 2, len(whole)))]
+    path = tmp_path_factory.getbasetemp() / "listing"
+    path.write_text(kept)
+    found, cut = [], False
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "_CHUNK", chunk)
+        try:
+            found.extend(text.decode().strip() for text in history.job_texts(str(path)))
+        except Fault:
+            cut = True
+    assert found == [text.strip() for text in texts if text in kept]
+    assert cut != kept.endswith((texts[len(found) - 1], texts[len(found) - 1] + "\n"))
+
+
+@pytest.mark.parametrize("text", ['[\n{\n  "ClusterId": 1\n}\n]\n', '<?xml version="1.0"?>\n<classads>\n'])
+def test_another_format_of_condor_history_is_named(tmp_path, text):
+    (tmp_path / "saved").write_text(text)
+    [example] = repair(tmp_path, tmp_path / "saved", dialect="current")["errors"]["damaged_file"]["examples"]
+    assert "condor_history -long" in example["cause"]

@@ -9,15 +9,16 @@ from typing import Any
 
 from .._errors import InputError, option
 from .._times import duration, iso_time, moment
+from .ads import JobAd, Wanted
 from .findings import Audit, Fault, Finding, LeftOut, Tally
-from .history import PER_JOB_NAME, JobAd, Wanted, job_texts
+from .history import PER_JOB_NAME, job_texts
 from .lines import NAMES, FinishedJob
 from .output import FixupFile
-from .records import BATCH, BLAH, CURRENT, LEGACY, PAIR, Existing
+from .records import BATCH, BLAH, CURRENT, LEGACY, NOT_LOADED, PAIR, Existing
 from .site import Site
 
 # In Existing.halves, beside BLAH and BATCH: a second table of a million ids would double the memory.
-_SEEN = 4
+_SEEN = 8
 _MAX_LISTED = 1000
 
 
@@ -56,7 +57,7 @@ class Comparison:
         pending: Container[str],
         files: Mapping[str, FixupFile],
     ) -> None:
-        self.left_out, self.errors, self.audit = Tally(), Tally(), Audit()
+        self.left_out, self.errors, self.audit = Tally(), existing.errors, Audit()
         self.billed_twice: list[str] = []
         self.counts = dict.fromkeys(("jobs", "billed_twice", "unknown_hours", "unused_benchmarks"), 0)
         self._site, self._scope, self._dialect, self._pending, self._files = site, scope, dialect, pending, files
@@ -99,8 +100,10 @@ class Comparison:
                 self.billed_twice += [str(job.ids[CURRENT])] if len(self.billed_twice) < _MAX_LISTED else []
             return
         # With a half in each dialect, completing both would bill the job twice.
-        dialect = max(halves, key=lambda name: (halves[name] > 0, name == self._dialect))
-        self._check_due(job, None if halves[dialect] else dialect)
+        # So would another dialect than that of a line which APEL loads once its file has been mended.
+        unloaded = {dialect: self._halves.get(key, 0) & NOT_LOADED for dialect, key in keys.items()}
+        dialect = max(halves, key=lambda name: (halves[name] > 0, unloaded[name], name == self._dialect))
+        self._check_due(job, None if halves[dialect] or unloaded[dialect] else dialect)
         self._add_to_audit(job, accounted=halves[dialect] == BATCH and job.is_local())
         if keys[dialect] != identity and dialect == LEGACY and self._see(keys[dialect]):
             raise Fault("id_reused", f"another job also has the id {job.ids[LEGACY]}, and APEL would mix them up")
@@ -122,7 +125,7 @@ class Comparison:
             raise LeftOut("left_to_the_ce", f"the CE has yet to convert its file in {self._site.per_job_history}")
 
     def _check_due(self, job: FinishedJob, dialect: str | None) -> None:
-        """Without a dialect the job has half a pair, which is always completed."""
+        """Without a dialect the job has a line already, and so is always completed."""
         job.check_billable(dialect)
         if dialect and job.ended < self._oldest:
             raise LeftOut("before_oldest_record", f"it ended at {iso_time(job.ended)}")

@@ -27,6 +27,11 @@ class Fault(Finding):
     """A file or a job from which no right record can be made."""
 
 
+def shown(path: str) -> str:
+    """A file's name need not be UTF-8, but a module's result must."""
+    return path.encode(errors="replace").decode()
+
+
 class Tally:
     def __init__(self) -> None:
         self.by_reason: dict[str, Row] = {}
@@ -35,9 +40,7 @@ class Tally:
         entry = self.by_reason.setdefault(finding.reason, {"count": 0, "examples": []})
         entry["count"] += 1
         if len(entry["examples"]) < _MAX_EXAMPLES:
-            entry["examples"].append(
-                {"file": file.encode(errors="replace").decode(), "job": job, "cause": str(finding)}
-            )
+            entry["examples"].append({"file": shown(file), "job": job, "cause": str(finding)})
 
     def count(self, reason: str | None = None) -> int:
         return sum(entry["count"] for key, entry in self.by_reason.items() if reason in (None, key))

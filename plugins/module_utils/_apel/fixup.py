@@ -91,6 +91,7 @@ def _compare(
         "errors": comparison.errors.by_reason,
         "billed_twice": {"count": comparison.counts["billed_twice"], "jobs": sorted(comparison.billed_twice)},
         "rejected_lines": existing.rejected,
+        "abandoned_files": existing.abandoned,
     }
 
 
@@ -165,6 +166,11 @@ def _warn(comparison: Comparison, existing: Existing, host: Host) -> None:
         ),
         (counts["billed_twice"], "jobs have records in both dialects, and APEL counts them twice; see billed_twice."),
         (existing.rejected, "existing lines are of a form that APEL rejects, and do not count as present."),
+        (
+            len(existing.abandoned),
+            "record files have a line at which APEL gives up, so the jobs that it does not load count as missing: "
+            f"{', '.join(one['file'] for one in existing.abandoned[:5])}. Take that line out; see abandoned_files.",
+        ),
         (existing.foreign, "existing records have ids of neither dialect, and stand for no job here."),
         (counts["unknown_hours"], "jobs are in the audit without their core-hours, which cannot be worked out."),
         (

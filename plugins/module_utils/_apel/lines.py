@@ -8,9 +8,9 @@ from functools import cached_property
 
 from .._errors import excerpt
 from .._times import LAST_TIME
+from .ads import JobAd
 from .findings import Fault, LeftOut
-from .history import JobAd
-from .records import CURRENT, LEGACY
+from .records import CURRENT, LEGACY, MAX_BIGINT, MAX_ID, MAX_INT, MAX_OWNER, MAX_TEXT
 from .site import Site
 
 NAMES = (
@@ -18,8 +18,6 @@ NAMES = (
     *("JobStartDate", "EnteredCurrentStatus", "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"),
     *("ResidentSetSize_RAW", "ImageSize_RAW", "RequestCpus", "x509userproxysubject", "x509UserProxyFirstFQAN"),
 )
-# The widths of APEL's columns. In strict SQL mode, one value past them keeps the whole file from loading.
-_MAX_ID, _MAX_OWNER, _MAX_TEXT, _MAX_INT, _MAX_BIGINT = 60, 20, 255, 2**31 - 1, 2**63 - 1
 _UNFIT = re.compile('["\0-\x1f\ufffd]')
 
 
@@ -27,7 +25,7 @@ class FinishedJob:
     def __init__(self, ad: JobAd, site: Site) -> None:
         self._ad = ad
         self._site = site
-        self.cluster, self.proc = self._whole("ClusterId", _MAX_INT), self._whole("ProcId", _MAX_INT)
+        self.cluster, self.proc = self._whole("ClusterId", MAX_INT), self._whole("ProcId", MAX_INT)
         self.ended = self._whole("EnteredCurrentStatus", LAST_TIME)
         self.timestamp = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(self.ended))
         self.ids = {LEGACY: f"{self.cluster}.{self.proc}_{site.batch_host}", CURRENT: self._text("GlobalJobId")}
@@ -40,7 +38,10 @@ class FinishedJob:
             raise LeftOut("not_finished", "its JobStatus is neither removed nor completed")
 
     def check_billable(self, dialect: str | None) -> None:
-        """As a CE of that dialect decides; with None, only whether a record is possible."""
+        """With None, only whether a record is possible.
+
+        A legacy CE leaves out jobs of zero wall time. Leaving out unrouted ones is the rule of apel_fixup.py.
+        """
         if dialect == LEGACY and self._ad["RemoteWallClockTime"] == 0:
             raise LeftOut("zero_wall_time", "zero wall time")
         if not self._ad["JobStartDate"] and not self._ad["RemoteWallClockTime"]:
@@ -65,11 +66,11 @@ class FinishedJob:
     def batch(self, dialect: str) -> str:
         job_id, owner, factor = self._id(dialect), self._owner(), self._factor(dialect)
         wall, user, system = map(self._whole, ("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu"))
-        if max(wall, user + system) * factor > _MAX_INT:
+        if max(wall, user + system) * factor > MAX_INT:
             raise Fault("too_large_for_apel", "its scaled wall or CPU time does not fit 32 bits")
         times = f"{self._whole('JobStartDate', LAST_TIME)}|{self.ended}"
         memory = f"{self._whole('ResidentSetSize_RAW', missing=0)}|{self._whole('ImageSize_RAW', missing=0)}"
-        cpus = self._whole("RequestCpus", _MAX_INT)
+        cpus = self._whole("RequestCpus", MAX_INT)
         return f"{job_id}|{owner}|{wall}|{user}|{system}|{times}|{memory}|{cpus}|{_printed(factor)}|\n"
 
     def blah(self, dialect: str) -> str:
@@ -122,10 +123,10 @@ class FinishedJob:
         return site.scale_default
 
     def _id(self, dialect: str) -> str:
-        return _column("GlobalJobId" if dialect == CURRENT else "id", self.ids[dialect], _MAX_ID)
+        return _column("GlobalJobId" if dialect == CURRENT else "id", self.ids[dialect], MAX_ID)
 
     def _owner(self) -> str:
-        return _column("Owner", self._text("Owner"), _MAX_OWNER)
+        return _column("Owner", self._text("Owner"), MAX_OWNER)
 
     def _text(self, name: str) -> str | None:
         value = self._ad[name]
@@ -133,7 +134,7 @@ class FinishedJob:
             return value
         raise Fault("bad_value", f"{name} is {excerpt(value)}, not text")
 
-    def _whole(self, name: str, largest: int = _MAX_BIGINT, missing: int | None = None) -> int:
+    def _whole(self, name: str, largest: int = MAX_BIGINT, missing: int | None = None) -> int:
         value = self._ad[name]
         if isinstance(value, (int, float)) and 0 <= value <= largest:
             return int(value)
@@ -158,7 +159,7 @@ def _column(name: str, value: str | None, width: int) -> str:
     return _fitting(name, value, width)
 
 
-def _fitting(name: str, value: str, width: int = _MAX_TEXT) -> str:
+def _fitting(name: str, value: str, width: int = MAX_TEXT) -> str:
     if _UNFIT.search(value):
         raise Fault("bad_value", f"{name} holds a quote, a control character or invalid UTF-8: {excerpt(value)}")
     if len(value) > width:

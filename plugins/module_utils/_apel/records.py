@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timezone
+from itertools import chain
 from typing import NamedTuple
 
 from .._errors import PoolOpsError
+from .._rows import Row
 from .files import READ_ERRORS, cause, chunks
+from .findings import Fault, Tally, shown
 
-BLAH, BATCH = 1, 2
+BLAH, BATCH, NOT_LOADED = 1, 2, 4
 PAIR = BLAH | BATCH
 KINDS = {"blah": BLAH, "batch": BATCH}
 LEGACY, CURRENT = "legacy", "current"
 FIXUP = "-fixup-"
+# The widths of APEL's columns. In strict SQL mode, the default, a value past them is an error.
+MAX_ID, MAX_OWNER, MAX_TEXT, MAX_INT, MAX_BIGINT = 60, 20, 255, 2**31 - 1, 2**63 - 1
+# The records that APEL stores in one transaction
+_BLOCK = 1000
+_CRASH = "it is not UTF-8, which ends APEL's parser before any later file, fix-up files included"
+_REPARSE = "Correct it, and run APEL's parser once with reparse = true."
 
 _LEGACY_ID = re.compile(rb"\d+\.\d+_(.+)")
 _CURRENT_ID = re.compile(rb".+#\d+\.\d+#\d+")
@@ -28,9 +36,13 @@ _MAX_NAMES = 100
 
 
 class Record(NamedTuple):
+    """`unfit` says why APEL's database refuses the record, and `negative` that APEL's join fails on it."""
+
     id: bytes
     ended: int
     ce_id: bytes | None = None
+    unfit: str | None = None
+    negative: bool = False
 
 
 def parse_batch(line: bytes) -> Record | None:
@@ -38,10 +50,19 @@ def parse_batch(line: bytes) -> Record | None:
     fields = line.strip().split(b"|")
     try:
         factor = float(fields[10]) if len(fields) > 10 and fields[10] else 1.0
-        _, _, _, started, ended, _, _, _ = map(int, fields[2:10])
-    except ValueError:
+        wall, user, system, started, ended, real, virtual, cpus = map(int, fields[2:10])
+        wall, cpu = int(wall * factor), int((user + system) * factor)
+    except (ValueError, OverflowError):
         return None
-    return Record(fields[0], ended) if math.isfinite(factor) and max(abs(started), abs(ended)) <= _LAST_TIME else None
+    if max(abs(started), abs(ended)) > _LAST_TIME:
+        return None
+    unfit = _too_long("id", fields[0], MAX_ID) or _too_long("owner", fields[1], MAX_OWNER)
+    lowest = min(wall, cpu, cpus, real, virtual)
+    if max(wall, cpu, cpus) > MAX_INT or min(wall, cpu, cpus) < -MAX_INT - 1:
+        unfit = "its scaled wall time, its scaled CPU time or its CPUs do not fit 32 bits"
+    elif max(real, virtual) > MAX_BIGINT or lowest < -MAX_BIGINT - 1:
+        unfit = "its memory does not fit 64 bits"
+    return Record(fields[0], ended, None, unfit, lowest < 0)
 
 
 def parse_blah(line: bytes) -> Record | None:
@@ -56,39 +77,86 @@ def parse_blah(line: bytes) -> Record | None:
         ended = datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc)
     except ValueError:
         return None
-    return Record(items[b"lrmsID"], int(ended.timestamp()), items[b"ceID"])
+    unfit = None
+    if max(map(len, items.values())) > MAX_TEXT:
+        unfit = next(filter(None, (_too_long(key.decode(), items[key], MAX_TEXT) for key in sorted(_BLAH_KEYS))), None)
+    return Record(items[b"lrmsID"], int(ended.timestamp()), items[b"ceID"], unfit)
+
+
+def _too_long(name: str, value: bytes, width: int) -> str | None:
+    """The database counts characters, and cuts spaces off the end without complaint."""
+    if len(value) <= width or (length := len(value.decode(errors="replace").rstrip(" "))) <= width:
+        return None
+    return f"its {name} has {length} characters, and APEL stores {width}"
 
 
 class Existing:
-    """`halves` has BLAH and BATCH for each id in lower case, since APEL's database ignores case.
+    """`halves` has BLAH and BATCH for each id in lower case, since APEL's database ignores case, and NOT_LOADED for an
+    id with a line that APEL never gets to store. `abandoned` lists the files that have such lines.
 
-    The other members describe the CE's own records: fix-up files may be far older, and of either dialect.
+    The members from `oldest` on describe the CE's own records: fix-up files may be far older, and of either dialect.
     """
 
     def __init__(self) -> None:
         self.halves: dict[bytes, int] = {}
+        self.abandoned: list[Row] = []
+        self.errors = Tally()
+        self.rejected = 0
         self.oldest: int | None = None
         self.newest: dict[str, int] = {}
         self.ce_ids: set[bytes] = set()
         self.batch_hosts: set[bytes] = set()
-        self.rejected = 0
         self.foreign = 0
 
     def read(self, kind: str, paths: Iterable[str], progress: Callable[[str], None]) -> None:
-        half, parse = KINDS[kind], parse_blah if kind == "blah" else parse_batch
-        halves = self.halves
         for path in paths:
-            from_ce = FIXUP not in os.path.basename(path)
-            for line in _lines(path):
-                record = parse(line) if _is_utf8(line) else None
-                if record is None:
-                    self.rejected += 1
-                    continue
-                key = record.id.lower()
-                halves[key] = halves.get(key, 0) | half
+            self._load(path, KINDS[kind], self._records(kind, path, progress))
+
+    def _load(self, path: str, half: int, records: Iterator[tuple[int, Record]]) -> None:
+        """APEL stores a file in blocks. One unfit record rolls its block back, and the rest of the file is not read."""
+        block: list[bytes] = []
+        for number, record in records:
+            if record.unfit:
+                lost = self._mark(chain(block, [record.id], (later.id for _, later in records)), NOT_LOADED)
+                self._abandon(path, number, record, lost - (not record.id))
+                return
+            if record.negative:
+                problem = f"line {number} has a negative number, on which APEL's join of all jobs fails. {_REPARSE}"
+                self.errors.add(Fault("negative_value", problem), path, record.id.decode())
+            block.append(record.id)
+            if len(block) == _BLOCK:
+                self._mark(block, half)
+                block = []
+        self._mark(block, half)
+
+    def _mark(self, ids: Iterable[bytes], flag: int) -> int:
+        halves, count = self.halves, 0
+        for key in map(bytes.lower, ids):
+            if key:
+                halves[key] = halves.get(key, 0) | flag
+            count += 1
+        return count
+
+    def _abandon(self, path: str, line: int, record: Record, lost: int) -> None:
+        problem = f"APEL gives up at line {line} and does not load {lost:,} of the file's records: {record.unfit}"
+        self.errors.add(Fault("abandoned_file", problem), path, record.id.decode(errors="replace") or None)
+        self.abandoned.append({"file": shown(path), "line": line, "cause": record.unfit, "records_lost": lost})
+
+    def _records(self, kind: str, path: str, progress: Callable[[str], None]) -> Iterator[tuple[int, Record]]:
+        """With their line numbers. APEL passes over a line that it cannot parse, but crashes on invalid UTF-8."""
+        parse, what = parse_blah if kind == "blah" else parse_batch, f"{kind} records"
+        from_ce = FIXUP not in os.path.basename(path)
+        for number, line in enumerate(_lines(path), 1):
+            record = parse(line)
+            if not _is_utf8(line):
+                yield number, Record(record.id if record else b"", 0, unfit=_CRASH)
+            elif record is None:
+                self.rejected += bool(line.strip())
+            else:
                 if from_ce:
-                    self._describe(key, record)
-                progress(f"{kind} records")
+                    self._describe(record.id.lower(), record)
+                progress(what)
+                yield number, record
 
     def _describe(self, key: bytes, record: Record) -> None:
         legacy = _LEGACY_ID.fullmatch(key)
@@ -117,7 +185,7 @@ def _lines(path: str) -> Iterator[bytes]:
             *whole, rest = (rest + (chunk.replace(b"\r", b"\n") if bare_returns else chunk)).split(b"\n")
             if len(rest) > _MAX_LINE or chunk.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise OSError("it is no UTF-8 text of records")
-            yield from (line.removesuffix(b"\r") + b"\n" for line in whole if line.strip())
+            yield from (line.removesuffix(b"\r") + b"\n" for line in whole)
         yield from [rest] if rest.strip() else []
     except READ_ERRORS as error:
         raise PoolOpsError(
