@@ -40,3 +40,27 @@
          + ([] if _job_watcher_file.stat.isreg | default(false)
             else ['There is no journal at ' ~ _job_watcher_path ~ '; start the schedd once, or set job_watcher_journal.'])
          + ([] if _file is match('/[^\n"\\\\]*\Z') else ['The option file must be an absolute path without quotes or backslashes.']) }}
+
+- name: Try the paths as the service's user
+  ansible.builtin.command:
+    argv: ["{{ job_watcher_python }}", "-", "{{ _paths | to_json | string }}"]
+    stdin: "{{ lookup('ansible.builtin.file', 'check_paths.py') }}"
+    expand_argument_vars: false
+  register: _job_watcher_paths
+  check_mode: false
+  changed_when: false
+  vars:
+    _paths:
+      uid: "{{ _job_watcher_owner }}"
+      gid: "{{ _job_watcher_group }}"
+      python: "{{ job_watcher_python }}"
+      journal: "{{ _job_watcher_path }}"
+      file: "{{ job_watcher_options.file | default('', true) }}"
+      reads:
+        webhook_ca_cert: "{{ job_watcher_options.webhook_ca_cert | default('', true) }}"
+        search_ca_cert: "{{ job_watcher_options.search_ca_cert | default('', true) }}"
+
+- name: Check the paths
+  ansible.builtin.fail:
+    msg: "{{ _job_watcher_paths.stdout_lines | join(' ') }}"
+  when: _job_watcher_paths.stdout_lines | length > 0
