@@ -2,31 +2,43 @@
 
 from __future__ import annotations
 
+import ast
 import io
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 _SOURCES = Path(__file__).resolve().parents[1] / "module_utils"
-# Only what it imports, so that a change elsewhere in the collection restarts no watcher
-_PATTERNS = (
-    "*.py",
-    "_classad/*.py",
-    "_jobs/__init__.py",
-    "_jobs/status.py",
-    "_journal/*.py",
-    "_search/*.py",
-    "_watch/*.py",
-)
 _MAIN = b"import sys\n\nfrom poolops._watch.program import main\n\nsys.exit(main())\n"
 
 
 def build() -> bytes:
     """The same bytes from the same sources: sorted, with fixed times, and not compressed, since zlibs differ."""
-    paths = (path for pattern in _PATTERNS for path in _SOURCES.glob(pattern))
-    files = {f"poolops/{path.relative_to(_SOURCES)}": path.read_bytes() for path in paths}
+    files = {f"poolops/{path.relative_to(_SOURCES)}": path.read_bytes() for path in _needed()}
     program = io.BytesIO()
     program.write(b"#!/usr/bin/env python3\n")
     with zipfile.ZipFile(program, "w") as archive:
         for name, content in sorted({**files, "poolops/__init__.py": b"", "__main__.py": _MAIN}.items()):
             archive.writestr(zipfile.ZipInfo(name), content)
     return program.getvalue()
+
+
+def _needed() -> set[Path]:
+    """Only the files that the program imports, so that a change elsewhere in the collection restarts no watcher."""
+    found: set[Path] = set()
+    pending = [_SOURCES / "_watch/program.py"]
+    while pending:
+        path = pending.pop()
+        if path not in found and path.is_file():
+            found.add(path)
+            pending += [path.with_name("__init__.py"), *_imported_by(path)]
+    return found
+
+
+def _imported_by(path: Path) -> Iterator[Path]:
+    """In `from .a import b`, either may be a file."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            yield module.with_suffix(".py")
+            yield from (module / f"{alias.name}.py" for alias in node.names)

@@ -6,15 +6,16 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
 from werkzeug import Request
 
-from ..journals import header, life
+from ..journals import header, life, status, submitted
 from ..testbed.ansible import BIN
 from ..testbed.event_log import by_job, transitions
 from ..testbed.pool import Pool, free_ports, wait_for
 from ..testbed.programs import children
 from ..testbed.watcher import watching
-from ..testbed.web import front, reply, serving
+from ..testbed.web import front, reply, serving, too_large
 
 
 def lines(*paths):
@@ -82,3 +83,42 @@ def test_a_sink_that_is_down_loses_nothing_and_holds_up_no_other(tmp_path, searc
     assert ([event for batch in received for event in batch], max(map(len, received))) == (events, 4)
     assert search.documents(index) == {event["id"]: event for event in events}
     assert (watcher.returncode, [pid for pid in workers if Path(f"/proc/{pid}").exists()]) == (0, [])
+
+
+@pytest.mark.parametrize("kind", ["write alias", "data stream"])
+def test_a_rolling_index_stores_each_event_once_and_stops_at_none(tmp_path, search, index, kind):
+    journal, errors = tmp_path / "job_queue.log", tmp_path / "errors"
+    journal.write_text(header(1))
+
+    def append(*parts):
+        with journal.open("a") as stream:
+            stream.write("".join(parts))
+
+    def stored():
+        search("POST", f"{index}/_refresh")
+        return sorted(hit["_source"]["job"] for hit in search("GET", f"{index}/_search?size=100")["hits"]["hits"])
+
+    def proxy(request, forward):
+        return too_large() if b"mallory" in request.get_data() else forward()
+
+    with search.tidying(index), serving(front(search.url, intercept=proxy)) as url:
+        search.make_rolling(index, kind)
+        flags = ["--search-url", url, "--search-backend", search.backend, "--search-index", index]
+        with watching(journal, tmp_path, *flags):
+            append(submitted(1))
+            wait_for(lambda: lines(tmp_path / "state/search.json")[0]["mark"][0] == 1, "the first event")
+            search("POST", f"{index}/_rollover")
+            # In this mapping of the site's, a code over 127 does not fit.
+            search("PUT", f"{index}/_mapping?write_index_only", {"properties": {"hold_code": {"type": "byte"}}})
+            search("PUT", f"{index}/_settings", {"index.blocks.write": True})
+            append(submitted(2), status(2, 5, HoldReasonCode=1000), submitted(3, "mallory"), submitted(4))
+            wait_for(lambda: "trying again" in errors.read_text(), "the index to be found blocked")
+            search("PUT", f"{index}/_settings", {"index.blocks.write": False})
+            wait_for(lambda: "delivering again" in errors.read_text(), "the other events")
+        replay = [BIN / "poolops", "watch", "--replay", journal, "--format=none", "--jobs=1,4", *flags]
+        subprocess.run(replay, check=True)
+        assert stored() == ["1.0", "2.0", "4.0"]
+    refused = lines(tmp_path / "state/search.refused.jsonl")
+    assert [(event["job"], event["event"]) for event in refused] == [("2.0", "held"), ("3.0", "submitted")]
+    assert ("hold_code" in refused[0]["refused"], "413" in refused[1]["refused"]) == (True, True)
+    assert errors.read_text().count("is set aside") == 2

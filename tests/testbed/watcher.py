@@ -15,7 +15,7 @@ def hearing_ctrl_c():
 
 
 @contextlib.contextmanager
-def watching(journal, folder, *flags, **variables):
+def watching(journal, folder, *flags, stdout=None, **variables):
     """The watcher, once it has told systemd that it is ready."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, (folder / "errors").open("a") as errors:
         address = os.urandom(8).hex()
@@ -32,7 +32,11 @@ def watching(journal, folder, *flags, **variables):
             *flags,
         ]
         with subprocess.Popen(
-            command, env={"NOTIFY_SOCKET": f"@{address}", **variables}, stderr=errors, preexec_fn=hearing_ctrl_c
+            command,
+            env={"NOTIFY_SOCKET": f"@{address}", **variables},
+            stdout=stdout,
+            stderr=errors,
+            preexec_fn=hearing_ctrl_c,
         ) as process:
             try:
                 assert systemd.recv(100) == b"READY=1"

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import tempfile
 from datetime import datetime
@@ -206,3 +207,44 @@ def test_a_start_waits_for_its_host(tmp_path):
         ("2.0", None),
         ("2.0", None),
     ]
+
+
+def test_long_text_is_clipped_in_the_middle(tmp_path):
+    long = f'"begin{"é" * 200_000}end"'
+    names = dict.fromkeys(("User", "AccountingGroup"), long)
+    running = status(1, 2, RemoteHost=long, ShadowBday=NOW)
+    *_, held = events_of(tmp_path, submitted(1, long[1:-1], **names), running, status(1, 5, HoldReason=long))
+    for field in ("hold_reason", "owner", "user", "group", "accounting_group", "host", "slot"):
+        assert re.fullmatch(r"beginé+ \[clipped from 200,008 characters\] é+end", held[field])
+        assert len(held[field]) <= (4000 if field == "hold_reason" else 255)
+    assert events_of(tmp_path, submitted(1), status(1, 5, HoldReason=f'"{"x" * 4000}"'))[1]["hold_reason"] == "x" * 4000
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"RequestMemory": "A0", **{f"A{n}": f"A{n + 1} + A{n + 1}" for n in range(60)}, "A60": 1},
+        {"RequestMemory": f"[{'; '.join(f'a{n} = a{n + 1} + a{n + 1}' for n in range(60))}; a60 = 1].a0"},
+        {"RequestMemory": "(" * 40_000 + "1"},
+        {"RequestMemory": 'real("NaN")'},
+        {"RequestMemory": "a" * 5000},
+        {"RequestMemory": " + ".join("a" * length + "b" for length in range(99))},
+        {"RequestDisk": "DiskUsage", "DiskUsage": "9" * 5000, "RequestMemory": "undefined"},
+    ],
+)
+def test_no_value_stops_the_reader(tmp_path, attributes):
+    events = events_of(tmp_path, submitted(1, **attributes), status(1, 5, HoldReasonCode="1e300"), submitted(2))
+    assert ([event["request_memory"] for event in events], events[1]["hold_code"]) == ([None, None, 1024], None)
+
+
+def test_a_journal_that_came_and_went_between_two_looks_is_held_by_its_number(tmp_path):
+    journal = tmp_path / "job_queue.log"
+    journal.write_text(header(1))
+    waiting = Follower(str(journal), present(str(journal)), USUAL)
+    for sequence in range(2, 122):
+        journal.rename(f"{journal}.{sequence - 1}")
+        Path(f"{journal}.{sequence - 2}").unlink(missing_ok=True)
+        journal.write_text(header(sequence) + submitted(sequence))
+        if sequence % 2:
+            waiting.hold()
+    assert [event["job"] for event in waiting.read()] == [f"{cluster}.0" for cluster in range(2, 122)]

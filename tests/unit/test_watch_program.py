@@ -35,12 +35,82 @@ def journal(tmp_path):
         ("-m slot1_1@wn1 --event !started", "1.0"),
         ("-j 1 -j 30.0 --event held completed", "1.0 30.0"),
         ("--abnormal", "12.0 30.0"),
+        ("--owners eve --ids 30", "30.0 30.0"),
+        ("--ids ap.test#12.0 other#1 ap#30.0#1800000000 --event submitted", "12.0 30.0"),
+        ("--schedds AP --hold-codes 1,34 --hold-subcodes 0", "30.0"),
+        ("--hold-codes 34", ""),
+        ("--schedds other", ""),
         ("--abnormal --short 2h --event completed", "1.0 12.0"),
     ],
 )
 def test_filters(journal, capsys, flags, expected):
     assert main(["watch", "--replay", journal, "--format", "json", *flags.split()]) == 0
     assert [json.loads(line)["job"] for line in capsys.readouterr().out.splitlines()] == expected.split()
+
+
+def stated(group, user):
+    """What condor_submit writes for accounting_group and accounting_group_user."""
+    name = f"{group}.{user}" if group else user
+    return {
+        "AccountingGroup": f'"{name}"',
+        "AcctGroupUser": f'"{user}"',
+        **({"AcctGroup": f'"{group}"'} if group else {}),
+    }
+
+
+def printed(capsys, journal, *flags):
+    assert main(["watch", "--replay", str(journal), "--format", "json", *flags]) == 0
+    return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("owner", "attributes", "group", "full_name"),
+    [
+        ("alice", stated("ligo.dev.o4.cbc", "alice"), "ligo", "ligo.dev.o4.cbc"),
+        ("dan.ray", stated("ligo.dev", "dan.ray"), "ligo", "ligo.dev"),
+        ("dan.ray", stated(None, "dan.ray"), None, None),
+        ("portal", stated(None, "dan.ray"), None, None),
+        ("portal", stated("cms", "dan@example.org"), "cms", "cms"),
+        ("dan.ray", {"AccountingGroup": '"dan.ray"'}, None, None),
+        ("dan.ray", {"AccountingGroup": '"cms.prod.dan.ray"'}, "cms", "cms.prod"),
+        ("alice", {"AccountingGroup": '"cms.prod.robot@example.org"'}, "cms", "cms.prod"),
+        ("alice", {"AccountingGroup": '"physics"'}, "physics", "physics"),
+        ("alice", {**stated("bio", "alice"), "AccountingGroup": '"site.bio.alice"'}, "site", "site.bio"),
+    ],
+)
+def test_groups_and_users_with_dots(tmp_path, capsys, owner, attributes, group, full_name):
+    journal = tmp_path / "journal"
+    journal.write_text(header(1) + submitted(1, owner, **attributes))
+    [event] = printed(capsys, journal)
+    assert (event["group"], event["accounting_group"]) == (group, full_name)
+    for name in filter(None, (group, full_name)):
+        assert (printed(capsys, journal, "-g", name.upper()), printed(capsys, journal, "-g", f"!{name}")) == (
+            [event],
+            [],
+        )
+    assert printed(capsys, journal, "-g", "dan", "dev", "ligo.de") == []
+
+
+def test_an_owner_with_a_domain(tmp_path, capsys):
+    journal = tmp_path / "journal"
+    users = ("alice@a.test", "alice@b.test", "bob@a.test")
+    jobs = (submitted(number, user.split("@")[0], User=f'"{user}"') for number, user in enumerate(users, 1))
+    journal.write_text(header(1) + "".join(jobs))
+    for names, expected in {"alice@A.test": "1", "alice": "12", "*@a.test": "13", "!alice@b.test": "13"}.items():
+        assert "".join(event["job"][0] for event in printed(capsys, journal, "-u", names)) == expected
+    assert printed(capsys, FILES[0], "-u", "alice@localhost") == printed(capsys, FILES[0], "-u", "alice") != []
+
+
+def test_a_configuration_takes_the_names_of_the_modules(journal, tmp_path, capsys):
+    (tmp_path / "config").write_text(json.dumps({"owners": ["bob", "eve"], "hold_codes": [1], "big_memory": "512MB"}))
+    [event] = printed(capsys, journal, "--config", str(tmp_path / "config"))
+    assert (event["job"], event["flags"]) == ("30.0", ["big"])
+
+
+def test_a_pipe_gets_headings_only_if_asked(journal, capsys):
+    for form, choice, count in (("text", "auto", 0), ("text", "always", 1), ("json", "always", 0)):
+        main(["watch", "--replay", journal, "--format", form, "--headings", choice])
+        assert capsys.readouterr().out.count("OWNER") == count
 
 
 def test_text_is_coloured_only_on_a_terminal(journal):
@@ -53,7 +123,11 @@ def test_text_is_coloured_only_on_a_terminal(journal):
             return output.read(10_000).decode().splitlines()
 
     plain = shown(False)
-    assert plain == shown(True, NO_COLOR="1") != shown(True)
+    legend, headings, *on_a_terminal = shown(True, NO_COLOR="1")
+    assert plain == on_a_terminal != shown(True)[2:]
+    assert "r=MEMORY,CPUS,DISK,GPUS" in legend
+    cells = {"EVENT": "completed", "JOB": "1.0", "OWNER": "alice", "HOST": "wn1", "/": "/", "USED": "u=", "REM": "exit"}
+    assert [headings.index(heading) for heading in cells] == [plain[0].index(cell) for cell in cells.values()]
     assert (
         " ".join(plain[0].split())
         == "01-15 09:02:05 completed 1.0 alice - wn1.example.org 1:02:05/0:00:00 r=1,1,-,0 u=-,-,- exit 0 [short]"
@@ -95,9 +169,9 @@ def test_the_zipapp_is_reproducible_and_needs_no_library(tmp_path):
             {(1980, 1, 1, 0, 0, 0)},
         )
     python = os.environ.get("POOLOPS_TEST_PYTHON", sys.executable)
-    printed = subprocess.check_output(
-        [python, "-S", program, "watch", "--format=json", "--replay", *FILES, "-j", "5.0"]
-    )
-    assert [(event["event"], event["request_cpus"]) for event in map(json.loads, printed.splitlines())] == [
+    everything = "from poolops._watch import program, search_sink, webhook"
+    subprocess.run([python, "-S", "-c", everything], env={"PYTHONPATH": str(program)}, cwd=tmp_path, check=True)
+    output = subprocess.check_output([python, "-S", program, "watch", "--format=json", "--replay", *FILES, "-j", "5.0"])
+    assert [(event["event"], event["request_cpus"]) for event in map(json.loads, output.splitlines())] == [
         (kind, None) for kind in ("submitted", "started", "completed")
     ]

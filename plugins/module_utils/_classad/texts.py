@@ -25,6 +25,10 @@ _KEYWORDS = {b"true": True, b"false": False, b"undefined": None}
 _NAME = re.compile(rb'"(?:[^"\\]|\\"|\\)*"|\d[\w.]*|target\.\w+|\w+\s*\(|([a-z_]\w*)')
 _MAX_PARTS = 200
 _MAX_LENGTH = 100_000
+# The library works an attribute out anew wherever it is used: with A = B + B, B = C + C and so on, 60 lines take years.
+_MAX_EXPANDED = 1_000_000
+_NESTED_AD = re.compile(rb"\[\s*[\w']+\s*=(?![=?!])")
+_MAX_NAMES_WITH_NESTED_AD = 40
 
 
 class NoValueError(PoolOpsError):
@@ -49,7 +53,9 @@ def value_of(text: bytes, lookup: Lookup) -> Any:
         return {name.decode(): value_of(value, lookup) for name, value in pairs}
     parts = _parts(text, lookup)
     # RequestDisk = DiskUsage is HTCondor's default.
-    return int(parts[0][1]) if text.isalpha() and len(parts) == 1 and parts[0][1].isdigit() else _evaluate(text, parts)
+    if text.isalpha() and len(parts) == 1 and parts[0][1].isdigit() and len(parts[0][1]) < 19:
+        return int(parts[0][1])
+    return _evaluate(text, parts)
 
 
 def _parts(text: bytes, lookup: Lookup) -> tuple[tuple[bytes, bytes], ...]:
@@ -78,8 +84,22 @@ def _names(text: bytes) -> list[bytes]:
     return [word for word in words if word and word not in (*_KEYWORDS, b"error", b"is", b"isnt", b"my")]
 
 
+def _expanded_length(text: bytes, parts: dict[bytes, bytes], lengths: dict[bytes, int]) -> int:
+    """The length of the expression with each attribute written out wherever it is used."""
+    names = _names(text)
+    if len(names) > _MAX_NAMES_WITH_NESTED_AD and _NESTED_AD.search(text):  # whose attributes can use each other, too
+        return _MAX_EXPANDED + 1
+    for name in names:
+        if name in parts and name not in lengths:
+            lengths[name] = 0  # should it use itself, the library stops at that
+            lengths[name] = _expanded_length(parts[name], parts, lengths)
+    return len(text) + sum(lengths.get(name, 0) for name in names)
+
+
 @functools.lru_cache(maxsize=1024)
 def _evaluate(text: bytes, parts: tuple[tuple[bytes, bytes], ...]) -> Any:
+    if _expanded_length(text, dict(parts), {}) > _MAX_EXPANDED:
+        raise NoValueError("is an expression that would take too long to evaluate")
     library = classad()
     warnings.filterwarnings("ignore", "The environment variable CONDOR_CONFIG is unset")  # from the library of 24.0
     # Without a daemon's configuration, the library does not know MY.

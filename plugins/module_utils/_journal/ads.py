@@ -10,6 +10,10 @@ from .._errors import PoolOpsError
 from .records import Attributes
 
 MAX_LEARNED = 200
+# The names become a pattern, which is built letter by letter.
+_LONGEST_LEARNED = 100
+# Characters. A job's owner can put any amount of text into an ad, and receivers refuse large events.
+MAX_NAME, MAX_REASON = 255, 4000
 _REMEMBERED = 1000
 # An expression must not copy these into an event: people keep passwords there.
 _PRIVATE = {b"environment", b"env", b"arguments", b"args", b"globaljobid"}
@@ -42,7 +46,11 @@ class Names:
             value = value_of(lookup(name) or b"undefined", lookup)
         except PoolOpsError:
             value = None
-        if unwatched and len(self.kept) + len(unwatched) <= self._limit:
+        if (
+            unwatched
+            and len(self.kept) + len(unwatched) <= self._limit
+            and max(map(len, unwatched)) <= _LONGEST_LEARNED
+        ):
             self.kept |= unwatched
             raise Unwatched
         return None if unwatched else value
@@ -59,16 +67,27 @@ class _Numbers(dict[Optional[bytes], Optional[int]]):
         if len(self) > _REMEMBERED:
             self.clear()
         try:
-            return self.setdefault(text, int(float(text or b"")))
-        except (ValueError, OverflowError):
+            value = float(text or b"")
+        except ValueError:
             return self.setdefault(text, None)
+        # HTCondor's integers have 64 bits, and so do those of most receivers.
+        return self.setdefault(text, int(value) if abs(value) < 2**63 else None)
 
 
 _NUMBERS = _Numbers()
 
 
-def text(name: bytes, job: Attributes, cluster: Attributes) -> str | None:
+def text(name: bytes, job: Attributes, cluster: Attributes, limit: int = MAX_NAME) -> str | None:
     found = (job.get(name) or cluster.get(name) or b"").rstrip()
     if len(found) < 2 or found[0] != found[-1] or not found.startswith(b'"'):
         return None
-    return found[1:-1].replace(b'\\"', b'"').decode(errors="replace")
+    return clipped(found[1:-1].replace(b'\\"', b'"').decode(errors="replace"), limit)
+
+
+def clipped(whole: str, limit: int = MAX_NAME) -> str:
+    """The middle is left out, since a long hold reason often has the error itself at its end."""
+    if len(whole) <= limit:
+        return whole
+    note = f" [clipped from {len(whole):,} characters] "
+    kept = (limit - len(note)) // 2
+    return f"{whole[:kept]}{note}{whole[-kept:]}"

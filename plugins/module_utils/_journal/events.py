@@ -8,7 +8,8 @@ from functools import lru_cache
 from .._jobs.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, WAITING
 from .._rows import Row, as_number
 from .._times import LAST_TIME, iso_time
-from .ads import Names, number, text
+from .ads import MAX_REASON, Names, clipped, number, text
+from .groups import group_of
 from .records import Attributes
 
 EVENTS = (
@@ -18,7 +19,8 @@ EVENTS = (
 _REQUESTS = {f"request_{kind}": f"request{kind}".encode() for kind in ("cpus", "memory", "disk", "gpus")}
 NAMES = {
     *_REQUESTS.values(),
-    *b"owner accountinggroup qdate jobstatus enteredcurrentstatus jobuniverse managed".split(),
+    *b"owner user accountinggroup acctgroup acctgroupuser".split(),
+    *b"qdate jobstatus enteredcurrentstatus jobuniverse managed".split(),
     *b"shadowbday jobcurrentstartdate".split(),
     *b"remotehost lastremotehost jobruncount numjobreconnects lastsuspensiontime cumulativesuspensiontime".split(),
     *b"holdreason holdreasoncode holdreasonsubcode exitcode exitbysignal exitsignal".split(),
@@ -26,7 +28,9 @@ NAMES = {
     *b"memoryusage residentsetsize imagesize diskusage".split(),
 }
 BLANK: Row = {
-    **dict.fromkeys(("id", "event", "time", "schedd", "job", "owner", "group", "host", "slot")),
+    **dict.fromkeys(
+        ("id", "event", "time", "schedd", "job", "owner", "user", "group", "accounting_group", "host", "slot")
+    ),
     **dict.fromkeys(("run_seconds", "queue_seconds", *_REQUESTS, "starts", "flags")),
 }
 
@@ -118,7 +122,7 @@ class Describer:
         if kind == "completed":
             self._add_exit(event, job, cluster)
         elif kind == "held":
-            event["hold_reason"] = text(b"holdreason", job, cluster)
+            event["hold_reason"] = text(b"holdreason", job, cluster, MAX_REASON)
             event["hold_code"] = number(b"holdreasoncode", job, cluster)
             event["hold_subcode"] = number(b"holdreasonsubcode", job, cluster) or 0
         return event
@@ -127,12 +131,18 @@ class Describer:
         shared = self._shared.get(id(cluster))
         if shared and shared[0].isdisjoint(job):
             return shared[1]
-        consulted = {b"owner"}
-        group = self._names.evaluate(b"accountinggroup", job, cluster, consulted)
+        consulted = {b"owner", b"user", b"acctgroup", b"acctgroupuser"}
+        owner, group = text(b"owner", job, cluster), None
+        accounting_name = self._names.evaluate(b"accountinggroup", job, cluster, consulted)
+        if isinstance(accounting_name, str):
+            stated = text(b"acctgroup", job, cluster), text(b"acctgroupuser", job, cluster)
+            group = group_of(clipped(accounting_name), *stated, owner)
         fields = {
             **BLANK,
-            "owner": text(b"owner", job, cluster),
-            "group": group.partition(".")[0] if isinstance(group, str) else None,
+            "owner": owner,
+            "user": text(b"user", job, cluster),
+            "group": group and group.partition(".")[0],
+            "accounting_group": group,
             "queue_seconds": 0,
             "starts": 0,
             **{key: as_number(self._names.evaluate(name, job, cluster, consulted)) for key, name in _REQUESTS.items()},
@@ -173,7 +183,7 @@ class Describer:
 
 @lru_cache(maxsize=16)
 def _schedd(start_of_id: bytes | None) -> str | None:
-    return start_of_id.strip(b'"').decode(errors="replace") if start_of_id else None
+    return clipped(start_of_id.strip(b'"').decode(errors="replace")) if start_of_id else None
 
 
 def _real(found: bytes | None) -> float:

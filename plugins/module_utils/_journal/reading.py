@@ -156,8 +156,8 @@ class Follower:
         return self._reader.place()
 
     def hold(self) -> None:
-        """Call it now and then while events are not being taken."""
-        self._rotation.hold(self._reader.file)
+        """Call it now and then, from any thread, so that no journal is lost while events are not being taken."""
+        self._rotation.hold()
 
     def read(self) -> Iterator[Row]:
         """The events that have been written by now."""

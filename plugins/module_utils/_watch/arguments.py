@@ -12,10 +12,14 @@ from typing import Any
 from .._errors import InputError
 from .._inputs import integer, positive, words
 from .._search.names import BACKENDS, CREDENTIALS
+from .._sizes import has_size_unit, size_in_unit_of
 from .._times import duration
 
 # Never flags, which every user of the host can read
 SECRETS = ("webhook_token", *(f"search_{name}" for name in CREDENTIALS))
+# The names that the modules and runbooks have for these options
+_OTHER_NAMES = {"owners": "users", "ids": "jobs"}
+_SWITCHES = ("abnormal", "check", "webhook_text")
 
 
 def _type(parse: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -32,6 +36,10 @@ def _size(text: str) -> float:
     if not 0 <= float(text) < math.inf:
         raise InputError("must be a number from 0 up")
     return float(text)
+
+
+def _gigabytes(text: str) -> float:
+    return size_in_unit_of("RequestDisk", text) / 1024**2 if has_size_unit(text) else _size(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -57,24 +65,29 @@ def _parser() -> argparse.ArgumentParser:
     add(source, "--journal", "the job_queue.log to follow (default: from HTCondor's configuration)", metavar="FILE")
     add(source, "--replay", "print all events of saved journals, and exit", nargs="+", metavar="FILE")
     add(watch, "--format", "of standard output", choices=["text", "json", "none"], default="text")
+    headings = ["auto", "always", "never"]
+    add(watch, "--headings", "above lines of text; auto means on a terminal", choices=headings, default="auto")
     add(watch, "--state-dir", "keep checkpoints here, and go on from them", metavar="FOLDER")
     add(watch, "--config", "a JSON object of these options, with _ for -", metavar="FILE")
     add(watch, "--check", "only check the options and that the journal can be read", action="store_true")
 
     group = watch.add_argument_group("filters", "Each takes several values. Globs are allowed, and '!value' excludes.")
     several = {"nargs": "+", "action": "extend", "type": _type(words), "default": [], "metavar": "NAME"}
-    add(group, "-u --users", "owners", **several)
-    add(group, "-g --groups", "accounting groups", **several)
+    add(group, "-u --users --owners", "owners, as alice or alice@example.org", **several)
+    add(group, "-g --groups", "accounting groups, with their subgroups", **several)
     add(group, "-m --machines", "hosts, their short names, or slots", **several)
-    add(group, "-j --jobs", "jobs or clusters", **several)
+    add(group, "-j --jobs --ids", "jobs or clusters, as 12.3, 12 or SCHEDD#12.3", **several)
+    add(group, "--schedds", "names of schedds, or their short names", **several)
+    add(group, "--hold-codes", "only holds with these numbers in HoldReasonCode", **several)
+    add(group, "--hold-subcodes", "only holds with these numbers in HoldReasonSubCode", **several)
     add(group, "--event", "kinds of event", **several)
     add(group, "--abnormal", "only flagged, evicted, held, unexpected, black_hole and gap events", action="store_true")
 
     group = watch.add_argument_group("flags and black holes")
     add(group, "--short", "a run below this is short", default="60", **seconds)
     add(group, "--big-cpus", "a request above this is big", default="16", type=_type(_size), metavar="N")
-    add(group, "--big-memory", "the same for memory", default="32", type=_type(_size), metavar="GB")
-    add(group, "--big-disk", "the same for disk", default="100", type=_type(_size), metavar="GB")
+    add(group, "--big-memory", "the same for memory", default="32", type=_type(_gigabytes), metavar="GB")
+    add(group, "--big-disk", "the same for disk", default="100", type=_type(_gigabytes), metavar="GB")
     add(group, "--black-hole-jobs", "short, bad ends that make a host a black hole", default="10", **count)
     add(group, "--black-hole-owners", "of at least so many owners", default="2", **count)
     add(group, "--black-hole-window", "within this time", default="10m", **seconds)
@@ -83,6 +96,8 @@ def _parser() -> argparse.ArgumentParser:
     add(group, "--file", "append JSON Lines to this file")
     add(group, "--webhook", "post each event to this address", metavar="URL")
     add(group, "--webhook-batch", "post lists of up to so many events instead", **count)
+    add(group, "--webhook-text", "add a line of text for Slack or Mattermost", action="store_true")
+    add(group, "--webhook-fold", "with that, alike events within this time make one message", default="10", **seconds)
     add(group, "--webhook-ca-cert", "the authorities to trust", metavar="FILE")
     add(group, "--search-url", "index events on this server, or these nodes", metavar="URL")
     add(group, "--search-backend", "what the server is", choices=BACKENDS, default=BACKENDS[0])
@@ -99,11 +114,11 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     secrets = {name: configured.pop(name, None) or os.environ.get(f"POOLOPS_{name.upper()}") for name in SECRETS}
     flags = []
     for name, value in configured.items():
-        if name not in vars(arguments):
+        if _OTHER_NAMES.get(name, name) not in vars(arguments):
             raise InputError(f"{arguments.config}: there is no option {name}")
         flag = f"--{name.replace('_', '-')}"
-        if name in ("abnormal", "check"):
-            flags += [flag] if str(value).lower() == "true" else []
+        if name in _SWITCHES:
+            flags += [flag] if str(value).lower() in ("true", "yes", "on", "1") else []
         elif value not in (None, "", []):
             text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             flags.append(f"{flag}={text.lower() if isinstance(value, bool) else text}")

@@ -10,6 +10,8 @@ from .._errors import InputError
 from .._journal.events import EVENTS
 from .._rows import Row
 
+Test = Callable[[Row], bool]
+
 _ABNORMAL = {"evicted", "held", "unexpected", "black_hole", "gap"}
 
 
@@ -19,42 +21,100 @@ def _machines(event: Row) -> list[str]:
     return [host, short, *([slot, slot.removesuffix(host) + short] if slot else [])] if host else []
 
 
+def _groups(event: Row) -> list[str]:
+    """For cms.prod.mc, also cms.prod and cms."""
+    parts = (event["accounting_group"] or "").split(".")
+    return [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
+
+
+def _schedds(event: Row) -> list[str]:
+    schedd = event["schedd"]
+    return [schedd, schedd.partition("@")[0], schedd.partition(".")[0]] if schedd else []
+
+
+def _jobs(event: Row) -> list[str]:
+    return [event["job"], event["job"].partition(".")[0]] if event["job"] else []
+
+
+def _number(field: str) -> Callable[[Row], list[str]]:
+    return lambda event: [] if event.get(field) is None else [str(event[field])]
+
+
 # The names by which an event can be asked for
 _SUBJECTS: dict[str, Callable[[Row], list[str]]] = {
     "users": lambda event: event.get("owners") or [event["owner"]],
-    "groups": lambda event: [event["group"]],
+    "groups": _groups,
     "machines": _machines,
-    "jobs": lambda event: [event["job"], event["job"].partition(".")[0]] if event["job"] else [],
+    "jobs": _jobs,
+    "schedds": _schedds,
+    "hold_codes": _number("hold_code"),
+    "hold_subcodes": _number("hold_subcode"),
     "event": lambda event: [event["event"]],
 }
+FILTERS = tuple(_SUBJECTS)
+_ANY_CASE = ("machines", "groups", "schedds")
+_DIGITS = r"[\d*?\[\]!-]"
 
 
-def make_filter(given: Mapping[str, Sequence[str]], abnormal: bool) -> Callable[[Row], bool] | None:
+def make_filter(given: Mapping[str, Sequence[str]], abnormal: bool) -> Test | None:
     """None if every event passes."""
     for pattern in given["event"]:
         if not fnmatch.filter(EVENTS, pattern.removeprefix("!")):
             raise InputError(f"--event: {pattern} is none of {', '.join(EVENTS)}")
     for pattern in given["jobs"]:
-        if not re.fullmatch(r"!?[\d.*?\[\]!-]+", pattern):
+        if not re.fullmatch(rf"(?:[^#]+#)?(?:{_DIGITS}|\.)+|[^#]+#\d+\.\d+#\d+", pattern):
             raise InputError(f"--jobs: {pattern} is neither a cluster such as 12 nor a job such as 12.3")
+    for name in ("hold_codes", "hold_subcodes"):
+        for pattern in given[name]:
+            if not re.fullmatch(f"{_DIGITS}+", pattern):
+                raise InputError(f"--{name.replace('_', '-')}: {pattern} is not a number")
     tests = [_test(name, given[name]) for name in _SUBJECTS if given[name]]
     if abnormal:
         tests.append(lambda event: bool(event["flags"]) or event["event"] in _ABNORMAL)
     return (lambda event: all(test(event) for test in tests)) if tests else None
 
 
-def _test(name: str, patterns: Sequence[str]) -> Callable[[Row], bool]:
-    def compiled(globs: list[str]) -> Callable[[str], object] | None:
-        flags = re.IGNORECASE if name in ("machines", "groups") else 0
-        return re.compile("|".join(map(fnmatch.translate, globs)), flags).match if globs else None
-
-    wanted = compiled([pattern for pattern in patterns if not pattern.startswith("!")])
-    excluded = compiled([pattern[1:] for pattern in patterns if pattern.startswith("!")])
+def _test(name: str, patterns: Sequence[str]) -> Test:
+    wanted = _alternatives(name, [pattern for pattern in patterns if not pattern.startswith("!")])
+    excluded = _alternatives(name, [pattern[1:] for pattern in patterns if pattern.startswith("!")])
 
     def test(event: Row) -> bool:
         if event["event"] == "gap" and name != "event":  # it may hide anybody's events
             return True
-        subjects = list(filter(None, _SUBJECTS[name](event)))
-        return (not wanted or any(map(wanted, subjects))) and not (excluded and any(map(excluded, subjects)))
+        return (not wanted or any(one(event) for one in wanted)) and not any(one(event) for one in excluded)
 
     return test
+
+
+def _alternatives(name: str, patterns: Sequence[str]) -> list[Test]:
+    """Tests of which one must pass: one for all plain patterns, and one for those of each domain or schedd."""
+    by_place: dict[str, list[str]] = {}
+    for pattern in patterns:
+        glob, place = pattern, ""
+        if name == "users" and "@" in pattern:
+            glob, _, place = pattern.partition("@")
+        elif name == "jobs" and "#" in pattern:
+            place, glob = pattern.split("#")[:2]
+        by_place.setdefault(place, []).append(glob)
+    return [_alternative(name, globs, place) for place, globs in by_place.items()]
+
+
+def _alternative(name: str, globs: Sequence[str], place: str) -> Test:
+    matches, subjects = _compiled(globs, name in _ANY_CASE), _SUBJECTS[name]
+    is_the_place = _compiled([place], any_case=True)
+
+    def test(event: Row) -> bool:
+        names = list(filter(None, subjects(event)))
+        if not place:
+            return any(map(matches, names))
+        if name == "jobs":
+            return any(map(matches, names)) and any(map(is_the_place, _schedds(event)))
+        # A black hole lists its owners without their domains.
+        user, _, domain = (event["user"] or "").rpartition("@")
+        return any(map(matches, [*names, user] if user else names)) and (not user or bool(is_the_place(domain)))
+
+    return test
+
+
+def _compiled(globs: Sequence[str], any_case: bool) -> Callable[[str], object]:
+    return re.compile("|".join(map(fnmatch.translate, globs)), re.IGNORECASE if any_case else 0).match

@@ -19,7 +19,7 @@ from .._locks import locked
 from .._search.names import CREDENTIALS
 from .._table import printable
 from .arguments import parse_arguments
-from .filters import make_filter
+from .filters import FILTERS, make_filter
 from .service import Watch
 from .sinks import LinesFile, Sink, StandardOutput
 
@@ -50,10 +50,7 @@ def _say(text: str) -> None:
 
 
 def _watch(given: argparse.Namespace) -> int:
-    filters = {
-        name: [word for words in vars(given)[name] for word in words]
-        for name in ("users", "groups", "machines", "jobs", "event")
-    }
+    filters = {name: [word for words in vars(given)[name] for word in words] for name in FILTERS}
     thresholds = Thresholds(given.short, given.big_cpus, given.big_memory * 1024, given.big_disk * 1024**2)
     suspicion = Suspicion(given.black_hole_jobs, given.black_hole_owners, given.black_hole_window, given.short)
     watch = Watch(_sinks(given), make_filter(filters, given.abnormal), Settings(thresholds, suspicion, _say))
@@ -73,15 +70,16 @@ def _watch(given: argparse.Namespace) -> int:
 
 def _sinks(given: argparse.Namespace) -> list[Sink]:
     """The libraries for the web take longer to load than a small journal to read, so each waits until it is needed."""
-    sinks: list[Sink] = [] if given.format == "none" else [StandardOutput(given.format)]
+    sinks: list[Sink] = [] if given.format == "none" else [StandardOutput(given.format, given.headings)]
     if given.file:
         sinks.append(LinesFile(given.file))
     if given.webhook:
-        from .webhook import Webhook
+        from .webhook import ChatWebhook, Webhook
 
-        sinks.append(
-            Webhook(given.webhook, given.webhook_token, given.webhook_batch, given.webhook_ca_cert, given.timeout)
-        )
+        if given.webhook_text and given.webhook_batch:
+            raise InputError("--webhook-text posts one message at a time; leave out --webhook-batch")
+        kind, size = (ChatWebhook, given.webhook_fold) if given.webhook_text else (Webhook, given.webhook_batch)
+        sinks.append(kind(given.webhook, given.webhook_token, size, given.webhook_ca_cert, given.timeout))
     if given.search_url:
         from .._search.options import SearchOptions, index_name
         from .search_sink import SearchSink

@@ -11,11 +11,11 @@ from .._search.indices import Layout, prepare
 from .._search.libraries import dsl
 from .._search.options import SearchOptions
 from .._search.server import Server
-from .sinks import SinkError
+from .sinks import RefusedError, Sink, SinkError
 
 _KINDS = {
     "date": "time",
-    "keyword": "id event schedd job owner owners group host slot flags",
+    "keyword": "id event schedd job owner user owners group accounting_group host slot flags",
     "text": "hold_reason reason",
     "number": "run_seconds queue_seconds starts request_cpus request_memory request_disk request_gpus used_cpus "
     "used_memory used_disk exit_code exit_signal hold_code hold_subcode from_status to_status",
@@ -23,9 +23,8 @@ _KINDS = {
 _LAYOUT = Layout(1, {name: kind for kind, names in _KINDS.items() for name in names.split()})
 
 
-class SearchSink:
+class SearchSink(Sink):
     name = "search"
-    batch_size = 500
 
     def __init__(self, options: SearchOptions, index: str) -> None:
         dsl()  # a missing library is an error now, not something to wait for
@@ -41,5 +40,9 @@ class SearchSink:
             written = write(self._server, (Document(Address(self._index, event["id"]), event) for event in events))
         except PoolOpsError as error:
             raise SinkError(str(error)) from None
-        for address, reason in written.rejected.items():
-            raise SinkError(f"{address.id} was rejected: {reason}")
+        passing = [address for address in written.rejected if address not in written.refused]
+        if passing:
+            raise SinkError(f"{passing[0].id} was rejected: {written.rejected[passing[0]]}")
+        if written.refused:
+            reasons = {address.id: reason for address, reason in written.refused.items()}
+            raise RefusedError(f"{self._index} refused {len(reasons)} events", reasons)

@@ -9,21 +9,27 @@ from __future__ import annotations
 import os
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NoReturn
 
 from .._children import die_with_parent
+from .._errors import PoolOpsError
 from .._journal.reading import Follower, Place, Settings, present
 from .._rows import Row
 from .checkpoint import Checkpoint
+from .delivery import Delivery
 from .sinks import Sink, SinkError
 
 _POLL = 0.1
 _LONGEST_PAUSE = 30
+# For a receiver that names a time in Retry-After
+_LONGEST_WAIT = 300
 _STOP = {signal.SIGINT, signal.SIGTERM}
 
 
@@ -39,11 +45,14 @@ class Watch:
             yield batch
 
     def deliver_once(self, events: Iterable[Row]) -> None:
-        """For a replay, which somebody is waiting for: a sink that is down is an error."""
+        """For a replay, which somebody is waiting for: a sink that is down is an error, unless it says how long for."""
+        deliveries = [Delivery(sink, None, self.settings.warn) for sink in self.sinks]
         for batch in self.batches(events, max(sink.batch_size for sink in self.sinks)):
-            for sink in self.sinks:
-                for start in range(0, len(batch), sink.batch_size):
-                    sink.deliver(batch[start : start + sink.batch_size])
+            for sink, delivery in zip(self.sinks, deliveries):
+                delivery.add(batch)
+                self._retry(sink, delivery.attempt, only_if_asked=True)
+        if refused := sum(delivery.refused for delivery in deliveries):
+            raise PoolOpsError(f"Events that were refused and set aside: {refused:,}. All others were delivered.")
 
     def follow(self, journal: str, state_dir: str | None, guarded: Callable[[Callable[[], int]], int]) -> int:
         """Until a sink's process ends; its exit status. `guarded` turns errors into such a status."""
@@ -54,14 +63,15 @@ class Watch:
             checkpoint.save(place)
         _notify_systemd()
         if len(self.sinks) == 1:
-            self._serve(journal, self.sinks[0], checkpoints[0], places[0])
+            self._serve(journal, state_dir, self.sinks[0], checkpoints[0], places[0])
         workers, parent = [], os.getpid()
         try:
             for share in zip(self.sinks, checkpoints, places):
                 workers.append(os.fork())
                 if not workers[-1]:
                     die_with_parent()
-                    os._exit(guarded(lambda: self._serve(journal, *share)) if os.getppid() == parent else 1)  # noqa: B023
+                    serve = partial(self._serve, journal, state_dir, *share)
+                    os._exit(guarded(serve) if os.getppid() == parent else 1)
             ended, status = os.wait()
             workers.remove(ended)
             return 1 if status else 0
@@ -71,30 +81,69 @@ class Watch:
             for worker in workers:
                 os.waitpid(worker, 0)
 
-    def _serve(self, journal: str, sink: Sink, checkpoint: Checkpoint, place: Place) -> NoReturn:
+    def _serve(self, journal: str, state_dir: str | None, sink: Sink, checkpoint: Checkpoint, place: Place) -> NoReturn:
         follower = Follower(journal, place, self.settings)
+        delivery = Delivery(sink, state_dir, self.settings.warn)
+        _keep_holding(follower)
+        sink.begin()
+
+        def deliver_and_save() -> None:
+            with _undisturbed():
+                delivery.attempt()
+                checkpoint.save(follower.place())
+
         while True:
-            for batch in self.batches(follower.read(), sink.batch_size):
-                self._insist(sink, batch, follower, checkpoint)
+            events = follower.read()
+            for batch in self.batches(
+                self._gathered(events, follower, sink) if sink.gathering else events, sink.batch_size
+            ):
+                delivery.add(batch)
+                self._retry(sink, deliver_and_save)
             checkpoint.save(follower.place())
             time.sleep(_POLL)
 
-    def _insist(self, sink: Sink, batch: list[Row], follower: Follower, checkpoint: Checkpoint) -> None:
+    def _gathered(self, events: Iterator[Row], follower: Follower, sink: Sink) -> Iterator[Row]:
+        """If any of the events is wanted, also those that are written within the sink's time for gathering."""
+        first = next(filter(self.wanted, events), None)
+        if first is None:
+            return
+        deadline = time.monotonic() + sink.gathering
+        yield first
+        yield from events
+        while time.monotonic() < deadline:
+            time.sleep(_POLL)
+            yield from follower.read()
+
+    def _retry(self, sink: Sink, attempt: Callable[[], None], *, only_if_asked: bool = False) -> None:
         pause = 0.0
         while True:
             try:
-                with _undisturbed():
-                    sink.deliver(batch)
-                    checkpoint.save(follower.place())
+                attempt()
                 break
             except SinkError as error:
+                if only_if_asked and error.wait is None:
+                    raise
                 pause = min(_LONGEST_PAUSE, pause * 2 or 0.5)
+                if error.wait:
+                    pause = min(error.wait, _LONGEST_WAIT)
                 self.settings.warn(f"{sink.name}: {error}; trying again in {pause:g} s")
-            for _ in range(int(pause / 0.5)):
-                follower.hold()
-                time.sleep(0.5)
+            time.sleep(pause)
         if pause:
             self.settings.warn(f"{sink.name}: delivering again")
+
+
+def _keep_holding(follower: Follower) -> None:
+    """A thread opens each new journal, however long a receiver, a pipe or a large file keeps this one busy."""
+
+    def hold() -> NoReturn:
+        while True:
+            follower.hold()
+            time.sleep(_POLL)
+
+    # The thread inherits the mask, so a signal always interrupts what this thread is waiting for.
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {*_STOP, signal.SIGALRM})
+    threading.Thread(target=hold, daemon=True).start()
+    signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 @contextmanager

@@ -1,55 +1,114 @@
-"""Where events go. `deliver` returns once they have arrived, and raises SinkError if they may not have."""
+"""Where events go."""
 
 from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
 
 from .._errors import InputError, PoolOpsError
 from .._rows import Row
-from .terminal import line
+from .terminal import HEADINGS, LEGEND, line
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class SinkError(PoolOpsError):
-    """Delivery is tried again."""
+    """The events may not have arrived, and are sent again.
+
+    `wait` is the number of seconds for which the receiver asked to be left alone. `overloaded` says that the receiver
+    took the request but did not finish it, so that a smaller one may get through.
+    """
+
+    def __init__(self, message: str, *, wait: float | None = None, overloaded: bool = False) -> None:
+        super().__init__(message)
+        self.wait, self.overloaded = wait, overloaded
 
 
-class Sink(Protocol):
+class RefusedError(PoolOpsError):
+    """The receiver will never take this content.
+
+    Where it has named the events, `reasons` has them by id, and the others have arrived.
+    """
+
+    def __init__(self, message: str, reasons: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.reasons = reasons
+
+
+class Sink:
+    """A batch has up to `batch_size` events. After its first, the watcher waits `gathering` seconds for more.
+
+    A sink that `folds` makes one message of the events of a request.
+    """
+
     name: str
-    batch_size: int
-
-    def deliver(self, events: Sequence[Row]) -> None: ...
-
-
-def json_lines(events: Sequence[Row]) -> str:
-    # One call for all is much faster. Inside a string the quote would be escaped, so this is only ever between events.
-    return _encode(events)[1:-1].replace('},{"id":', '}\n{"id":') + "\n"
-
-
-class StandardOutput:
-    name = "stdout"
     batch_size = 500
+    gathering = 0
+    folds = False
 
-    def __init__(self, form: str) -> None:
-        self._json = form == "json"
-        self._colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    def begin(self) -> None:
+        """Called once, when the watcher starts to follow a journal."""
+
+    def requests(self, batch: Sequence[Row]) -> list[Sequence[Row]]:
+        """The events for each call of `deliver`."""
+        return [batch[start : start + self.batch_size] for start in range(0, len(batch), self.batch_size)]
 
     def deliver(self, events: Sequence[Row]) -> None:
-        text = json_lines(events) if self._json else "".join(line(event, self._colour) for event in events)
-        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "replace"))
-        sys.stdout.buffer.flush()
+        """Returns once they have arrived, or raises SinkError or RefusedError."""
+        raise NotImplementedError
 
 
-class LinesFile:
+def json_lines(events: Sequence[Row]) -> bytes:
+    # One call for all is much faster. Inside a string the quote would be escaped, so this is only ever between events.
+    return _encode(events).encode()[1:-1].replace(b'},{"id":', b'}\n{"id":') + b"\n"
+
+
+class StandardOutput(Sink):
+    name = "stdout"
+
+    def __init__(self, form: str, headings: str) -> None:
+        terminal = sys.stdout.isatty()
+        self._json = form == "json"
+        self._colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self._headed = not self._json and (headings == "always" or (headings == "auto" and terminal))
+        # On a terminal, the headings come again before they scroll out of sight.
+        self._page = max(10, shutil.get_terminal_size().lines - 2) if terminal else sys.maxsize
+        self._until_headings = 0
+        self._legend = f"{LEGEND}\n"
+
+    def begin(self) -> None:
+        _print(self._headings().encode())
+
+    def deliver(self, events: Sequence[Row]) -> None:
+        if self._json:
+            _print(json_lines(events))
+            return
+        lines = []
+        for event in events:
+            lines += [self._headings(), line(event, self._colour)]
+            self._until_headings -= 1
+        _print("".join(lines).encode(sys.stdout.encoding, "replace"))
+
+    def _headings(self) -> str:
+        if not self._headed or self._until_headings:
+            return ""
+        self._until_headings = self._page
+        legend, self._legend = self._legend, ""
+        return f"{legend}\x1b[1m{HEADINGS}\x1b[0m\n" if self._colour else f"{legend}{HEADINGS}\n"
+
+
+def _print(output: bytes) -> None:
+    sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
+
+
+class LinesFile(Sink):
     """It is opened for each batch, so logrotate may move or truncate it at any time."""
 
     name = "file"
-    batch_size = 500
 
     def __init__(self, path: str) -> None:
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
@@ -61,7 +120,7 @@ class LinesFile:
             with open(self._path, "ab+") as file:
                 # A full disk may have left half a line, which must not spoil the next.
                 cut = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) not in (b"\n", b"")
-                file.write((b"\n" if cut else b"") + json_lines(events).encode())
+                file.write((b"\n" if cut else b"") + json_lines(events))
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:

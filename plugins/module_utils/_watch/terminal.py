@@ -18,21 +18,30 @@ _COLOURS = {
     "held": _RED,
 }
 _MB, _KB = 1024, 1024**2
+# Each column's heading and width. An event without a job ends after HOST.
+_COLUMNS = {
+    "JOB": 11,
+    "OWNER": 10,
+    "GROUP": 10,
+    "HOST": 22,
+    f"{'RUN':>8}/QUEUED": 17,
+    "REQUESTED": 15,
+    "USED": 14,
+}
+HEADINGS = " ".join([f"{'TIME':<14} {'EVENT':<10}", *(padded(*column) for column in _COLUMNS.items()), "REMARKS"])
+LEGEND = "r=MEMORY,CPUS,DISK,GPUS is what was requested and u=MEMORY,CPUS,DISK what was used; sizes are in GB."
 
 
 def line(event: Row, colour: bool) -> str:
-    cells = [(event["job"], 11), (event["owner"], 10), (event["group"], 10), (event["host"], 22)]
+    cells = [event["job"], event["owner"], event["accounting_group"], event["host"]]
     if event["job"]:
         requests = [(event["request_memory"], _MB), (event["request_cpus"], 1), (event["request_disk"], _KB)]
-        cells += [
-            (f"{_span(event['run_seconds']):>8}/{_span(event['queue_seconds'])}", 17),
-            (f"r={_amounts([*requests, (event['request_gpus'], 1)])}", 15),
-        ]
-    if "used_cpus" in event:
-        cells.append(
-            (f"u={_amounts([(event['used_memory'], _MB), (event['used_cpus'], 1), (event['used_disk'], _KB)])}", 14)
-        )
-    rest = " ".join([*(padded(printable(text or "-"), width) for text, width in cells), printable(_remarks(event))])
+        cells.append(f"{span(event['run_seconds']):>8}/{span(event['queue_seconds'])}")
+        cells.append(f"r={_amounts([*requests, (event['request_gpus'], 1)])}")
+        used = [(event.get("used_memory"), _MB), (event.get("used_cpus"), 1), (event.get("used_disk"), _KB)]
+        cells.append(f"u={_amounts(used)}" if "used_cpus" in event else " ")
+    aligned = (padded(printable(text or "-"), width) for text, width in zip(cells, _COLUMNS.values()))
+    rest = " ".join([*aligned, printable(_remarks(event))])
     kind = f"{event['event']:<10}"
     code = _RED if "failed" in event["flags"] else _COLOURS.get(event["event"])
     painted = f"\x1b[{code}m{kind}\x1b[0m" if colour and code else kind
@@ -58,7 +67,7 @@ def _remarks(event: Row) -> str:
     return " ".join([*remarks, event.get("reason", "")])
 
 
-def _span(seconds: int | None) -> str:
+def span(seconds: int | None) -> str:
     return "-" if seconds is None else f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
