@@ -6,6 +6,8 @@ import os
 import signal
 import subprocess
 
+import trustme
+
 from ..testbed.ansible import BIN, environment
 from ..testbed.demo import MEMORY_HOG
 from ..testbed.pool import Pool, free_ports, wait_for
@@ -17,13 +19,22 @@ NODE = "ep1.pool.test"
 
 
 @contextlib.contextmanager
-def reacting(pool, folder, rulebook, *watcher_flags, **settings):
+def reacting(pool, folder, rulebook, *watcher_flags, token="s3cret", tls=False, **settings):
     """A function that waits for a condition, and shows the rulebook's output if that does not come."""
     [port] = free_ports(1)
     here = {"ansible_connection": "local", "ansible_become": False, "ansible_python_interpreter": str(BIN / "python")}
     (folder / "hosts.yml").write_text(json.dumps({"all": {"hosts": {NODE: here}}}))
-    (folder / "vars.yml").write_text(f"listen_port: {port}\n")
-    secret = {"POOLOPS_WEBHOOK_TOKEN": "s3cret"}
+    variables, flags = {"listen_port": port}, [f"--webhook=http{'s' * tls}://127.0.0.1:{port}/", *watcher_flags]
+    if tls:
+        authority = trustme.CA()
+        issued = authority.issue_cert("127.0.0.1")
+        for name, pem in (("certfile", issued.cert_chain_pems[0]), ("keyfile", issued.private_key_pem)):
+            pem.write_to_path(folder / name)
+            variables[f"listen_{name}"] = str(folder / name)
+        authority.cert_pem.write_to_path(folder / "authority")
+        flags.append(f"--webhook-ca-cert={folder}/authority")
+    (folder / "vars.yml").write_text(json.dumps(variables))
+    secret = {"POOLOPS_WEBHOOK_TOKEN": token}
     env = environment(pool, JAVA_HOME=java_home(), PYTHONUNBUFFERED=1, TMPDIR=folder, **secret, **settings)
     env.update(PATH=f"{BIN}:{env['PATH']}", ANSIBLE_COLLECTIONS_PATH=str(CHECKOUT / "build/editable"))
     command = [BIN / "ansible-rulebook", "-r", rulebook, "-i", "hosts.yml", "-e", "vars.yml", "-E", *secret]
@@ -38,7 +49,6 @@ def reacting(pool, folder, rulebook, *watcher_flags, **settings):
             print((folder / "output").read_text())
 
     try:
-        flags = [f"--webhook=http://127.0.0.1:{port}/", *watcher_flags]
         with watching(pool.journal(pool.schedds[0]), folder, *flags, **secret):
             yield wait
     finally:
@@ -47,8 +57,11 @@ def reacting(pool, folder, rulebook, *watcher_flags, **settings):
         process.wait()
 
 
-def test_a_hold_for_memory_is_triaged(pool, tmp_path):
-    with reacting(pool, tmp_path, "poolops.htcondor.job_events") as wait:
+def test_a_hold_for_memory_is_triaged_over_https_in_batches_with_a_token_of_digits(pool, tmp_path):
+    # As a number, this token would be 1.2345e+82.
+    with reacting(
+        pool, tmp_path, "poolops.htcondor.job_events", "--webhook-batch=9", token="12345e78", tls=True
+    ) as wait:
         cluster = pool.submit(f"{MEMORY_HOG}\nrequest_memory = 128")
         wait(lambda: pool.jobs("RequestMemory == 256 && JobStatus != 5"))
         assert pool.values(cluster, "PoolopsResubmitAttempts") == [1]

@@ -4,10 +4,13 @@
   # This becomes --limit, and `all` alone would keep the triage from running where the inventory has no localhost.
   hosts: all,localhost
   sources:
-    - eda.builtin.webhook:
+    - poolops.htcondor.watcher:
         host: "{{ listen_host | default('127.0.0.1') }}"
         port: "{{ listen_port | default(5000) }}"
-        token: "{{ POOLOPS_WEBHOOK_TOKEN }}"
+        certfile: "{{ listen_certfile | default(none) }}"
+        keyfile: "{{ listen_keyfile | default(none) }}"
+        # Without the quotes that tojson adds, ansible-rulebook would take a token such as 123e45 for a number.
+        token: "{{ POOLOPS_WEBHOOK_TOKEN | string | tojson }}"
   rules:
     - name: Triage after a hold for memory
       condition: event.payload.event == "held" and event.payload.hold_code in [21, 34] and event.payload.hold_subcode in [0, 102]
