@@ -4,6 +4,8 @@
   hosts: localhost
   gather_facts: false
   vars_files: vars/controller.yml
+  environment:
+    POOLOPS_SPELLING: poolops_*
   module_defaults:
     poolops.htcondor.glidein_entry_info: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'glidein') }}"
   tasks:

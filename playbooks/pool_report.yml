@@ -4,6 +4,8 @@
   hosts: localhost
   gather_facts: false
   vars_files: vars/controller.yml
+  environment:
+    POOLOPS_SPELLING: poolops_*
   module_defaults:
     group/poolops.htcondor.pool: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool') }}"
     poolops.htcondor.job_info: "{{ lookup('poolops.htcondor.runbook_inputs', 'selection') }}"

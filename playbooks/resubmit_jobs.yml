@@ -4,6 +4,8 @@
   hosts: localhost
   gather_facts: false
   vars_files: vars/controller.yml
+  environment:
+    POOLOPS_SPELLING: poolops_*
   vars:
     _runbook: resubmit_jobs
   module_defaults:

@@ -14,6 +14,7 @@
       ansible.builtin.import_role:
         name: poolops.htcondor.held_job_triage
       vars:
+        _option_spelling: attributes,expressions,raise_requests,log_dir,reset_counters=* poolops_*
         _given: >-
           {{ lookup('poolops.htcondor.runbook_inputs',
                     'rules', 'max_jobs', 'max_attempts', 'memory_factor', 'memory_max', 'cap_to_slots') }}

@@ -20,6 +20,8 @@
       poolops.htcondor.job_info:
         stuck_for: "{{ _stuck_for }}"
         group_by: [schedd, Owner]
+      environment:
+        POOLOPS_SPELLING: stuck_for=poolops_stuck_after poolops_*
       register: _stuck
 
     - name: Ask when the token expires

@@ -6,15 +6,19 @@ class ModuleDocFragment:
 notes:
   - A job must satisfy every selection option that is given, and any one item of a list.
     An empty list matches no job; an empty string or a null is an error. A list may be a comma-separated string.
+    Except in O(match) and O(exclude), spaces and semicolons separate items too.
 options:
   ids:
     description:
-      - A list of clusters such as V(12) and jobs such as V("12.3"), at most 100,000.
+      - A list of clusters such as V(12), jobs such as V("12.3") and ranges such as V(12.0-9), at most 100,000.
       - Quote job ids. YAML reads an unquoted 12.10 as the number 12.1, so numbers with a point are refused.
-      - A write takes it only when one schedd is in scope.
+      - A schedd's name may come first, as in V(ap1.example.org#12.3) or a C(GlobalJobId), whose time is
+        ignored. Without such names, a write takes ids only when one schedd is in scope.
     type: raw
   owners:
-    description: Names of owners, as V(alice) or as V(alice@example.org). Case matters.
+    description:
+      - Names of owners, as V(alice) or as V(alice@example.org). Case matters.
+      - One who has no jobs gets a warning.
     type: list
     elements: str
   status:
@@ -43,7 +47,8 @@ options:
   stuck_for:
     description:
       - Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is older than this
-        by the schedd's clock. In seconds or as C(1d2h3m4s).
+        by the schedd's clock. In seconds or as V(90min), V(1.5h), V(1d12h) or V(1:30:00).
+      - There is a warning if no running job of the selection has that attribute.
     type: raw
   heartbeat_attribute:
     description: The attribute in which jobs report the time of their last progress.
@@ -58,8 +63,8 @@ options:
       - The attributes to return, evaluated and spelled as they are asked for; V(*) stands for all.
         A missing one is null. Every job also has C(id) and C(schedd).
       - Here and in O(group_by), these lower-case names are worked out for you. C(status) is the name of the status,
-        C(hold_name) the name of the hold code, and C(hold_cause) the hold reason with its paths, hosts and numbers
-        folded.
+        C(hold_name) the name of the hold code, and C(hold_cause) the hold reason with its paths, hosts, times and
+        numbers folded, but for an errno or an HTTP status.
     type: list
     elements: str
   details:
@@ -101,7 +106,11 @@ options:
     description:
       - Attributes to set. Each value is stored as a literal of its YAML type, so text stays text. A null is undefined.
       - Text cannot hold a line break, and a real number keeps 16 digits. Text is refused for attributes such as
-        C(RequestMemory) and C(Requirements), where it would break the job.
+        C(Requirements), where it would break the job.
+      - Sizes such as C(RequestMemory) and C(RequestDisk) take a unit, as in V(2GB), and times such as
+        C(AllowedJobDuration) a duration, as in V(12h).
+      - A command of a submit file, such as C(request_memory), is an error that gives the attribute. For an attribute of
+        your own with such a name, put a C(+) before it.
     type: dict
   expressions:
     description:

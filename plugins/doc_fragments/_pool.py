@@ -15,11 +15,12 @@ options:
   schedds:
     description:
       - Names or globs of the schedds to use. An entry that matches no schedd is an error.
+      - V(ap1) is enough for V(ap1@example.org) or V(ap1.example.org), if only one schedd is so called.
       - By default every schedd that O(collectors) know, or the host's own schedd when O(collectors) is not set.
     type: list
     elements: str
   exclude_schedds:
-    description: Names or globs of schedds to leave out.
+    description: Names, short names or globs of schedds to leave out.
     type: list
     elements: str
   condor_token:
@@ -32,7 +33,8 @@ options:
     type: dict
   timeout:
     description:
-      - The time allowed for each daemon, in seconds or as C(1d2h3m4s). Up to 32 daemons are served at once.
+      - The time allowed for each daemon, in seconds or in a form such as V(90min), V(1.5h), V(1d12h) or V(1:30:00).
+        Up to 32 daemons are served at once.
       - A write allows it once for reading and once for writing.
     type: raw
     default: 60
@@ -69,6 +71,17 @@ options:
       - The default depends on the kind of ad.
     type: list
     elements: str
+"""
+
+    EVALUATE = r"""
+options:
+  evaluate:
+    description:
+      - With V(false), an attribute that is an expression, such as C(Requirements), is returned as its text.
+        Literal values keep their types.
+      - With V(true) it is evaluated, and so is null if it needs the other side of a match.
+    type: bool
+    default: true
 """
 
     GROUP_BY = r"""

@@ -28,7 +28,7 @@ options:
     type: str
     default: "-"
   max_width:
-    description: Longer cells are cut to this many characters.
+    description: Longer cells are cut to this many characters. In a hold reason, the part with the error is kept.
     type: int
     default: 200
   max_rows:

@@ -12,6 +12,7 @@ description:
 extends_documentation_fragment:
   - poolops.htcondor._pool
   - poolops.htcondor._pool.reading
+  - poolops.htcondor._pool.evaluate
   - poolops.htcondor._pool.ads
   - poolops.htcondor._pool.group_by
 options:

@@ -52,13 +52,18 @@ def spelled(option_name: str) -> str:
     return option_name
 
 
+def inside_an_option() -> bool:
+    """Whether an error raised now is about a part of an option's value, such as one of the rules."""
+    return _inside_an_option.get()
+
+
 @contextmanager
 def option(name: str) -> Iterator[None]:
     """Name the option in any InputError raised inside. The name may go on, as in "rules: out of memory".
 
     Only the outermost name is spelled for the user: those inside it are keys of its value.
     """
-    outermost = not _inside_an_option.get()
+    outermost = not inside_an_option()
     token = _inside_an_option.set(True)
     try:
         yield

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from ._errors import InputError, excerpt
 
 _MAX_LINE = 1000
+_WORD = re.compile(r"\"([^\"]+)\"|'([^']+)'|([^\s;\ufeff]+)")
 
 
 def items(value: object) -> list[object]:
@@ -25,9 +26,21 @@ def items(value: object) -> list[object]:
     return filled
 
 
+def phrases(value: object) -> list[str]:
+    """A list of names that may hold spaces. They hold no comma, and begin and end in no space."""
+    return list(dict.fromkeys(str(phrase) for item in items(value) for phrase in items(str(item))))
+
+
 def words(value: object) -> list[str]:
-    """A list of names, which hold no comma and begin and end in no space."""
-    return list(dict.fromkeys(str(word) for item in items(value) for word in items(str(item))))
+    """A list of names, with commas, semicolons or spaces between them. A name with a space stands in quotes."""
+    found = []
+    for phrase in phrases(value):
+        # A URL with a password stays whole, so that no error quotes a piece of the password.
+        has_password = "@" in phrase.partition("://")[2]
+        found += [phrase] if has_password else ["".join(groups) for groups in _WORD.findall(phrase)]
+    if not found and items(value):
+        raise InputError("is empty; give a value, or leave the option out")
+    return list(dict.fromkeys(found))
 
 
 def integer(value: object) -> int:

@@ -19,6 +19,7 @@ extends_documentation_fragment:
   - poolops.htcondor._attributes.info
   - poolops.htcondor._pool
   - poolops.htcondor._pool.reading
+  - poolops.htcondor._pool.evaluate
   - poolops.htcondor._pool.group_by
   - poolops.htcondor._job_selection
   - poolops.htcondor._job_selection.listing
@@ -26,8 +27,8 @@ extends_documentation_fragment:
 options:
   since:
     description:
-      - Only jobs that ended at or after this. A duration before now (seconds, or C(1d2h3m4s)), an ISO 8601 date or time
-        (UTC unless it has a zone), or an epoch time of ten digits.
+      - Only jobs that ended at or after this. A duration before now (seconds, V(36h) or V(2 days)), a date or time
+        such as V(2026-03-01T08:00) or V(20260301) (UTC unless it has a zone), or an epoch time of ten digits.
     type: raw
 """
 

@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - poolops.htcondor._attributes.info
   - poolops.htcondor._pool
   - poolops.htcondor._pool.reading
+  - poolops.htcondor._pool.evaluate
   - poolops.htcondor._pool.ads
   - poolops.htcondor._pool.group_by
 """

@@ -16,17 +16,18 @@ from ansible.module_utils.common.validation import check_type_bool, check_type_f
 
 from ..module_utils._ansible import export_specs, specs
 from ..module_utils._errors import InputError, excerpt
-from ..module_utils._inputs import items, words
+from ..module_utils._inputs import items, positive, words
+from ..module_utils._sizes import size_in_unit_of
 from ..module_utils._times import duration
 
 PREFIX = "poolops_"
 # What no module takes under this name
 _OWN: specs.Spec = {
     **specs.MAX_JOBS,
-    **dict.fromkeys(("hosts", "serial", "stuck_after"), specs.AS_GIVEN),
+    **dict.fromkeys(("hosts", "serial", "stuck_after", "memory_max"), specs.AS_GIVEN),
     **{name: {"type": "path"} for name in ("tasks_file", "html")},
     **{name: {"type": "bool"} for name in ("force", "reboot")},
-    **{name: {"type": "int"} for name in ("max_rows", "memory_max")},
+    "max_rows": {"type": "int"},
     "memory_factor": {"type": "float"},
     "rules": {"type": "list", "elements": "dict"},
 }
@@ -106,6 +107,8 @@ def value_of(variable: Variable, answer: Any) -> Any:
         raise InputError(f"{excerpt(answer)} is neither a number of hosts nor a share such as 10%")
     if variable.name == "stuck_after":
         duration(answer)
+    if variable.name == "memory_max":
+        return positive(size_in_unit_of("RequestMemory", answer))
     if not isinstance(answer, str):
         return answer
     if kind == "dict" or variable.argument.get("elements") == "dict":

@@ -72,7 +72,7 @@ def test_bad_requests_are_refused_before_the_first_write(pool, run):
         "3 jobs would change, more than max_jobs (2)": {**good, "max_jobs": 2},
         "not an attribute name": {**good, "attributes": {"Fine": 1, "Not fine": 1}},
         "ProcId cannot be changed": {**good, "attributes": {"Fine": 1, "ProcId": 9}},
-        "would be stored as text": {**good, "attributes": {"RequestMemory": "4096"}},
+        "would be stored as text": {**good, "attributes": {"Requirements": "Memory > 4096"}},
         "line break": {**good, "attributes": {"Note": "a\nb"}},
         "refers to itself": {**good, "expressions": {"RequestMemory": "MY.requestmemory * 2"}},
         "would depend on itself": {**good, "expressions": {"RequestMemory": "Double"}},

@@ -93,7 +93,7 @@ def test_bad_selections_are_refused_by_name(run):
         "owners: is null": {"owners": None},
         "status: 'hold' is none of": {"status": "hold"},
         "constraint: 'Owner = alice' is not a ClassAd expression": {"constraint": "Owner = alice"},
-        "stuck_for: '12 hours' is not a duration": {"stuck_for": "12 hours"},
+        "stuck_for: '12 huors' is not a duration": {"stuck_for": "12 huors"},
         "schedds: ap3* matches no schedd": {"schedds": ["ap1*", "ap3*"]},
     }
     for expected, result in zip(cases, run(*(task("job_info", **options) for options in cases.values())), strict=True):

@@ -39,7 +39,8 @@ def test_release_jobs_with_a_surveys_answers(pool, env):
     assert real.stats == {
         "release_jobs": {"changed": 2, "unchanged": 0, "skipped": 0, "failed": 0, "not_contacted": []}
     }
-    assert (real.code, "WARNING" in real.output, again.code, again.stats["release_jobs"]["changed"]) == (0, False, 0, 0)
+    assert (real.code, again.code, again.stats["release_jobs"]["changed"]) == (0, 0, 0)
+    assert (real.output.count("WARNING"), "poolops_owners: carol has no jobs" in real.output) == (1, True)
     assert [
         (ad["ClusterId"], ad["JobStatus"], ad["RequestMemory"])
         for ad in pool.jobs("true", "JobStatus", "RequestMemory")

@@ -18,7 +18,10 @@ def test_a_duration_equals_a_timedelta(parts, gap):
     assert duration(text) == timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds).total_seconds()
 
 
-@pytest.mark.parametrize("value", ["", "1.5h", "-1", "1w", "1m1h", "h", "١٢", True, 1.5, "12 hours"])
+@pytest.mark.parametrize(
+    "value",
+    ["", "-1", "1m1h", "1h1h", "h", "١٢", True, "1:30", "1h30", "1,5h", "2 months", "P1M", "P", "5ms", 20261216],
+)
 def test_what_is_no_duration_is_refused(value):
     with pytest.raises(InputError, match="is not a duration"):
         duration(value)
@@ -64,3 +67,48 @@ def test_an_error_about_a_token_never_quotes_it(text):
     with pytest.raises(InputError) as raised:
         parse_tokens(f"s3cret.{text}")
     assert "s3cret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "seconds"),
+    [
+        *(("1 day", 86400), ("1:30:00", 5400), ("1.5h", 5400), ("12H", 43200), ("90min", 5400), ("1w", 604800)),
+        *(("1 hour and 30 minutes", 5400), ("2 days, 3 hrs", 183600), ("1+02:03:04", 93784), ("1-02:03:04", 93784)),
+        *(("PT1H30M", 5400), ("P1DT1S", 86401), ("48:00:00", 172800), (60.0, 60), (0.5, 1), (20736000, 20736000)),
+    ],
+)
+def test_durations_as_people_type_them(typed, seconds):
+    assert duration(typed) == seconds
+
+
+@given(st.integers(0, 10**8))
+def test_a_duration_as_python_prints_it(seconds):
+    assert duration(timedelta(seconds=seconds)) == seconds
+
+
+@given(
+    st.dates(datetime(2000, 1, 1).date(), datetime(2099, 1, 1).date()),
+    st.sampled_from(
+        ["%Y%m%d", "%Y/%m/%d", "%Y-%-m-%-d", "%d.%m.%Y", "%-d %b %Y", "%B %-d, %Y", "%Y%m%dT000000Z", "%Y%m%d0000"]
+    ),
+)
+def test_a_date_in_any_form_is_its_midnight(day, form):
+    assert moment(day.strftime(form), now=1.8e9) == (day - datetime(1970, 1, 1).date()).total_seconds()
+
+
+def test_a_number_is_a_date_or_seconds_and_never_a_guess():
+    now = 1798283471
+    assert moment(20261216, now) == moment("2026-12-16", now)
+    assert [now - moment(value, now) for value in (20736000, 31536000, "2 days ago")] == [20736000, 31536000, 172800]
+    assert moment("yesterday", now) == moment("2026-12-25", now)
+    for value in (20261316, 20260230, 16122026, 12162026, "12/11/2026", 2026121608, "16 Dex 2026"):
+        with pytest.raises(InputError, match=r"2026-03-01"):
+            moment(value, now)
+
+
+def test_names_are_split_at_spaces_too():
+    assert words("alice bob;carol,\tdan") == words(["alice bob", "carol; dan"]) == ["alice", "bob", "carol", "dan"]
+    assert words('"Ann Lee" o\'brien') == ["Ann Lee", "o'brien"]
+    assert words("https://me:se cr;et@host") == ["https://me:se cr;et@host"]
+    with pytest.raises(InputError, match="is empty"):
+        words(";")

@@ -39,6 +39,7 @@ DIRECT = ["poolops.htcondor.remove_jobs"]
         ("reboot", " Y ", True),
         ("attributes", "\ufeffA: 1\r\nB: x\r\n", {"A": 1, "B": "x"}),
         ("serial", "10%", "10%"),
+        ("memory_max", "16GB", 16384),
     ],
 )
 def test_values_as_they_are_typed(name, typed, meant):
@@ -53,8 +54,8 @@ def test_a_json_list_is_that_list(texts):
 @pytest.mark.parametrize(
     ("name", "typed"),
     [
-        *(("reboot", "ture"), ("serial", "two"), ("max_rows", "all"), ("max_rows", "-1"), ("memory_max", "16G")),
-        *(("memory_factor", "two"), ("stuck_after", "12hours"), ("watcher_state", "presnt")),
+        *(("reboot", "ture"), ("serial", "two"), ("max_rows", "all"), ("max_rows", "-1"), ("memory_max", "16X")),
+        *(("memory_factor", "two"), ("stuck_after", "12 huors"), ("watcher_state", "presnt")),
     ],
 )
 def test_a_mistyped_value_is_quoted(name, typed):

@@ -18,7 +18,8 @@ def refuse_nulls(given: Options) -> None:
     """To Ansible a null is an option that was left out, so an empty variable would select every job."""
     for name in sorted(_NEVER_NULL):
         if name in given and given[name] is None:
-            raise InputError(f"{name}: is null; give a value, or leave the option out (default(omit) does that)")
+            with option(name):
+                raise InputError("is null; give a value, or leave the option out (default(omit) does that)")
 
 
 def checked_options(spec: Spec, given: Options) -> Options:

@@ -69,8 +69,10 @@ RULE: Spec = {
     "options": {"type": "dict"},
 }
 
+_EVALUATE: Spec = {"evaluate": {"type": "bool", "default": True}}
 JOBS: Spec = {
     **READING,
+    **_EVALUATE,
     **SELECTION,
     "projection": NAMES,
     "group_by": NAMES,
@@ -78,9 +80,10 @@ JOBS: Spec = {
     "details": {"type": "bool", "default": False},
 }
 _ADS: Spec = {**READING, "constraint": {"type": "str"}, "projection": NAMES}
-SLOTS: Spec = {**_ADS, "group_by": NAMES}
+SLOTS: Spec = {**_ADS, **_EVALUATE, "group_by": NAMES}
 DAEMONS: Spec = {
     **_ADS,
+    **_EVALUATE,
     "type": {
         "type": "str",
         "default": "schedd",

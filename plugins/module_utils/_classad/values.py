@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from .._rows import Row
+from .expressions import readable
 from .library import Ad, classad
 from .names import is_hidden
 
@@ -32,6 +33,21 @@ def row(ad: Ad, names: Iterable[str]) -> Row:
         else:
             found[name] = value if type(value) in _PLAIN else _convert(ad, name, value)
     return found
+
+
+def unevaluated_row(ad: Ad, names: Iterable[str]) -> Row:
+    """As `row`, but an expression is its text, as condor_q -long shows it. Literal values keep their types."""
+    names = list(names)
+    texts = {name: readable(repr(ad.lookup(name))) for name in names if _is_expression(ad, name)}
+    return {**dict.fromkeys(names), **row(ad, [name for name in names if name not in texts]), **texts}
+
+
+def _is_expression(ad: Ad, name: str) -> bool:
+    try:
+        value = ad[name]
+    except (KeyError, UnicodeDecodeError, SystemError):
+        return False
+    return any(isinstance(item, classad().ExprTree) for item in (value if isinstance(value, list) else [value]))
 
 
 def present(ad: Ad, names: Sequence[str]) -> Row:

@@ -2,42 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from .._classad.expressions import Expression, circular, constant, parse
 from .._classad.names import attribute_name
-from .._errors import InputError, excerpt, option
+from .._errors import InputError, excerpt, option, spelled
+from .._sizes import has_size_unit, size_in_unit_of, unit_of
+from .._times import duration
+from .vocabulary import attribute_of_command, resembled_attribute
 
 Edits = Mapping[str, Expression]
 
 _IMMUTABLE = {"clusterid", "procid", "owner", "user", "mytype", "targettype", "globaljobid", "servertime"}
 # A string in one of these reads back well and breaks the job: it never matches, or its policy never fires.
 _NEVER_TEXT = {
-    *("requestcpus", "requestmemory", "requestdisk", "requestgpus", "jobprio", "requirements", "rank"),
+    *("requestcpus", "requestgpus", "requiregpus", "jobmaxretries", "jobprio", "requirements", "rank"),
     *("periodichold", "periodicrelease", "periodicremove", "onexithold", "onexitremove", "leavejobinqueue"),
+}
+_IN_SECONDS = {
+    *("allowedjobduration", "allowedexecuteduration", "jobleaseduration", "maxjobretirementtime", "jobmaxvacatetime"),
+    *("keepclaimidle", "killsigtimeout", "nextjobstartdelay", "deferralwindow", "deferralpreptime", "batchruntime"),
 }
 
 
 def edits_from_options(options: Mapping[str, Any]) -> Edits:
     edits: dict[str, Expression] = {}
     for kind, build in (("attributes", _attribute), ("expressions", _expression)):
-        for name, value in (options[kind] or {}).items():
+        for typed, value in (options[kind] or {}).items():
             with option(kind):
-                if editable(name).lower() in map(str.lower, edits):
+                # As in a submit file, +Name and MY.Name are an attribute of just that name.
+                own = re.fullmatch(r"(?:\+|MY\.)(.+)", str(typed), re.IGNORECASE)
+                name = _changeable(own[1]) if own else editable(typed, f" For one of your own, write +{typed}.")
+                if name.lower() in map(str.lower, edits):
                     raise InputError(f"{name} is given twice (names ignore case)")
                 with option(name):
                     edits[name] = build(name, value)
     looping = circular(edits)
     if looping:
-        raise InputError(
-            f"expressions: {looping} refers to itself. An expression is stored, not evaluated, "
-            "so the old value would be lost and the attribute undefined."
-        )
+        with option("expressions"):
+            raise InputError(
+                f"{looping} refers to itself. An expression is stored, not evaluated, "
+                "so the old value would be lost and the attribute undefined."
+            )
     return edits
 
 
-def editable(name: object) -> str:
+def edit_warnings(names: Iterable[str]) -> list[str]:
+    """About names that narrowly miss an attribute, such as RequestMemroy. The edits themselves serve as `names`."""
+    return [
+        f"{name} is not an attribute that HTCondor reads, so setting it does not change {meant}. Did you mean {meant}?"
+        for name in names
+        if (meant := resembled_attribute(name))
+    ]
+
+
+def editable(name: object, advice: str = "") -> str:
+    if meant := attribute_of_command(str(name)):
+        raise InputError(f"{name} is how a submit file would say it; the job's attribute is {meant}.{advice}")
+    return _changeable(name)
+
+
+def _changeable(name: object) -> str:
     checked = attribute_name(name)
     if checked.lower() == "jobstatus":
         raise InputError("JobStatus is not for editing; use the option state of poolops.htcondor.job")
@@ -47,17 +75,36 @@ def editable(name: object) -> str:
 
 
 def _attribute(name: str, value: object) -> Expression:
-    if isinstance(value, str) and name.lower() in _NEVER_TEXT:
+    if not isinstance(value, str):
+        return constant(value)
+    try:
+        if unit_of(name):
+            return constant(size_in_unit_of(name, value))
+        if name.lower() in _IN_SECONDS:
+            return constant(duration(value))
+    except InputError as error:
         raise InputError(
-            f"{excerpt(value)} would be stored as text, which breaks the job. "
-            "Give a number or a boolean without quotes or units, or put it under expressions."
-        )
-    return constant(value)
+            f"{error}. As text it would break the job; an expression goes under {spelled('expressions')}."
+        ) from None
+    if name.lower() not in _NEVER_TEXT:
+        return constant(value)
+    # A survey or a template gives a number as text.
+    if re.fullmatch(r"-?\d{1,18}|true|false", value.strip(), re.ASCII | re.IGNORECASE):
+        return parse(value)
+    raise InputError(
+        f"{excerpt(value)} would be stored as text, which breaks the job. "
+        f"Give a number without a unit or a boolean; an expression goes under {spelled('expressions')}."
+    )
 
 
-def _expression(_name: str, value: object) -> Expression:
+def _expression(name: str, value: object) -> Expression:
     if isinstance(value, (bool, int, float)):
         return constant(value)
+    if has_size_unit(value) and name.lower() not in _IN_SECONDS:
+        return constant(size_in_unit_of(name, value))
+    if name.lower() in _IN_SECONDS and str(value)[:1].isdigit() and re.search("[a-zA-Z:]", str(value)):
+        with suppress(InputError):
+            return constant(duration(value))
     if not isinstance(value, str):
-        raise InputError(f"{excerpt(value)} is no expression; put it in quotes, or under attributes")
+        raise InputError(f"{excerpt(value)} is no expression; put it in quotes, or under {spelled('attributes')}")
     return parse(value)

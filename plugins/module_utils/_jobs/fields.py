@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._classad.library import Ad
-from .._classad.values import row, visible_names
+from .._classad.values import row, unevaluated_row, visible_names
 from .._pool.ads import EVERYTHING
 from .._rows import Row
 from .holds import hold_cause, hold_name
@@ -40,13 +40,14 @@ DERIVED_IN_HISTORY = {**DERIVED, "ended": Derived(("CompletionDate", "EnteredCur
 
 
 class Fields:
-    def __init__(self, names: Sequence[str], derived: Mapping[str, Derived]) -> None:
+    def __init__(self, names: Sequence[str], derived: Mapping[str, Derived], evaluate: bool = True) -> None:
+        self._evaluate = evaluate
         self._everything = EVERYTHING in names
         self.derived = {name: derived[name] for name in names if name in derived}
-        self._plain = [name for name in names if name not in derived and name not in (EVERYTHING, "schedd")]
+        self.plain = [name for name in names if name not in derived and name not in (EVERYTHING, "schedd")]
         self._keys = [name for name in dict.fromkeys(names) if name != EVERYTHING]
         sources = [source for field in self.derived.values() for source in field.sources]
-        self.attributes = list(dict.fromkeys([*self._plain, *sources]))
+        self.attributes = list(dict.fromkeys([*self.plain, *sources]))
 
     def projection(self) -> list[str]:
         """What to ask a schedd for; to it, an empty list means everything."""
@@ -57,6 +58,9 @@ class Fields:
         computed = {name: field.compute(*map(found.get, field.sources)) for name, field in self.derived.items()}
         found.update(computed, schedd=schedd)
         asked = {key: found[key] for key in self._keys}
+        if not self._evaluate:
+            asked.update(unevaluated_row(ad, self.plain))
         if self._everything:
-            asked.update(row(ad, [name for name in visible_names(ad) if name not in asked]))
+            values = row if self._evaluate else unevaluated_row
+            asked.update(values(ad, [name for name in visible_names(ad) if name not in asked]))
         return asked

@@ -11,12 +11,15 @@ from .._classad.library import Ad
 from .._classad.values import row
 from .._errors import InputError, option
 from .._pool.daemons import Daemon
+from .._pool.owners import job_counts
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
 from .._rows import Row
 from .._times import iso_time, moment
 from .fields import DERIVED_IN_HISTORY, ENDED
 from .listing import Listing, by_id
+from .scope import schedds_in_scope
+from .slips import OWNER_ATTRIBUTES, both_names, owner_warnings
 
 _DEFAULT_PROJECTION = (
     "Owner",
@@ -44,15 +47,26 @@ def job_history_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     if len(listing.constraint) > MAX_LENGTH * 0.8:
         raise InputError("The selection is too long for a history query; give at most 1,000 ids, or whole clusters.")
 
-    def read(daemon: Daemon) -> tuple[list[Row], int | None]:
-        ads, cap = read_history(
-            pool.connect(daemon), listing.constraint, listing.fields.projection(), since, listing.to_fetch()
-        )
-        return [listing.fields.row(ad, daemon.name) for ad in ads], cap
+    owners = set(listing.selection.owners)
+    projection = listing.fields.projection()
+    if owners and projection:
+        projection = [*projection, *OWNER_ATTRIBUTES]
 
-    answers = pool.serve(pool.schedds(), read)
-    result = listing.result([job for jobs, _ in answers.values() for job in jobs], _newest_first)
-    for name, (_, cap) in answers.items():
+    def read(daemon: Daemon) -> tuple[list[Row], int | None, set[str]]:
+        ads, cap = read_history(pool.connect(daemon), listing.constraint, projection, since, listing.to_fetch())
+        users = {str(name) for ad in ads for name in row(ad, OWNER_ATTRIBUTES).values()} if owners else set()
+        if owners - users:
+            users |= both_names(job_counts(daemon))
+        return [listing.fields.row(ad, daemon.name) for ad in ads], cap, users
+
+    answers = pool.serve(schedds_in_scope(pool, [listing.selection]), read)
+    result = listing.result([job for jobs, _, _ in answers.values() for job in jobs], _newest_first)
+    # A user whom a schedd knows is no slip, even with no finished job.
+    known = {user for _, _, users in answers.values() for user in users}
+    if answers and not result["truncated"]:
+        pool.warnings += owner_warnings(sorted(owners - known), known, "in this part of the history")
+    pool.warnings += listing.name_warnings(result)
+    for name, (_, cap, _) in answers.items():
         if cap is not None:
             result["truncated"] = True
             pool.warnings.append(cut_short(name, cap))

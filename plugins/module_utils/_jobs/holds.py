@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
+
+from .._table import ERROR_CODE
 
 # HTCondor's own names, as in a job's NumHoldsByReason
 _CODE_NAMES = {
@@ -58,21 +61,37 @@ _CODE_NAMES = {
     49: "CannotSwitchPrimaryGroup",
 }
 
+_HOST = r"[\w.-]*\w"
+_TIME_UNIT = r"(?:ns|[uµμ]s|ms|[hms])"
+# In order. What says where or how much is folded; what says what went wrong stays.
 _PARTICULARS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"\b[a-z][a-z0-9+]{0,15}://[^\s'\"),;|]+", "<url>"),
-        (r"<\[?[0-9a-f.:]+\]?:\d+[^>\s]*>|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?", "<host>"),
-        (r"\bslot\d[\w-]*(?:@[\w.-]*\w)+", "<slot>"),
-        (r"(?<![^\s'\"(=])[\w.~+-]*/[^\s'\"(),;|:]+", "<path>"),
-        (r"\b(access point|execution point|execute host|submit host) (?!<)[\w.-]+", r"\1 <host>"),
-        (r"(?<![\w.-])[\w-]+(?:\.[\w-]+){2,}\b(?<=[A-Za-z]{2})", "<host>"),
+        # Pelican's signature, and HTCondor's wrapping of a transfer plugin's error
+        (r" ?\(Version: [^()]*\)| (?:HOSTNAME|GLIDEIN_SITE): \S+| ?\( URL file = [^|]*?\)\|*", ""),
+        (r"(?<=Details: )Error from [^|]*\|Error: +", ""),
+        (r"; (?:SHADOW|STARTER)(?: at \S+)? failed to receive file\(s\) from \S+$", ""),
+        (r" ?\([^()]{0,40}since start\)| \(cache (?:hit|miss)\)|, cache (?:hit|miss)", ""),
+        (r"\b[a-z][a-z0-9+]{0,15}://(?:\(\.\.\.Path\.\.\.\)|[^\s'\"),;|])+(?<!:)", "<url>"),
+        (r"<\[?[0-9a-f.:]+\]?:\d+[^>\s]*>|\[[0-9a-f]*:[0-9a-f:.]+\](?::\d+)?", "<host>"),
+        (rf"(?<![\w.-])(?:slot\d|glidein_)[\w-]*(?:@{_HOST})+", "<slot>"),
+        (r"(?<![^\s'\"(=])(?!i/o\b|I/O\b|HTTP/)(?:[\w.~+-]*/|[A-Z]:\\)[^\s'\"(),;|:]+", "<path>"),
+        (r"\b((?:reading from|writing to|write to) file) (?!<)[^\s:]+", r"\1 <path>"),
+        (rf"\b(execution point|Error from) {_HOST}(?:@{_HOST})+", r"\1 <slot>"),
+        (rf"(?<![\w.-]){_HOST}(?:@{_HOST})+", "<name>"),
+        (r"\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?", "<host>"),
+        (rf"\b(access point|execution point|execute host|submit host) (?!<|using |while ){_HOST}", r"\1 <host>"),
+        (rf"\b(Error from|resolve host:|lookup) {_HOST}(?=:| on |$| \()", r"\1 <host>"),
+        (rf"(?<![\w.-])[\w-]+(?:\.[\w-]+){{2,}}\b(?<=[A-Za-z]{{2}})(?::\d+)?|(?<=from ){_HOST}:\d+", "<host>"),
+        (r"\+proxy=[^\s]*[^\s:]", ""),
+        (rf"(?<![\w.\[-])(?:\d+(?:\.\d+)?{_TIME_UNIT})+\b", "<time>"),
+        (r"(?<![\w.-])\d+(?:\.\d+)? ?(?:[kKMGTP]i?B|[Bb])\b", "<size>"),
         (r"\b[0-9a-f]{8}[0-9a-f-]*(?<=[0-9a-f])\b", "N"),
-        # An errno says what went wrong, not where, so it stays.
-        (r"(?<!errno )(?<!errno=)(?<!\d)\d+(?:\.\d+)*", "N"),
     ]
 ]
-_MAX_REASON = 1000
+_NUMBER = re.compile(rf"({ERROR_CODE})|\d+(?:\.\d+)*")
+_ATTEMPT = re.compile(r";? ?Attempt #N: ")
+_MAX_REASON = 4000
 
 
 def hold_name(code: object) -> str | None:
@@ -80,10 +99,14 @@ def hold_name(code: object) -> str | None:
 
 
 def hold_cause(reason: object) -> str | None:
-    """A hold reason with its paths, hosts and numbers folded."""
-    if not isinstance(reason, str):
-        return None
-    cause = reason[:_MAX_REASON]
+    """A hold reason with its paths, hosts, times and numbers folded. An errno or an HTTP status stays."""
+    return _folded(reason[:_MAX_REASON]) if isinstance(reason, str) else None
+
+
+@lru_cache(maxsize=4096)
+def _folded(reason: str) -> str:
     for pattern, replacement in _PARTICULARS:
-        cause = pattern.sub(replacement, cause)
-    return cause
+        reason = pattern.sub(replacement, reason)
+    start, *attempts = _ATTEMPT.split(_NUMBER.sub(lambda number: number[1] or "N", reason))
+    # Pelican lists its attempts at several caches. Their number and order do not make another cause.
+    return f"{start} {'; '.join(sorted(set(attempts)))}" if attempts else start

@@ -7,10 +7,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .._errors import InputError, excerpt
-from .._inputs import items
+from .._inputs import items, words
 
 MAX_IDS = 100_000
 _LAST_PROC = 2**31 - 1
+# A GlobalJobId ends in a second # and the time of submission.
+_ID = re.compile(
+    r"(?:(?P<schedd>[\w.@+-]+)#)?(?P<cluster>\d{1,10})(?:\.(?P<first>\d{1,10})(?:-(?P<last>\d{1,10}))?)?"
+    r"(?(schedd)(?:#\d+)?)",
+    re.ASCII,
+)
 
 
 class JobId(NamedTuple):
@@ -30,30 +36,50 @@ class _Span(NamedTuple):
 
 
 class GivenIds(NamedTuple):
-    """The option `ids`."""
+    """The option `ids`. `schedds` are the names, in lower case, that stood before a #, as in ap1.example.org#12.3."""
 
     constraint: str
     whole_clusters: frozenset[int]
+    schedds: frozenset[str]
 
 
 def given_ids(value: object) -> GivenIds:
-    """12 is a whole cluster, "12.3" one job."""
+    """12 is a whole cluster, "12.3" one job, and "12.0-9" ten jobs, as condor_q prints them."""
     given = items(value)
     if len(given) > MAX_IDS:
         raise InputError(f"has {len(given):,} entries; the limit is {MAX_IDS:,}")
-    spans, whole = [], set()
     for item in given:
         if isinstance(item, float):
             raise InputError(f'put {item} in quotes, as in "12.10": YAML reads an unquoted 12.10 as the number 12.1')
-        for word in str(item).replace(",", " ").split():
-            match = re.fullmatch(r"(\d{1,10})(?:\.(\d{1,10}))?", word, re.ASCII)
-            if not match:
-                raise InputError(f'{excerpt(word)} is neither a cluster such as 12 nor a job such as "12.3"')
-            first, last = (0, _LAST_PROC) if match[2] is None else (int(match[2]), int(match[2]))
-            spans.append(_Span(int(match[1]), first, last))
-            if match[2] is None:
-                whole.add(int(match[1]))
-    return GivenIds(_search(_merged(spans)), frozenset(whole))
+    spans: dict[str, list[_Span]] = {}
+    whole = set()
+    for word in words(" ".join(map(str, given))) if given else []:
+        match = _ID.fullmatch(word)
+        if not match or int(match["last"] or _LAST_PROC) < int(match["first"] or 0):
+            raise InputError(
+                f'{excerpt(word)} is neither a cluster such as 12 nor a job such as "12.3" or ap1.example.org#12.3'
+            )
+        span = _Span(
+            int(match["cluster"]), int(match["first"] or 0), int(match["last"] or match["first"] or _LAST_PROC)
+        )
+        spans.setdefault((match["schedd"] or "").lower(), []).append(span)
+        if match["first"] is None:
+            whole.add(span.cluster)
+    searches = {schedd: _search(_merged(some)) for schedd, some in sorted(spans.items())}
+    if len(searches) < 2:
+        return GivenIds(next(iter(searches.values()), "false"), frozenset(whole), frozenset(searches) - {""})
+    if "" in searches:
+        raise InputError("some have a schedd's name before them and some do not; give it to all, or to none")
+    constraint = " || ".join(
+        f'(({search}) && regexp("{global_id_pattern(schedd)}", GlobalJobId, "i"))'
+        for schedd, search in searches.items()
+    )
+    return GivenIds(constraint, frozenset(whole), frozenset(searches))
+
+
+def global_id_pattern(schedd: str) -> str:
+    """How the GlobalJobId of a schedd's jobs begins, given its name in full or up to an @ or a dot."""
+    return f"^{re.escape(schedd)}[#@.]"
 
 
 def given_ids_constraint(value: object) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from .._errors import option
+from .._errors import option, spelled
 from .._inputs import positive
 from .._pool.ads import grouping, projection
 from .._pool.daemons import Daemon
@@ -15,7 +15,9 @@ from .._pool.pool import Pool
 from .._rows import Row, group
 from .details import DETAILS
 from .fields import DERIVED, Derived, Fields
+from .scope import readable_schedds
 from .selection import Selection
+from .vocabulary import resembled_attribute
 
 _DEFAULT_PROJECTION = (
     "Owner",
@@ -37,7 +39,7 @@ _DEFAULT_PROJECTION = (
 class Listing:
     """What job_info and job_history_info are asked for."""
 
-    constraint: str
+    selection: Selection
     fields: Fields
     group_by: Sequence[str] | None
     limit: int | None
@@ -53,7 +55,22 @@ class Listing:
         if options["details"]:
             derived = {**derived, **DETAILS}
             names = [*names, *DETAILS] if group_by is None else names
-        return cls(Selection.from_options(options).constraint(), Fields([*always, *names], derived), group_by, limit)
+        fields = Fields([*always, *names], derived, options["evaluate"])
+        return cls(Selection.from_options(options), fields, group_by, limit)
+
+    @property
+    def constraint(self) -> str:
+        return self.selection.constraint()
+
+    def name_warnings(self, result: Row) -> list[str]:
+        """About names such as request_memory that are null in every row, and resemble an attribute."""
+        rows = result.get("jobs") or result.get("groups") or [{}]
+        return [
+            f"{spelled('projection' if self.group_by is None else 'group_by')}: no job of the result has {name}. "
+            f"Did you mean {meant}?"
+            for name in self.fields.plain
+            if all(found.get(name, "") is None for found in rows) and (meant := resembled_attribute(name))
+        ]
 
     def to_fetch(self) -> int:
         """One job past the limit shows whether the limit cut anything off."""
@@ -67,15 +84,21 @@ class Listing:
 
 def job_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     listing = Listing.from_options(options, ["id", "schedd"], _DEFAULT_PROJECTION, DERIVED)
+    result = _listed(pool, readable_schedds(pool, listing.selection), listing, options["evaluate"])
+    pool.warnings += listing.name_warnings(result)
+    return result
+
+
+def _listed(pool: Pool, schedds: Sequence[Daemon], listing: Listing, evaluate: bool) -> Row:
     if listing.group_by is not None and listing.limit is None:
-        groups = count_jobs(pool, pool.schedds(), listing.constraint, listing.group_by, listing.fields.derived)
+        groups = count_jobs(pool, schedds, listing.constraint, listing.group_by, listing.fields.derived, evaluate)
         return {"groups": groups, "count": sum(found["count"] for found in groups), "truncated": False}
 
     def read(schedd: Daemon) -> list[Row]:
         ads = pool.connect(schedd).query(listing.constraint, listing.fields.projection(), listing.to_fetch())
         return [listing.fields.row(ad, schedd.name) for ad in ads]
 
-    return listing.result([job for jobs in pool.serve(pool.schedds(), read).values() for job in jobs], by_id)
+    return listing.result([job for jobs in pool.serve(schedds, read).values() for job in jobs], by_id)
 
 
 def count_jobs(
@@ -84,8 +107,10 @@ def count_jobs(
     constraint: str,
     group_by: Sequence[str],
     derived: Mapping[str, Derived] = DERIVED,
+    evaluate: bool = True,
 ) -> list[Row]:
-    answers = pool.serve(schedds, partial(count_schedd, pool, constraint, Fields(group_by, derived), group_by))
+    fields = Fields(group_by, derived, evaluate)
+    answers = pool.serve(schedds, partial(count_schedd, pool, constraint, fields, group_by))
     return group(((found, found["count"]) for groups in answers.values() for found in groups), group_by)
 
 

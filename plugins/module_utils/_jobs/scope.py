@@ -2,22 +2,66 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
-from .._errors import InputError
+from .._errors import InputError, option, spelled
 from .._pool.daemons import Daemon
+from .._pool.discovery import one_schedd
 from .._pool.pool import Pool
+from .ids import GivenIds, global_id_pattern
 from .selection import Selection
+from .slips import warn_of_slips
+
+
+def schedds_in_scope(pool: Pool, selections: Sequence[Selection]) -> list[Daemon]:
+    """The pool's schedds, or where all selections have ids such as ap1#12.3, those that the ids name."""
+    schedds = pool.schedds()
+    with option("ids"):
+        named = [[_named(given, schedds) for given in selection.ids if given.schedds] for selection in selections]
+        if named and all(named):
+            wanted = set().union(*(set.intersection(*sets) for sets in named))
+            schedds = [schedd for schedd in schedds if schedd.name in wanted]
+        # The constraint of ids that all name one schedd does not repeat that name.
+        if len(schedds) > 1 and any(len(given.schedds) == 1 for selection in selections for given in selection.ids):
+            raise _several(schedds)
+    return schedds
+
+
+def readable_schedds(pool: Pool, selection: Selection) -> list[Daemon]:
+    return warn_of_slips(pool, schedds_in_scope(pool, [selection]), [selection])
 
 
 def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon]:
-    schedds = pool.schedds()
-    if any("ids" in selection.parts for selection in selections):
-        if len(schedds) > 1:
-            raise InputError(
-                "ids: every schedd numbers its own jobs, so name one in schedds. "
-                f"In scope now: {', '.join(schedd.name for schedd in schedds)}."
-            )
-        if pool.not_contacted and pool.options.schedds is None:
-            raise InputError("ids: a collector did not answer, so more schedds may be in scope; name one in schedds.")
-    return schedds
+    selections = list(selections)
+    schedds = schedds_in_scope(pool, selections)
+    with option("ids"):
+        for given in (given for selection in selections for given in selection.ids):
+            if len(schedds) > 1 and not given.schedds:
+                raise _several(schedds)
+            if len(schedds) > 1 and given.whole_clusters:
+                raise InputError("a write takes whole clusters of only one schedd at a time")
+            in_full = given.schedds and given.schedds <= {schedd.name.lower() for schedd in schedds}
+            if pool.not_contacted and pool.options.schedds is None and not in_full:
+                raise InputError(
+                    f"a collector did not answer, so more schedds may be in scope; name one in {spelled('schedds')}."
+                )
+    return warn_of_slips(pool, schedds, selections)
+
+
+def _named(given: GivenIds, schedds: Sequence[Daemon]) -> set[str]:
+    chosen = {name: one_schedd(name, [schedd.name for schedd in schedds]) for name in sorted(given.schedds)}
+    named = set(chosen.values())
+    if len(chosen) > 1:
+        # Here the schedds tell the ids apart, by how each job's GlobalJobId begins.
+        for name, meant in chosen.items():
+            if {other for other in named if re.match(global_id_pattern(name), f"{other.lower()}#")} != {meant}:
+                raise InputError(f"{name} is not clear beside the other schedds; give the ids of one schedd at a time")
+    return named
+
+
+def _several(schedds: Sequence[Daemon]) -> InputError:
+    return InputError(
+        f"every schedd numbers its own jobs, so name one in {spelled('schedds')}. "
+        f"In scope now: {', '.join(schedd.name for schedd in schedds)}."
+    )

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._classad.expressions import all_of, parse
+from .._classad.expressions import all_of, parse, references
 from .._classad.names import attribute_name
 from .._classad.quoting import contains, literal
-from .._errors import InputError, excerpt, option
+from .._errors import InputError, excerpt, inside_an_option, option, spelled
 from .._inputs import integer, items, words
 from .._times import duration
 from .ids import GivenIds, given_ids
@@ -19,14 +20,19 @@ from .status import RUNNING, status_number
 _MAX_PATTERN = 8000  # the schedd's regular expressions fail silently when they are much longer
 # What no write of ours can change about a job
 _FIXED = ("ids", "owners")
+_OPTIONS = ("ids", "owners", "status", "hold_codes", "hold_subcodes", "constraint", "match", "exclude", "stuck_for")
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The constraint of each option that was given."""
+    """`parts` has the constraint of each option that was given. The rest is what was typed, for the checks of it."""
 
     parts: Mapping[str, str]
     ids: tuple[GivenIds, ...] = ()
+    owners: tuple[str, ...] = ()
+    # The attribute that stuck_for reads, and those that constraint does
+    heartbeat: str | None = None
+    attributes: tuple[str, ...] = ()
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Selection:
@@ -36,7 +42,7 @@ class Selection:
             ids: tuple[GivenIds, ...] = () if options["ids"] is None else (given_ids(options["ids"]),)
         builders: dict[str, Callable[[Any], str]] = {
             "ids": lambda _: ids[0].constraint,
-            "owners": _owners,
+            "owners": lambda value: owners_constraint(words(value)),
             "status": lambda value: _among("JobStatus", [status_number(word) for word in words(value)]),
             "hold_codes": lambda value: _among("HoldReasonCode", [integer(word) for word in words(value)]),
             # HTCondor shows a hold that has no subcode as subcode 0.
@@ -55,7 +61,9 @@ class Selection:
                     parts[name] = build(options[name])
         if options["exclude"] == []:
             del parts["exclude"]  # so that it does not count as a selection for a write
-        return cls(parts, ids)
+        owners = tuple(words(options["owners"] or []))
+        attributes = _attributes(parts["constraint"]) if "constraint" in parts else ()
+        return cls(parts, ids, owners, heartbeat if "stuck_for" in parts else None, attributes)
 
     @property
     def whole_clusters(self) -> frozenset[int]:
@@ -64,16 +72,24 @@ class Selection:
 
     def require(self) -> Selection:
         if not self.parts:
+            # The keys of a rule are the same for every user.
+            *names, last = _OPTIONS if inside_an_option() else map(spelled, _OPTIONS)
             raise InputError(
-                "No jobs are selected. Give ids, owners, status, hold_codes, hold_subcodes, constraint, match, "
-                'exclude or stuck_for; for every job, say constraint: "true".'
+                f"No jobs are selected. Give {', '.join(names)} or {last}; "
+                f'for every job, say {names[_OPTIONS.index("constraint")]}: "true".'
             )
         return self
 
     def within(self, other: Selection) -> Selection:
         """The jobs that both select."""
         shared = {name: all_of([part, other.parts[name]]) for name, part in self.parts.items() if name in other.parts}
-        return Selection({**other.parts, **self.parts, **shared}, self.ids + other.ids)
+        return Selection(
+            {**other.parts, **self.parts, **shared},
+            self.ids + other.ids,
+            self.owners + other.owners,
+            self.heartbeat or other.heartbeat,
+            self.attributes + other.attributes,
+        )
 
     def constraint(self, unfinished: str | None = None) -> str:
         """`unfinished` picks jobs that an interrupted run has changed so that they no longer match."""
@@ -94,8 +110,13 @@ def _among(expression: str, values: list[Any]) -> str:
     return f"identicalMember({expression}, {literal(values)})" if values else "false"
 
 
-def _owners(value: object) -> str:
-    names = words(value)
+def _attributes(constraint: str) -> tuple[str, ...]:
+    """The attributes that it reads, in the case in which they were typed."""
+    read = references(constraint) or set()
+    return tuple({name.lower(): name for name in re.findall(r"\w+", constraint) if name.lower() in read}.values())
+
+
+def owners_constraint(names: Sequence[str]) -> str:
     by_attribute = {"Owner": [n for n in names if "@" not in n], "User": [n for n in names if "@" in n]}
     return " || ".join(_among(attribute, some) for attribute, some in by_attribute.items() if some) or "false"
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from .._classad.expressions import parse
 from .._classad.names import attribute_name
-from .._classad.values import row, visible_names
+from .._classad.values import row, unevaluated_row, visible_names
 from .._errors import option
 from .._inputs import words
 from .._rows import Row, check_group_by, group
 from .daemons import Daemon, query_collector
-from .discovery import IDENTITY, distinct, matches
+from .discovery import IDENTITY, distinct, matches, schedds_called
 from .pool import Pool
 
 EVERYTHING = "*"
@@ -41,41 +41,46 @@ def grouping(options: Mapping[str, Any]) -> Sequence[str] | None:
 
 
 def slot_info(pool: Pool, options: Mapping[str, Any]) -> Row:
-    group_by = grouping(options)
+    group_by, evaluate = grouping(options), options["evaluate"]
     if group_by is None:
-        slots = read_ads(pool, "slot", constraint(options), projection(options, _DEFAULTS["slot"]))
+        slots = read_ads(pool, "slot", constraint(options), projection(options, _DEFAULTS["slot"]), evaluate)
         return {"slots": slots, "count": len(slots)}
-    slots = read_ads(pool, "slot", constraint(options), group_by)
+    slots = read_ads(pool, "slot", constraint(options), group_by, evaluate)
     return {"groups": group(((slot, 1) for slot in slots), group_by), "count": len(slots)}
 
 
 def daemon_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     kind = options["type"]
-    daemons = read_ads(pool, kind, constraint(options), projection(options, _DEFAULTS.get(kind, _DAEMON)))
+    names = projection(options, _DEFAULTS.get(kind, _DAEMON))
+    daemons = read_ads(pool, kind, constraint(options), names, options["evaluate"])
     return {"daemons": daemons, "count": len(daemons)}
 
 
-def read_ads(pool: Pool, kind: str, constraint: str, names: Sequence[str]) -> list[Row]:
+def read_ads(pool: Pool, kind: str, constraint: str, names: Sequence[str], evaluate: bool = True) -> list[Row]:
     """The ads of one kind from every collector, each once."""
     named = [name for name in names if name != EVERYTHING]
     everything = len(named) < len(names)
+    values = row if evaluate else unevaluated_row
 
     def read(collector: Daemon) -> list[tuple[Row, Row]]:
         ads = query_collector(collector, kind, constraint, [] if everything else [*IDENTITY, *named])
-        return [(row(ad, IDENTITY), row(ad, [*visible_names(ad), *named] if everything else named)) for ad in ads]
+        return [(row(ad, IDENTITY), values(ad, [*visible_names(ad), *named] if everything else named)) for ad in ads]
 
     answers = pool.serve(pool.collectors(), read)
     ads = [pair for answer in answers.values() for pair in answer]
     if kind in _SCHEDD_NAME:
-        ads = [pair for pair in ads if _in_scope(pool, str(pair[0][_SCHEDD_NAME[kind]]))]
-        if pool.options.schedds:
-            pool.schedds([Daemon(name, name) for name in answers])  # refuses an entry that matches no schedd
+        key = _SCHEDD_NAME[kind]
+        in_scope = _in_scope(pool, {str(identity[key]) for identity, _ in ads}, list(answers))
+        ads = [pair for pair in ads if str(pair[0][key]) in in_scope]
     return distinct(ads)
 
 
-def _in_scope(pool: Pool, schedd: str) -> bool:
+def _in_scope(pool: Pool, schedds: set[str], collectors: Sequence[str]) -> set[str]:
     wanted = pool.options.schedds
-    return (wanted is None or matches(schedd, wanted)) and not matches(schedd, pool.options.exclude_schedds)
+    excluded = {name for pattern in pool.options.exclude_schedds for name in schedds_called(pattern, schedds)}
+    # This completes short names, and refuses an entry that matches no schedd.
+    chosen = {schedd.name for schedd in pool.schedds([Daemon(name, name) for name in collectors])} if wanted else set()
+    return {name for name in schedds - excluded if wanted is None or name in chosen or matches(name, wanted)}
 
 
 def constraint(options: Mapping[str, Any]) -> str:

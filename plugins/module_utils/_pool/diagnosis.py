@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from .._children import own_output
 from .._classad.values import row
-from .._errors import PoolOpsError
+from .._errors import PoolOpsError, spelled
 from .bindings import htcondor, ping
 from .options import split_address
 
@@ -99,11 +99,12 @@ def _refusal(log: str, level: str) -> Verdict:
     methods = ", ".join(dict.fromkeys(map("".join, tried))) or "no method in common"
     refusal = (
         f"authentication failed ({methods}): "
-        "give condor_token or POOLOPS_CONDOR_TOKEN a token that this pool issued and that has not expired."
+        f"give {spelled('condor_token')} or POOLOPS_CONDOR_TOKEN "
+        "a token that this pool issued and that has not expired."
     )
     if re.search(r"\bFS\b", methods):
         refusal += (
             " Bindings of 25.x and later refuse FS authentication with older daemons "
-            "unless condor_params has SEC_FS_ENFORCE_CHANNEL_BINDING: false."
+            f"unless {spelled('condor_params')} has SEC_FS_ENFORCE_CHANNEL_BINDING: false."
         )
     return Verdict(False, refusal=refusal)

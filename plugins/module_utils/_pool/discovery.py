@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from .._errors import InputError
+from .._errors import InputError, option, spelled
 from .._rows import Row
 from .daemons import Daemon
 
@@ -37,13 +37,14 @@ def choose_schedds(
     for collector, rows in known.items():
         for found in sorted(rows, key=freshness):
             ads.setdefault(str(found["Name"]), {})[collector] = found
-    for pattern in wanted or []:
-        if not any(matches(name, [pattern]) for name in ads):
-            close = difflib.get_close_matches(pattern, ads, n=10, cutoff=0)
-            raise InputError(f"schedds: {pattern} matches no schedd; the collectors know {', '.join(close) or 'none'}")
+    chosen = set(ads) if wanted is None else set()
+    with option("schedds"):
+        for pattern in wanted or []:
+            chosen.update([name for name in ads if matches(name, [pattern])] or [one_schedd(pattern, ads)])
+    chosen -= {name for pattern in excluded for name in schedds_called(pattern, ads)}
     schedds, warnings = [], []
     for name, by_collector in sorted(ads.items()):
-        if (wanted is not None and not matches(name, wanted)) or matches(name, excluded):
+        if name not in chosen:
             continue
         schedd = Daemon.from_row(max(by_collector.values(), key=freshness))
         schedds.append(schedd)
@@ -51,12 +52,31 @@ def choose_schedds(
             warnings.append(f"Schedd {name} is not known to {', '.join(c for c in known if c not in by_collector)}.")
         if len({found["MyAddress"] for found in by_collector.values()}) > 1:
             warnings.append(f"The collectors disagree on the address of {name}; using the newest, {schedd.address}.")
-    warnings += [
-        f"exclude_schedds: {pattern} matches no schedd."
-        for pattern in excluded
-        if not any(matches(name, [pattern]) for name in ads)
-    ]
+    for pattern in excluded:
+        names = schedds_called(pattern, ads)
+        if not names:
+            warnings.append(f"{spelled('exclude_schedds')}: {pattern} matches no schedd.")
+        elif len(names) > 1 and not matches(names[0], [pattern]):
+            warnings.append(f"{spelled('exclude_schedds')}: {pattern} leaves out all of {', '.join(names)}.")
     return schedds, warnings
+
+
+def schedds_called(pattern: str, names: Collection[str]) -> list[str]:
+    """The names that match. If none does, ap1 is short for ap1@example.org or ap1.example.org, or else a host."""
+    for patterns in ([pattern], [f"{pattern}[@.]*"], [f"*@{pattern}", f"*@{pattern}.*"]):
+        if found := sorted(name for name in names if matches(name, patterns)):
+            return found
+    return []
+
+
+def one_schedd(name: str, names: Collection[str]) -> str:
+    found = schedds_called(name, names)
+    if not found:
+        close = difflib.get_close_matches(name, names, n=10, cutoff=0)
+        raise InputError(f"{name} matches no schedd; the choice is among {', '.join(close) or 'none'}")
+    if len(found) > 1:
+        raise InputError(f"{name} could be any of {', '.join(found)}; give the name in full")
+    return found[0]
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:

@@ -55,8 +55,7 @@ def split_address(address: str) -> tuple[str, int, str]:
 
 
 def _collectors(value: object) -> list[str]:
-    # COLLECTOR_HOST, from which people copy, is also split at spaces.
-    collectors = list(dict.fromkeys(address for word in words(value) for address in word.split()))
+    collectors = words(value)
     if not collectors:
         raise InputError("is an empty list; name a collector, or leave the option out to use this host's own")
     for address in collectors:

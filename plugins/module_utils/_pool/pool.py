@@ -10,12 +10,12 @@ from typing import TypeVar
 
 from .._children import MAX_AT_ONCE, Failure, run_all
 from .._classad.values import row
-from .._errors import InputError, PoolOpsError
+from .._errors import InputError, PoolOpsError, option, spelled
 from .._rows import Row
 from .._times import iso_time
 from . import bindings
 from .daemons import LOCATION, Daemon, configured_collectors, local_schedd, query_collector
-from .discovery import IDENTITY, choose_schedds, matches
+from .discovery import IDENTITY, choose_schedds, schedds_called
 from .options import PoolOptions
 from .schedd import Schedd
 from .tokens import token_directory
@@ -58,7 +58,8 @@ class Pool:
         tokens = self.options.tokens
         if tokens and all(token.expires is not None and token.expires <= time.time() for token in tokens):
             last = max(token.expires or 0 for token in tokens)
-            raise InputError(f"condor_token: expired at {iso_time(last)}; get a new one from condor_token_create")
+            with option("condor_token"):
+                raise InputError(f"expired at {iso_time(last)}; get a new one from condor_token_create")
 
     def run(self, tasks: Sequence[Callable[[], T]], at_once: int = MAX_AT_ONCE) -> list[T | Failure]:
         """Run each task in a child that has this pool's settings and deadline."""
@@ -120,7 +121,7 @@ class Pool:
         options = self.options
         if options.collectors is None and options.schedds is None:
             local = self._from_configuration(local_schedd)
-            return [] if matches(local.name, options.exclude_schedds) else [local]
+            return [] if any(schedds_called(name, [local.name]) for name in options.exclude_schedds) else [local]
         names = [*LOCATION, *IDENTITY]
         with self.aside():
             known = self.serve(
@@ -134,7 +135,7 @@ class Pool:
         schedds, warnings = choose_schedds(known, options.schedds, options.exclude_schedds)
         self.warnings += warnings
         if not schedds:
-            self.warnings.append("schedds and exclude_schedds leave no schedd to ask.")
+            self.warnings.append(f"{spelled('schedds')} and {spelled('exclude_schedds')} leave no schedd to ask.")
         return schedds
 
     def _from_configuration(self, task: Callable[[], T]) -> T:

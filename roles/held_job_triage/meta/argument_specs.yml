@@ -5,8 +5,10 @@ argument_specs:
     description:
       - Runs M(poolops.htcondor.job_triage), shows what each rule did and why the other jobs are held, and leaves the
         module's result in C(held_job_triage_result).
-      - The default rules raise the memory of jobs that ran out of it, and retry failed transfers unless a file is missing.
-        They leave every other job alone, and remove none.
+      - The default rules raise the memory of jobs that ran out of it, or that a policy held for their use of it. Where a
+        policy's reason could also mean disk or time, the job's C(MemoryUsage) must be above its request.
+      - They retry failed transfers, unless the error would recur, as with a file that is missing or not writable, a full
+        quota, or an HTTP status such as 403 or 404. They leave every other job alone, and remove none.
     options:
       held_job_triage_rules:
         description:
@@ -39,8 +41,8 @@ argument_specs:
         type: float
         default: 2
       held_job_triage_memory_max:
-        description: The most memory, in MB, that the default rules give a job.
-        type: int
+        description: The most memory that the default rules give a job, in MB or with a unit, as in V(16GB).
+        type: raw
         default: 16384
       held_job_triage_cap_to_slots:
         description: Whether the default rules stop at the largest slot. Turn it off for a pool of glideins.
