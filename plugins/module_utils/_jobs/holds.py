@@ -63,30 +63,40 @@ _CODE_NAMES = {
 
 _HOST = r"[\w.-]*\w"
 _TIME_UNIT = r"(?:ns|[uµμ]s|ms|[hms])"
-# In order. What says where or how much is folded; what says what went wrong stays.
+# In order. What says where or how much is folded; what says what went wrong stays. Each pattern is tried only on
+# a reason that holds the text before it, since a queue can have 100,000 different reasons.
 _PARTICULARS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
+    (needed, re.compile(pattern), replacement)
+    for needed, pattern, replacement in [
         # Pelican's signature, and HTCondor's wrapping of a transfer plugin's error
-        (r" ?\(Version: [^()]*\)| (?:HOSTNAME|GLIDEIN_SITE): \S+| ?\( URL file = [^|]*?\)\|*", ""),
-        (r"(?<=Details: )Error from [^|]*\|Error: +", ""),
-        (r"; (?:SHADOW|STARTER)(?: at \S+)? failed to receive file\(s\) from \S+$", ""),
-        (r" ?\([^()]{0,40}since start\)| \(cache (?:hit|miss)\)|, cache (?:hit|miss)", ""),
-        (r"\b[a-z][a-z0-9+]{0,15}://(?:\(\.\.\.Path\.\.\.\)|[^\s'\"),;|])+(?<!:)", "<url>"),
-        (r"<\[?[0-9a-f.:]+\]?:\d+[^>\s]*>|\[[0-9a-f]*:[0-9a-f:.]+\](?::\d+)?", "<host>"),
-        (rf"(?<![\w.-])(?:slot\d|glidein_)[\w-]*(?:@{_HOST})+", "<slot>"),
-        (r"(?<![^\s'\"(=])(?!i/o\b|I/O\b|HTTP/)(?:[\w.~+-]*/|[A-Z]:\\)[^\s'\"(),;|:]+", "<path>"),
-        (r"\b((?:reading from|writing to|write to) file) (?!<)[^\s:]+", r"\1 <path>"),
-        (rf"\b(execution point|Error from) {_HOST}(?:@{_HOST})+", r"\1 <slot>"),
-        (rf"(?<![\w.-]){_HOST}(?:@{_HOST})+", "<name>"),
-        (r"\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?", "<host>"),
-        (rf"\b(access point|execution point|execute host|submit host) (?!<|using |while ){_HOST}", r"\1 <host>"),
-        (rf"\b(Error from|resolve host:|lookup) {_HOST}(?=:| on |$| \()", r"\1 <host>"),
-        (rf"(?<![\w.-])[\w-]+(?:\.[\w-]+){{2,}}\b(?<=[A-Za-z]{{2}})(?::\d+)?|(?<=from ){_HOST}:\d+", "<host>"),
-        (r"\+proxy=[^\s]*[^\s:]", ""),
-        (rf"(?<![\w.\[-])(?:\d+(?:\.\d+)?{_TIME_UNIT})+\b", "<time>"),
-        (r"(?<![\w.-])\d+(?:\.\d+)? ?(?:[kKMGTP]i?B|[Bb])\b", "<size>"),
-        (r"\b[0-9a-f]{8}[0-9a-f-]*(?<=[0-9a-f])\b", "N"),
+        ("(Version: ", r" \(Version: [^()]*\)", ""),
+        (" HOSTNAME: ", r" HOSTNAME: \S+", ""),
+        (" GLIDEIN_SITE: ", r" GLIDEIN_SITE: \S+", ""),
+        ("( URL file", r" ?\( URL file = [^|]*?\)\|*", ""),
+        ("|Error: ", r"Details: Error from [^|]*\|Error: +", "Details: "),
+        ("to receive", r"; (?:SHADOW|STARTER)(?: at \S+)? failed to receive file\(s\) from \S+$", ""),
+        ("since start", r" \([^()]{0,40}since start\)", ""),
+        ("cache ", r" \(cache (?:hit|miss)\)|, cache (?:hit|miss)", ""),
+        ("://", r"\b[a-z][a-z0-9+]{0,15}://(?:\(\.\.\.Path\.\.\.\)|[^\s'\"),;|])+(?<!:)", "<url>"),
+        ("<", r"<\[?[0-9a-f.:]+\]?:\d+[^>\s]*>", "<host>"),
+        ("[", r"\[[0-9a-f]*:[0-9a-f:.]+\](?::\d+)?", "<host>"),
+        ("@", rf"(?:slot\d|glidein_)[\w-]*(?:@{_HOST})+", "<slot>"),
+        ("B/s", r"\b\d+(?:\.\d+)? ?[kKMGT]?i?B/s", "<speed>"),
+        ("/", r"(?<![^\s'\"(=])(?!i/o\b|I/O\b|HTTP/)[\w.~+-]*/[^\s'\"(),;|:]+", "<path>"),
+        (":\\", r"\b[A-Z]:\\[^\s'\"(),;|:]+", "<path>"),
+        (" file ", r"((?:reading from|writing to|write to) file) (?!<)[^\s:]+", r"\1 <path>"),
+        ("@", rf"(execution point|Error from) {_HOST}(?:@{_HOST})+", r"\1 <slot>"),
+        ("@", rf"(?<![\w.-]){_HOST}(?:@{_HOST})+", "<name>"),
+        (".", r"\d(?<!\w\d)\d{0,2}(?:\.\d{1,3}){3}(?::\d+)?", "<host>"),
+        ("", rf"(access point|execution point|execute host|submit host) (?!<|using |while ){_HOST}", r"\1 <host>"),
+        ("", rf"(Error from|resolve host:|lookup) {_HOST}(?=:| on |$| \()", r"\1 <host>"),
+        (".", r"(?<![\w.-])[\w-]+(?:\.[\w-]+){2,}\b(?<=[A-Za-z]{2})(?::\d+)?", "<host>"),
+        ("from ", rf"from {_HOST}:\d+", "from <host>"),
+        ("+proxy=", r"\+proxy=\S*[^\s:]", ""),
+        # These begin with the digit and then look behind it, which is several times faster than the other way round.
+        ("", rf"\d(?<![\w.\[-]\d)\d*(?:\.\d+)?{_TIME_UNIT}(?:\d+(?:\.\d+)?{_TIME_UNIT})*\b", "<time>"),
+        ("", r"\d(?<![\w.-]\d)\d*(?:\.\d+)? ?(?:[kKMGTP]i?B|[Bb])\b", "<size>"),
+        ("", r"[0-9a-f](?<!\w.)[0-9a-f]{7}[0-9a-f-]*(?<=[0-9a-f])\b", "N"),
     ]
 ]
 _NUMBER = re.compile(rf"({ERROR_CODE})|\d+(?:\.\d+)*")
@@ -105,8 +115,9 @@ def hold_cause(reason: object) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _folded(reason: str) -> str:
-    for pattern, replacement in _PARTICULARS:
-        reason = pattern.sub(replacement, reason)
+    for needed, pattern, replacement in _PARTICULARS:
+        if needed in reason:
+            reason = pattern.sub(replacement, reason)
     start, *attempts = _ATTEMPT.split(_NUMBER.sub(lambda number: number[1] or "N", reason))
     # Pelican lists its attempts at several caches. Their number and order do not make another cause.
     return f"{start} {'; '.join(sorted(set(attempts)))}" if attempts else start
