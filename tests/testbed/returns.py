@@ -13,8 +13,8 @@ ANSIBLES_OWN = {
     *("changed", "failed", "skipped", "msg", "diff", "warnings", "deprecations", "invocation", "exception"),
     *("ansible_facts", "failed_when_result", "changed_when_result", "failed_when_suppressed_exception", "attempts"),
 }
-# Ansible adds these to a result whose `dest` is a file.
-_OF_A_FILE = {"uid", "gid", "owner", "group", "mode", "state", "size", "secontext"}
+# Ansible adds these to a result that names a file, as its own errors about files do.
+_OF_A_FILE = {"path", "uid", "gid", "owner", "group", "mode", "state", "size", "secontext"}
 # Conditions under `returned` that hold for every task that succeeds
 _ON_SUCCESS = {
     *("always", "success", "when jobs were looked at", "when the user was found", "when HTCondor is there"),
@@ -24,7 +24,7 @@ _TYPES = {"str": str, "path": str, "int": int, "float": (int, float), "bool": bo
 # Disagreements that are yet to be mended: for a module, patterns of what `disagreements` says
 KNOWN = {
     # It hands on the whole result of ansible.builtin.copy.
-    "watcher_program": [r"(dest|src|path|md5sum|uid|gid|owner|group|mode|state|size|secontext) is not documented"],
+    "watcher_program": [r"(dest|src|md5sum) is not documented"],
 }
 
 
@@ -44,7 +44,7 @@ def check(module, options, result):
 
 def disagreements(entries, options, result):
     """`options` are None where they are not known."""
-    foreign = (ANSIBLES_OWN | (_OF_A_FILE if "dest" in result else set())) - entries.keys()
+    foreign = (ANSIBLES_OWN | (_OF_A_FILE if result.keys() & {"dest", "path"} else set())) - entries.keys()
     own = {key: value for key, value in result.items() if key not in foreign and not key.startswith("_ansible")}
     failed = bool(result.get("failed") or "msg" in result)  # failed_when: false leaves only the message
     if failed and (not own or "module_stdout" in own):
