@@ -10,8 +10,10 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Sets the factor on every negotiator and the right to submit on every schedd in scope, and reads both back.
-  - The factor needs C(ADMINISTRATOR) permission. O(enabled) needs a queue super user, and the
-    bindings of 25.14 or later.
+  - The factor needs C(ADMINISTRATOR) permission. O(enabled) needs the bindings of 25.14 or later, and
+    a queue super user on a schedd of 23.9 or C(ADMINISTRATOR) on one of 25.x. Check mode warns of a write that would
+    be denied.
+  - A factor belongs to one accounting name. The module warns of the same person's other names that have another factor.
 extends_documentation_fragment:
   - poolops.htcondor._attributes
   - poolops.htcondor._pool
@@ -29,14 +31,18 @@ options:
   enabled:
     description:
       - Whether the user may submit. Jobs that are in the queue stay.
-        A schedd of 23.9 takes a little while to let a user in again.
-      - A schedd that does not know the user yet gets a record in order to disable them.
+        A schedd of 23.9 that has refused the user repeats its error once more after they are enabled.
+      - A schedd that does not know the user yet gets a record in order to disable them, and also to enable them where
+        C(ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY) is set.
+      - It takes the name of a user who submits. An accounting name such as V(physics.alice) is an error.
     type: bool
   reason:
     description: Why the user is disabled. Without it, an earlier reason stays.
     type: str
   create:
-    description: Take a name that no daemon knows. Without this, it is taken for a typing error.
+    description:
+      - Take a name that no daemon knows. Without this, it is taken for a typing error.
+      - Also needed to disable a user whom no schedd knows yet.
     type: bool
     default: false
 """
@@ -63,6 +69,13 @@ priority_factors:
   description: With O(priority_factor), the factor on each negotiator.
   returned: when the user was found
   type: dict
+other_records:
+  description:
+    - With O(priority_factor), the same person's other accounting names, to which that factor does not apply.
+  returned: when the user was found
+  type: list
+  elements: str
+  sample: [physics.alice@example.org]
 schedds:
   description: With O(enabled), the user's C(enabled) and C(reason) on each schedd, or null where it has no record.
   returned: when the user was found

@@ -2,34 +2,82 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
+from .._classad.library import classad
 from .._classad.values import row
 from .._errors import InputError
 from .._rows import Row
 from .bindings import htcondor
 from .daemons import Daemon
-from .diagnosis import NoAccessError, ask, explained
+from .diagnosis import ask, explained
+
+_GET_PRIORITY = 451
+_OF_A_RECORD = ("Name", "PriorityFactor", "IsAccountingGroup")
 
 
-def priority_factors(negotiator: Daemon) -> dict[str, float]:
+@dataclass(frozen=True)
+class Priorities:
+    """A negotiator's factor for each accounting name, and its accounting groups."""
+
+    factors: dict[str, float]
+    groups: list[str]
+
+
+def priorities(negotiator: Daemon) -> Priorities:
+    """The negotiator sends one ad with Name1, PriorityFactor1, Name2 and so on.
+
+    Negotiator.getPriorities() splits that by the last digit alone, which mixes up all records from the tenth on.
+    So this is the one place that uses a private call of the bindings. It is the same in 24.0, 25.0 and 25.14.
+    """
     with explained(negotiator.address, "READ"):
-        ads = htcondor().Negotiator(negotiator.location("Negotiator")).getPriorities()
-    rows = [row(ad, ["Name", "PriorityFactor", "IsAccountingGroup"]) for ad in ads]
-    return {found["Name"]: found["PriorityFactor"] for found in rows if not found["IsAccountingGroup"]}
+        ad = htcondor().htcondor2_impl._negotiator_command_return(negotiator.address, _GET_PRIORITY)
+    found = Priorities({}, [])
+    for number in range(1, row(ad, ["NumSubmittors"])["NumSubmittors"] + 1):
+        name, factor, is_group = (ad.get(f"{attribute}{number}") for attribute in _OF_A_RECORD)
+        if isinstance(name, str) and is_group:
+            found.groups.append(name)
+        elif isinstance(name, str):
+            found.factors[name] = factor
+    return found
+
+
+def factor_refusal(negotiator: Daemon) -> str | None:
+    """Why the negotiator would not let us set a factor. The bindings do not wait for its reply to the command."""
+    return ask(negotiator.address, "ADMINISTRATOR").refusal
 
 
 def set_priority_factor(negotiator: Daemon, name: str, factor: float) -> None:
-    # The negotiator does not reply to this command, not even with a denial.
-    if refusal := ask(negotiator.address, "ADMINISTRATOR").refusal:
-        raise NoAccessError(refusal)
     with explained(negotiator.address, "ADMINISTRATOR"):
         htcondor().Negotiator(negotiator.location("Negotiator")).setFactor(name, factor)
 
 
-def has_user_records() -> bool:
+def can_read_user_records() -> bool:
     """The bindings of 24.0 know none, and those of 25.0 can only read them."""
-    return hasattr(htcondor().Schedd, "disableUserRec")
+    return hasattr(htcondor().Schedd, "queryUserAds")
+
+
+def require_writable_user_records() -> None:
+    if not hasattr(htcondor().Schedd, "disableUserRec"):
+        raise InputError("enabled: these htcondor bindings cannot change user records; install htcondor>=25.14")
+
+
+def access_refusal(schedd: Daemon) -> str | None:
+    """Why the schedd would not let us change a user record.
+
+    23.9 wants a queue super user and 25.x an administrator, so it is asked to enable the records that match `false`.
+    """
+    try:
+        reply = row(_schedd(schedd).enableUserRec(classad().ExprTree("false")), ["Result", "ErrorString"])
+    except htcondor().HTCondorException as error:
+        refusals = (ask(schedd.address, level).refusal for level in ("WRITE", "ADMINISTRATOR"))
+        return next(filter(None, refusals), str(error))
+    if not reply["Result"]:
+        return None
+    return (
+        f"{reply['ErrorString'] or 'refused'}: only QUEUE_SUPER_USERS who have submitted there may change user records."
+    )
 
 
 def user_records(schedd: Daemon) -> dict[str, Row]:
@@ -52,6 +100,4 @@ def set_enabled(schedd: Daemon, name: str, enabled: bool, reason: str | None, ad
 
 
 def _schedd(schedd: Daemon) -> Any:
-    if not has_user_records():
-        raise InputError("enabled: these htcondor bindings cannot change user records; install htcondor>=25.14")
     return htcondor().Schedd(schedd.location())
