@@ -15,6 +15,9 @@
   hosts: "{{ poolops_hosts | default('!all', true) }}"
   gather_facts: false
   become: true
+  vars:
+    # A drain ends, and is lost in a restart, so a node that only drains is closed too.
+    _due: "{{ _found.state == 'open' or _found.stored_reason is none }}"
   tasks:
     - name: Ask for its state
       poolops.htcondor.node:
@@ -23,12 +26,14 @@
     - name: Close it, unless somebody has
       poolops.htcondor.node:
         state: closed
-        reason: Black hole, as seen by poolops watch
-      when: _found.state == 'open'
+        reason: "{{ _found.stored_reason or 'Black hole, as seen by poolops watch' }}"
+        # Only a drain whose own START still lets jobs in
+        cancel_drain: "{{ _found.state == 'open' }}"
+      when: _due | bool
 
     - name: Report
       ansible.builtin.debug:
-        msg: "{{ ('It would be closed' if ansible_check_mode else 'Closed') if _found.state == 'open' else 'Left closed, as it was found' }}"
+        msg: "{{ ('It would be closed' if ansible_check_mode else 'Closed') if _due | bool else 'Left closed, as it was found' }}"
 
     - name: Give the figures to AWX
       ansible.builtin.set_stats:

@@ -20,7 +20,7 @@
     _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'node', 'tasks_file', 'reboot') }}"
     # By this a rerun knows the node that it left closed from one that somebody else closed.
     _reason: "node_maintenance: {{ _given.reason | default('planned work') | trim }}"
-    _ours: "{{ _found.state == 'open' or (_found.reason or '') is match('node_maintenance: ') }}"
+    _ours: "{{ _found.stored_reason is none or _found.stored_reason is match('node_maintenance: ') }}"
     _tasks_file: "{{ _given.tasks_file | default('') | expanduser }}"
   module_defaults:
     poolops.htcondor.node: "{{ _given | dict2items | selectattr('key', 'in', ['wait_timeout', 'timeout']) | items2dict }}"
@@ -60,14 +60,20 @@
       poolops.htcondor.node:
         state: open
       when: _ours | bool
+      register: _opened
 
     - name: Report
       ansible.builtin.debug:
         msg: >-
           {{ 'Check mode, nothing was changed. ' if ansible_check_mode else '' }}{{ _found.jobs | length }} jobs were running,
-          {{ _emptied.evicted | length }} evicted; {{ 'open again' if _ours | bool else 'left closed, as it was found' }}
+          {{ _emptied.evicted | length }} evicted; {{ _ending }}
+      vars:
+        _ending: >-
+          {{ 'left closed, as it was found' if not _ours | bool
+             else 'open again' if _opened.state == 'open' else 'opened, but takes no jobs (' ~ _opened.reason ~ ')' }}
 
     - name: Give the figures to AWX
       ansible.builtin.set_stats:
         data:
-          node_maintenance: "{{ {inventory_hostname: {'evicted': _emptied.evicted | length, 'open': _ours | bool}} }}"
+          node_maintenance: >-
+            {{ {inventory_hostname: {'evicted': _emptied.evicted | length, 'open': _opened.state | default('') == 'open'}} }}

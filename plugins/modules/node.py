@@ -15,6 +15,9 @@ description:
   - Each change is followed by C(condor_reconfig) of the startd, which also takes up any other
     edits to its configuration.
   - It asks the startd itself. If that does not answer, the task fails, but the state is stored for when it starts.
+  - The result says what the startd does. A drain replaces C(START), so it can keep jobs off a node that was opened,
+    which gives a warning, or let them onto one that was closed, which fails V(closed) and makes V(empty) wait.
+  - Runs on one node take turns, and the last one decides. Check mode warns of a write that would be denied.
 extends_documentation_fragment:
   - poolops.htcondor._attributes
 options:
@@ -38,6 +41,12 @@ options:
       - They get O(timeout) to leave, and are then killed. Check mode lists those that run now.
     type: bool
     default: false
+  cancel_drain:
+    description:
+      - Cancel a drain by C(condor_drain) or the defrag daemon, so that O(state) alone decides. What the drain was to do
+        on completion, such as a restart, is not done.
+    type: bool
+    default: false
   timeout:
     description: How long to wait for the startd to answer, and to take up a change.
     type: raw
@@ -58,13 +67,30 @@ EXAMPLES = r"""
 
 RETURN = r"""
 state:
-  description: V(open), V(closed), or V(empty) for a closed node whose startd reports no job.
+  description:
+    - V(open) where a C(START) of the site or of a drain decides which jobs start. V(closed) where this module, a drain
+      or a shutdown keeps all jobs out, and V(empty) for such a node whose startd reports no job.
+    - If the startd did not answer, the state that is stored.
   returned: when HTCondor is there
   type: str
 reason:
   description: Why it is closed, or null.
   returned: when HTCondor is there
   type: str
+stored_reason:
+  description: The reason with which this module closed the node, or null if it has not, whatever a drain does.
+  returned: when HTCondor is there
+  type: str
+drain:
+  description: The reason of a drain that is in force, or null.
+  returned: when HTCondor is there
+  type: str
+accepts_jobs:
+  description:
+    - Whether a slot that has room would start some job. An open node whose own C(START) is false does not.
+    - Null where that is not known, as for a C(START) that is false unless a job has some attribute.
+  returned: when HTCondor is there
+  type: bool
 jobs:
   description: The global ids of the jobs that run, or null if the startd did not answer.
   returned: when HTCondor is there
@@ -78,14 +104,18 @@ evicted:
 """
 
 from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import mode_of, run_module
+from ..module_utils._ansible.running import mode_of, run_module, warner
 from ..module_utils._nodes.node import manage_node
 
-ARGUMENTS = {**specs.NODE, "state": {"type": "str", "choices": ["open", "closed", "empty"]}}
+ARGUMENTS = {
+    **specs.NODE,
+    "state": {"type": "str", "choices": ["open", "closed", "empty"]},
+    "cancel_drain": {"type": "bool", "default": False},
+}
 
 
 def main() -> None:
-    run_module(ARGUMENTS, lambda module: manage_node(module.params, mode_of(module)))
+    run_module(ARGUMENTS, lambda module: manage_node(module.params, mode_of(module), warner(module)))
 
 
 if __name__ == "__main__":

@@ -25,8 +25,16 @@ class Closure:
         ]
         if not folders:
             raise PoolOpsError("This host's HTCondor has no LOCAL_CONFIG_DIR, in which the node's state could be kept.")
-        paths = [os.path.join(folder, _NAME) for folder in folders]
-        self.path = next(filter(os.path.exists, paths), paths[-1])
+        self.folder = folders[-1]
+        self._paths = [os.path.join(folder, _NAME) for folder in folders]
+
+    @property
+    def path(self) -> str:
+        """A site may have added a later folder since the node was closed."""
+        return next(filter(os.path.exists, self._paths), self._paths[-1])
+
+    def is_writable(self) -> bool:
+        return os.access(os.path.dirname(self.path), os.W_OK | os.X_OK)
 
     def text(self) -> str | None:
         try:
@@ -45,6 +53,7 @@ class Closure:
         return None if text is None else "unknown"
 
     def replace(self, text: str | None) -> None:
+        """The caller holds the lock on `folder`."""
         # HTCondor passes over names that begin with a dot.
         staged = os.path.join(os.path.dirname(self.path), f".{_NAME}")
         try:
@@ -58,7 +67,8 @@ class Closure:
                 os.fsync(file.fileno())
             os.replace(staged, self.path)
         except OSError as error:
-            raise PoolOpsError(f"{self.path} cannot be changed: {error.strerror}. Does the task have become?") from None
+            advice = " Does the task have become?" if isinstance(error, PermissionError) else ""
+            raise PoolOpsError(f"{self.path} cannot be changed: {error.strerror}.{advice}") from None
 
 
 def closing_text(reason: str, start_settings: Iterable[str], attribute_lists: Iterable[str]) -> str:

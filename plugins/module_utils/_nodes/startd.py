@@ -4,25 +4,15 @@ from __future__ import annotations
 
 import re
 import shutil
-from dataclasses import dataclass
 
 from .._errors import PoolOpsError
 from .._knobs import knob
 from .._programs import ProgramError, run_program
-from .closure import CLOSED, REASON
+from .slots import COLUMNS, Drain, Slot, Slots
 
-_COLUMNS = ("Name", "State", "Activity", "JobId", "GlobalJobId", "unparse(Start)", CLOSED, REASON)
+RECONFIGURE, VACATE = "DC_RECONFIG_FULL", "VACATE_ALL_CLAIMS"
+_START = r"(?:STARTD\.)?(?:SLOT(?:_TYPE_)?\d+_)?START"
 _PER_CALL = 20
-
-
-@dataclass(frozen=True)
-class Slot:
-    """`job` is None on a slot that runs none."""
-
-    name: str
-    job: str | None
-    refuses: bool
-    reason: str | None
 
 
 class Startd:
@@ -34,19 +24,38 @@ class Startd:
             )
         self._address_file = address_file
 
-    def slots(self) -> list[Slot]:
+    def slots(self) -> Slots:
         """An error if it does not answer, which a startd without slots is taken for, too."""
-        output = self._run("condor_status", "-pool", self._address(), "-af:t", *_COLUMNS)
-        rows = [line.split("\t", len(_COLUMNS) - 1) for line in output.split("\n") if line]
-        if not rows or any(len(row) < len(_COLUMNS) for row in rows):
+        output = self._run("condor_status", "-pool", self._address(), "-af:t", *COLUMNS.values())
+        rows = [line.split("\t", len(COLUMNS) - 1) for line in output.split("\n") if line]
+        if not rows or any(len(row) < len(COLUMNS) for row in rows):
             raise ProgramError("it lists no slots")
-        return [_slot(*row) for row in rows]
+        return Slots([Slot.from_columns(row) for row in rows])
 
     def overrides(self) -> tuple[list[str], list[str]]:
         """The site's settings that win over a plain START, and over a plain STARTD_ATTRS."""
-        dump = self._run("condor_config_val", "-dump", "START").upper()
-        starts = re.findall(r"^((?:STARTD\.)?(?:SLOT(?:_TYPE_)?\d+_)?START) *@?=", dump, re.MULTILINE)
+        dump = self._start_settings()
+        starts = re.findall(rf"^({_START}) *@?=", dump, re.MULTILINE)
         return starts, re.findall(r"^(STARTD\.STARTD_ATTRS) *@?=", dump, re.MULTILINE)
+
+    def is_set_to_refuse(self) -> bool:
+        """Whether every START of the configuration is false. The slots do not show that during a drain."""
+        return set(re.findall(rf"^{_START} *@?= *(.*)$", self._start_settings(), re.MULTILINE)) == {"FALSE"}
+
+    def _start_settings(self) -> str:
+        return self._run("condor_config_val", "-dump", "START").upper()
+
+    def allows(self, command: str) -> bool:
+        """Whether it would take the command from us. The command is not sent."""
+        try:
+            return "ALLOW" in self._run("condor_ping", "-address", self._address(), "-table", command).split()
+        except ProgramError as error:
+            if "FAIL" in str(error) or "DENY" in str(error):
+                return False
+            raise
+
+    def cancel_drain(self, drain: Drain) -> None:
+        self._run("condor_drain", "-cancel", "-request-id", drain.id, self._address())
 
     def reconfigure(self) -> None:
         self._run("condor_reconfig", "-addr", self._address())
@@ -69,11 +78,3 @@ class Startd:
         # Some are in sbin, which need not be on PATH.
         path = shutil.which(program) or f"{knob('SBIN')}/{program}"
         return run_program([path, *arguments], _PER_CALL).decode(errors="replace")
-
-
-def _slot(
-    name: str, state: str, activity: str, job: str, global_job: str, start: str, closed: str, reason: str
-) -> Slot:
-    busy = job != "undefined" or (state in ("Claimed", "Preempting") and activity != "Idle")
-    known = next((text for text in (global_job, job) if text != "undefined"), f"the job on {name}")
-    return Slot(name, known if busy else None, start.lower() == "false", reason if closed == "true" else None)
