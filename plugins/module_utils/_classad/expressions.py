@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -62,6 +63,11 @@ def stored(ad: Ad, name: str) -> str | None:
         return repr(ad.lookup(name))
     except KeyError:
         return None
+
+
+def texts_of(ad: Ad) -> dict[str, str]:
+    """All canonical texts by their names in lower case. Interned, a text that many ads have is pickled once."""
+    return {sys.intern(name.lower()): sys.intern(repr(ad.lookup(name))) for name in ad}
 
 
 def readable(canonical: str) -> str:

@@ -10,6 +10,8 @@ BLOCKED, PREPARING = 9, 10
 WAITING = frozenset({IDLE, BLOCKED, PREPARING})
 ON_A_MACHINE = frozenset({RUNNING, TRANSFERRING_OUTPUT, SUSPENDED})
 ENDED = frozenset({REMOVED, COMPLETED})
+# Two values of HoldReasonCode that change what a schedd does with a held job
+HELD_BY_A_PERSON, SPOOLING_INPUT = 1, 16
 
 STATUS_NAMES = {
     IDLE: "idle",

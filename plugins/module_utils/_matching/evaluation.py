@@ -1,0 +1,160 @@
+"""Evaluating expressions in ads that exist only in our plans.
+
+An ad is a mapping from names in lower case to canonical texts. To evaluate an expression, we write the ad's attributes
+into it until it names none. Alike jobs and slots then give the same text, which the library evaluates once.
+
+HTCondor's own functions, such as stringListMember, exist only in a process that has loaded the bindings.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+
+from .._classad.library import classad
+from .._classad.syntax import CURRENT_TIME, MY, TARGET, Call, Reference, operands, pieces, references_in
+from .._classad.values import evaluate
+from .._rows import as_number
+
+Attributes = Mapping[str, str]
+
+# Stands in a text for a value that only a daemon can know. No such function exists, so the library gives an error.
+_UNKNOWN_CALL = "unforeseeable("
+UNKNOWN = f"{_UNKNOWN_CALL})"
+# They depend on chance, on a daemon's configuration, or on how an attribute is spelled.
+_UNKNOWN_FUNCTIONS = frozenset({"random", "usermap", "userhome", "unparse"})
+_WHOLE_ADS = frozenset({MY, TARGET, "self", "parent", "root", "toplevel"})
+# A job's owner can write attributes that double each other forty times over.
+_MAX_LENGTH = 100_000
+_MAX_DEPTH = 40
+
+
+def filled(text: str, ad: Attributes) -> str:
+    """The expression as its own ad sees it. What it asks of the other side of a match stays in it."""
+    return _Filling(ad).expression(text)
+
+
+def filled_by_target(text: str, target: Attributes) -> str:
+    """An expression that `filled` gave, with the other side's attributes written in."""
+    filling = _Filling(target)
+
+    def fill(piece: str | Reference | Call) -> str:
+        if isinstance(piece, Reference) and (piece.scope == TARGET or piece.name in target):
+            return filling.attribute(piece.name)
+        return piece if isinstance(piece, str) else piece.text
+
+    return "".join(map(fill, pieces(text)))
+
+
+def clauses(name: str, ad: Attributes) -> list[str]:
+    """What must all be true for the attribute to be. A clause that is only an attribute, as START is, is opened too."""
+    found, opened, pending = [], set(), [f"MY.{name}"]
+    while pending:
+        clause = pending.pop()
+        first, *rest = pieces(clause)
+        if rest or not isinstance(first, Reference) or first.scope == TARGET or first.name not in ad:
+            found.append(clause)
+        elif first.name not in opened:
+            opened.add(first.name)
+            pending += reversed(operands(ad[first.name], "&&"))
+    return found
+
+
+@functools.lru_cache(maxsize=16384)
+def truth(text: str) -> bool | None:
+    """Whether a filled expression is true. As for HTCondor, undefined and error are not. None if we cannot know."""
+    if not is_unknown(text):
+        value = _value(text)
+        return None if value is _UNREADABLE else isinstance(value, (int, float)) and value != 0
+    for operator, decisive in (("&&", False), ("||", True)):
+        if len(parts := operands(text, operator)) > 1:
+            return decisive if decisive in map(truth, parts) else None
+    return None
+
+
+def is_unknown(text: str) -> bool:
+    return _UNKNOWN_CALL in text
+
+
+def number(name: str, ad: Attributes) -> float | None:
+    """The attribute's value, if that is a number and depends on the ad alone."""
+    text = ad.get(name, "undefined")
+    if text.isdigit():
+        return int(text)
+    text = filled(text, ad)
+    return None if is_unknown(text) else as_number(_value(text))
+
+
+def string(name: str, ad: Attributes) -> str:
+    value = _value(filled(f"MY.{name}", ad))
+    return value if isinstance(value, str) else ""
+
+
+_UNREADABLE = object()
+
+
+@functools.lru_cache(maxsize=16384)
+def _value(text: str) -> object:
+    _require_functions()
+    try:
+        classad().ExprTree(text)
+    except classad().ClassAdException:  # nested too deeply
+        return _UNREADABLE
+    try:
+        return evaluate(text)
+    except UnicodeDecodeError:
+        return None
+
+
+@functools.cache
+def _require_functions() -> None:
+    if evaluate('stringListMember("a", "a")') is not True:
+        raise RuntimeError("Load the bindings before evaluating: the ClassAd library lacks HTCondor's functions.")
+
+
+class _Filling:
+    def __init__(self, ad: Attributes) -> None:
+        self._ad = ad
+        self._done: dict[str, str] = {}
+        self._depth = 0
+
+    def expression(self, text: str) -> str:
+        parts, length = [], 0
+        for piece in pieces(text):
+            parts.append(piece if isinstance(piece, str) else self._piece(piece))
+            length += len(parts[-1])
+            if length > _MAX_LENGTH:
+                return UNKNOWN
+        return "".join(parts)
+
+    def attribute(self, name: str) -> str:
+        text = self._ad.get(name)
+        if text is None:
+            return UNKNOWN if name == CURRENT_TIME else "undefined"
+        if text.isdigit():
+            return f"({text})"
+        if name not in self._done:
+            self._done[name] = "undefined"  # which is what an attribute finds that refers to itself
+            self._depth += 1
+            self._done[name] = UNKNOWN if self._depth > _MAX_DEPTH else f"({_folded(self.expression(text))})"
+            self._depth -= 1
+        return self._done[name]
+
+    def _piece(self, piece: Reference | Call) -> str:
+        if isinstance(piece, Call) and piece.name == "eval":
+            # It can read any attribute, so the text must differ whenever the ad does.
+            return f"{_UNKNOWN_CALL}{hash(frozenset(self._ad.items()))}, "
+        if isinstance(piece, Call):
+            return _UNKNOWN_CALL if piece.name in _UNKNOWN_FUNCTIONS else piece.text
+        if piece.scope == MY or (not piece.scope and piece.name in self._ad):
+            return self.attribute(piece.name)
+        return UNKNOWN if piece.name in _WHOLE_ADS else piece.text
+
+
+@functools.lru_cache(maxsize=16384)
+def _folded(text: str) -> str:
+    """A number for an expression that has one, so that 100 * pow(2, 1) and 200 make the same kind of job."""
+    if text[:1] in '"[{' or is_unknown(text) or references_in(text):
+        return text
+    value = as_number(_value(text))
+    return text if value is None else repr(value)
