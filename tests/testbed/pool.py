@@ -15,6 +15,7 @@ from string import Template
 from .programs import TestbedError, Throwaway, children, condor_prefix, ends_with_us, run, unprivileged
 
 DOMAIN = "pool.test"
+SLEEPER = "executable = /bin/sleep\narguments = 3600\ntransfer_executable = false\n"
 
 
 def wait_for(condition, what, seconds=90):
@@ -155,13 +156,18 @@ class Pool(Throwaway):
 
     def client_settings(self):
         """The environment in which HTCondor's tools and bindings reach this pool as its administrator."""
-        token = f"{self.folder}/tokens-own"
-        if not os.path.exists(token):  # HTCondor reads only tokens that belong to whoever runs it
-            os.mkdir(token, 0o700)
-            shutil.copy(self.folder / "tokens-admin/token", token)
+        token = self.own_token_folder("admin")
         folders = dict.fromkeys(["_CONDOR_SEC_TOKEN_DIRECTORY", "_CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY"], token)
         ids = {"CONDOR_IDS": "{user}.{group}".format(**self._account)} if self._account else {}
         return {"CONDOR_CONFIG": str(self.config), **folders, **ids}
+
+    def own_token_folder(self, user):
+        """A copy of the user's token for our own processes: HTCondor reads only tokens of whoever runs it."""
+        folder = f"{self.folder}/tokens-own-{user}"
+        if not os.path.exists(folder):
+            os.mkdir(folder, 0o700)
+            shutil.copy(self.folder / f"tokens-{user}/token", folder)
+        return folder
 
     def program(self, name):
         return next(path for folder in ("bin", "sbin") if (path := self._prefix / folder / name).exists())
@@ -177,12 +183,12 @@ class Pool(Throwaway):
             limits += ["-lifetime", lifetime]
         return self.tool("condor_token_create", "-identity", f"{user}@{DOMAIN}", *limits).strip()
 
-    def submit(self, description="", *, count=1, owner="alice", schedd=None):
+    def submit(self, description="", *, count=1, owner="alice", schedd=None, flags=()):
         """Submit jobs, by default ones that sleep for an hour, and return their cluster id."""
-        text = f"executable = /bin/sleep\narguments = 3600\ntransfer_executable = false\n{description}\nqueue {count}\n"
+        text = f"{SLEEPER}{description}\nqueue {count}\n"
         output = self.tool(
             "condor_submit",
-            *("-terse", "-name", schedd or self.schedds[0], "-"),
+            *("-terse", "-name", schedd or self.schedds[0], *flags, "-"),
             user=owner,
             input=text,
         )
@@ -222,14 +228,14 @@ class Pool(Throwaway):
             self.tool("condor_advertise", "-pool", collector, "-multiple", "UPDATE_STARTD_AD", input=text)
         self.wait_for_ad("-any", f"Name == {slots[-1]['Name']}", collectors)
 
-    def clear(self):
+    def clear(self, constraint="true"):
         """Empty every queue."""
         for schedd in self.schedds:
-            if self.jobs("true", schedd=schedd):
+            if self.jobs(constraint, schedd=schedd):
                 for force in ([], ["-forcex"]):
                     with contextlib.suppress(TestbedError):  # it fails when nothing is left
-                        self.tool("condor_rm", "-name", schedd, *force, "-constraint", "true")
-                self.wait_until_gone("true", schedd=schedd)
+                        self.tool("condor_rm", "-name", schedd, *force, "-constraint", constraint)
+                self.wait_until_gone(constraint, schedd=schedd)
 
     def journal(self, schedd):
         return self.folder / f"spool/{self._local(schedd)}/job_queue.log"
