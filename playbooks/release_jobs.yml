@@ -11,12 +11,12 @@
   module_defaults:
     poolops.htcondor.job: >-
       {{ {'status': ['held']}
-         | combine(lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'edits', 'reason', 'max_jobs')) }}
+         | combine(lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'edits', 'reason', 'max_jobs', 'on_max_jobs')) }}
   tasks:
     - name: Check the variables
       ansible.builtin.import_tasks: tasks/check_variables.yml
       vars:
-        _takes: [pool, selection, edits, reason, max_jobs, max_rows]
+        _takes: [pool, selection, edits, reason, max_jobs, on_max_jobs, max_rows]
         _needs: selection
 
     - name: Edit and release

@@ -9,12 +9,12 @@
   vars:
     _runbook: remove_jobs
   module_defaults:
-    poolops.htcondor.job: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'reason', 'force', 'max_jobs') }}"
+    poolops.htcondor.job: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'reason', 'force', 'max_jobs', 'on_max_jobs') }}"
   tasks:
     - name: Check the variables
       ansible.builtin.import_tasks: tasks/check_variables.yml
       vars:
-        _takes: [pool, selection, reason, force, max_jobs, max_rows]
+        _takes: [pool, selection, reason, force, max_jobs, on_max_jobs, max_rows]
         _needs: selection
 
     - name: Remove

@@ -9,12 +9,12 @@
   vars:
     _runbook: resubmit_jobs
   module_defaults:
-    poolops.htcondor.job_resubmit: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'resubmission', 'max_jobs') }}"
+    poolops.htcondor.job_resubmit: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'resubmission', 'max_jobs', 'on_max_jobs') }}"
   tasks:
     - name: Check the variables
       ansible.builtin.import_tasks: tasks/check_variables.yml
       vars:
-        _takes: [pool, selection, resubmission, max_jobs, max_rows]
+        _takes: [pool, selection, resubmission, max_jobs, on_max_jobs, max_rows]
         _needs: selection
 
     - name: Resubmit

@@ -3,7 +3,7 @@
 # as a table and one message instead of the whole result. `_runbook` names the figures for AWX.
 - name: Show the jobs, failures first
   ansible.builtin.debug:
-    msg: "{{ (_table.splitlines() if _outcome.jobs else ['No job matches the selection.']) + [_summary] }}"
+    msg: "{{ (_table.splitlines() if _outcome.jobs else ['No job matches the selection.']) + _factories + [_summary] }}"
   vars:
     _table: >-
       {{ (_outcome.jobs | selectattr('outcome', 'eq', 'failed') | list
@@ -11,7 +11,12 @@
          | poolops.htcondor.table(['schedd', 'id', 'outcome', 'reason'] + _extra, max_rows=_max_rows) }}
     _extra: >-
       {{ (['site'] if _outcome.jobs | selectattr('site', 'defined') | list else [])
+         + (['foreseen'] if _outcome.jobs | selectattr('foreseen', 'defined') | list else [])
          + (['note'] if _outcome.jobs | selectattr('note', 'defined') | selectattr('note') | list else []) }}
+    _factories: >-
+      {{ (_outcome.factories | poolops.htcondor.table(
+            ['schedd', 'id', 'outcome', 'reason'], ['schedd', 'factory', 'outcome', 'reason'])).splitlines()
+         if _outcome.factories | default([]) else [] }}
     _summary: >-
       {{ 'Check mode, nothing was written. ' if ansible_check_mode else ''
       }}{{ _outcome.counts.changed }} changed, {{ _outcome.counts.unchanged }} unchanged,

@@ -95,9 +95,18 @@ options:
     MAX_JOBS = r"""
 options:
   max_jobs:
-    description: If more jobs than this would change, the task fails before anything is written.
+    description: The most jobs that one run may change. O(on_max_jobs) says what happens if more would.
     type: int
     default: 1000
+  on_max_jobs:
+    description:
+      - With V(fail), nothing is written and the task fails. Its result still has each job, as C(skipped), with what
+        would have been done.
+      - With V(take_turns), O(max_jobs) jobs are changed, one of each owner in turn and the longest waiting first, so
+        that one user's flood keeps nobody else waiting. The others are C(skipped) with a warning, for the next run.
+    type: str
+    choices: [fail, take_turns]
+    default: fail
 """
 
     EDITS = r"""

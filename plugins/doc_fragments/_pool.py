@@ -35,7 +35,8 @@ options:
     description:
       - The time allowed for each daemon, in seconds or in a form such as V(90min), V(1.5h), V(1d12h) or V(1:30:00).
         Up to 32 daemons are served at once.
-      - A write allows it once for reading and once for writing.
+      - A write allows it for reading, for planning, and again for writing. Jobs are written in portions, and those
+        whose portion would not end in time are left untouched and reported as C(failed).
     type: raw
     default: 60
 """

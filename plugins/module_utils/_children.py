@@ -12,20 +12,27 @@ import os
 import pickle
 import selectors
 import signal
+import struct
 import tempfile
 import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NoReturn, TypeVar
+from itertools import zip_longest
+from typing import Any, BinaryIO, Generic, NoReturn, TypeVar
 
-from ._errors import InputError, PoolOpsError
+from ._errors import InputError, PoolOpsError, spelled
 
 T = TypeVar("T")
 
 MAX_AT_ONCE = 32
 _PR_SET_PDEATHSIG = 1
+# Each message on a child's pipe begins with its length and with whether it is the child's answer.
+_HEADER = struct.Struct("Q?")
+_to_parent: BinaryIO | None = None
+
+Listener = Callable[[Any], None]
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,14 @@ class Failure:
     printed: str = ""
 
 
-def run_all(tasks: Sequence[Callable[[], T]], timeout: float, at_once: int = MAX_AT_ONCE) -> list[T | Failure]:
-    """Each task's result or failure, in order. A task's InputError is raised here."""
-    children = [_Child(task, timeout) for task in tasks]
+def run_all(
+    tasks: Sequence[Callable[[], T]], timeout: float, at_once: int = MAX_AT_ONCE, listeners: Sequence[Listener] = ()
+) -> list[T | Failure]:
+    """Each task's result or failure, in order. A task's InputError is raised here.
+
+    A task's listener gets what it passes to `tell`, also if the task then fails or is killed.
+    """
+    children = [_Child(task, timeout, listener) for task, listener in zip_longest(tasks, listeners)]
     waiting = deque(children)
     with selectors.DefaultSelector() as running:
         try:
@@ -58,6 +70,18 @@ def run_all(tasks: Sequence[Callable[[], T]], timeout: float, at_once: int = MAX
     return [child.result() for child in children]
 
 
+def tell(news: object) -> None:
+    """In a child: hand something to its listener at once."""
+    _send(pickle.dumps(news), final=False)
+
+
+def _send(data: bytes, final: bool) -> None:
+    assert _to_parent is not None, "only a child has somebody to tell"
+    _to_parent.write(_HEADER.pack(len(data), final))
+    _to_parent.write(data)
+    _to_parent.flush()
+
+
 def die_with_parent() -> None:
     """A killed task must not go on writing through its children."""
     with contextlib.suppress(AttributeError):  # Linux only
@@ -74,10 +98,13 @@ def _tail(descriptor: int, size: int = 8192) -> str:
 
 
 class _Child(Generic[T]):
-    def __init__(self, task: Callable[[], T], timeout: float) -> None:
+    def __init__(self, task: Callable[[], T], timeout: float, listener: Listener | None) -> None:
         self._task = task
         self._timeout = timeout
-        self._chunks: list[bytes] = []
+        self._listener = listener
+        self._unread = bytearray()
+        self._answers: list[T | Failure | InputError] = []
+        self._ended = False
 
     def start(self) -> int:
         """Fork, and return the descriptor on which the result arrives."""
@@ -92,6 +119,7 @@ class _Child(Generic[T]):
         return self._pipe
 
     def _serve(self, pipe: int, parent: int) -> NoReturn:
+        global _to_parent
         try:
             die_with_parent()
             if os.getppid() == parent:
@@ -100,8 +128,8 @@ class _Child(Generic[T]):
                 # A module's standard output is its JSON result.
                 os.dup2(self._output.fileno(), 1)
                 os.dup2(self._output.fileno(), 2)
-                with os.fdopen(pipe, "wb") as stream:
-                    stream.write(self._answer())
+                with os.fdopen(pipe, "wb") as _to_parent:
+                    _send(self._answer(), final=True)
         finally:
             os._exit(0)
 
@@ -118,8 +146,21 @@ class _Child(Generic[T]):
 
     def receive(self) -> bool:
         """Read what has arrived; False at the end."""
-        self._chunks.append(os.read(self._pipe, 1 << 20))
-        return bool(self._chunks[-1])
+        data = os.read(self._pipe, 1 << 20)
+        self._unread += data
+        while len(self._unread) >= _HEADER.size:
+            length, final = _HEADER.unpack_from(self._unread)
+            end = _HEADER.size + length
+            if len(self._unread) < end:
+                break
+            message = pickle.loads(memoryview(self._unread)[_HEADER.size : end])
+            del self._unread[:end]
+            if final:
+                self._answers.append(message)
+            elif self._listener:
+                self._listener(message)
+        self._ended = not data
+        return not self._ended
 
     def overdue(self) -> bool:
         return time.monotonic() >= self.deadline
@@ -132,14 +173,11 @@ class _Child(Generic[T]):
             self._printed = " ".join(_tail(self._output.fileno(), 1500).split())
 
     def result(self) -> T | Failure:
-        if not self._chunks or self._chunks[-1]:
-            return Failure(f"no answer within {self._timeout:g} s; if it is only slow, raise timeout")
-        data = b"".join(self._chunks)
-        self._chunks.clear()
-        try:
-            answer: T | Failure | InputError = pickle.loads(data)
-        except (EOFError, pickle.UnpicklingError):
+        if not self._answers and not self._ended:
+            return Failure(f"no answer within {self._timeout:g} s; if it is only slow, raise {spelled('timeout')}")
+        if not self._answers:
             return Failure(f"a library ended its process: {self._printed or 'it gave no reason'}", self._printed)
+        answer = self._answers.pop()
         if isinstance(answer, InputError):
             raise answer
         return answer

@@ -11,7 +11,12 @@ author: poolops maintainers
 description:
   - Selects jobs, plans what each needs, writes that in batches and reads every job back.
   - Edits come first. A job whose edit does not read back is C(failed), and its state is left alone.
-  - A job for which O(state) makes no sense is C(skipped) and is not edited, as is one that leaves the queue meanwhile.
+  - A job for which O(state) makes no sense is C(skipped) and is not edited. So is one that completes meanwhile, and,
+    with a warning, one that somebody removes. One that a policy removes after our write, unforeseen, is C(failed).
+  - If a periodic expression will remove or hold a job after the write, or no slot will match it, it is still made.
+    The job's RV(jobs[].foreseen) and a warning say so, also in check mode.
+  - A cluster with late materialization that O(ids) names by its number counts as a whole. Its factory is paused,
+    resumed, removed or edited with its jobs.
   - At least one selection option is needed. The task fails if any job failed, after serving the others.
 extends_documentation_fragment:
   - poolops.htcondor._attributes
@@ -75,11 +80,25 @@ jobs:
     schedd: {description: Its schedd., type: str}
     outcome: {description: "V(changed), V(unchanged), V(skipped) or V(failed).", type: str}
     reason: {description: "What was done, or why not.", type: str}
+    foreseen:
+      description: What HTCondor will do with it after the write, such as remove it, hold it again or find it no slot.
+      returned: when anything is foreseen
+      type: str
 counts:
   description: The number of jobs with each outcome.
   returned: when jobs were looked at
   type: dict
   sample: {changed: 2, unchanged: 1, skipped: 0, failed: 0}
+factories:
+  description: The clusters with late materialization that O(ids) names whole.
+  returned: when jobs were looked at
+  type: list
+  elements: dict
+  contains:
+    id: {description: The cluster's id., type: int}
+    schedd: {description: Its schedd., type: str}
+    outcome: {description: "V(changed), V(unchanged) or V(failed).", type: str}
+    reason: {description: "What was done to its factory, or why not.", type: str}
 contacted:
   description: The names of the schedds that answered.
   returned: always

@@ -12,6 +12,8 @@ description:
   - For each selected job, keeps its output, holds it if it runs, edits it, counts the attempt in
     C(PoolopsResubmitAttempts), reads it back and releases it. The job keeps its id.
   - An idle job is only edited, and no attempt is counted. A job that is neither idle, running nor held is C(skipped).
+  - A running job is C(skipped) if a periodic expression would remove it for being held or restarted. So are DAGMan
+    and other jobs of the scheduler universe, unless they are held and nothing is to be rewritten.
   - A run that is killed is completed by the next run with the same selection, also where the jobs no longer match it.
 extends_documentation_fragment:
   - poolops.htcondor._attributes
@@ -29,12 +31,16 @@ options:
     description:
       - The folder of the jobs' output, on the host where the task runs. Each job's output is kept there as
         C(backup/NAME_N.stdout), where NAME is its C(Out) without C(.stdout), and N counts up from 0.
-      - The output of a running job is the last 10 MB from C(condor_tail), which gets O(timeout) for each job.
-        That of a held job is C(NAME.stdout). Of an C(Out) that points out of the folder, only the file's name counts.
+      - The output of a held job is C(NAME.stdout), as is that of a running job that writes there through a shared file
+        system or streams it. Of an C(Out) that points out of the folder, only the file's name counts.
+      - For other running jobs it is the last 10 MB from C(condor_tail), which gets O(timeout) for each job, or 10
+        seconds where C(should_transfer_files) is V(IF_NEEDED).
       - Output that is not to be had is noted. Output that cannot be written fails the job, which is left alone.
     type: path
   reset_counters:
-    description: Set C(NumShadowStarts), C(NumJobStarts) and C(JobRunCount) to 0, so that no policy removes the job.
+    description:
+      - Set C(NumShadowStarts), C(NumJobStarts) and C(JobRunCount) to 0, so that no policy removes the job.
+      - A counter is kept if resetting it would change one of the job's requests, or get it held or removed.
     type: bool
     default: true
   add_sites:
@@ -94,12 +100,17 @@ options:
         default: false
   raise_requests:
     description:
-      - For jobs that are found held, requests to multiply, each with its C(factor) and optionally a C(max) in the
-        attribute's own unit. The result is rounded up, and is raised only once for each hold.
+      - For jobs that are found held, requests to raise, each with its C(factor) and optionally a C(max) such as
+        V(16GB). A request is raised only once for each hold.
+      - The factor applies to the largest of what the job asked for, had and used, such as C(RequestMemory),
+        C(MemoryProvisioned) and C(MemoryUsage). The result is rounded up, and kept below what a periodic expression
+        would hold or remove the job for. An expression that gives as much by itself after the release is left as it is.
       - A job of which no request can be raised stays held, and is C(skipped).
     type: dict
   cap_to_slots:
-    description: Raise no request past what the largest slot in the pool has. Turn it off for a pool of glideins.
+    description:
+      - Raise no request past the largest slot that the job can match when it is empty. If it matches none for another
+        reason, the pool's largest slot is the limit, and there is a warning. Turn it off for a pool of glideins.
     type: bool
     default: true
   max_attempts:
@@ -145,9 +156,13 @@ jobs:
     schedd: {description: Its schedd., type: str}
     outcome: {description: "V(changed), V(unchanged), V(skipped) or V(failed).", type: str}
     reason: {description: "What was done, or why not.", type: str}
+    foreseen:
+      description: What HTCondor will do with it after the write, such as remove it, hold it again or find it no slot.
+      returned: when anything is foreseen
+      type: str
     attempts: {description: "How often it has been resubmitted, this time included.", type: int}
     backup: {description: "The copy of its output that this run made, or null.", type: str}
-    note: {description: "Why there is no such copy, or null.", type: str}
+    note: {description: "Why there is no such copy, or why it may be of an earlier run, or null.", type: str}
     file: {description: "Its input file, or null.", type: str, returned: with O(locality)}
     site: {description: "The site that was chosen, or null.", type: str, returned: with O(locality)}
 counts:

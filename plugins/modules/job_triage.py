@@ -26,7 +26,7 @@ options:
       - V(release) and V(remove) take a C(reason). V(release) counts no attempts, so a job that is held again is
         released again without end.
       - V(resubmit) takes C(options), a mapping of those options of M(poolops.htcondor.job_resubmit) that say
-        what is done to a job.
+        what is done to a job. It leaves a job held that a periodic expression would remove once it is released.
     type: list
     elements: dict
     required: true

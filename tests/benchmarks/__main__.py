@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = ["reading", "writing", "frozen", "apel", "export", "watch"]
+NAMES = ["reading", "slips", "writing", "gentleness", "foresight", "frozen", "apel", "export", "watch"]
 
 
 def main():

@@ -4,6 +4,7 @@ import pytest
 
 from ..testbed import modules
 from ..testbed.ansible import environment, play
+from ..testbed.lived_in import LivedInPool
 from ..testbed.pool import Pool
 from ..testbed.search import Client, OpenSearch
 
@@ -65,3 +66,12 @@ def index(search):
     for found in search("GET", "_index_template")["index_templates"]:
         if name in found["name"]:
             search("DELETE", f"_index_template/{found['name']}")
+
+
+@pytest.fixture(scope="session")
+def lived_in():
+    """The lived-in pool. The tests that use it must leave its residents' jobs as they were."""
+    with LivedInPool() as started:
+        before = started.residents()
+        yield started
+        assert started.residents() == before

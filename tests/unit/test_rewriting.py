@@ -4,6 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._errors import InputError
+from plugins.module_utils._matching.capacity import Capacity
+from plugins.module_utils._matching.foresight import Foresight
+from plugins.module_utils._matching.policy import Policy
 from plugins.module_utils._recovery.locality import Locality, input_file, sites_in
 from plugins.module_utils._recovery.raising import raises_from_option
 from plugins.module_utils._recovery.rewriting import Obstacle, redirector_word, with_redirector, with_sites
@@ -85,18 +88,19 @@ def test_choosing_a_site():
 
 def test_raising():
     [rule] = raises_from_option({"RequestMemory": {"factor": "1.1", "max": "1000"}})
-    assert [rule.raised(100, None), rule.raised(1, None), rule.raised(990, 5000), rule.raised(500, 520)] == [
-        110,
-        2,
-        1000,
-        520,
-    ]
-    for value, slot in ((None, None), (0, None), ("5", None), (1000, None), (2000, None), (520, 520), (5, 0)):
+
+    def raised(request, slot=None):
+        job = {"requestmemory": request, "requirements": "TARGET.Memory >= RequestMemory"}
+        slots = None if slot is None else Foresight(Policy(), Capacity([{"memory": str(slot)}]))
+        return rule.raised(job, job, slots, lambda _size: None).value
+
+    assert [raised("100"), raised("1"), raised("990", 5000), raised("500", 520)] == [110, 2, 1000, 520]
+    for value, slot in (("undefined", None), ("0", None), ('"5"', None), ("1000", None), ("520", 520), ("5", 0)):
         with pytest.raises(Obstacle):
-            rule.raised(value, slot)
+            raised(value, slot)
     for bad in (
         {"Memory": {"factor": 2}},
-        *({"RequestDisk": r} for r in (2, {"factor": 1}, {"factor": 2, "max": "2GB"})),
+        *({"RequestDisk": r} for r in (2, {"factor": 1}, {"factor": 2, "max": "much"})),
     ):
         with pytest.raises(InputError):
             raises_from_option(bad)

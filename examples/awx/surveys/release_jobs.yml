@@ -12,3 +12,4 @@ spec:
   - {variable: poolops_expressions, type: textarea, required: false, question_name: "Expressions to set, as YAML"}
   - {variable: poolops_reason, type: text, required: false, question_name: "Reason"}
   - {variable: poolops_max_jobs, type: text, required: false, question_name: "Most jobs to change (empty for 1000)"}
+  - {variable: poolops_on_max_jobs, type: text, required: false, question_name: "If more would change: fail or take_turns"}

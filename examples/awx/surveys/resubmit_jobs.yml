@@ -15,3 +15,4 @@ spec:
   - {variable: poolops_redirector, type: text, required: false, question_name: "Redirector (a root:// URL)"}
   - {variable: poolops_raise_requests, type: textarea, required: false, question_name: "Requests to raise, as YAML"}
   - {variable: poolops_max_jobs, type: text, required: false, question_name: "Most jobs to change (empty for 1000)"}
+  - {variable: poolops_on_max_jobs, type: text, required: false, question_name: "If more would change: fail or take_turns"}

@@ -35,7 +35,10 @@ SELECTION: Spec = {
     "stuck_for": AS_GIVEN,
     "heartbeat_attribute": {"type": "str", "default": "ChirpCMSSWLastUpdate"},
 }
-MAX_JOBS: Spec = {"max_jobs": {"type": "int", "default": 1000}}
+MAX_JOBS: Spec = {
+    "max_jobs": {"type": "int", "default": 1000},
+    "on_max_jobs": {"type": "str", "choices": ["fail", "take_turns"], "default": "fail"},
+}
 EDITS: Spec = {"attributes": {"type": "dict"}, "expressions": {"type": "dict"}}
 RESUBMISSION: Spec = {
     **EDITS,

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._classad.quoting import literal, quote
 from .._errors import InputError, option
-from .._inputs import words
+from .._inputs import phrases, words
 from .._jobs.fields import DERIVED, Fields
 from .._jobs.listing import count_schedd
 from .._pool.ads import read_ads
@@ -30,7 +30,7 @@ def entry_info(pool: Pool, options: Mapping[str, Any]) -> Row:
             raise InputError("is empty; name an entry, or leave the option out")
         entry = None if options["entry"] is None else quote(options["entry"].strip())
     with option("resources"):
-        resources = None if options["resources"] is None else words(options["resources"])
+        resources = None if options["resources"] is None else phrases(options["resources"])
     reports = _reports(options)
     result: Row = {}
     requests = {}

@@ -1,144 +1,143 @@
-"""Writing to many jobs of one schedd in few calls, and reading every write back. It lives in a child process."""
+"""Writing to one portion of a schedd's jobs in few calls, and reading every write back. It lives in a child process."""
 
 from __future__ import annotations
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from .._classad.expressions import Expression, readable
-from .._errors import excerpt
-from .._pool.diagnosis import DaemonError, NoAccessError
+from .._classad.expressions import readable
+from .._errors import excerpt, spelled
 from .._pool.schedd import Schedd, Totals
-from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, Action
+from .actions import FORCE_OUT, HOLD, RELEASE, Action, another_hold, another_run
 from .confirming import confirmed
+from .editing import Editor
 from .edits import Edits
-from .ids import JobId, ids_constraint
-from .job import CHANGED, FAILED, SKIPPED, Job, Reading
-from .status import ENDED, REMOVED, status_name
+from .id_sets import exactly
+from .ids import JobId
+from .job import CHANGED, FAILED, SKIPPED, Ending, Job, Reading
+from .status import ENDED, HELD, RUNNING, status_name
 
-_FRESH = 2.0
-_MANY = 5000
+# An outcome that no user sees: the job's last run has not ended, so it goes into a later portion.
+POSTPONED = "postponed"
+_SHADOW_PATIENCE = 4.0
+# The schedd serves nobody while it works through one call.
+_IDS_PER_ACTION = 2500
 _OWNERSHIP = "only its owner or one of the schedd's QUEUE_SUPER_USERS may change it"
 
 
-class Ending(NamedTuple):
-    """`last` is the job as it was last read, or None when it has left the queue."""
-
-    outcome: str
-    reason: str | None
-    last: Job | None
-
-
 class Batch:
-    """`jobs` are those still being worked on, as last read. A job that fails or leaves stops no other."""
+    """`jobs` are those still being worked on, as last read. A job that fails or leaves stops no other.
 
-    def __init__(self, schedd: Schedd, reading: Reading, jobs: Iterable[Job]) -> None:
+    `announce` is called before the first write.
+    """
+
+    def __init__(self, schedd: Schedd, reading: Reading, jobs: Iterable[Job], announce: Callable[[], None]) -> None:
         self.jobs = {job.id: job for job in jobs}
         self.endings: dict[JobId, Ending] = {}
+        self.touched: set[JobId] = set()
         self._schedd = schedd
-        self._reading = reading
+        self._whole = reading
+        self._reading = replace(reading, foreseen=())
+        self._announce = announce
         # Jobs that got what was asked for; it takes nothing from that if they leave the queue.
         self._served: set[JobId] = set()
 
     def end(self, job_id: JobId, outcome: str, reason: str | None = None) -> None:
-        self.endings[job_id] = Ending(outcome, reason, self.jobs.pop(job_id))
+        self.endings[job_id] = Ending(outcome, reason, self.jobs.pop(job_id), job_id in self.touched)
 
-    def refresh(self, ids: Iterable[JobId] | None = None) -> None:
+    def refresh(self, ids: Iterable[JobId] | None = None, *, whole: bool = False) -> None:
+        """Only with `whole` is what foresight reads fetched again."""
         wanted = list(self.jobs) if ids is None else self._present(ids)
         if not wanted:
             return
-        found = {job.id: job for job in self._reading.read(self._schedd, ids_constraint(wanted))}
+        found = {job.id: job for job in (self._whole if whole else self._reading).read(self._schedd, exactly(wanted))}
         for job_id in wanted:
             if job_id in found:
-                self.jobs[job_id] = found[job_id]
-            else:
-                del self.jobs[job_id]
-                self.endings[job_id] = (
-                    Ending(CHANGED, None, None) if job_id in self._served else Ending(SKIPPED, "left the queue", None)
-                )
+                self.jobs[job_id] = found[job_id] if whole else found[job_id]._replace(ad=self.jobs[job_id].ad)
+                continue
+            del self.jobs[job_id]
+            outcome, reason = (CHANGED, None) if job_id in self._served else (SKIPPED, "left the queue")
+            self.endings[job_id] = Ending(outcome, reason, None, job_id in self.touched, gone=True)
 
-    def refresh_if_stale(self) -> bool:
-        """Another schedd may have kept these jobs waiting since they were read."""
-        stale = time.monotonic() - min(job.read_at for job in self.jobs.values()) > _FRESH
-        if stale:
-            self.refresh()
-        return stale
+    def refresh_if_older(self, seconds: float) -> list[Job]:
+        """Other schedds and earlier portions keep jobs waiting. Returns those that may have changed, as they were."""
+        if not self.jobs or time.monotonic() - min(job.read_at for job in self.jobs.values()) <= seconds:
+            return []
+        same = confirmed(self._schedd, self.jobs, [])
+        others = [job for job in self.jobs.values() if job.id not in same]
+        self.refresh([job.id for job in others], whole=True)
+        return others
 
-    def _read_back(self, expected: Mapping[JobId, Job], names: Sequence[str]) -> None:
-        found = confirmed(self._schedd, self._reading, expected, names)
-        self.jobs.update(found)
-        self.refresh(expected.keys() - found.keys())
+    def keep_undisturbed(self, earlier: Sequence[Job]) -> None:
+        """What was planned for one hold or run of a job is not done to the next."""
+        for before in earlier:
+            now = self.jobs.get(before.id)
+            if now is None:
+                continue
+            if now.status != before.status:
+                self.end(now.id, SKIPPED, f"it became {status_name(now.status)} meanwhile")
+            elif now.status == HELD and another_hold(before, now):
+                self.end(now.id, SKIPPED, "something else released it meanwhile, and it is held again")
+            elif now.status == RUNNING and another_run(before, now):
+                self.end(now.id, SKIPPED, "something else restarted it meanwhile")
 
-    def wait(self, ids: Iterable[JobId], until: Callable[[Job], bool]) -> list[JobId]:
+    def wait(self, ids: Iterable[JobId], until: Callable[[Job], bool], seconds: float = float("inf")) -> list[JobId]:
         """The jobs for which there was no more time to wait."""
-        pause = 0.1
+        pause, deadline = 0.1, time.monotonic() + seconds
         late = list(ids)
         while (late := [i for i in self._present(late) if not until(self.jobs[i])]) and self._schedd.may_wait():
+            if time.monotonic() >= deadline:
+                break
             time.sleep(pause)
             pause = min(1.0, pause * 1.5)
             self.refresh(late)
         return late
 
-    def wait_for_shadows(self, ids: Iterable[JobId]) -> None:
-        for job_id in self.wait(ids, lambda job: not job.shadow_lingers()):
-            self.end(
-                job_id, FAILED, "its last run has not ended yet and would undo an edit; run again, or raise timeout"
-            )
+    def shadow_has_exited(self, job: Job) -> bool:
+        """The shadow of a run that was stopped writes the job's counters when it exits, over any edit.
 
-    def edit(self, wanted: Mapping[JobId, Edits]) -> None:
-        """Give each job its edits. One that does not read back with all of them fails."""
-        errors: dict[JobId, str] = {}
+        A schedd that was restarted meanwhile leaves the shadow's attributes in the ad for good.
+        """
+        return not job.may_have_a_shadow() or job.number("ShadowBday") < self._schedd.start_time
+
+    def wait_for_shadows(self) -> None:
+        """Jobs that are slow to stop are postponed, so that the others need not stay held for them."""
+        for job_id in self.wait(self.jobs, self.shadow_has_exited, _SHADOW_PATIENCE):
+            self.end(job_id, POSTPONED)
+
+    def edit(self, wanted: Mapping[JobId, Edits], last: Collection[str] = ()) -> None:
+        """Give each job its edits, those of `last` after the others. One that then lacks any fails."""
+        editor = Editor(self._schedd)
         lacking = self._lacking(wanted)
         for again in (False, True):
-            groups: dict[tuple[str, str, Expression], list[JobId]] = defaultdict(list)
-            for job_id, edits in lacking.items():
-                # Permission goes by owner, so one owner's denial must not take the other jobs with it.
-                owner = self.jobs[job_id].text("Owner")
-                for name, value in edits.items():
-                    groups[owner, name, value].append(job_id)
-            for (_, name, value), ids in groups.items():
-                # A list of ids is refused whole if one job has left. A constraint is not, but scans the queue, which
-                # pays only for many jobs. What one way has missed, the other gets.
-                listed = (len(ids) < _MANY) != again
-                try:
-                    self._schedd.edit(_words(ids) if listed else ids_constraint(ids), name, value)
-                except NoAccessError:
-                    raise
-                except DaemonError as error:
-                    errors.update(dict.fromkeys(ids, str(error)) if listed else {})
+            if not lacking:
+                return
+            self._touch(lacking)
+            # Permission goes by owner, so the second time one owner's denial takes no other's jobs with it.
+            owners = {job_id: self.jobs[job_id].text("Owner") for job_id in lacking} if again else {}
+            editor.send(lacking, owners, last)
             self._read_edits_back(lacking)
             lacking = self._lacking({job_id: wanted[job_id] for job_id in lacking})
         for job_id, edits in lacking.items():
             name = next(iter(edits))
             found = self.jobs[job_id].texts[name]
-            cause = errors.get(job_id) or f"the attribute is protected or rewritten by the schedd, or {_OWNERSHIP}"
+            cause = editor.errors.get(job_id) or f"the schedd protects or rewrites the attribute, or {_OWNERSHIP}"
             shown = "missing" if found is None else excerpt(readable(found))
             self.end(job_id, FAILED, f"the edit of {name} did not take, and it reads back as {shown}: {cause}")
-
-    def _read_edits_back(self, written: Mapping[JobId, Edits]) -> None:
-        names = list(dict.fromkeys(name for edits in written.values() for name in edits))
-        if self._reading.evaluates(names):
-            self.refresh(written)
-        else:
-            self._read_back({job_id: self.jobs[job_id].edited(edits) for job_id, edits in written.items()}, names)
 
     def act(self, action: Action, ids: Iterable[JobId], reason: str, subcode: int = 0) -> None:
         """Act on the jobs. One that does not show the effect fails, unless it has ended meanwhile."""
         before = {job_id: self.jobs[job_id] for job_id in self._present(ids)}
-        by_owner: dict[str, list[JobId]] = defaultdict(list)
-        for job in before.values():
-            by_owner[job.text("Owner")].append(job.id)
+        self._touch(before)
         totals: dict[JobId, Totals] = {}
-        unsure = []
-        for group in by_owner.values():
-            answer = self._schedd.act(action.command, _words(group), reason, subcode)
+        due = list(before)
+        for start in range(0, len(due), _IDS_PER_ACTION):
+            group = due[start : start + _IDS_PER_ACTION]
+            answer = self._schedd.act(action.command, [str(job_id) for job_id in group], reason, subcode)
             totals.update(dict.fromkeys(group, answer))
             if answer.done == len(group) and action is not HOLD:
                 self._served.update(group)
-            elif answer.done:
-                unsure += group
 
         def took(job: Job) -> bool:
             return action.took(before[job.id], job)
@@ -150,26 +149,29 @@ class Batch:
         if action.slow:
             accepted = [job_id for job_id in before if totals[job_id].done]
             self.wait(accepted, lambda job: took(job) or (job.status in ENDED and action is not FORCE_OUT))
-        if action in (REMOVE, FORCE_OUT):
-            self._credit_removals([job_id for job_id in unsure if job_id not in self.jobs])
         for job in [self.jobs[job_id] for job_id in self._present(before)]:
             if not took(job):
                 self.end(job.id, *_shortfall(action, before[job.id], job, totals[job.id]))
             elif action is not HOLD:
                 self._served.add(job.id)
 
-    def _credit_removals(self, gone: list[JobId]) -> None:
-        """The totals do not say which of the jobs that are gone we removed and which completed. The history does."""
-        if not gone:
-            return
-        try:
-            ads = self._schedd.history(
-                f"JobStatus == {REMOVED}", ["ClusterId", "ProcId"], stop="time() - EnteredCurrentStatus > 86400"
-            )
-        except DaemonError:  # a schedd need not keep one
-            return
-        for job_id in {JobId(ad["ClusterId"], ad["ProcId"]) for ad in ads}.intersection(gone):
-            self.endings[job_id] = Ending(CHANGED, None, None)
+    def _touch(self, ids: Iterable[JobId]) -> None:
+        first = not self.touched
+        self.touched.update(ids)
+        if first and self.touched:
+            self._announce()
+
+    def _read_back(self, expected: Mapping[JobId, Job], names: Sequence[str]) -> None:
+        same = confirmed(self._schedd, expected, names)
+        self.jobs.update((job_id, expected[job_id]) for job_id in same)
+        self.refresh(expected.keys() - same)
+
+    def _read_edits_back(self, written: Mapping[JobId, Edits]) -> None:
+        names = list(dict.fromkeys(name for edits in written.values() for name in edits))
+        if self._reading.evaluates(names):
+            self.refresh(written)
+        else:
+            self._read_back({job_id: self.jobs[job_id].edited(edits) for job_id, edits in written.items()}, names)
 
     def _present(self, ids: Iterable[JobId]) -> list[JobId]:
         return [job_id for job_id in ids if job_id in self.jobs]
@@ -178,16 +180,13 @@ class Batch:
         return {i: edits for i in self._present(wanted) if (edits := self.jobs[i].lacks(wanted[i]))}
 
 
-def _words(ids: list[JobId]) -> list[str]:
-    return [str(job_id) for job_id in ids]
-
-
 def _shortfall(action: Action, before: Job, after: Job, totals: Totals) -> tuple[str, str]:
     status = status_name(after.status)
-    if totals.denied:
-        return FAILED, f"it was not {action.done}: {_OWNERSHIP}"
     if after.status != before.status:
         return SKIPPED, f"it became {status} before it could be {action.done}"
+    if totals.denied:
+        return FAILED, f"it was not {action.done}: {_OWNERSHIP}"
     if action.slow and totals.done:
-        return FAILED, f"the schedd took the request, but the job is still {status}; run again, or raise timeout"
+        advice = f"run again, or raise {spelled('timeout')}"
+        return FAILED, f"the schedd took the request, but the job is still {status}; {advice}"
     return FAILED, f"it was not {action.done}: the schedd refused, and the job is still {status}"

@@ -8,30 +8,25 @@ from collections.abc import Mapping, Sequence
 from .._classad.expressions import all_of
 from .._classad.quoting import quote
 from .._pool.schedd import Schedd
-from .ids import JobId, ids_constraint
-from .job import Job, Reading
+from .id_sets import exactly
+from .ids import JobId
+from .job import Job
 
 _WORTH_COUNTING = 100
 _MAX_GROUPS = 20
 
 
-def confirmed(
-    schedd: Schedd, reading: Reading, expected: Mapping[JobId, Job], names: Sequence[str]
-) -> dict[JobId, Job]:
-    """Jobs whose status, holds and named attributes are now known. Those that are left out must be read."""
+def confirmed(schedd: Schedd, expected: Mapping[JobId, Job], names: Sequence[str]) -> set[JobId]:
+    """The jobs whose status, holds and named attributes are as expected. The others must be fetched."""
     groups: dict[tuple[object, ...], list[JobId]] = defaultdict(list)
     for job in expected.values():
-        groups[(job.status, job.number("NumHolds"), *map(job.texts.get, names))].append(job.id)
+        groups[(job.values["JobStatus"], job.values["NumHolds"], *map(job.texts.get, names))].append(job.id)
     if len(expected) < _WORTH_COUNTING or len(groups) > _MAX_GROUPS:
-        return {}
-    as_expected = " || ".join(all_of([ids_constraint(ids), *_like(expected[ids[0]], names)]) for ids in groups.values())
+        return set()
+    as_expected = " || ".join(all_of([exactly(ids), *_like(expected[ids[0]], names)]) for ids in groups.values())
     if schedd.total(as_expected) == len(expected):
-        return dict(expected)
-    others = {job.id: job for job in reading.read(schedd, f"({ids_constraint(expected)}) && ({as_expected}) =!= true")}
-    rest = {job_id: job for job_id, job in expected.items() if job_id not in others}
-    # Fewer, if one has left the queue
-    complete = schedd.total(all_of([ids_constraint(rest), as_expected])) == len(rest)
-    return {**others, **rest} if complete else others
+        return set(expected)
+    return {JobId(*job_id) for job_id in schedd.ids(as_expected)}
 
 
 def _like(job: Job, names: Sequence[str]) -> list[str]:

@@ -2,42 +2,58 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from .._classad.expressions import circular, stored
+from .._classad.expressions import circular, stored, texts_of
+from .._classad.library import Ad
+from .._classad.syntax import CURRENT_TIME
 from .._classad.values import present
-from .._errors import InputError
+from .._errors import InputError, spelled
+from .._matching.evaluation import Attributes
+from .._matching.foresight import PARALLEL_UNIVERSE, Consequence
 from .._pool.schedd import Schedd
+from .._pool.unreadable import UNREADABLE
 from .._rows import Row
 from .edits import Edits
 from .ids import JobId
 from .status import IDLE, ON_A_MACHINE
 
 CHANGED, UNCHANGED, SKIPPED, FAILED = OUTCOMES = ("changed", "unchanged", "skipped", "failed")
-SPOOLING_INPUT = 16
 SPOOLING = "it is held while its input is spooled, and is released when that ends"
 
 _ALWAYS = (
-    *("ClusterId", "ProcId", "JobStatus", "Owner", "ServerTime"),
-    *("EnteredCurrentStatus", "NumHolds", "HoldReasonCode", "JobCurrentStartDate", "RemoteHost"),
+    *("JobStatus", "Owner", "JobUniverse", "WantParallelScheduling", "ServerTime", "EnteredCurrentStatus"),
+    *("NumHolds", "HoldReasonCode", "RemoveReason", "JobCurrentStartDate", "ShadowBday", UNREADABLE),
 )
+_ID = re.compile("clusterid|procid", re.IGNORECASE)
 
 
 class Job(NamedTuple):
-    """`values` are evaluated; `texts` are the canonical texts of the attributes that may be written."""
+    """`values` are evaluated. `texts` are the canonical texts of the attributes that may be written.
+
+    `ad` has the texts that foresight reads. Jobs that differ only in their ids share these three mappings.
+    """
 
     schedd: str
     id: JobId
     values: Row
     texts: Mapping[str, str | None]
     read_at: float
+    ad: Attributes = {}
 
     @property
     def status(self) -> int:
         return self.number("JobStatus")
+
+    @property
+    def is_parallel(self) -> bool:
+        """The schedd holds, releases and removes all jobs of such a cluster when it is asked for one."""
+        return self.values["JobUniverse"] == PARALLEL_UNIVERSE or self.values["WantParallelScheduling"] is True
 
     def number(self, name: str) -> int:
         """0 for anything that is no whole number: an owner can set most attributes to anything."""
@@ -48,9 +64,9 @@ class Job(NamedTuple):
         value = self.values[name]
         return value if isinstance(value, str) else ""
 
-    def shadow_lingers(self) -> bool:
-        """The shadow of a run that was stopped writes the job's counters when it exits, over any edit."""
-        return self.status not in ON_A_MACHINE and self.values["RemoteHost"] is not None
+    def may_have_a_shadow(self) -> bool:
+        """Whether it was stopped, and the schedd has not noted that the shadow of that run has exited."""
+        return self.status not in ON_A_MACHINE and self.values["ShadowBday"] is not None
 
     def lacks(self, edits: Edits) -> Edits:
         """The edits that would change something. A missing attribute is as good as an undefined one."""
@@ -58,50 +74,85 @@ class Job(NamedTuple):
 
     def edited(self, edits: Edits) -> Job:
         texts = {**self.texts, **{name: new.canonical for name, new in edits.items()}}
-        return Job(self.schedd, self.id, self.values, texts, self.read_at)
+        return Job(self.schedd, self.id, self.values, texts, self.read_at, self.ad)
 
     def released(self) -> Job:
-        return Job(self.schedd, self.id, {**self.values, "JobStatus": IDLE}, self.texts, self.read_at)
+        return Job(self.schedd, self.id, {**self.values, "JobStatus": IDLE}, self.texts, self.read_at, self.ad)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`status` is the name of the status that the job is to have; `details` go into its result."""
+    """`status` is the name of the status that the job is to have. `details` go into its result."""
 
     outcome: str
     reason: str
     edits: Edits = field(default_factory=dict)
     status: str | None = None
     details: Row = field(default_factory=dict)
+    foreseen: Sequence[Consequence] = ()
+
+
+class Ending(NamedTuple):
+    """`last` is the job as it was last read. It is None if the job is `gone` from the queue, or nothing needs it.
+
+    A job is `touched` once a write to it has been sent. `loss` says why one was removed, if not by us.
+    """
+
+    outcome: str
+    reason: str | None
+    last: Job | None
+    touched: bool = False
+    gone: bool = False
+    loss: str | None = None
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a write needs to know of each job."""
+    """What a write needs to know of each job. Without names in `foreseen`, a job's `ad` is empty."""
 
     values: Sequence[str] = ()
     texts: Sequence[str] = ()
+    foreseen: Sequence[str] = ()
 
     def evaluates(self, names: Sequence[str]) -> bool:
-        return bool({name.lower() for name in names} & {name.lower() for name in (*_ALWAYS, *self.values)})
+        return bool({name.lower() for name in names} & {name.lower() for name in self._names})
 
     def read(self, schedd: Schedd, constraint: str, check: Edits | None = None) -> list[Job]:
         """With `check`, refuse expressions that would depend on themselves through a job's other attributes."""
-        names = list(dict.fromkeys([*_ALWAYS, *self.values]))
         referenced = {name for edit in (check or {}).values() for name in edit.references()}
+        wanted = [*self._names, *self.texts, *self.foreseen, *referenced]
+        ids_matter = any(map(_ID.fullmatch, wanted))
         jobs = []
         now = time.monotonic()
-        # Most jobs have the same texts, which are then sent between processes once.
-        shared: dict[tuple[str | None, ...], dict[str, str | None]] = {}
-        for ad in schedd.query(constraint, [*names, *self.texts, *referenced]):
-            own = tuple([stored(ad, name) for name in self.texts])
-            texts = shared.get(own) or shared.setdefault(own, dict(zip(self.texts, own)))
-            values = present(ad, names)
-            job = Job(schedd.name, JobId(values["ClusterId"], values["ProcId"]), values, texts, now)
-            if check and referenced and (looping := circular(check, ad)):
-                raise InputError(
-                    f"expressions: in job {job.id} of {schedd.name}, {looping} would depend on itself "
-                    "through the job's other attributes, and so be undefined"
-                )
-            jobs.append(job)
+        alike: dict[str, tuple[Row, Mapping[str, str | None], Attributes]] = {}
+        for ad in schedd.query(constraint, ["ClusterId", "ProcId", *wanted]):
+            job_id = JobId(ad["ClusterId"], ad["ProcId"])
+            del ad["ClusterId"], ad["ProcId"]
+            # One call for the whole ad is far cheaper than one for each attribute, and most jobs have a twin.
+            text = repr(ad)
+            parts = alike.get(text)
+            if parts is None:
+                ad["ClusterId"], ad["ProcId"] = job_id
+                parts = self._convert(ad)
+                if check and referenced and (looping := circular(check, ad)):
+                    raise InputError(
+                        f"{spelled('expressions')}: in job {job_id} of {schedd.name}, {looping} would depend on "
+                        "itself through the job's other attributes, and so be undefined"
+                    )
+                if not ids_matter and not _ID.search(text):
+                    alike[text] = parts
+            values, texts, whole = parts
+            jobs.append(Job(schedd.name, job_id, values, texts, now, whole))
         return sorted(jobs, key=lambda job: job.id)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys([*_ALWAYS, *self.values]))
+
+    def _convert(self, ad: Ad) -> tuple[Row, Mapping[str, str | None], Attributes]:
+        texts = {name: stored(ad, name) for name in self.texts}
+        whole = texts_of(ad) if self.foreseen else {}
+        values = present(ad, self._names)
+        if whole:
+            whole[CURRENT_TIME] = str(values["ServerTime"] or int(time.time()))
+        return values, texts, whole

@@ -33,6 +33,7 @@ class Selection:
     # The attribute that stuck_for reads, and those that constraint does
     heartbeat: str | None = None
     attributes: tuple[str, ...] = ()
+    statuses: frozenset[int] = frozenset()
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Selection:
@@ -63,7 +64,8 @@ class Selection:
             del parts["exclude"]  # so that it does not count as a selection for a write
         owners = tuple(words(options["owners"] or []))
         attributes = _attributes(parts["constraint"]) if "constraint" in parts else ()
-        return cls(parts, ids, owners, heartbeat if "stuck_for" in parts else None, attributes)
+        statuses = frozenset(map(status_number, words(options["status"] or [])))
+        return cls(parts, ids, owners, heartbeat if "stuck_for" in parts else None, attributes, statuses)
 
     @property
     def whole_clusters(self) -> frozenset[int]:
@@ -103,7 +105,10 @@ class Selection:
 
     def fingerprint(self, *more: str) -> str:
         """The same for every run of a task, so that a run knows the marks that an earlier one left in job ads."""
-        return hashlib.sha256(repr([sorted(self.parts.items()), more]).encode()).hexdigest()[:12]
+        parts = dict(self.parts)
+        if self.ids:
+            parts["ids"] = self.ids[0].hashed if len(self.ids) == 1 else all_of(given.hashed for given in self.ids)
+        return hashlib.sha256(repr([sorted(parts.items()), more]).encode()).hexdigest()[:12]
 
 
 def _among(expression: str, values: list[Any]) -> str:

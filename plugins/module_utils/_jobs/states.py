@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._classad.expressions import all_of
-from .._errors import InputError, option
+from .._errors import InputError, PartialError, option, spelled
 from .._inputs import one_line
+from .._matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
 from .._mode import Mode
-from .._pool.daemons import Daemon
 from .._pool.pool import Pool
-from .._pool.schedd import Schedd
 from .._rows import Row
 from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .batch import Batch
-from .edits import Edits, edits_from_options
-from .job import CHANGED, SKIPPED, SPOOLING, SPOOLING_INPUT, UNCHANGED, Job, Plan, Reading
+from .edits import Edits, edit_warnings, edits_from_options
+from .factories import FACTORY, Factories
+from .job import CHANGED, FAILED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
+from .limit import Limit
+from .operation import Operation
+from .outlook import RELEASE_NAMES, REMOVAL_NAMES, outlook
 from .pending import PENDING, Pending
+from .reporting import report
 from .scope import writable_schedds
 from .selection import Selection
 from .status import (
@@ -27,15 +30,16 @@ from .status import (
     ON_A_MACHINE,
     REMOVED,
     RUNNING,
+    SPOOLING_INPUT,
     SUSPENDED,
     TRANSFERRING_OUTPUT,
     WAITING,
     status_name,
 )
-from .writing import Operation, carry_out, report
+from .writing import Write
 
-_FACTORY = "JobMaterializeDigestFile"
-_ON_THE_SCHEDD_HOST = (7, 12)  # the scheduler and local universes
+# After so many seconds, jobs are looked at again before a change of state, and before a mere edit.
+_STALE_FOR_AN_ACTION, _STALE_FOR_AN_EDIT = 2, 30
 
 
 @dataclass(frozen=True)
@@ -60,8 +64,24 @@ STATES = {
 def manage_jobs(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
     selection = Selection.from_options(options).require()
     change = StateChange(selection, options["state"], edits_from_options(options), options["reason"], options["force"])
+    limit = Limit.from_options(options)
+    pool.warnings += edit_warnings(change.given)
     schedds = writable_schedds(pool, [selection])
-    return report(carry_out(pool, schedds, [(change, "true")], options["max_jobs"], mode), mode)
+    write = Write(pool, schedds, [(change, "true")])
+    write.plan(limit, mode)
+    factories = Factories(pool, selection, change.action, change.given, change.reason)
+    if not write.refusal:
+        factories.plan(pool.answering(schedds), [work.job for work in write.works])
+    if not mode.check:
+        if newcomers := factories.stop():
+            write.add_newcomers(newcomers)
+        write.apply(mode)
+        factories.finish()
+    rows = [factory.row() for factory in factories.found]
+    result = report(pool, write, mode, any(row["outcome"] == CHANGED for row in rows), factories=rows)
+    if failed := [row for row in rows if row["outcome"] == FAILED]:
+        raise PartialError("The factory of cluster {id} of {schedd} failed: {reason}".format(**failed[0]), result)
+    return result
 
 
 class StateChange(Operation):
@@ -71,72 +91,71 @@ class StateChange(Operation):
         if state is None and not edits:
             raise InputError("Nothing to do: give state, attributes or expressions.")
         if force and state != "absent":
-            raise InputError("force goes only with state: absent")
-        self.selection = selection
-        self.reading = Reading(["JobUniverse", PENDING, _FACTORY], [*edits, PENDING])
+            raise InputError(f"{spelled('force')} goes only with state: absent")
         self._state = STATES[state] if state else None
-        self._edits = edits
-        self._force = force
+        self.selection = selection
+        self.given = edits
+        self.action = self._state.action if self._state else None
+        self.foresees = self.action is not REMOVE
+        self.affects_matching = self.action in (None, RELEASE, VACATE)
+        self.reading = Reading(
+            [PENDING, FACTORY, *(REMOVAL_NAMES if self.action is REMOVE else ())],
+            [*edits, PENDING],
+            RELEASE_NAMES if self.action is RELEASE else (),
+        )
         with option("reason"):
-            self._reason = one_line(
-                f"{self._state and self._state.action.done} through Ansible" if reason is None else reason
-            )
+            self.reason = one_line(f"{self.action and self.action.done} through Ansible" if reason is None else reason)
+        self._force = force
         self._pending = Pending(selection, str(state), edits)
 
-    def select(self, schedd: Schedd, within: str) -> list[Job]:
+    def constraint(self) -> str:
         unfinished = self._pending.constraint
-        if self._action() is RELEASE:
+        if self.action is RELEASE:
             # A later hold is not the one that the interrupted run was about to release.
             unfinished += f" && (JobStatus != {HELD} || EnteredCurrentStatus <= {PENDING}.at)"
-        return self.reading.read(schedd, all_of([within, self.selection.constraint(unfinished)]), self._edits)
-
-    def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:
-        factories = sorted({f"{job.id.cluster} of {job.schedd}" for job in jobs if job.values[_FACTORY]})
-        if factories:
-            pool.warnings.append(
-                f"Cluster {', '.join(factories[:5])} makes its jobs late (max_materialize or max_idle). "
-                "Jobs that it has yet to make are not touched."
-            )
+        return self.selection.constraint(unfinished)
 
     def plan(self, job: Job) -> Plan:
         obstacle = self._obstacle(job)
         if obstacle:
             return Plan(SKIPPED, obstacle)
-        edits = job.lacks(self._edits)
+        edits = job.lacks(self.given)
         steps = [f"set {', '.join(edits)}"] if edits else []
-        status = None
+        status = action = None
         if self._state and job.status in self._state.sources:
             steps.append(self._state.action.done)
-            status = self._state.shown
+            status, action = self._state.shown, self._state.action
         if self._force:
             steps.append(FORCE_OUT.done)
             status = "left the queue"
         if not steps and self._pending.is_on(job):
             steps.append("finished an interrupted run")
-        return Plan(CHANGED, "; ".join(steps), edits, status) if steps else Plan(UNCHANGED, "already as requested")
+        if not steps:
+            return Plan(UNCHANGED, "already as requested")
+        foreseen = outlook(self.foresight[job.schedd], job, edits, action, self.reason)
+        return Plan(CHANGED, "; ".join(steps), edits, status, foreseen=foreseen)
 
     def apply(self, batch: Batch) -> None:
-        if batch.refresh_if_stale():
-            self.replan(batch)
+        earlier = batch.refresh_if_older(_STALE_FOR_AN_ACTION if self._state else _STALE_FOR_AN_EDIT)
+        self.replan(batch, [job.id for job in earlier])
+        if self.action is RELEASE:
+            batch.keep_undisturbed(earlier)
         self._pending.put(batch, [job for job in batch.jobs.values() if self._needs_mark(job)])
         self._edit(batch)
         if self._state:
             due = [job.id for job in batch.jobs.values() if job.status in self._state.sources]
-            batch.act(self._state.action, due, self._reason)
-            if self._state.action is HOLD:
+            batch.act(self._state.action, due, self.reason)
+            if self.action is HOLD:
                 self._edit(batch)  # again, where the exiting shadow has undone it
             if self._force:
-                batch.wait(due, lambda job: not job.shadow_lingers())
-                batch.act(FORCE_OUT, batch.jobs, self._reason)
+                batch.wait(due, batch.shadow_has_exited)
+                batch.act(FORCE_OUT, batch.jobs, self.reason)
         self._pending.clear(batch)
 
     def _edit(self, batch: Batch) -> None:
-        if self._edits:
-            batch.wait_for_shadows(batch.jobs)
-            batch.edit(dict.fromkeys(batch.jobs, self._edits))
-
-    def _action(self) -> Action | None:
-        return self._state.action if self._state else None
+        if self.given:
+            batch.wait_for_shadows()
+            batch.edit(dict.fromkeys(batch.jobs, self.given))
 
     def _obstacle(self, job: Job) -> str | None:
         state = self._state
@@ -146,7 +165,7 @@ class StateChange(Operation):
             return f"its status is {status_name(job.status)}, so it cannot be {state.action.done}"
         if state.action is RELEASE and job.number("HoldReasonCode") == SPOOLING_INPUT:
             return SPOOLING
-        if state.action is SUSPEND and job.number("JobUniverse") in _ON_THE_SCHEDD_HOST:
+        if state.action is SUSPEND and job.number("JobUniverse") in (SCHEDULER_UNIVERSE, LOCAL_UNIVERSE):
             return "a job of the local or scheduler universe cannot be suspended"
         return None
 
@@ -154,9 +173,9 @@ class StateChange(Operation):
         """Whether one step could take the job out of the selection while another is still to come."""
         if not self.selection.changeable():
             return False
-        edits = len(job.lacks(self._edits))
+        edits = len(job.lacks(self.given))
         acts = self._state is not None and job.status in self._state.sources
         if edits and edits + acts > 1 and self._pending.edits_deselect:
             return True
-        edits_after_hold = bool(self._edits) and self._action() is HOLD and job.status in ON_A_MACHINE
+        edits_after_hold = bool(self.given) and self.action is HOLD and job.status in ON_A_MACHINE
         return acts and (edits_after_hold or self._force)

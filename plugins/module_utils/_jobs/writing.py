@@ -2,190 +2,149 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from functools import partial
 
-from .._classad.expressions import readable
-from .._errors import InputError, PartialError, option
-from .._inputs import positive
+from .._children import Failure
+from .._errors import PoolOpsError, spelled
+from .._matching.foresight import JOB_NAMES, Foresight
+from .._matching.policy import Policy
 from .._mode import Mode
+from .._pool import bindings
 from .._pool.daemons import Daemon
-from .._pool.diagnosis import DaemonError
+from .._pool.permissions import denial_of_writes
 from .._pool.pool import Pool
-from .._pool.schedd import Schedd
-from .._rows import Row
-from .._table import printable
-from .batch import Batch, Ending
-from .edits import Edits
 from .ids import JobId
-from .job import CHANGED, FAILED, OUTCOMES, Job, Plan, Reading
-from .selection import Selection
-from .status import status_name
+from .job import CHANGED, FAILED, Ending, Job, Plan
+from .limit import Limit
+from .operation import Operation, Work
+from .portions import Begun, Finished, write_in_portions
+from .surroundings import SlotReader, read_policy
 
 
-class Operation(ABC):
-    """One kind of write. `marks` are its own attributes, which a diff leaves out."""
+class Write:
+    """Each operation comes with a constraint within which it takes its jobs. No job is worked on twice."""
 
-    selection: Selection
-    reading: Reading
-    marks: Sequence[str] = ()
-
-    @abstractmethod
-    def select(self, schedd: Schedd, within: str) -> list[Job]:
-        """In a child: the jobs to look at, among those for which `within` holds."""
-
-    def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:  # noqa: B027
-        """Gather what planning needs beyond the jobs' ads. Changes nothing."""
-
-    @abstractmethod
-    def plan(self, job: Job) -> Plan:
-        """What to do with the job: a pure function of what was read."""
-
-    def begin(self, pool: Pool, schedds: Sequence[Daemon], work: Sequence[Work]) -> None:  # noqa: B027
-        """What comes before the first write to a schedd. It may revise the plans."""
-
-    @abstractmethod
-    def apply(self, batch: Batch) -> None:
-        """In a child: write. The jobs still in the batch afterwards have been changed as planned."""
-
-    def replan(self, batch: Batch) -> dict[JobId, Edits]:
-        """The edits for the jobs as they were last read. Jobs that are no longer to change leave the batch."""
-        edits = {}
-        for job in list(batch.jobs.values()):
-            plan = self.plan(job)
-            if plan.outcome == CHANGED:
-                edits[job.id] = plan.edits
-            else:
-                batch.end(job.id, plan.outcome, plan.reason)
-        return edits
-
-
-@dataclass
-class Work:
-    """One job's way through a write."""
-
-    operation: Operation
-    job: Job
-    plan: Plan
-    ending: Ending | None = None
+    def __init__(self, pool: Pool, schedds: Sequence[Daemon], operations: Sequence[tuple[Operation, str]]) -> None:
+        self._works: dict[tuple[str, JobId], Work] = {}
+        self._pool = pool
+        self._schedds = schedds
+        self._operations = operations
+        self._slots = SlotReader(pool)
+        self._policies: dict[str, Policy] = {}
+        # Why nothing is written, if the plan is over the limit
+        self.refusal: str | None = None
 
     @property
-    def outcome(self) -> str:
-        return self.ending.outcome if self.ending else self.plan.outcome
+    def works(self) -> list[Work]:
+        return [self._works[key] for key in sorted(self._works)]
 
-    def row(self) -> Row:
-        reason = (self.ending and self.ending.reason) or self.plan.reason
-        known = {"id": str(self.job.id), "schedd": self.job.schedd, "outcome": self.outcome, "reason": reason}
-        return {**known, **self.plan.details}
-
-    def states(self) -> tuple[Row, Row]:
-        """The job before and after, in what differs: as read back, or in check mode as planned."""
-        before = self._view(self.job)
-        if self.ending is None:
-            texts = {name: edit.canonical for name, edit in self.plan.edits.items() if name in before}
-            after = {**before, **texts, "status": self.plan.status or before["status"]}
-        elif self.ending.last is not None:
-            after = self._view(self.ending.last)
+    def plan(self, limit: Limit, mode: Mode) -> None:
+        """Changes nothing."""
+        if any(operation.affects_matching for operation, _ in self._operations):
+            self._slots.survey()
+        answers = self._pool.serve(self._schedds, self._select)
+        self._policies = {name: policy for name, (policy, _) in answers.items()}
+        for index, (operation, _) in enumerate(self._operations):
+            jobs = self._new([job for _, found in answers.values() for job in found[index]])
+            capacity = self._slots.capacity(jobs, operation) if jobs and operation.affects_matching else None
+            operation.foresight = {name: Foresight(policy, capacity) for name, policy in self._policies.items()}
+            operation.prepare(self._pool, self._schedds, jobs)
+            self._add(operation, jobs)
+        if mode.check:
+            self._warn_of_denials()
+        over = limit.enforce(self.works)
+        if over and limit.take_turns:
+            self._pool.warnings.append(over)
         else:
-            after = {**before, "status": "left the queue"} if self.outcome == CHANGED else before
-        keys = [key for key in before if before[key] != after[key]]
-        return {key: before[key] for key in keys}, {key: after[key] for key in keys}
+            self.refusal = over
 
-    def _view(self, job: Job) -> Row:
-        texts = {name: text for name, text in job.texts.items() if name not in self.operation.marks}
-        return {**texts, "status": status_name(job.status)}
+    def add_newcomers(self, within: str) -> None:
+        """Take in the jobs that a constraint picks, which may have arrived since the plan was made."""
+        [(operation, _)] = self._operations
 
+        def select(daemon: Daemon) -> list[Job]:
+            return operation.select(self._pool.connect(daemon), within, self._foreseen(self._policies[daemon.name]))
 
-def carry_out(
-    pool: Pool, schedds: Sequence[Daemon], operations: Sequence[tuple[Operation, str]], max_jobs: int, mode: Mode
-) -> list[Work]:
-    """Run each operation on its jobs within its constraint. No job is worked on twice."""
-    with option("max_jobs"):
-        positive(max_jobs)
+        answers = self._pool.attempt(self._pool.answering(self._schedds), select)
+        self._add(operation, self._new([job for jobs in answers.values() for job in jobs]))
 
-    def select(daemon: Daemon) -> list[list[Job]]:
-        schedd = pool.connect(daemon)
-        return [operation.select(schedd, within) for operation, within in operations]
+    def apply(self, mode: Mode) -> None:
+        if mode.check or self.refusal:
+            return
+        for operation, _ in self._operations:
+            operation.begin(self._pool, self._schedds, self._due(operation))
+            self._apply(operation, mode)
 
-    answers = pool.serve(schedds, select)
-    works: dict[tuple[str, JobId], Work] = {}
-    for index, (operation, _) in enumerate(operations):
-        jobs = [job for found in answers.values() for job in found[index] if (job.schedd, job.id) not in works]
-        operation.prepare(pool, schedds, jobs)
-        works.update({(job.schedd, job.id): Work(operation, job, operation.plan(job)) for job in jobs})
-    due = [work for work in works.values() if work.outcome == CHANGED]
-    if len(due) > max_jobs:
-        raise InputError(
-            f"{len(due)} jobs would change, more than max_jobs ({max_jobs}). Nothing was written. "
-            "Narrow the selection, or raise max_jobs."
-        )
-    if not mode.check:
-        for operation, _ in operations:
-            operation.begin(pool, schedds, [work for work in due if work.operation is operation])
-            _apply(
-                pool, schedds, operation, [w for w in due if w.operation is operation and w.outcome == CHANGED], mode
+    def _select(self, daemon: Daemon) -> tuple[Policy, list[list[Job]]]:
+        """In a child."""
+        schedd = self._pool.connect(daemon)
+        policy = read_policy(schedd) if any(operation.foresees for operation, _ in self._operations) else Policy()
+        return policy, [
+            operation.select(schedd, within, self._foreseen(policy)) for operation, within in self._operations
+        ]
+
+    def _foreseen(self, policy: Policy) -> list[str]:
+        return [*JOB_NAMES, *policy.names(), *self._slots.asked_of_jobs]
+
+    def _new(self, jobs: Sequence[Job]) -> list[Job]:
+        return [job for job in jobs if (job.schedd, job.id) not in self._works]
+
+    def _add(self, operation: Operation, jobs: Sequence[Job]) -> None:
+        def plan() -> list[Plan]:
+            bindings.htcondor()  # which gives the ClassAd library HTCondor's own functions
+            return operation.plans(jobs)
+
+        [plans] = self._pool.run([plan]) if jobs else [[]]
+        if isinstance(plans, Failure):
+            raise PoolOpsError(
+                f"The plan for {len(jobs)} jobs could not be made, so nothing was written: {plans.error}"
             )
-    return [works[key] for key in sorted(works)]
+        self._works.update({(job.schedd, job.id): Work(operation, job, plan) for job, plan in zip(jobs, plans)})
+
+    def _due(self, operation: Operation | None = None) -> list[Work]:
+        return [work for work in self.works if work.outcome == CHANGED and operation in (None, work.operation)]
+
+    def _warn_of_denials(self) -> None:
+        owners: dict[str, set[str]] = {}
+        for work in self._due():
+            owners.setdefault(work.job.schedd, set()).add(work.job.text("Owner"))
+        busy = [daemon for daemon in self._schedds if daemon.name in owners]
+        tasks = [partial(denial_of_writes, self._pool, daemon, owners[daemon.name]) for daemon in busy]
+        for daemon, denial in zip(busy, self._pool.run(tasks)):
+            if isinstance(denial, Failure):
+                self._pool.warnings.append(f"Whether {daemon.name} allows the write was not checked: {denial.error}")
+            elif denial:
+                self._pool.warnings.append(f"{daemon.name} would deny the write: {denial}")
+
+    def _apply(self, operation: Operation, mode: Mode) -> None:
+        pool, due = self._pool, self._due(operation)
+        by_schedd: dict[str, list[Work]] = {}
+        for work in due:
+            by_schedd.setdefault(work.job.schedd, []).append(work)
+        begun: set[tuple[str, JobId]] = set()
+
+        def write(daemon: Daemon) -> None:
+            reading = operation.reading_with(self._foreseen(self._policies[daemon.name]))
+            write_in_portions(pool.connect(daemon), reading, by_schedd[daemon.name], keep_last=mode.diff)
+
+        def note(news: Begun | Finished) -> None:
+            if isinstance(news, Begun):
+                begun.update((news.schedd, job_id) for job_id in news.ids)
+            else:
+                for job_id, ending in news.endings.items():
+                    self._works[news.schedd, job_id].ending = ending
+
+        pool.attempt([schedd for schedd in pool.answering(self._schedds) if schedd.name in by_schedd], write, note)
+        for work in due:
+            if work.ending is None:
+                work.ending = _unfinished(work.job, (work.job.schedd, work.job.id) in begun, pool.not_contacted)
 
 
-def _apply(pool: Pool, schedds: Sequence[Daemon], operation: Operation, due: Sequence[Work], mode: Mode) -> None:
-    def apply(daemon: Daemon) -> dict[JobId, Ending]:
-        batch = Batch(pool.connect(daemon), operation.reading, (w.job for w in due if w.job.schedd == daemon.name))
-        try:
-            operation.apply(batch)
-        except DaemonError as error:
-            for job_id in list(batch.jobs):
-                batch.end(job_id, FAILED, str(error))
-        # Sending back the jobs that were changed as planned takes time, and only a diff looks at them.
-        for job_id in list(batch.jobs) if mode.diff else []:
-            batch.end(job_id, CHANGED)
-        return batch.endings
-
-    busy = {work.job.schedd for work in due}
-    answers = pool.attempt([schedd for schedd in pool.answering(schedds) if schedd.name in busy], apply)
-    as_planned = Ending(CHANGED, None, None)
-    for work in due:
-        if work.job.schedd in answers:
-            work.ending = answers[work.job.schedd].get(work.job.id, as_planned)
-        else:
-            reason = f"the schedd may have taken part of the change; run again: {pool.not_contacted[work.job.schedd]}"
-            work.ending = Ending(FAILED, reason, work.job)
-
-
-def tally(works: Iterable[Work]) -> dict[str, int]:
-    counts = Counter(work.outcome for work in works)
-    return {outcome: counts[outcome] for outcome in OUTCOMES}
-
-
-def report(works: Sequence[Work], mode: Mode, **more: object) -> Row:
-    """The task's result; an error that carries it if a job failed."""
-    counts = tally(works)
-    failed = [work for work in works if work.outcome == FAILED]
-    changed = counts[CHANGED] > 0 or any(work.states()[0] for work in failed)
-    result = {"changed": changed, "jobs": [work.row() for work in works], "counts": counts, **more}
-    if mode.diff:
-        result["diff"] = _diff(works)
-    if failed:
-        first = failed[0].row()
-        raise PartialError(
-            f"{len(failed)} of {len(works)} jobs failed. "
-            f"The first is {first['id']} of {first['schedd']}: {printable(first['reason'])}",
-            result,
+def _unfinished(job: Job, begun: bool, failures: Mapping[str, str]) -> Ending:
+    if begun:
+        return Ending(
+            FAILED, f"the schedd may have taken part of the change; run again: {failures[job.schedd]}", None, True
         )
-    return result
-
-
-def note(work: Work, **details: object) -> None:
-    work.plan = replace(work.plan, details={**work.plan.details, **details})
-
-
-def _diff(works: Sequence[Work]) -> Row:
-    sides: tuple[list[str], list[str]] = ([], [])
-    for work in works:
-        for lines, state in zip(sides, work.states()):
-            if state:
-                lines.append(f"{work.job.schedd} {work.job.id}\n")
-                lines.extend(f"  {key} = {printable(readable(text or 'undefined'))}\n" for key, text in state.items())
-    return {"before": "".join(sides[0]), "after": "".join(sides[1])}
+    cause = failures.get(job.schedd) or f"the time was up before its turn; run again, or raise {spelled('timeout')}"
+    return Ending(FAILED, f"nothing was written to it: {cause}", job)

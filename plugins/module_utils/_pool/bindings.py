@@ -49,6 +49,21 @@ def configure(settings: Mapping[str, str]) -> None:
         htcondor().reload_config()
 
 
+def remote_setting(location: Ad, name: str) -> str | None:
+    """A daemon's own value of a setting, by the private call behind RemoteParam.
+
+    RemoteParam first fetches every name, and then knows a setting only in the case in which it was written, and not
+    if it was written with a prefix such as SCHEDD.
+    """
+    value: str | None = htcondor().htcondor2_impl._remote_param_get(location._handle, name)
+    return value
+
+
+def edit_by_ids(address: str, ids: list[str], name: str, text: str) -> None:
+    """The private call behind Schedd.edit, which itself refuses the id of a cluster's own ad."""
+    htcondor().htcondor2_impl._schedd_edit_job_ids(address, ",".join(ids), name, text, 0)
+
+
 def ping(address: str, level: str, mark: str) -> Ad | None:
     """The daemon's reply, or None if it turned us away. The library logs `mark`, and then how it authenticated."""
     library = htcondor()

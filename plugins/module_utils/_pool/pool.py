@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import TypeVar
 
-from .._children import MAX_AT_ONCE, Failure, run_all
+from .._children import MAX_AT_ONCE, Failure, Listener, run_all
 from .._classad.values import row
 from .._errors import InputError, PoolOpsError, option, spelled
 from .._rows import Row
@@ -16,6 +16,7 @@ from .._times import iso_time
 from . import bindings
 from .daemons import LOCATION, Daemon, configured_collectors, local_schedd, query_collector
 from .discovery import IDENTITY, choose_schedds, schedds_called
+from .notices import Notice
 from .options import PoolOptions
 from .schedd import Schedd
 from .tokens import token_directory
@@ -61,9 +62,18 @@ class Pool:
             with option("condor_token"):
                 raise InputError(f"expired at {iso_time(last)}; get a new one from condor_token_create")
 
-    def run(self, tasks: Sequence[Callable[[], T]], at_once: int = MAX_AT_ONCE) -> list[T | Failure]:
-        """Run each task in a child that has this pool's settings and deadline."""
-        return run_all([partial(self._configured, task) for task in tasks], self.options.timeout, at_once)
+    def run(
+        self, tasks: Sequence[Callable[[], T]], at_once: int = MAX_AT_ONCE, listener: Listener | None = None
+    ) -> list[T | Failure]:
+        """Run each task in a child that has this pool's settings and deadline. `listener` gets what they tell."""
+        configured = [partial(self._configured, task) for task in tasks]
+        return run_all(configured, self.options.timeout, at_once, [partial(self._hear, listener)] * len(tasks))
+
+    def _hear(self, listener: Listener | None, news: object) -> None:
+        if isinstance(news, Notice):
+            self.warnings.append(news.text)
+        elif listener:
+            listener(news)
 
     def _configured(self, task: Callable[[], T]) -> T:
         bindings.configure(self._settings)
@@ -73,8 +83,10 @@ class Pool:
         """The answers by name. A daemon that gives none is noted, and it is an error if none does."""
         return serve_together([(self, daemons, work)])[0]
 
-    def attempt(self, daemons: Sequence[Daemon], work: Callable[[Daemon], T]) -> dict[str, T]:
-        return self._note(daemons, self.run([partial(work, daemon) for daemon in daemons]))
+    def attempt(
+        self, daemons: Sequence[Daemon], work: Callable[[Daemon], T], listener: Listener | None = None
+    ) -> dict[str, T]:
+        return self._note(daemons, self.run([partial(work, daemon) for daemon in daemons], listener=listener))
 
     def _note(self, daemons: Sequence[Daemon], outcomes: Iterable[T | Failure]) -> dict[str, T]:
         answers = {}
@@ -165,7 +177,8 @@ class Pool:
 def serve_together(requests: Sequence[tuple[Pool, Sequence[Daemon], Callable[[Daemon], T]]]) -> list[dict[str, T]]:
     """As Pool.serve, for several pools within one timeout."""
     tasks = [partial(pool._configured, partial(work, daemon)) for pool, daemons, work in requests for daemon in daemons]
-    outcomes = run_all(tasks, max((pool.options.timeout for pool, _, _ in requests), default=0))
+    listeners = [partial(pool._hear, None) for pool, daemons, _ in requests for _ in daemons]
+    outcomes = run_all(tasks, max((pool.options.timeout for pool, _, _ in requests), default=0), listeners=listeners)
     for outcome in outcomes:
         if isinstance(outcome, Failure):
             bindings.blame_configuration(outcome.printed)

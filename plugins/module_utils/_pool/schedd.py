@@ -5,18 +5,24 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, partial
 
 from .._classad.expressions import Expression, references
 from .._classad.library import Ad, classad
 from .._classad.values import evaluate, row
 from .._rows import as_number
-from .bindings import htcondor
+from .bindings import edit_by_ids, htcondor, remote_setting
 from .daemons import Daemon
-from .diagnosis import DaemonError, explained
+from .diagnosis import DaemonError, NoAccessError, explained
+from .notices import warn
+from .unreadable import Fetch, salvage
 
 # A group's own attributes, which hide a job's of the same name
 _GROUP_ATTRIBUTES = {"id", "jobcount", "jobids", "servertime"}
+
+
+class MissingJobError(DaemonError):
+    """An edit named a job that has left the queue, so none of it was made."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,50 @@ class Schedd:
         self._daemon = daemon
         # Waiting ends while there is still time to finish the jobs that are ready, and to report.
         self._patience = time.monotonic() + timeout * 0.7
+        self._deadline = time.monotonic() + timeout * 0.9
         self._schedd = htcondor().Schedd(daemon.location())
-        self._settings: Any = None
 
     def may_wait(self) -> bool:
         return time.monotonic() < self._patience
 
+    def seconds_left(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())
+
+    @cached_property
+    def start_time(self) -> int:
+        """Asked of the schedd itself, since a collector may still have the ad of its last life."""
+        bindings = htcondor()
+        with explained(self._daemon.address, "READ"):
+            ads = bindings.Collector(self._daemon.address).query(bindings.AdType.Schedd, "true", ["DaemonStartTime"])
+        return max((int(as_number(row(ad, ["DaemonStartTime"])["DaemonStartTime"]) or 0) for ad in ads), default=0)
+
     def query(self, constraint: str, projection: Sequence[str], limit: int = -1) -> list[Ad]:
         """An empty projection asks for every attribute. Attributes that the named ones refer to come along."""
+        return self._salvaging(partial(self._query, limit=limit), constraint, projection)
+
+    def _query(self, constraint: str, projection: Sequence[str], limit: int = -1) -> list[Ad]:
         with explained(self._daemon.address, "READ"):
             return list(self._schedd.query(constraint, list(projection), limit=limit))
+
+    def _salvaging(self, fetch: Fetch, constraint: str, projection: Sequence[str]) -> list[Ad]:
+        try:
+            return fetch(constraint, projection)
+        except NoAccessError:
+            raise
+        except DaemonError:
+            ads, warning = salvage(fetch, constraint, projection)
+        if warning:
+            warn(f"{self.name}: {warning}")
+        return ads
+
+    def ids(self, constraint: str) -> list[tuple[int, int]]:
+        return [(ad["ClusterId"], ad["ProcId"]) for ad in self._query(constraint, ["ClusterId", "ProcId"])]
+
+    def factories(self, constraint: str, projection: Sequence[str]) -> list[Ad]:
+        """The ads of clusters that use late materialization."""
+        own = f"ProcId is undefined && JobMaterializeDigestFile isnt undefined && ({constraint})"
+        with explained(self._daemon.address, "READ"):
+            return list(self._schedd.query(own, list(projection), opts=htcondor().QueryOpt.IncludeClusterAd))
 
     def total(self, constraint: str) -> int:
         """How many jobs match. No ad is sent, so this takes a tenth of the time of a query."""
@@ -57,8 +97,13 @@ class Schedd:
         if needed is None or _GROUP_ATTRIBUTES & (needed | {name.lower() for name in names}):
             return [(ad, 1) for ad in self.query(constraint, [*names, "ProcId"])]
         projection = sorted({"jobstatus", *needed, *(name.lower() for name in names)})
-        with explained(self._daemon.address, "READ"):
-            groups = self._schedd.query(constraint, projection, opts=htcondor().QueryOpt.GroupBy)
+        try:
+            with explained(self._daemon.address, "READ"):
+                groups = self._schedd.query(constraint, projection, opts=htcondor().QueryOpt.GroupBy)
+        except NoAccessError:
+            raise
+        except DaemonError:  # some job's ad may be unreadable
+            return [(ad, 1) for ad in self.query(constraint, [*names, "ProcId"])]
         return [(ad, row(ad, ["JobCount"])["JobCount"]) for ad in groups]
 
     def history(
@@ -67,15 +112,17 @@ class Schedd:
         """Finished jobs (or runs), last written first, up to but not including the first for which `stop` holds."""
         # The bindings of 24.0 take `since` as text only for a job id.
         read = self._schedd.jobEpochHistory if epochs else self._schedd.history
-        with explained(self._daemon.address, "READ"):
-            return list(read(constraint, list(projection), match=limit, since=stop and classad().ExprTree(stop)))
+
+        def fetch(constraint: str, projection: Sequence[str]) -> list[Ad]:
+            with explained(self._daemon.address, "READ"):
+                return list(read(constraint, list(projection), match=limit, since=stop and classad().ExprTree(stop)))
+
+        return self._salvaging(fetch, constraint, projection)
 
     def setting(self, name: str) -> str | None:
         """From the schedd's own configuration."""
         with explained(self._daemon.address, "READ"):
-            if self._settings is None:
-                self._settings = htcondor().RemoteParam(self._daemon.location())
-            value = self._settings.get(name)
+            value = remote_setting(self._daemon.location(), name)
         return None if value in (None, "", "Not defined") else str(value)
 
     def history_cap(self) -> int:
@@ -86,16 +133,25 @@ class Schedd:
             raise DaemonError(f"cannot tell how much history it shows: HISTORY_HELPER_MAX_HISTORY is {setting!r}")
         return int(cap)
 
-    def edit(self, jobs: list[str] | str, name: str, value: Expression) -> None:
-        """Set an attribute on a list of ids, or by constraint. Returning proves nothing: read the jobs back."""
+    def edit(self, ids: list[str], name: str, value: Expression) -> None:
+        """Set an attribute of jobs such as 12.3, or of clusters such as 12.-1. Returning proves nothing."""
         with explained(self._daemon.address, "WRITE"):
-            self._schedd.edit(jobs, name, value.text)
+            try:
+                if ids[0].endswith(".-1"):
+                    edit_by_ids(self._daemon.address, ids, name, value.text)
+                else:
+                    self._schedd.edit(ids, name, value.text)
+            except htcondor().HTCondorException as error:
+                if "nonexistent job" in str(error):
+                    raise MissingJobError(str(error)) from None
+                raise
 
-    def act(self, action: str, ids: list[str], reason: str, subcode: int = 0) -> Totals:
+    def act(self, action: str, jobs: list[str] | str, reason: str, subcode: int = 0) -> Totals:
+        """On a list of ids, or by a constraint, which the schedd tests on its whole queue."""
         if action == "Hold":
             # The schedd pastes a hold reason, and no other, between quotes as it is.
             reason = reason.replace('"', '\\"')
         with explained(self._daemon.address, "WRITE"):
             # A reason is only kept as part of a tuple.
-            reply = self._schedd.act(getattr(htcondor().JobAction, action), ids, (reason, subcode))
+            reply = self._schedd.act(getattr(htcondor().JobAction, action), jobs, (reason, subcode))
         return Totals(reply["TotalSuccess"], reply["TotalPermissionDenied"])

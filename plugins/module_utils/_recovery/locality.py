@@ -16,11 +16,10 @@ from .._classad.names import attribute_name
 from .._errors import InputError, option
 from .._inputs import words
 from .._jobs.job import Job
-from .._jobs.status import RUNNING
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._programs import run_program
-from .backups import tail
+from .backups import needs_tail, tail
 from .log_folder import LogFolder
 from .marks import held_by_us
 from .rewriting import SITE
@@ -112,7 +111,7 @@ class Locality:
         self, pool: Pool, schedds: Sequence[Daemon], folder: LogFolder, jobs: Sequence[Job]
     ) -> list[str | None]:
         """The output of a run that is stopped by us comes first; what lies in the folder is of an earlier one."""
-        running = [job for job in jobs if job.status == RUNNING and folder.name(job) is not None]
+        running = [job for job in jobs if needs_tail(folder, job) and folder.name(job) is not None]
         tails = pool.run([partial(lambda job: self._in_output(tail(pool, schedds, job)), job) for job in running])
         current = {(job.schedd, job.id): file for job, file in zip(running, tails) if isinstance(file, str)}
         return [

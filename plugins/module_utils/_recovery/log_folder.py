@@ -68,6 +68,17 @@ class LogFolder:
         finally:
             partial.unlink(missing_ok=True)
 
+    def extend(self, job: Job) -> None:
+        """If the job's file is its staged copy and more, append the rest to that copy."""
+        path = self.output(job)
+        if path is None or not self.is_staged(job):
+            return
+        with path.open("rb") as output, open(os.open(self._staged(job), os.O_RDWR | os.O_NOFOLLOW), "r+b") as copy:
+            while block := copy.read(1 << 20):
+                if output.read(len(block)) != block:
+                    return
+            shutil.copyfileobj(output, copy)
+
     def publish(self, job: Job) -> Path:
         """Give the staged copy the next number, unless it has one."""
         staged, name = self._staged(job), str(self.name(job))

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 
 from .._classad.quoting import contains, quote
 from .._jobs.job import Job
-from .._jobs.status import HELD
+from .._jobs.status import HELD, HELD_BY_A_PERSON
 from .._rows import Row
 
 MARK = "PoolopsResubmit"
 ATTEMPTS = "PoolopsResubmitAttempts"
 SUBCODE = 7001
-_BY_A_PERSON = 1
 NAMES = (MARK, ATTEMPTS, "HoldReasonSubCode")
 
 
@@ -51,7 +50,7 @@ def hold_reason(task: str) -> str:
 
 def held_by_us(job: Job) -> bool:
     codes = (job.number("HoldReasonCode"), job.number("HoldReasonSubCode"))
-    return job.status == HELD and codes == (_BY_A_PERSON, SUBCODE)
+    return job.status == HELD and codes == (HELD_BY_A_PERSON, SUBCODE)
 
 
 def unfinished(task: str) -> str:

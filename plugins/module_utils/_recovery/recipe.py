@@ -12,7 +12,6 @@ from .._errors import InputError, option
 from .._inputs import positive, words
 from .._jobs.edits import Edits, editable, edits_from_options
 from .._jobs.job import Job
-from .._jobs.status import IDLE
 from .locality import Locality
 from .log_folder import LogFolder
 from .marks import ATTEMPTS, MARK
@@ -48,8 +47,8 @@ class Recipe:
             folder=folder,
             counters=[c for c in _COUNTERS if options["reset_counters"] and c.lower() not in map(str.lower, given)],
             sites_attribute=read("sites_attribute", editable),
-            add_sites=read("add_sites", _sites) or [],
-            remove_sites=read("remove_sites", _sites) or [],
+            add_sites=read("add_sites", words) or [],
+            remove_sites=read("remove_sites", words) or [],
             redirector=read("redirector", redirector_word, read("default_redirector", redirector_url)),
             locality=read("locality", Locality.from_options, folder),
             raises=read("raise_requests", raises_from_option) or [],
@@ -70,16 +69,17 @@ class Recipe:
         return [
             *([self.sites_attribute] if self.add_sites or self.remove_sites else []),
             *(["Args", "Arguments"] if self.redirector or self.locality else []),
-            *(item.name for item in self.raises),
         ]
 
     def written(self) -> list[str]:
-        return [*self.counters, *self.rewritten(), *self.given]
+        return [*self.counters, *self.rewritten(), *(item.name for item in self.raises), *self.given]
+
+    def rewrites(self) -> bool:
+        return bool(self.add_sites or self.remove_sites or self.redirector or self.locality)
 
     def edits(self, job: Job, site: str | None) -> dict[str, Expression]:
-        """All but the requests. Applied twice, they give the same job."""
-        # A job that never ran lacks some counters, and that is no reason to touch it.
-        edits = {name: constant(0) for name in self.counters if job.status != IDLE or job.texts[name] is not None}
+        """All but the requests and the counters. Applied twice, they give the same job."""
+        edits = {}
         if self.add_sites or self.remove_sites:
             old = _text(job, self.sites_attribute)
             if (new := with_sites(old, self.add_sites, self.remove_sites)) != old:
@@ -92,21 +92,6 @@ class Recipe:
             except InputError as error:
                 raise Obstacle(f"its {syntax} {error}") from None
         return {**edits, **self.given}
-
-    def raised(self, job: Job, largest_slots: Mapping[str, int]) -> dict[str, int]:
-        raised, obstacles = {}, []
-        for item in self.raises:
-            try:
-                raised[item.name] = item.raised(job.values[item.name], largest_slots.get(item.name))
-            except Obstacle as obstacle:
-                obstacles.append(str(obstacle))
-        if obstacles and not raised:
-            raise Obstacle("; ".join(obstacles))
-        return raised
-
-
-def _sites(value: object) -> list[str]:
-    return list(dict.fromkeys(site for word in words(value) for site in word.split()))
 
 
 def _text(job: Job, name: str) -> str:

@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from .._classad.expressions import all_of, constant
-from .._jobs.actions import HOLD, RELEASE, another_hold, another_run
+from .._classad.expressions import constant
+from .._errors import PoolOpsError, spelled
+from .._jobs.actions import HOLD, RELEASE
 from .._jobs.batch import Batch
+from .._jobs.edits import Edits, edit_warnings
 from .._jobs.ids import JobId
-from .._jobs.job import CHANGED, SKIPPED, SPOOLING, SPOOLING_INPUT, UNCHANGED, Job, Plan, Reading
+from .._jobs.job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
+from .._jobs.limit import Limit
+from .._jobs.operation import Operation, Work
+from .._jobs.outlook import RELEASE_NAMES
 from .._jobs.pending import PENDING, Pending
+from .._jobs.reporting import report
 from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection
-from .._jobs.status import HELD, IDLE, RUNNING, status_name
-from .._jobs.writing import Operation, Work, carry_out, report
+from .._jobs.status import HELD, IDLE, RUNNING, SPOOLING_INPUT, status_name
+from .._jobs.writing import Write
+from .._matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, UNMATCHABLE, Consequence
 from .._mode import Mode
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
-from .._pool.schedd import Schedd
+from .._pool.unreadable import UNREADABLE
 from .._rows import Row
-from . import log_folder, marks
-from .backups import back_up
+from . import backups, log_folder, marks
+from .course import Course, written
 from .locality import Place
 from .marks import ATTEMPTS, MARK, Attempt, begun, held_by_us
-from .raising import largest_slots
+from .raising import Raised
 from .recipe import Recipe
 from .rewriting import Obstacle
 
@@ -33,46 +41,60 @@ _RELEASE_REASON = "resubmitted through Ansible"
 
 def resubmit_jobs(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
     resubmit = Resubmit(Selection.from_options(options).require(), Recipe.from_options(options))
-    schedds = writable_schedds(pool, [resubmit.selection])
+    limit = Limit.from_options(options)
+    write = Write(pool, writable_schedds(pool, [resubmit.selection]), [(resubmit, "true")])
     with log_folder.taking_turns([] if mode.check else resubmit.folders, pool.options.timeout):
-        return report(carry_out(pool, schedds, [(resubmit, "true")], options["max_jobs"], mode), mode)
+        write.plan(limit, mode)
+        write.apply(mode)
+    return report(pool, write, mode)
 
 
 class Resubmit(Operation):
-    marks = (MARK, PENDING)
+    """With `spare`, a job is left alone if its release would get it removed."""
 
-    def __init__(self, selection: Selection, recipe: Recipe) -> None:
+    marks = (MARK, PENDING)
+    action = RELEASE
+
+    def __init__(self, selection: Selection, recipe: Recipe, spare: bool = False) -> None:
         self.selection = selection
+        self.given = recipe.given
         self.folders = [recipe.folder] if recipe.folder else []
         source = recipe.locality and recipe.locality.input_attribute
         self.reading = Reading(
             [
-                *marks.NAMES,
-                PENDING,
-                *recipe.rewritten(),
-                *(log_folder.NAMES if recipe.folder else ()),
+                *(*marks.NAMES, PENDING, "Cmd", *recipe.rewritten()),
+                *((*log_folder.NAMES, *backups.NAMES) if recipe.folder else ()),
                 *([source] if source else []),
             ],
             [*recipe.written(), ATTEMPTS, MARK, PENDING],
+            [*RELEASE_NAMES, *(name for item in recipe.raises for name in item.names())],
         )
         self._recipe = recipe
+        self._spare = spare
         self._task = selection.fingerprint()
         self._pending = Pending(selection, "resubmit", recipe.written())
-        self._largest_slots: dict[str, int] = {}
         self._places: dict[tuple[str, JobId], Place] = {}
 
-    def select(self, schedd: Schedd, within: str) -> list[Job]:
+    def constraint(self) -> str:
         unfinished = f"({marks.unfinished(self._task)}) || (JobStatus == {IDLE} && {self._pending.constraint})"
-        return self.reading.read(schedd, all_of([within, self.selection.constraint(unfinished)]), self._recipe.given)
+        return self.selection.constraint(unfinished)
 
     def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:
         recipe = self._recipe
+        pool.warnings += edit_warnings(self.given)
         eligible = [job for job in jobs if self._obstacle(job) is None]
-        if recipe.raises and recipe.cap_to_slots and any(_found_held(job) for job in eligible):
-            self._largest_slots = largest_slots(pool, recipe.raises)
+        to_cap = [job for job in eligible if recipe.raises and recipe.cap_to_slots and _found_held(job)]
+        if to_cap and self.foresight[to_cap[0].schedd].capacity is None:
+            raise PoolOpsError(
+                "The pool's slots cannot be read, so no raise can be capped by them. Nothing was written. "
+                f"To raise requests all the same, set {spelled('cap_to_slots')} to false."
+            )
         if recipe.locality:
             places = recipe.locality.locate(pool, schedds, recipe.folder, eligible)
             self._places = {(job.schedd, job.id): place for job, place in zip(eligible, places)}
+
+    def kind(self, job: Job) -> Hashable:
+        return super().kind(job), self._places.get((job.schedd, job.id))
 
     def plan(self, job: Job) -> Plan:
         place = self._places.get((job.schedd, job.id), Place(None))
@@ -81,77 +103,128 @@ class Resubmit(Operation):
         try:
             if obstacle := self._obstacle(job) or (None if self._recipe.redirector else place.why_not):
                 raise Obstacle(obstacle)
-            edits = self._recipe.edits(job, place.site)
-            attempt = None if job.status == IDLE else self._attempt(job)
+            return self._plan(job, place, details)
         except Obstacle as error:
             return Plan(SKIPPED, str(error), details=details)
-        raised = {} if attempt is None else self._own(attempt.raised)
-        worth_naming = [name for name in job.lacks(edits) if attempt is None or name not in self._recipe.counters]
-        steps = [f"raised {name} to {value}" for name, value in raised.items()]
-        steps += [f"set {', '.join(worth_naming)}"] if worth_naming else []
-        if attempt is not None:
-            edits.update({name: constant(value) for name, value in {**raised, ATTEMPTS: attempt.number}.items()})
-            steps.append(f"{'released' if _found_held(job) else 'restarted'}, attempt {attempt.number}")
-            details["attempts"] = attempt.number
-        elif not steps and self._pending.is_on(job):
-            steps.append("finished an interrupted run")
-        if not steps:
+
+    def _plan(self, job: Job, place: Place, details: Row) -> Plan:
+        recipe = self._recipe
+        edits = recipe.edits(job, place.site)
+        course = Course(self.foresight[job.schedd], job.ad, edits, self._task, self._spare)
+        course.check_hold()
+        raised = self._raised(job, course)
+        # A job that never ran lacks some counters, and that is no reason to touch it.
+        counters = [name for name in recipe.counters if job.status != IDLE or job.texts[name] not in (None, "0")]
+        reset = course.counters_to_reset(counters, written(raised))
+        values = {**written(raised), **dict.fromkeys(reset, 0)}
+        steps = [
+            f"{name} raises itself to {found.value}" if found.by_itself else f"raised {name} to {found.value}"
+            for name, found in raised.items()
+        ]
+        if named := [*(reset if job.status == IDLE else ()), *job.lacks(edits)]:
+            steps.append(f"set {', '.join(named)}")
+        if job.status == IDLE and not steps:
+            if self._pending.is_on(job):
+                return Plan(CHANGED, "finished an interrupted run", {}, "idle", details)
             return Plan(UNCHANGED, "idle, and already as requested", details=details)
-        return Plan(CHANGED, "; ".join(steps), job.lacks(edits), "idle", details)
+        if kept := [name for name in counters if name not in reset]:
+            steps.append(f"kept {', '.join(kept)}, on which its requests or a policy depend")
+        foreseen = [*course.foreseen(values), *_blind_raises(raised)]
+        if job.status != IDLE:
+            attempt = begun(job)
+            details["attempts"] = values[ATTEMPTS] = attempt.number if attempt else job.number(ATTEMPTS) + 1
+            steps.append(f"{'released' if _found_held(job) else 'restarted'}, attempt {values[ATTEMPTS]}")
+        edits.update({name: constant(value) for name, value in values.items()})
+        return Plan(CHANGED, "; ".join(steps), job.lacks(edits), "idle", details, foreseen)
+
+    def _raised(self, job: Job, course: Course) -> dict[str, Raised]:
+        recipe = self._recipe
+        if attempt := begun(job):
+            # An owner can write a mark too, so it decides only on requests that this task may raise.
+            marked = {name.lower(): value for name, value in attempt.raised.items()}
+            return {
+                item.name: Raised(marked[item.name.lower()]) for item in recipe.raises if item.name.lower() in marked
+            }
+        return course.raised(recipe.raises, recipe.counters, recipe.cap_to_slots) if _found_held(job) else {}
 
     def begin(self, pool: Pool, schedds: Sequence[Daemon], work: Sequence[Work]) -> None:
         fresh = [w for w in work if w.job.status == RUNNING or (_found_held(w.job) and begun(w.job) is None)]
         for folder in self.folders:
-            back_up(pool, schedds, folder, fresh)
+            backups.back_up(pool, schedds, folder, fresh)
 
     def apply(self, batch: Batch) -> None:
         planned = list(batch.jobs.values())
-        batch.refresh()
-        _keep_undisturbed(batch, planned)
-        running = [job.id for job in batch.jobs.values() if job.status == RUNNING]
-        batch.act(HOLD, running, marks.hold_reason(self._task), marks.SUBCODE)
-        for job in [batch.jobs[job_id] for job_id in running if job_id in batch.jobs]:
-            if not held_by_us(job):
-                batch.end(job.id, SKIPPED, "something else held or released it meanwhile")
-        stopped = list(batch.jobs.values())
-        batch.wait_for_shadows(batch.jobs)
-        _keep_undisturbed(batch, stopped)
-        edits = self.replan(batch)
+        batch.refresh(whole=True)
+        batch.keep_undisturbed(planned)
+        self._stop(batch)
+        edits = self.replan(batch, list(batch.jobs))
         held = [job for job in batch.jobs.values() if job.status == HELD]
-        self._mark(batch, [job for job in held if begun(job) is None])
+        for folder in self.folders:
+            backups.complete(folder, [job for job in held if held_by_us(job)])
+        self._mark(batch, [job for job in held if begun(job) is None], edits)
         for folder in self.folders:
             folder.forget(job for job in planned if job.id in batch.jobs or batch.endings[job.id].outcome == SKIPPED)
         if self._pending.edits_deselect:
             idle = [job for job in batch.jobs.values() if job.status == IDLE]
             self._pending.put(batch, [job for job in idle if len(edits[job.id]) > 1])
-        batch.edit(edits)
-        _keep_undisturbed(batch, held)
-        batch.act(RELEASE, [job.id for job in held], _RELEASE_REASON)
+        # A periodic_release may let the job go as soon as its counters are 0, so it must have all else by then.
+        batch.edit(edits, last=self._recipe.counters)
+        still_held = [job for job in held if job.id in batch.jobs and batch.jobs[job.id].status == HELD]
+        batch.keep_undisturbed(still_held)
+        batch.act(RELEASE, [job.id for job in still_held], _RELEASE_REASON)
         self._pending.clear(batch)
 
-    def _mark(self, batch: Batch, jobs: Sequence[Job]) -> None:
-        # One time for all makes few calls. Not the present one: two runs at once must write the same mark.
+    def _stop(self, batch: Batch) -> None:
+        """Hold the running jobs, and go on with those whose runs have ended."""
+        running = [job.id for job in batch.jobs.values() if job.status == RUNNING]
+        self.replan(batch, running)
+        batch.act(HOLD, running, marks.hold_reason(self._task), marks.SUBCODE)
+        for job in [batch.jobs[job_id] for job_id in running if job_id in batch.jobs]:
+            if not held_by_us(job):
+                batch.end(job.id, SKIPPED, "something else held or released it meanwhile")
+        stopped = [job for job in batch.jobs.values() if job.id in batch.touched or job.may_have_a_shadow()]
+        batch.wait_for_shadows()
+        batch.refresh([job.id for job in stopped], whole=True)
+        batch.keep_undisturbed(stopped)
+
+    def _mark(self, batch: Batch, jobs: Sequence[Job], edits: Mapping[JobId, Edits]) -> None:
+        # All jobs get the same timestamp, so one edit serves them. It comes from their ads, so concurrent runs write
+        # the same mark.
         at = max((job.number("EnteredCurrentStatus") for job in batch.jobs.values()), default=0)
-        batch.edit({job.id: {MARK: constant(self._attempt(job).mark(job, self._task, at))} for job in jobs})
-
-    def _attempt(self, job: Job) -> Attempt:
-        return begun(job) or Attempt(
-            job.number(ATTEMPTS) + 1, self._recipe.raised(job, self._largest_slots) if _found_held(job) else {}
-        )
-
-    def _own(self, raised: Mapping[str, int]) -> dict[str, int]:
-        """An owner can write a mark too, so it decides only on requests that this task may raise."""
-        values = {name.lower(): value for name, value in raised.items()}
-        return {item.name: values[item.name.lower()] for item in self._recipe.raises if item.name.lower() in values}
+        requests = [item.name for item in self._recipe.raises]
+        made: dict[Hashable, Edits] = {}
+        wanted = {}
+        for job in jobs:
+            raised = {name: int(edits[job.id][name].canonical) for name in requests if name in edits[job.id]}
+            key = (job.number(ATTEMPTS), job.number("NumHolds"), *raised.items())
+            if key not in made:
+                made[key] = {MARK: constant(Attempt(job.number(ATTEMPTS) + 1, raised).mark(job, self._task, at))}
+            wanted[job.id] = made[key]
+        batch.edit(wanted)
 
     def _obstacle(self, job: Job) -> str | None:
         if job.status not in (IDLE, RUNNING, HELD):
             return f"its status is {status_name(job.status)}, so it cannot be restarted"
         if job.status == HELD and job.number("HoldReasonCode") == SPOOLING_INPUT:
             return SPOOLING
+        if job.values[UNREADABLE]:
+            return f"the bindings cannot read {job.text(UNREADABLE)} in its ad"
+        if refusal := self._not_a_payload(job):
+            return refusal
         under_way = held_by_us(job) or begun(job)
         if job.status != IDLE and not under_way and job.number(ATTEMPTS) >= self._recipe.max_attempts:
-            return f"it has had {job.number(ATTEMPTS)} attempts, and max_attempts is {self._recipe.max_attempts}"
+            limit = f"{spelled('max_attempts')} is {self._recipe.max_attempts}"
+            return f"it has had {job.number(ATTEMPTS)} attempts, and {limit}"
+        return None
+
+    def _not_a_payload(self, job: Job) -> str | None:
+        """Such a job's arguments are its own, and it reads no input from a site. If it is held, it may be released."""
+        universe = job.number("JobUniverse")
+        if universe == SCHEDULER_UNIVERSE or os.path.basename(job.text("Cmd")) == "condor_dagman":
+            if self._recipe.rewrites() or job.status == RUNNING:
+                return "it is DAGMan or another job that manages jobs, and only payload jobs are rewritten or restarted"
+        elif universe == LOCAL_UNIVERSE and self._recipe.rewrites():
+            return "it runs on the access point, in the local universe, and only payload jobs are rewritten"
         return None
 
 
@@ -159,13 +232,9 @@ def _found_held(job: Job) -> bool:
     return job.status == HELD and not held_by_us(job)
 
 
-def _keep_undisturbed(batch: Batch, earlier: Sequence[Job]) -> None:
-    """What was planned for one hold or run of a job is not done to the next."""
-    for before in earlier:
-        now = batch.jobs.get(before.id)
-        if now is None:
-            continue
-        if now.status != before.status:
-            batch.end(now.id, SKIPPED, f"it became {status_name(now.status)} meanwhile")
-        elif (now.status == HELD and another_hold(before, now)) or (now.status == RUNNING and another_run(before, now)):
-            batch.end(now.id, SKIPPED, "something else restarted it meanwhile")
+def _blind_raises(raised: Mapping[str, Raised]) -> list[Consequence]:
+    return [
+        Consequence(UNMATCHABLE, f"matches no slot with any {name}, so only the pool's largest slot caps the raise")
+        for name, found in raised.items()
+        if found.blind
+    ]

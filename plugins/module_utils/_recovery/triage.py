@@ -9,12 +9,15 @@ from typing import Any
 from .._classad.expressions import all_of
 from .._errors import InputError, option
 from .._jobs.job import UNCHANGED
+from .._jobs.limit import Limit
 from .._jobs.listing import count_jobs
+from .._jobs.operation import Operation, Work
+from .._jobs.reporting import report, tally
 from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection
 from .._jobs.states import StateChange
 from .._jobs.status import HELD
-from .._jobs.writing import Operation, Work, carry_out, note, report, tally
+from .._jobs.writing import Write
 from .._mode import Mode
 from .._pool.pool import Pool
 from .._rows import Row
@@ -41,6 +44,7 @@ class Rule:
 def triage_jobs(pool: Pool, options: Mapping[str, Any], given: Sequence[Mapping[str, Any]], mode: Mode) -> Row:
     scope = Selection.from_options(options)
     rules, rest = _rules(given, scope)
+    limit = Limit.from_options(options)
     schedds = writable_schedds(pool, [scope, *(rule.selection for rule in rules)])
 
     def causes(selection: Selection, within: str) -> list[Row]:
@@ -50,10 +54,13 @@ def triage_jobs(pool: Pool, options: Mapping[str, Any], given: Sequence[Mapping[
     left = {rule.name: causes(rule.selection, rule.within) for rule in rules if rule.operation is None}
     operations = [(rule.operation, rule.within) for rule in rules if rule.operation]
     folders = [folder for operation, _ in operations if isinstance(operation, Resubmit) for folder in operation.folders]
+    write = Write(pool, pool.answering(schedds), operations)
     with taking_turns([] if mode.check else folders, pool.options.timeout):
-        works = carry_out(pool, pool.answering(schedds), operations, options["max_jobs"], mode)
+        write.plan(limit, mode)
+        write.apply(mode)
+    works = write.works
     summaries = [_summary(rule, works, left.get(rule.name, [])) for rule in rules]
-    return report(works, mode, rules=summaries, unmatched=unmatched)
+    return report(pool, write, mode, rules=summaries, unmatched=unmatched)
 
 
 def _rules(given: Sequence[Mapping[str, Any]], scope: Selection) -> tuple[list[Rule], str]:
@@ -82,14 +89,15 @@ def _operation(rule: Mapping[str, Any], selection: Selection) -> Operation | Non
     if rule["reason"] is not None and action not in _STATES:
         raise InputError("reason goes only with action: release or remove")
     if action == "resubmit":
-        return Resubmit(selection, Recipe.from_options(rule["options"]))
+        # A rule runs unattended, and nobody who wrote "resubmit" meant a removal.
+        return Resubmit(selection, Recipe.from_options(rule["options"]), spare=True)
     return StateChange(selection, _STATES[action], {}, rule["reason"], force=False) if action in _STATES else None
 
 
 def _summary(rule: Rule, works: Sequence[Work], left: Sequence[Row]) -> Row:
     own = [work for work in works if work.operation is rule.operation]
     for work in own:
-        note(work, rule=rule.name)
+        work.note(rule=rule.name)
     counts = tally(own)
     counts[UNCHANGED] += sum(found["count"] for found in left)
     return {"name": rule.name, "action": rule.action, "matched": sum(counts.values()), **counts}

@@ -2,6 +2,7 @@
 held_job_triage_pool: {}
 held_job_triage_selection: {}
 held_job_triage_max_jobs: 1000
+held_job_triage_on_max_jobs: fail
 held_job_triage_max_rows: 50
 held_job_triage_max_attempts: 3
 held_job_triage_memory_factor: 2

@@ -25,9 +25,14 @@ argument_specs:
         type: dict
         default: {}
       held_job_triage_max_jobs:
-        description: If all rules together would change more jobs than this, nothing is written.
+        description: The most jobs that all rules together may change.
         type: int
         default: 1000
+      held_job_triage_on_max_jobs:
+        description: If more would change, V(fail) writes nothing, and V(take_turns) serves owners in turn up to the limit.
+        type: str
+        choices: [fail, take_turns]
+        default: fail
       held_job_triage_max_rows:
         description: The most rows that a table shows.
         type: int

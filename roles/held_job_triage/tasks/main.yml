@@ -3,6 +3,7 @@
   poolops.htcondor.job_triage:
     rules: "{{ held_job_triage_rules }}"
     max_jobs: "{{ held_job_triage_max_jobs }}"
+    on_max_jobs: "{{ held_job_triage_on_max_jobs }}"
   module_defaults:
     poolops.htcondor.job_triage: "{{ held_job_triage_pool | combine(held_job_triage_selection) }}"
   environment:

@@ -1,0 +1,128 @@
+"""What one kind of write must provide, and one job's way through it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from .._matching.foresight import Foresight
+from .._pool.daemons import Daemon
+from .._pool.pool import Pool
+from .._pool.schedd import Schedd
+from .._rows import Row
+from .actions import Action
+from .batch import Batch
+from .edits import Edits
+from .ids import JobId
+from .job import CHANGED, Ending, Job, Plan, Reading
+from .selection import Selection
+from .status import status_name
+
+
+class Operation(ABC):
+    """One kind of write.
+
+    `marks` are its own attributes, which a diff leaves out. `action` is what it does to a job last. `given` are the
+    user's edits. Policy is read only if it `foresees`, and slots only if it `affects_matching`.
+    """
+
+    selection: Selection
+    reading: Reading
+    given: Edits
+    action: Action | None
+    marks: Sequence[str] = ()
+    foresees = True
+    affects_matching = True
+    # By schedd. It is set once the jobs have been read.
+    foresight: Mapping[str, Foresight]
+
+    @abstractmethod
+    def constraint(self) -> str:
+        """The jobs to look at: those selected, and those that an interrupted run has left unfinished."""
+
+    def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:  # noqa: B027
+        """Gather what planning needs beyond the jobs' ads. Changes nothing."""
+
+    @abstractmethod
+    def plan(self, job: Job) -> Plan:
+        """What to do with the job: a pure function of what was read."""
+
+    def begin(self, pool: Pool, schedds: Sequence[Daemon], work: Sequence[Work]) -> None:  # noqa: B027
+        """What comes before the first write to a schedd. It may revise the plans."""
+
+    @abstractmethod
+    def apply(self, batch: Batch) -> None:
+        """In a child: write. The jobs still in the batch afterwards have been changed as planned.
+
+        A job that was postponed comes again, in the state in which it was left.
+        """
+
+    def kind(self, job: Job) -> Hashable:
+        """Jobs of one kind get the same plan."""
+        return id(job.values), id(job.texts)
+
+    def plans(self, jobs: Sequence[Job]) -> list[Plan]:
+        """In a child, where the bindings are loaded."""
+        by_kind: dict[Hashable, Plan] = {}
+        return [by_kind.get(kind := self.kind(job)) or by_kind.setdefault(kind, self.plan(job)) for job in jobs]
+
+    def select(self, schedd: Schedd, within: str, foreseen: Iterable[str]) -> list[Job]:
+        """In a child: the jobs to look at, among those for which `within` holds."""
+        return self.reading_with(foreseen).read(schedd, f"({within}) && ({self.constraint()})", self.given)
+
+    def reading_with(self, foreseen: Iterable[str]) -> Reading:
+        referenced = [name for edit in self.given.values() for name in edit.references()]
+        return replace(self.reading, foreseen=[*self.reading.foreseen, *foreseen, *referenced] if self.foresees else [])
+
+    def replan(self, batch: Batch, ids: Iterable[JobId]) -> dict[JobId, Edits]:
+        """The edits for the jobs as they were last read. Jobs that are no longer to change leave the batch."""
+        jobs = [batch.jobs[job_id] for job_id in ids if job_id in batch.jobs]
+        edits = {}
+        for job, plan in zip(jobs, self.plans(jobs)):
+            if plan.outcome == CHANGED:
+                edits[job.id] = plan.edits
+            else:
+                batch.end(job.id, plan.outcome, plan.reason)
+        return edits
+
+
+@dataclass
+class Work:
+    """One job's way through a write."""
+
+    operation: Operation
+    job: Job
+    plan: Plan
+    ending: Ending | None = None
+
+    @property
+    def outcome(self) -> str:
+        return self.ending.outcome if self.ending else self.plan.outcome
+
+    def note(self, **details: object) -> None:
+        self.plan = replace(self.plan, details={**self.plan.details, **details})
+
+    def row(self) -> Row:
+        reason = (self.ending and self.ending.reason) or self.plan.reason
+        known = {"id": str(self.job.id), "schedd": self.job.schedd, "outcome": self.outcome, "reason": reason}
+        if self.plan.foreseen:
+            known["foreseen"] = "; ".join(consequence.text for consequence in self.plan.foreseen)
+        return {**known, **self.plan.details}
+
+    def states(self) -> tuple[Row, Row]:
+        """The job before and after, in what differs: as read back, or in check mode as planned."""
+        before = self._view(self.job)
+        if self.ending is None:
+            texts = {name: edit.canonical for name, edit in self.plan.edits.items() if name in before}
+            after = {**before, **texts, "status": self.plan.status or before["status"]}
+        elif self.ending.last is not None:
+            after = self._view(self.ending.last)
+        else:
+            after = {**before, "status": "left the queue"} if self.outcome == CHANGED or self.ending.loss else before
+        keys = [key for key in before if before[key] != after[key]]
+        return {key: before[key] for key in keys}, {key: after[key] for key in keys}
+
+    def _view(self, job: Job) -> Row:
+        texts = {name: text for name, text in job.texts.items() if name not in self.operation.marks}
+        return {**texts, "status": status_name(job.status)}

@@ -1,0 +1,86 @@
+"""The result of a write to jobs: its rows, counts, warnings and diff."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from .._classad.expressions import readable
+from .._errors import PartialError
+from .._mode import Mode
+from .._pool.pool import Pool
+from .._rows import Row
+from .._table import printable
+from .job import CHANGED, FAILED, OUTCOMES
+from .operation import Work
+from .writing import Write
+
+_MAX_WARNINGS = 10
+
+
+def tally(works: Iterable[Work]) -> dict[str, int]:
+    counts = Counter(work.outcome for work in works)
+    return {outcome: counts[outcome] for outcome in OUTCOMES}
+
+
+def report(pool: Pool, write: Write, mode: Mode, changed_otherwise: bool = False, **more: object) -> Row:
+    """The task's result; an error that carries it if the plan was refused or a job failed."""
+    works = write.works
+    counts = tally(works)
+    changed = changed_otherwise or any(map(_has_changed, works))
+    result = {"changed": changed, "jobs": [work.row() for work in works], "counts": counts, **more}
+    pool.warnings += warnings_about(works)
+    if mode.diff:
+        result["diff"] = _diff(works)
+    if write.refusal:
+        raise PartialError(write.refusal, result)
+    if counts[FAILED]:
+        first = next(work for work in works if work.outcome == FAILED).row()
+        raise PartialError(
+            f"{counts[FAILED]} of {len(works)} jobs failed. "
+            f"The first is {first['id']} of {first['schedd']}: {printable(first['reason'])}",
+            result,
+        )
+    return result
+
+
+def warnings_about(works: Sequence[Work]) -> list[str]:
+    """One for each distinct loss, and then for each distinct thing that is foreseen."""
+    lost: dict[str, list[Work]] = {}
+    foreseen: dict[str, list[Work]] = {}
+    for work in works:
+        if work.ending and work.ending.loss:
+            lost.setdefault(work.ending.loss, []).append(work)
+        elif work.plan.foreseen and work.outcome == CHANGED:
+            for consequence in work.plan.foreseen:
+                if consequence.alarming:
+                    foreseen.setdefault(consequence.text, []).append(work)
+    warnings = [
+        *(f"{_named(some)} did not stay in the queue during the write; {loss}" for loss, some in lost.items()),
+        *(f"{_named(some)} {text}." for text, some in foreseen.items()),
+    ]
+    more = len(warnings) - _MAX_WARNINGS
+    return [*warnings[:_MAX_WARNINGS], f"{more} more such warnings are in the jobs' results."] if more > 1 else warnings
+
+
+def _named(works: Sequence[Work]) -> str:
+    first = f"{works[0].job.id} of {works[0].job.schedd}"
+    return f"Job {first}" if len(works) == 1 else f"Each of {len(works)} jobs, such as {first},"
+
+
+def _has_changed(work: Work) -> bool:
+    ending = work.ending
+    if work.outcome == CHANGED or ending is None or not ending.touched:
+        return work.outcome == CHANGED
+    # A write was sent. Of a job that was not read again, we cannot say that it is as before.
+    return work.outcome == FAILED and (ending.last is None or bool(work.states()[0]))
+
+
+def _diff(works: Sequence[Work]) -> Row:
+    sides: tuple[list[str], list[str]] = ([], [])
+    for work in works:
+        for lines, state in zip(sides, work.states()):
+            if state:
+                lines.append(f"{work.job.schedd} {work.job.id}\n")
+                lines.extend(f"  {key} = {printable(readable(text or 'undefined'))}\n" for key, text in state.items())
+    return {"before": "".join(sides[0]), "after": "".join(sides[1])}
