@@ -44,7 +44,7 @@ class Job(NamedTuple):
     values: Row
     texts: Mapping[str, str | None]
     read_at: float
-    ad: Attributes = {}
+    ad: Attributes = {}  # noqa: RUF012 - it is never changed
 
     @property
     def status(self) -> int:
