@@ -27,12 +27,14 @@
         _summary: >-
           {{ 'Check mode, nothing was written. ' if ansible_check_mode else ''
           }}{{ _export.counts.slots }} slots, {{ _export.counts.new_runs }} new runs,
-          {{ _export.counts.runs_without_slot }} runs without a slot
+          {{ _export.counts.runs_without_slot }} runs without a slot{{
+          ', %d documents migrated' | format(_export.migrated) if _export.migrated else '' }}
 
     - name: Give the figures to AWX
       ansible.builtin.set_stats:
         data:
           export_status: >-
             {{ _export.counts | combine({
+                 'migrated': _export.migrated, 'unverifiable_runs': _export.unverifiable_runs,
                  'truncated': _export.truncated, 'not_contacted': _export.not_contacted | map(attribute='name') | list}) }}
         aggregate: false

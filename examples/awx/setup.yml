@@ -9,6 +9,7 @@
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     organization: Default
     search: {}
+    site_map: {}
     _on_hosts: [apel_fixup, close_black_hole, deploy_watcher, node_maintenance]
     _approved: [release_jobs, remove_jobs, resubmit_jobs]
     _on_the_pool: "{{ _approved + ['glidein_entry_report', 'pool_report', 'triage_held_jobs'] + (['export_status'] if search else []) }}"
@@ -78,6 +79,7 @@
         credentials: >-
           {{ [machine_credential | default('')] | select | list if item in _on_hosts
              else ['HTCondor pool'] + (['Search server'] if item == 'export_status' else []) }}
+        become_enabled: "{{ item in _on_hosts }}"
         ask_job_type_on_launch: true
         diff_mode: true
         survey_enabled: true
@@ -89,6 +91,10 @@
         name: "{{ item.template }} every {{ item.minutes }} minutes"
         unified_job_template: "{{ item.template }}"
         rrule: DTSTART:20260101T000000Z RRULE:FREQ=MINUTELY;INTERVAL={{ item.minutes }}
+        # A schedule answers the survey, whose field for the map takes text.
+        extra_data: "{{ {'poolops_site_map': _site_map_text} if item.template == 'export_status' and site_map else omit }}"
+      vars:
+        _site_map_text: "{{ site_map if site_map is string else site_map | to_nice_yaml }}"
       loop:
         - {template: collectors, minutes: 60}
         - {template: triage_held_jobs, minutes: 15}

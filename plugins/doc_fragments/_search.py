@@ -13,9 +13,13 @@ notes:
   - Give at most one kind of credentials. Over plain HTTP they cause a warning.
   - Each request gets O(timeout). One that gets no answer, 429 or 5xx is tried again six times within 16 seconds.
     Until a server has answered once, each of its nodes gets three tries.
+  - A request has at most about 1 MB. If the server or a proxy refuses that size, it is split.
+  - The server must be Elasticsearch 8 or 9, or OpenSearch 2 or 3.
 options:
   url:
-    description: The search server's address, or those of several nodes. A bare host stands for C(http://HOST:9200).
+    description:
+      - The search server's address, or those of several nodes. A bare host stands for C(http://HOST:9200).
+      - One with a password in it is refused, and not shown.
     type: list
     elements: str
   backend:
@@ -38,7 +42,8 @@ options:
   token_url:
     description:
       - The address of an OAuth2 issuer, under which its C(.well-known/openid-configuration) lies. With O(client_id) and
-        O(client_secret), a token is fetched from it, and again when it expires. The scope is C(offline_access).
+        O(client_secret), a token is fetched from it, and again when it expires. The scope is C(offline_access), or none
+        if the issuer refuses that.
     type: str
   client_id:
     description: The OAuth2 client.

@@ -10,11 +10,13 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Keeps one document for each life of each slot that is not dynamic, and adds to it the runs of jobs that have ended
-    there, as found in the queues, the histories and the epoch histories.
+    there, as found in the queues, the histories and the epoch histories. Each of those runs also gets a document of
+    its own in O(run_index).
   - A run counts once, also with several exporters at once. Each schedd's place in its history moves only after its runs
     are stored, so an export that is late or killed catches up.
-  - It installs an index template for each of its indices. A document that the server rejects fails the task,
-    after the others are stored.
+  - It creates its indices and maps its fields, where the site's index templates have not. A document that the server
+    rejects fails the task, after the others are stored.
+  - Documents and cursors of release 0.1.0 are migrated by the first export that meets them.
 extends_documentation_fragment:
   - poolops.htcondor._attributes
   - poolops.htcondor._pool
@@ -27,14 +29,22 @@ attributes:
     details: A slot's next heartbeat is something new to export.
 options:
   index:
-    description: The index of the slots' lives. One that C(condor_status_to_es.py) has written can be continued.
+    description:
+      - The index of the slots' lives. One that C(condor_status_to_es.py) has written can be continued.
+      - Its documents are updated in place, so it cannot be a rollover alias or a data stream.
     type: str
     default: condor_status
+  run_index:
+    description:
+      - The index, rollover alias or data stream that gets one document for each run that is counted.
+        By default the name of O(index), followed by C(_runs). Each O(index) needs one of its own.
+      - Its documents may be expired. The totals in O(index) stay, and no run is counted again.
+    type: str
   snapshot_index:
-    description: An index that also gets one document for each heartbeat that is seen.
+    description: An index, rollover alias or data stream that also gets one document for each heartbeat that is seen.
     type: str
   cursor_index:
-    description: The index that holds each schedd's place in its history.
+    description: The index that holds each schedd's place in its history. It cannot roll over.
     type: str
     default: poolops_cursors
   after:
@@ -55,7 +65,8 @@ options:
   site_map:
     description:
       - Maps a C(resource), or else the longest matching domain of the slot's host, to its C(site), C(country) and
-        C(institution), or to only the name of its site. Case does not matter. What is not given is V(other).
+        C(institution), or to only the name of its site. Case does not matter.
+      - What is not given stays as the index knows it for that slot, and is otherwise V(other).
     type: dict
 """
 
@@ -84,6 +95,16 @@ counts:
     runs: {description: Runs that were read., type: int}
     new_runs: {description: Those that had not been counted before., type: int}
     runs_without_slot: {description: "Those that have no life in the index, and claim nothing.", type: int}
+migrated:
+  description: How many documents of release 0.1.0 were migrated, or in check mode would be.
+  returned: when the options were accepted
+  type: int
+unverifiable_runs:
+  description:
+    - How many old runs were read and taken as counted already, because O(run_index) has lost runs of their days and
+      cannot tell.
+  returned: when the options were accepted
+  type: int
 sites:
   description:
     - For each C(site), over the lives that this export met, their number (C(slots)), their C(cpu_hours), and the
@@ -121,7 +142,7 @@ ARGUMENTS = {**specs.READING, **export_specs.SEARCH, **export_specs.EXPORT}
 
 
 def main() -> None:
-    run_writing(ARGUMENTS, export_status)
+    run_writing(export_specs.hiding_secrets_in_addresses(ARGUMENTS), export_status)
 
 
 if __name__ == "__main__":

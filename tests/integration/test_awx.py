@@ -137,10 +137,11 @@ def _fetch_awx_collection(folder):
 def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
     [setup] = load("setup.yml")
     given = {"collectors": "cm", "token": SECRET, "image": "image", "project_url": "url", "search": {"url": "url"}}
+    given["site_map"] = {"example.org": {"site": "Home", "country": "NO"}}
     env = environment(
         ANSIBLE_COLLECTIONS_PATH=cached("awx", _fetch_awx_collection),
         CONTROLLER_HOST="http://127.0.0.1:1",
-        CONTROLLER_OAUTH_TOKEN="x",
+        CONTROLLER_OAUTH_TOKEN="t0ken",
     )
     tasks = json.loads(json.dumps(setup["tasks"]).replace("'surveys/", f"'{AWX}/surveys/"))
     done = play(tasks, "-vvv", env=env, vars={**setup["vars"], **given}, vars_files=[str(AWX / "credential_types.yml")])
@@ -149,6 +150,11 @@ def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
         -3000:
     ]
     assert [one["msg"] for one in attempts if "Connection refused" not in one["msg"]] == []
+    arguments = {one["name"]: one for one in (attempt["invocation"]["module_args"] for attempt in attempts)}
+    on_hosts = ["apel_fixup", "close_black_hole", "deploy_watcher", "node_maintenance"]
+    assert [name for name, one in arguments.items() if one.get("become_enabled")] == on_hosts
+    answers = arguments["export_status every 10 minutes"]["extra_data"]
+    assert {name: yaml.safe_load(text) for name, text in answers.items()} == {"poolops_site_map": given["site_map"]}
 
 
 def test_ansible_builder(tmp_path):

@@ -14,7 +14,7 @@ from plugins.module_utils._search.names import CREDENTIALS
 from plugins.module_utils._search.options import SearchOptions
 from plugins.module_utils._search.server import Server
 
-from ..testbed.ansible import play, task
+from ..testbed.ansible import play, playbook, task
 from ..testbed.web import Issuer, front, reply, serving
 
 
@@ -118,3 +118,57 @@ def test_only_secrets_are_hidden(search, index, env):
     [result] = done.results
     assert (result["sites"][0]["site"], "s3cret" in done.output) == ("other", False)
     assert result["warnings"] == [f"Credentials go to {url} unencrypted; use https://."]
+
+
+def test_an_issuer_that_refuses_offline_access(search, backend):
+    issuer = Issuer("s3cret", lifetime=60, scopes=["search"])
+    refusal = {"error": "unauthorized_client", "error_description": "Service accounts are off"}
+    unwilling = front(
+        "", intercept=lambda request, _: reply(refusal, 400) if request.data or request.form else discovery(request)
+    )
+
+    def discovery(request):
+        return reply({"token_endpoint": f"{request.url_root}token", "jwks_uri": None})
+
+    with serving(issuer.application) as token_url, guarded(search, backend, issuer.accepts) as url:
+        form = {"grant_type": "client_credentials", "client_id": "exporter", "client_secret": "s3cret"}
+        refused = issuer.application.test_client().post("/token", data={**form, "scope": "offline_access"})
+        assert refused.json["error"] == "invalid_scope"
+        oauth = {"client_id": "exporter", "client_secret": "s3cret"}
+        connect(url, backend, token_url=token_url, **oauth)
+        with serving(unwilling) as other_url, pytest.raises(PoolOpsError) as error:
+            connect(url, backend, token_url=other_url.replace("://", "://user:hunter2@"), **oauth)
+    assert str(error.value) == f"token_url: no token from {other_url}: it answered 400: {' '.join(refusal.values())}"
+
+
+@pytest.mark.parametrize("backend", ["elasticsearch", "opensearch"])
+def test_elasticsearch_7_is_named(backend):
+    def server(request, _forward):
+        if "vnd.elasticsearch" in request.headers.get("Accept", ""):
+            return reply({"error": f"Accept header [{request.headers['Accept']}] is not supported"}, 406)
+        return reply({"version": {"number": "7.10.2"}, "tagline": "You Know, for Search"})
+
+    with serving(front("", intercept=server)) as url, pytest.raises(PoolOpsError) as error:
+        connect(url, backend)
+    assert ("is Elasticsearch 7.10.2, which is too old" in str(error.value), "set backend" in str(error.value)) == (
+        True,
+        False,
+    )
+
+
+def test_a_password_in_an_address_is_never_shown(env):
+    address = "https://zoe:hunter2@127.0.0.1:1"
+    oauth = {"client_id": "exporter", "client_secret": "s3cret"}
+    tasks = [
+        task("status_export", url=address),
+        task("status_export", url="127.0.0.1:1,https://zoe:hunter2,hunter2@127.0.0.1:1"),
+        task("status_export", url=["127.0.0.1:1", address], backend="mistyped"),
+        task("status_export", url="https://127.0.0.1:1/?key=hunter2"),
+        task("status_export", url="127.0.0.1:1", token_url=address.replace("https", "http"), **oauth),
+        task("status_export"),
+    ]
+    done = play(tasks, "-vvvv", env={**env, "POOLOPS_SEARCH_URL": address})
+    by_runbook = playbook("poolops.htcondor.export_status", "-vvvv", env=env, variables={"poolops_search_url": address})
+    assert [result["failed"] for result in done.results] == [True] * 6
+    for run in (done, by_runbook):
+        assert ("must not hold a password" in run.output, "hunter2" in run.output) == (True, False)

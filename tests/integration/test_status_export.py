@@ -5,9 +5,11 @@ from collections import defaultdict
 
 import pytest
 
+from ..testbed import modules
 from ..testbed.ansible import environment, play, task
 from ..testbed.event_log import events
 from ..testbed.pool import Pool
+from ..testbed.programs import condor_version
 from ..testbed.web import front, serving
 from .helpers import runbook
 
@@ -116,3 +118,25 @@ def test_claims_equal_the_event_log(search, index, number, backend):
     )
     assert (life["Name"], life["TotalSlotCpus"], life["resource"]) == ("slot1@ep1.pool.test", 16, None)
     assert longer["counts"]["new_runs"] == 5
+
+
+@pytest.mark.parametrize("number", [0, 1], ids=["epochs", "no epochs"])
+def test_a_run_that_is_retried_with_more_memory_is_evicted(search, index, number):
+    if condor_version() < (25, 1):
+        pytest.skip("these daemons have no retry_request_memory")
+    grow = """executable = /usr/bin/perl\narguments = "-e '$x = 1 x 150e6; sleep 60'"\nrequest_memory = 50"""
+    with Pool(config="MODIFY_REQUEST_EXPR_REQUESTMEMORY = RequestMemory") as pool:
+        at = {"schedd": pool.schedds[number]}
+
+        def categories(cluster):
+            options = {"url": search.url, "backend": search.backend, "index": index, "cursor_index": f"{index}_cursors"}
+            assert not modules.call("status_export", environment(pool), **options)["failed"]
+            runs = sorted(search.documents(f"{index}_runs").values(), key=lambda run: run["start"])
+            return [run["category"] for run in runs if run["job"].split("-")[-3] == str(cluster)]
+
+        # No slot has room for the first job's second request, and the second job outgrows that too.
+        waiting, held = (pool.submit(f"{grow}\nretry_request_memory = {size}", **at) for size in ("90 GB", "60 MB"))
+        pool.wait_until(waiting, "JobStatus == 1 && RequestMemory > 50 && RemoteHost is undefined", **at)
+        pool.wait_until(held, "JobStatus == 5 && RemoteHost is undefined", **at)
+        assert [event["Cluster"] for event in events(pool, at["schedd"]) if event["MyType"] == "JobHeldEvent"] == [held]
+        assert (categories(waiting), categories(held)) == (["evicted"], ["evicted", "removed"][number:])

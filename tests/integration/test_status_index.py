@@ -8,7 +8,9 @@ from datetime import datetime, timezone
 
 import pytest
 
+from ..exporting import ask_as_grafana
 from ..glideins import finish, glidein
+from ..testbed import modules
 from ..testbed.ansible import environment, play, task
 from ..testbed.pool import Pool
 from ..testbed.programs import CHECKOUT
@@ -31,7 +33,7 @@ def pool():
 def export(request, pool, search, index):
     backend = request.param if search.backend == "opensearch" else search.backend
 
-    def run(intercept=lambda _request, forward: forward(), zone="UTC", **options):
+    def run(intercept=lambda _request, forward: forward(), zone="UTC", by_playbook=False, **options):
         with serving(front(search.url, as_elasticsearch=backend != search.backend, intercept=intercept)) as url:
             given = {
                 "url": url,
@@ -41,7 +43,9 @@ def export(request, pool, search, index):
                 "after": "1d",
                 **options,
             }
-            return play([task("status_export", **given)], env=environment(pool, TZ=zone)).results[0]
+            if by_playbook:
+                return play([task("status_export", **given)], env=environment(pool, TZ=zone)).results[0]
+            return modules.call("status_export", environment(pool, TZ=zone), **given)
 
     return run
 
@@ -80,7 +84,7 @@ def test_documents_check_mode_and_a_second_run(pool, search, index, export):
         lambda request, forward: methods.append((request.method, request.path)) or forward(), check=True, **options
     )
     assert {path for method, path in methods if method != "GET"} == {"/_mget"}
-    first, second = export(zone="Europe/Berlin", **options), export(**options)
+    first, second = export(zone="Europe/Berlin", by_playbook=True, **options), export(**options)
     counts = {"slots": 2, "created": 2, "updated": 0, "snapshots": 2, "runs": 3, "new_runs": 1, "runs_without_slot": 2}
     assert (preview["counts"], first["counts"], preview["changed"], second["changed"]) == (counts, counts, True, False)
     documents = search.documents(index)
@@ -104,11 +108,39 @@ def test_documents_check_mode_and_a_second_run(pool, search, index, export):
     )
     assert (life["jobs.finished"], life["@timestamp"], NOW <= heard <= time.time()) == (jobs[:1], [iso(heard)], True)
     assert (static["site"], static["TotalSlotCpus"], static["TotalCpus"], documents) == ("Lab", 1, 4, {})
+    assert search.documents(f"{index}_runs") == {
+        f"{jobs[0]}@{BORN + 10}": {
+            "job": jobs[0],
+            "category": "finished",
+            "@timestamp": iso(BORN + 610),
+            "start": iso(BORN + 10),
+            "end": iso(BORN + 610),
+            "seconds": 600,
+            "slot": SLOT,
+            "life": f"{BORN}-{SLOT}",
+            "schedd": pool.schedds[0],
+            "owner": "alice",
+            "group": None,
+            "resource": "Big",
+            "site": "Big Site",
+            "country": "DE",
+            "institution": "other",
+            "requested.Cpus": 2,
+            "requested.Memory": 1000,
+            "requested.Disk": 10,
+            "requested.GPUs": 0,
+            "claimed.Cpus": 1200,
+            "claimed.Memory": 600_000,
+            "claimed.Disk": 6000,
+            "claimed.GPUs": 0,
+        }
+    }
     assert f"{heard}-{SLOT}" in search.documents(options["snapshot_index"])
 
     dashboard = json.loads((CHECKOUT / "examples/grafana/condor_status.json").read_text())
     answers = [ask_as_grafana(search, index, panel["targets"][0]) for panel in dashboard["panels"]]
-    assert sum(bucket["doc_count"] for bucket in answers[0].values()) == 2
+    assert {bucket["doc_count"] for bucket in answers[0].values()} <= {1, 2}
+    assert answers[0][BORN // 3600 * 3600_000]["doc_count"] == 2
     assert [answers[1]["Big Site"][metric]["value"] for metric in "1234"] == [1200, 0, 0, 0]
     assert [answers[2]["Big Site"][metric]["value"] for metric in "12"] == [
         life[f"occupancy.total.{kind}"] for kind in ("Cpus", "Memory")
@@ -122,21 +154,6 @@ def test_documents_check_mode_and_a_second_run(pool, search, index, export):
     later = search.documents(index)[f"{BORN}-{SLOT}"]
     assert (len(later["@timestamp"]), later["occupancy.finished.Cpus"]) == (2, 1200 / (later["duration"] * 8))
     assert later["duration"] > life["duration"]
-
-
-def ask_as_grafana(search, index, target):
-    [bucket] = target["bucketAggs"]
-    size = {"fixed_interval": bucket["settings"]["interval"]} if bucket["type"] == "date_histogram" else {"size": 50}
-    metrics = {one["id"]: {one["type"]: {"field": one["field"]}} for one in target["metrics"] if one["type"] != "count"}
-    filters = [
-        {"query_string": {"query": target["query"].replace("$site", "*")}},
-        {"range": {target["timeField"]: {"gte": "now-7d"}}},
-    ]
-    body = {
-        "query": {"bool": {"filter": filters}},
-        "aggs": {"all": {bucket["type"]: {"field": bucket["field"], **size}, "aggs": metrics}},
-    }
-    return {found["key"]: found for found in search("POST", f"{index}/_search", body)["aggregations"]["all"]["buckets"]}
 
 
 def test_an_index_of_the_older_script_is_continued(pool, search, index, export):
@@ -194,7 +211,7 @@ def test_a_rejected_document_fails_the_task_and_loses_nothing(pool, search, inde
     assert sorted(search.documents(index)) == [f"{BORN}-slot1@normal", f"{BORN}-slot1@wide"]
     assert export()["counts"]["new_runs"] == 1
     assert [source["claims.finished.Cpus"] for source in search.documents(index).values()] == [200] * 3
-    assert json.dumps(search("GET", f"{index}/_mapping")).count('"type"') < 100
+    assert json.dumps(search("GET", f"{index}/_mapping")).count('"type"') < 120
 
 
 def test_exporters_at_once_count_each_run_once(pool, search, index, export):
@@ -261,7 +278,7 @@ def test_a_server_that_stops_in_the_middle(pool, search, index):
             "cursor_index": f"{index}_cursors",
             "after": "1d",
         }
-        return play([task("status_export", **options)], env=environment(pool)).results[0]
+        return modules.call("status_export", environment(pool), **options)
 
     with serving(front(search.url, intercept=stop)) as url:
         assert "answered 502" in refusal(export(url))

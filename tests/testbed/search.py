@@ -8,6 +8,7 @@ import signal
 import subprocess
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 from .pool import free_ports, wait_for
 from .programs import TestbedError, Throwaway, conda_environment, ends_with_us, unprivileged
@@ -136,6 +137,11 @@ class OpenSearch(Client, Throwaway):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
             self._process = None
+
+    def cpu_seconds(self):
+        """Its own statistics are up to a second old."""
+        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def _is_up(self):
         if self._process.poll() is not None:

@@ -78,9 +78,12 @@ def front(url, *, as_elasticsearch=False, intercept=lambda _request, forward: fo
 
 
 class Issuer:
-    """OAuth2 client credentials by Authlib. `tokens` has the time at which each one expires."""
+    """OAuth2 client credentials by Authlib. `tokens` has the time at which each one expires.
 
-    def __init__(self, secret, lifetime):
+    With `scopes`, it refuses a request for any other.
+    """
+
+    def __init__(self, secret, lifetime, scopes=None):
         self.tokens = {}
         self.application = Flask(__name__)
         self.application.config["OAUTH2_ACCESS_TOKEN_GENERATOR"] = lambda **_: secrets.token_hex()
@@ -88,7 +91,7 @@ class Issuer:
         class Exporter(ClientMixin):
             check_client_secret = staticmethod(secret.__eq__)
             check_endpoint_auth_method = check_grant_type = staticmethod(lambda *_: True)
-            get_allowed_scope = staticmethod(lambda scope: scope)
+            get_allowed_scope = staticmethod(lambda scope: scope or "")
 
         class Grant(grants.ClientCredentialsGrant):
             TOKEN_ENDPOINT_AUTH_METHODS = ("client_secret_post",)
@@ -97,6 +100,7 @@ class Issuer:
             self.tokens[token["access_token"]] = time.time() + lifetime
 
         server = AuthorizationServer(self.application, {"exporter": Exporter()}.get, save)
+        server.scopes_supported = scopes
         server.register_grant(Grant)
         self.application.post("/token")(lambda: server.create_token_response())  # noqa: PLW0108
 

@@ -1,12 +1,23 @@
+import json
+from itertools import pairwise
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from plugins.module_utils._jobs.ids import JobId
 from plugins.module_utils._jobs.job import Job
 from plugins.module_utils._recovery.marks import Attempt, begun
-from plugins.module_utils._status.life import MAX_TIMESTAMPS, counted_runs, epoch, updated
+from plugins.module_utils._status import ledger as ledger_module
+from plugins.module_utils._status.dates import MAX_TIMESTAMPS, epoch
+from plugins.module_utils._status.ledger import DAY, Ledger
+from plugins.module_utils._status.life import Life
+from plugins.module_utils._status.requeues import runs_of_epochs
 from plugins.module_utils._status.runs import NAMES, Run, from_job, parent_slot
 from plugins.module_utils._status.slots import Heartbeat
 from plugins.module_utils._times import iso_time
+
+from ..testbed.programs import CHECKOUT
 
 T = 1_800_000_000
 RAN = {
@@ -34,6 +45,7 @@ EXITED = {"NumJobCompletions": 1, "ExitCode": 0, "ExitBySignal": False}
         ({"JobStatus": 3, **VACATED, "EnteredCurrentStatus": T + 33}, "evicted"),
         ({"JobStatus": 5, **VACATED, "VacateReasonCode": 0, "EnteredCurrentStatus": T + 11}, "removed"),
         ({"JobStatus": 1, **VACATED, "VacateReasonCode": 21}, "removed"),
+        ({"JobStatus": 1, **EXITED, "LastVacateTime": T - 1, "VacateReasonCode": 21}, "removed"),
         ({"JobStatus": 1, **VACATED, "VacateReasonCode": 13, "VacateReasonSubCode": -1003}, "evicted"),
         ({"JobStatus": 3, **VACATED, "VacateReasonCode": 1023}, "removed"),
         ({"JobStatus": 5, **VACATED, "VacateReasonCode": None, "EnteredCurrentStatus": T + 11}, "removed"),
@@ -61,20 +73,80 @@ def test_parent_slots():
     assert [parent_slot(name) for name in names] == ["slot1@123@h", *names[1:]]
 
 
+def heard_at(source, heard):
+    fields = {"DaemonStartTime": iso_time(T), "LastHeardFrom": iso_time(heard), "duration": heard - T}
+    life = Life(source)
+    life.hear(Heartbeat("slot", T, heard, fields, {}))
+    return life.source()
+
+
 def test_the_times_of_a_long_life_stay_few_and_cover_it():
     source = {}
-    for heard in range(T, T + 2000 * 600, 600):
-        fields = {"DaemonStartTime": iso_time(T), "LastHeardFrom": iso_time(heard), "duration": heard - T}
-        source, _ = updated(source, Heartbeat("slot", T, heard, fields), [], T)
+    for heard in range(T, T + 30 * DAY, 1200):
+        source = heard_at(source, heard)
     times = [epoch(time) for time in source["@timestamp"]]
     assert (len(times) <= MAX_TIMESTAMPS, times[0], times[-1]) == (True, T, heard)
-    assert max(after - before for before, after in zip(times, times[1:], strict=False)) <= 16 * 600  # noqa: RUF007
-    late, _ = updated(source, Heartbeat("slot", T, T + 5, {"LastHeardFrom": iso_time(T + 5), "duration": 5}), [], T)
-    assert late == source
+    assert max(after - before for before, after in pairwise(times)) <= 6 * 3600
+    assert {time // 3600 for time in times} >= set(range((heard - 7 * DAY) // 3600, heard // 3600))
+    assert heard_at(source, T + 5) == source
 
 
-def test_what_version_1_stored_is_still_understood():
-    assert counted_runs({"poolops.v": 1, "runs.failed": [f"ap-1-0-5@{T}"]}) == {Run("ap-1-0-5", T, T, "", "", ()).key}
+@given(st.lists(st.lists(st.tuples(st.integers(0, 20 * DAY), st.integers(0, 3 * DAY)), max_size=9), max_size=6))
+def test_a_ledger_never_takes_a_counted_run_for_new(batches):
+    counted, ledger = [], Ledger()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ledger_module, "MAX_RECENT", 3)
+        patch.setattr(ledger_module, "MAX_PERIODS", 4)
+        for batch in batches:
+            runs = [
+                Run(f"job {len(counted) + n}", T + start, T + start + seconds, "", "", ())
+                for n, (start, seconds) in enumerate(batch)
+            ]
+            ledger.enter((run.key, run.start, run.end) for run in runs)
+            ledger = Ledger.from_stored(json.loads(json.dumps(ledger.to_stored())))
+            counted += runs
+    assert (len(ledger.recent) <= 3, len(ledger.periods) <= 4) == (True, True)
+    for run in (run for run in counted if run.key not in ledger.named()):
+        period = ledger.period_that_may_hide(run)
+        assert period.runs == sum(period.holds(other.start) for other in counted)
+        assert not ledger.ended_since_it_forgot(run._replace(end=run.end + 60))
+
+
+@pytest.mark.parametrize(
+    ("following", "category"),
+    [
+        ({"JobStatus": 1}, "evicted"),
+        ({"JobStatus": 5, "NumHolds": 1, "HoldReasonCode": 21}, "removed"),
+        ({"JobStatus": 5, "NumHolds": 1, "HoldReasonCode": 1}, "evicted"),
+        ({**AGAIN, "NumHolds": 1, "LastHoldReasonCode": 21}, "removed"),
+        ({**AGAIN, "TransformOnEvict": None, "JobCoolDownExpiration": T + 19}, "evicted"),
+    ],
+)
+def test_a_later_ad_tells_whether_a_hold_followed(following, category):
+    ended = {**dict.fromkeys(NAMES), **RAN, **VACATED, "VacateReasonCode": 21}
+    record = {**ended, "JobStatus": 2, "RemoteHost": "slot1_3@h", "EpochWriteDate": T + 12}
+    job = {**ended, "TransformOnEvict": "RequestMemory", **following}
+    [run] = runs_of_epochs(None, [record], [job], "true")
+    assert run.category == from_job(job).category == category
+
+
+def test_the_dashboards_differ_only_in_their_data_source():
+    elastic, opensearch = (
+        json.loads((CHECKOUT / f"examples/grafana/condor_status{suffix}.json").read_text())
+        for suffix in ("", "_opensearch")
+    )
+    expected = json.loads(json.dumps(elastic).replace('"elasticsearch"', '"grafana-opensearch-datasource"'))
+    for panel in expected["panels"]:
+        panel["targets"][0]["queryType"] = "lucene"
+    assert opensearch == {
+        **expected,
+        "uid": f"{elastic['uid']}-opensearch",
+        "title": f"{elastic['title']} (OpenSearch)",
+    }
+    assert opensearch["templating"]["list"][0]["query"] == "grafana-opensearch-datasource"
+
+
+def test_a_mark_of_version_1_is_still_understood():
     mark = {"v": 1, "task": "0123456789ab", "attempt": 2, "holds": 1, "at": T, "raised": {"RequestMemory": 400}}
     values = {"JobStatus": 5, "NumHolds": 1, "EnteredCurrentStatus": T, "PoolopsResubmit": mark}
     assert begun(Job("ap", JobId(1, 0), values, {}, 0)) == Attempt(2, {"RequestMemory": 400})

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 
+from ansible.module_utils.basic import _load_params
 from ansible.module_utils.errors import AnsibleFallbackNotFound
 
 from .._search.names import BACKENDS, CREDENTIALS, SECRETS
 from .specs import AS_GIVEN, NAMES, Spec
+
+_ADDRESSES = ("url", "token_url")
+# user:password@host, a query such as ?key=..., or what a password with a # in it leaves
+_MAY_BE_SECRET = re.compile("[@?#]")
 
 
 def _filled_variable(name: str) -> str:
@@ -32,9 +38,20 @@ SEARCH: Spec = {
 EXPORT: Spec = {
     "index": {"type": "str", "default": "condor_status"},
     "snapshot_index": {"type": "str"},
+    "run_index": {"type": "str"},
     "cursor_index": {"type": "str", "default": "poolops_cursors"},
     "after": {**AS_GIVEN, "default": "1h"},
     "ignore_evictions_under": {**AS_GIVEN, "default": 0},
     "extra_attributes": NAMES,
     "site_map": {"type": "dict"},
 }
+
+
+def hiding_secrets_in_addresses(spec: Spec) -> Spec:
+    """Ansible shows a task's arguments at -vvv, also those that are refused. Messages need to name other addresses."""
+    given = _load_params()
+    addresses = {name: [given.get(name), os.environ.get(f"POOLOPS_SEARCH_{name.upper()}")] for name in _ADDRESSES}
+    secret = {name for name, values in addresses.items() if _MAY_BE_SECRET.search(str(values))}
+    # Ansible would split a list at a password's commas, and then not know the pieces for secrets.
+    hidden = {name: {"type": "raw" if name == "url" else "str", "no_log": True} for name in secret}
+    return {**spec, **{name: {**argument, "fallback": spec[name]["fallback"]} for name, argument in hidden.items()}}

@@ -55,6 +55,7 @@ def _fetch(auth: Any, options: SearchOptions) -> str:
 
     send = requests.Session.request
     troubles: list[str] = []
+    refusals: list[tuple[str, str]] = []
 
     def request(session: requests.Session, method: str, url: str, **more: Any) -> requests.Response:
         verify = options.validate_certs and (options.ca_cert or True)
@@ -63,6 +64,7 @@ def _fetch(auth: Any, options: SearchOptions) -> str:
             form = more.get("data") or {}
             if "scope" in form and 400 <= response.status_code < 500 and _refusal(response)[0] != "invalid_client":
                 # rest_tools always asks for offline_access, which many issuers refuse and which we do not need.
+                refusals.append(_refusal(response))
                 unscoped = {name: value for name, value in form.items() if name != "scope"}
                 response = send(session, method, url, **{**more, "verify": verify, "data": unscoped})
         except requests.RequestException as error:
@@ -75,6 +77,8 @@ def _fetch(auth: Any, options: SearchOptions) -> str:
             hint = (
                 "; check client_id and client_secret" if code == "invalid_client" or response.status_code == 401 else ""
             )
+            if refusals and (code == "invalid_scope" or refusals[0] != (code, description)):
+                hint += f"; that was without a scope, and for offline_access it answered {refusals[0][0]}"
             troubles.append(f"it answered {response.status_code}: {' '.join(f'{code} {description}'.split())}{hint}")
         return response
 

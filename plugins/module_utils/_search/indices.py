@@ -131,7 +131,7 @@ def complete(server: Server, name: str, layout: Layout) -> tuple[Index, bool]:
         )
     except SearchError as error:
         # A role that could write to this index before a release added fields still can. They are only not indexed.
-        if error.status == 403 and layout.append_only and not is_blank and not unmapped.keys() & layout.extra.keys():
+        if error.status == 403 and not (layout.all_mapped or is_blank or unmapped.keys() & layout.extra.keys()):
             return index, is_new
         raise
     return _existing(server, name), True

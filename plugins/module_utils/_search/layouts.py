@@ -15,13 +15,15 @@ class Layout:
     """The kind of each field that is indexed; see `_field`. `extra` are fields that the user chose.
 
     `version` is that of the stored format. Documents of an `append_only` index are created and never changed, so a
-    rollover alias or a data stream can hold them.
+    rollover alias or a data stream can hold them. Unless we need `all_mapped`, an index that lacks some fields serves
+    also where the role may not add them.
     """
 
     version: int
     fields: Mapping[str, str]
     extra: Mapping[str, str] = field(default_factory=dict)
     append_only: bool = True
+    all_mapped: bool = False
 
     def time_field(self) -> str | None:
         dates = [name for name, kind in self.fields.items() if kind == "date"]

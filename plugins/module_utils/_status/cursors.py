@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from .._errors import PoolOpsError
@@ -11,8 +11,12 @@ from .._search.documents import Address, Document, get, write
 from .._search.indices import Layout
 from .._search.server import Server
 
-VERSION = 1
-LAYOUT = Layout(1, {"index": "keyword", "schedd": "keyword"}, append_only=False)
+VERSION = 2
+LAYOUT = Layout(
+    VERSION,
+    {"index": "keyword", "schedd": "keyword", "v": "number", "migrated": "boolean", "cursor": "unindexed"},
+    append_only=False,
+)
 # The time alone is worth a write only now and then.
 _STALE = 600
 
@@ -38,7 +42,7 @@ class Cursors:
         if document is None:
             return None
         try:
-            if document.source["v"] == VERSION:
+            if document.source["v"] in (1, VERSION):
                 return Cursor(**document.source["cursor"])
         except (KeyError, TypeError):
             pass
@@ -47,16 +51,24 @@ class Cursors:
             "Upgrade, or delete it and set after to the time since the last export."
         )
 
-    def move(self, cursors: Mapping[str, Cursor]) -> dict[Address, str]:
+    def is_migrated(self) -> bool:
+        """Whether some export has searched the whole status index and left no document of version 1."""
+        return any(document.source.get("migrated") for document in self._stored.values())
+
+    def move(self, cursors: Mapping[str, Cursor], migrated: bool) -> dict[Address, str]:
         """What was rejected. A conflict is no trouble: the other exporter has stored its runs too."""
-        documents = []
+        documents = {}
         for schedd, new in cursors.items():
             old, address = self.of(schedd), self._addresses[schedd]
+            stored = self._stored.get(address) or Document(address, {})
             if (
                 old is None
                 or new.time - old.time > _STALE
-                or Cursor(new.floor, old.time, new.history, new.epochs) != old
+                or replace(new, time=old.time) != old
+                or stored.source.get("migrated") != migrated
             ):
-                source = {"v": VERSION, "index": self._status_index, "schedd": schedd, "cursor": asdict(new)}
-                documents.append(Document(address, source, self._stored[address].version if old else None))
-        return write(self._server, documents).rejected
+                source = {"v": VERSION, "index": self._status_index, "schedd": schedd, "migrated": migrated}
+                documents[address] = replace(stored, source={**source, "cursor": asdict(new)})
+        written = write(self._server, documents.values())
+        self._stored.update({at: replace(documents[at], version=version) for at, version in written.stored.items()})
+        return written.rejected

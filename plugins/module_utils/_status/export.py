@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from .._errors import InputError, PartialError, PoolOpsError, option
+from .._errors import PartialError, PoolOpsError, option
 from .._mode import Mode
 from .._pool.pool import Pool
 from .._rows import Row
-from .._search.documents import Address, Document, get, write
-from .._search.indices import Layout, inspect, prepare
-from .._search.options import SearchOptions, index_name
+from .._search.documents import Address, Document, write
+from .._search.indices import Index
+from .._search.options import SearchOptions
+from .._search.searching import existing_ids
 from .._search.server import Server
-from .._times import duration
-from . import cursors, life, slots
+from .._times import duration, iso_time
+from .assigning import Assignment, Change, assign, find_lives, find_unfinished
 from .cursors import Cursor, Cursors
-from .harvest import Harvest, harvest
-from .lives import Outcome, assign, store
-from .runs import CATEGORIES, EVICTED
-from .slots import Heartbeat, SlotOptions
+from .harvest import harvest
+from .ledger import DAY
+from .lives import Lives
+from .outcome import Outcome
+from .run_index import RunIndex
+from .runs import EVICTED, Run
+from .slots import Heartbeat, SlotOptions, located
+from .targets import Targets
 
-_INDICES = ("index", "snapshot_index", "cursor_index")
 _MAX_LISTED = 100
 
 
@@ -44,14 +48,6 @@ def export_status(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
 class Export:
     def __init__(self, pool: Pool, options: Mapping[str, Any], check: bool) -> None:
         self._pool, self._check = pool, check
-        for name in _INDICES:
-            with option(name):
-                if (
-                    options[name] is not None
-                    and [options[other] for other in _INDICES].count(index_name(options[name])) > 1
-                ):
-                    raise InputError("each of index, snapshot_index and cursor_index must be an index of its own")
-        self._index, self._snapshot_index, self._cursor_index = (options[name] for name in _INDICES)
         self._now = int(time.time())
         with option("after"):
             self._since = max(1, self._now - duration(options["after"]))
@@ -61,102 +57,135 @@ class Export:
         search = SearchOptions.from_options(options, pool.options.timeout)
         pool.warnings += search.warnings()
         self._server = Server(search)
+        self._targets = Targets(self._server, options, check)
         self.outcome = Outcome()
-        self._prepared = False
-        self._seen: list[Row] = []
         self._counts = dict.fromkeys(("slots", "snapshots", "runs", "runs_without_slot"), 0)
         self._truncated: list[str] = []
 
     def run(self) -> None:
-        pool, server = self._pool, self._server
+        pool, server, targets = self._pool, self._server, self._targets
         server.check_backend()
+        exists = targets.survey()
         schedds = pool.schedds()
-        exists = inspect(server, self._index) is not None
-        places = Cursors(server, self._cursor_index, self._index, [schedd.name for schedd in schedds])
+        cursors = Cursors(server, targets.cursors, targets.status, [schedd.name for schedd in schedds])
         # An index that was deleted is filled again from `after`.
-        starts = {s.name: (places.of(s.name) if exists else None) or Cursor(self._since, self._since) for s in schedds}
+        kept = {schedd.name: cursors.of(schedd.name) if exists else None for schedd in schedds}
+        starts = {name: cursor or Cursor(self._since, self._since) for name, cursor in kept.items()}
         harvests = pool.attempt(schedds, lambda schedd: harvest(pool.connect(schedd), starts[schedd.name], self._now))
         # After the runs, so that the slot of each has had its chance to reach a collector
         heartbeats = self._slots.read(pool, self._since)
-        self._prepare(heartbeats)
-        unsettled = self._store(exists, heartbeats, harvests)
-        if self._snapshot_index:
-            self._store_snapshots(heartbeats)
+        runs = [run for found in harvests.values() for run in found.runs if self._is_wanted(run)]
+        self._counts.update(slots=len(heartbeats), runs=len(runs))
+
+        run_index = RunIndex(server, targets.runs, targets.prepare_runs(), self._check)
+        targets.prepare_cursors()
+        migrated = cursors.is_migrated() or not exists
+        # If this export is cut short, `after` must not slide past the runs that it has read.
+        self._move(cursors, {name: starts[name] for name, cursor in kept.items() if cursor is None}, migrated)
+        index = targets.prepare_status(self._slots.extra_fields(heartbeats))
+        lives = Lives(server, targets.status, run_index, self._check, self.outcome)
+        if index and exists:
+            migrated = self._finish_earlier_work(index, lives, thorough=not migrated)
+        self._store(index, lives, heartbeats, runs)
+        if targets.snapshots:
+            self._store_snapshots(targets.snapshots, heartbeats)
+
         for name, found in harvests.items():
             self._truncated += [name] if found.gaps else []
             pool.warnings += [f"Runs of {name} may be missing: {gap}." for gap in found.gaps]
-        if not self._check:
-            # One that is held back is stored too, or `after` would slide past its runs.
-            moved = {
-                name: harvests[name].cursor if name in harvests.keys() - unsettled else starts[name] for name in starts
-            }
-            self.outcome.rejected.update(places.move(moved))
+        self._warn_of_unverifiable_runs()
+        settled = harvests.keys() - {run.schedd for run in self.outcome.postponed}
+        self._move(
+            cursors, {name: harvests[name].cursor if name in settled else starts[name] for name in starts}, migrated
+        )
 
     def result(self) -> Row:
         outcome = self.outcome
         rejected = [{"index": at.index, "id": at.id, "reason": why} for at, why in sorted(outcome.rejected.items())]
+        written = outcome.has_written or outcome.migrated or self._counts["snapshots"]
         return {
-            "changed": bool(self._prepared or outcome.created or outcome.updated or self._counts["snapshots"]),
+            "changed": bool(self._targets.changed or written),
             "counts": {
                 **self._counts,
-                "created": outcome.created,
-                "updated": outcome.updated,
-                "new_runs": outcome.claimed,
+                "created": len(outcome.created),
+                "updated": len(outcome.updated - outcome.created),
+                "new_runs": outcome.new_runs,
             },
-            "sites": _by_site(self._seen),
+            "migrated": len(outcome.migrated),
+            "unverifiable_runs": len(outcome.unverifiable),
+            "sites": outcome.by_site(),
             "truncated": self._truncated,
             "rejected": rejected[:_MAX_LISTED],
         }
 
-    def _prepare(self, heartbeats: Sequence[Heartbeat]) -> None:
-        extra = self._slots.extra_fields(heartbeats)
-        layouts = [Layout(1, life.FIELDS, extra, append_only=False), Layout(1, slots.FIELDS, extra), cursors.LAYOUT]
-        for index, layout in zip((self._index, self._snapshot_index, self._cursor_index), layouts):
-            self._prepared |= bool(index) and prepare(self._server, index, layout, check=self._check)
+    def _is_wanted(self, run: Run) -> bool:
+        return run.category != EVICTED or run.end - run.start >= self._shortest
 
-    def _store(self, exists: bool, heartbeats: Sequence[Heartbeat], harvests: Mapping[str, Harvest]) -> set[str]:
-        """The schedds whose runs must be read again."""
-        runs = {
-            run: name
-            for name, found in harvests.items()
-            for run in found.runs
-            if run.category != EVICTED or run.end - run.start >= self._shortest
-        }
-        changes, homeless = assign(self._server, self._index, exists, heartbeats, list(runs))
-        self._counts.update(slots=len(heartbeats), runs=len(runs), runs_without_slot=len(homeless))
-        store(self._server, changes, self._check, self._seen, self.outcome)
-        unstored = [run for address in self.outcome.rejected for run in changes[address].runs]
+    def _move(self, cursors: Cursors, places: Mapping[str, Cursor], migrated: bool) -> None:
+        if not self._check:
+            self.outcome.rejected.update(cursors.move(places, migrated))
+
+    def _finish_earlier_work(self, index: Index, lives: Lives, thorough: bool) -> bool:
+        """Whether no document of version 1 is left."""
+        outdated, pending = find_unfinished(self._server, index, thorough)
+        lives.migrate(outdated)
+        lives.store({one: Change() for one in pending})
+        return not any(Address(index.name, one) in self.outcome.rejected for one in outdated)
+
+    def _store(self, index: Index | None, lives: Lives, heartbeats: Sequence[Heartbeat], runs: Sequence[Run]) -> None:
+        """Two exports must not count a run in two lives of its slot, although only one of them has seen the restart.
+
+        So a new life is stored before we look for the slot's other lives, and then at least one export finds both.
+        That one closes the earlier life to later runs before it reads which runs are counted there.
+        """
+        # A collector may still have the ad of a life that was replaced a while ago.
+        since = min([self._now - DAY, *(run.start for run in runs)])
+        busy = {run.slot for run in runs}
+        known = find_lives(self._server, index, [*busy, *(beat.name for beat in heartbeats)], since)
+        plan = assign(known, heartbeats, runs)
+        if not self._check:
+            new = {one: plan.changes[one] for one in plan.unstored}
+            names = {one: beat.name for one, change in new.items() if (beat := change.heartbeat) and beat.name in busy}
+            if names:
+                lives.store({one: replace(new[one], runs=[], neighbours=[]) for one in names})
+                plan = assign({**known, **find_lives(self._server, index, names.values(), since)}, heartbeats, runs)
+            self._close_replaced_lives(lives, plan)
+        self._counts["runs_without_slot"] = len(plan.runs_without_slot)
+        lives.store(plan.changes)
         # The slot of a run may be known only to the collector that did not answer.
-        blind = any(name in self._pool.not_contacted for name in self._pool.collector_names)
-        return {runs[run] for run in (*unstored, *(homeless if blind else []))}
+        if any(name in self._pool.not_contacted for name in self._pool.collector_names):
+            self.outcome.postponed.update(plan.runs_without_slot)
 
-    def _store_snapshots(self, heartbeats: Sequence[Heartbeat]) -> None:
+    def _close_replaced_lives(self, lives: Lives, plan: Assignment) -> None:
+        lives.store({one: Change(replaced=restart) for one, restart in plan.restarts.items()})
+        still_open = {one for one in plan.restarts if Address(self._targets.status, one) in self.outcome.rejected}
+        for change in plan.changes.values():
+            if still_open.intersection(change.neighbours):
+                self.outcome.postponed.update(change.runs)
+                change.runs = []
+
+    def _store_snapshots(self, name: str, heartbeats: Sequence[Heartbeat]) -> None:
+        index = self._targets.prepare_snapshots(name, self._slots.extra_fields(heartbeats))
         sources = {
-            Address(self._snapshot_index, f"{beat.heard}-{beat.name}"): {
+            f"{beat.heard}-{beat.name}": {
                 **beat.fields,
+                **located(self.outcome.places.get((beat.name, beat.started), {}), beat.place),
                 "@timestamp": beat.fields["LastHeardFrom"],
             }
             for beat in heartbeats
         }
         if self._check:
-            self._counts["snapshots"] = len(sources) - len(get(self._server, sources))
+            stored = existing_ids(self._server, index.searched, sources) if index else set()
+            self._counts["snapshots"] = len(sources) - len(stored)
         else:
-            written = write(self._server, (Document(*item) for item in sources.items()), refresh=True)
+            documents = (Document(Address(name, one), source) for one, source in sources.items())
+            written = write(self._server, documents, refresh=True)
             self._counts["snapshots"] = len(written.stored)
             self.outcome.rejected.update(written.rejected)
 
-
-def _by_site(sources: Iterable[Row]) -> list[Row]:
-    by_site = defaultdict(list)
-    for source in sources:
-        by_site[str(source.get("site") or "other")].append(source)
-    rows = []
-    for site, lives in sorted(by_site.items()):
-        offered = sum(source["duration"] * life.share(source, "Cpus") for source in lives)
-        claims = {category: sum(source[f"claims.{category}.Cpus"] for source in lives) for category in CATEGORIES}
-        shares = {
-            key: round(claim / offered, 4) if offered else None
-            for key, claim in {**claims, "total": sum(claims.values())}.items()
-        }
-        rows.append({"site": site, "slots": len(lives), "cpu_hours": round(offered / 3600, 2), **shares})
-    return rows
+    def _warn_of_unverifiable_runs(self) -> None:
+        if runs := self.outcome.unverifiable:
+            self._pool.warnings.append(
+                f"{len(runs)} runs, of which the last ended at {iso_time(max(run.end for run in runs))}, were taken as "
+                f"counted already. They cannot be checked: {self._targets.runs} no longer has all runs of their days."
+            )

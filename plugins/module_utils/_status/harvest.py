@@ -14,7 +14,8 @@ from .._classad.values import present
 from .._jobs.history import read_history
 from .._pool.schedd import Schedd
 from .cursors import Cursor
-from .runs import NAMES, Run, from_epoch, from_job
+from .requeues import runs_of_epochs
+from .runs import NAMES, Run, from_job
 
 # For shadows that linger and clocks that differ. Reading a run again does no harm.
 _OVERLAP = 3600
@@ -37,18 +38,20 @@ def harvest(schedd: Schedd, cursor: Cursor, now: int) -> Harvest:
     since = max(cursor.floor, cursor.time - _OVERLAP)
     # In this order, a job that leaves the queue meanwhile is not missed, and the best source has the last word.
     recent = f"{_RAN} && (EnteredCurrentStatus >= {since} || LastVacateTime >= {since})"
-    runs = [from_job(present(ad, NAMES)) for ad in schedd.query(recent, NAMES)]
+    records = {"queue": [present(ad, NAMES) for ad in schedd.query(recent, NAMES)], "history": [], "epochs": []}
     places: dict[str, Place | None] = dict.fromkeys(_MARKS)
     gaps = []
-    for kind, setting, convert in (("history", "HISTORY", from_job), ("epochs", "JOB_EPOCH_HISTORY", from_epoch)):
+    for kind, setting in (("history", "HISTORY"), ("epochs", "JOB_EPOCH_HISTORY")):
         if schedd.setting(setting) is None:
             gaps += ["it keeps no history"] if kind == "history" else []
             continue
         ads, places[kind], complete = _new_records(schedd, kind, getattr(cursor, kind), since)
-        runs += [convert(present(ad, NAMES)) for ad in ads]
+        records[kind] = [present(ad, NAMES) for ad in ads]
         if not complete:
             gaps.append(f"its {setting} was rotated away or is longer than HISTORY_HELPER_MAX_HISTORY")
-    distinct = {run.key: run for run in runs if run and run.end >= cursor.floor}
+    jobs = [*records["queue"], *records["history"]]
+    runs = [*map(from_job, jobs), *runs_of_epochs(schedd, records["epochs"], jobs, recent)]
+    distinct = {run.key: run._replace(schedd=schedd.name) for run in runs if run and run.end >= cursor.floor}
     return Harvest(list(distinct.values()), Cursor(cursor.floor, now, places["history"], places["epochs"]), gaps)
 
 

@@ -2,116 +2,109 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Sequence
+from typing import Any
 
-from .._errors import InputError
 from .._rows import Row
-from .._times import moment
-from .runs import CATEGORIES, EVICTED, FAILED, FINISHED, RESOURCES, STOPPED, Run, amount
+from .._times import iso_time
+from .dates import epoch, thinned
+from .ledger import Ledger
+from .runs import CATEGORIES, RESOURCES, Run, amount
 from .slots import FIELDS as SLOT_FIELDS
-from .slots import Heartbeat
+from .slots import Heartbeat, located
 
-VERSION = 1
-MAX_TIMESTAMPS = 500
+VERSION = 2
+MAX_JOBS = 100
 _CLAIMS = {category: [f"claims.{category}.{name}" for name in RESOURCES] for category in CATEGORIES}
 FIELDS = {
     **SLOT_FIELDS,
     **{key: "number" for keys in _CLAIMS.values() for key in keys},
     **{f"occupancy.{category}.{name}": "number" for category in (*CATEGORIES, "total") for name in RESOURCES},
     **{f"jobs.{category}": "keyword" for category in CATEGORIES},
+    **{f"poolops.runs.{category}": "number" for category in CATEGORIES},
+    **dict.fromkeys(("poolops.v", "poolops.adopted"), "number"),
+    **dict.fromkeys(("poolops.replaced", "poolops.last_start"), "date"),
+    "poolops.alive": "period",
+    "poolops.pending": "boolean",
+    "poolops.ledger": "unindexed",
 }
-# The older script could put the same run under either of these.
-_SIBLINGS = {FINISHED: FAILED, FAILED: FINISHED, STOPPED: EVICTED, EVICTED: STOPPED}
 
 
-def epoch(date: object) -> int:
-    """0 for no date. The older script's have no zone, and are in UTC."""
-    return int(date) // 1000 if isinstance(date, (int, float)) else _parsed(str(date))
+class Life:
+    """A document of the current version, or an empty one, while it is being changed."""
 
+    def __init__(self, stored: Row) -> None:
+        self.fields = dict(stored)
+        self.ledger = Ledger.from_stored(stored.get("poolops.ledger") or {})
+        self.fields.update({key: amount(stored.get(key)) or 0 for keys in _CLAIMS.values() for key in keys})
+        for category in CATEGORIES:
+            self.fields.setdefault(f"jobs.{category}", [])
+            self.fields.setdefault(f"poolops.runs.{category}", 0)
+        if amount(stored.get("duration")) is None:
+            self.fields["duration"] = max(0, epoch(stored.get("LastHeardFrom")) - epoch(stored.get("DaemonStartTime")))
 
-@lru_cache(maxsize=4096)
-def _parsed(date: str) -> int:
-    try:
-        return max(0, moment(date, 0))
-    except InputError:
-        return 0
+    def hear(self, heartbeat: Heartbeat) -> None:
+        fields, heard = self.fields, epoch(self.fields.get("LastHeardFrom"))
+        if heartbeat.heard < heard:
+            return
+        seen = listed(fields, "@timestamp")
+        if heartbeat.heard > heard or not seen:
+            fields["@timestamp"] = thinned([*seen, heartbeat.fields["LastHeardFrom"]])
+        fields.update(heartbeat.fields, duration=max(fields["duration"], heartbeat.fields["duration"]))
+        fields.update(located(fields, heartbeat.place))
 
+    def takes(self, run: Run) -> bool:
+        """Not if another export has meanwhile found that the slot had been restarted by then."""
+        return not 0 < epoch(self.fields.get("poolops.replaced")) <= run.start
 
-def counted_runs(source: Row) -> set[str]:
-    return {key for category in CATEGORIES for key in _listed(source, f"runs.{category}")}
+    def replace(self, restart: int) -> None:
+        """From then on, runs belong to a later life."""
+        self.fields["poolops.replaced"] = iso_time(min(restart, epoch(self.fields.get("poolops.replaced")) or restart))
 
+    def count(self, runs: Sequence[Run]) -> None:
+        """They must be new. They stay pending until the run index has them."""
+        if not runs:
+            return
+        fields = self.fields
+        for run in runs:
+            fields[f"poolops.runs.{run.category}"] += 1
+            for key, request in zip(_CLAIMS[run.category], run.requests):
+                fields[key] += (run.end - run.start) * request
+        self.ledger.pending += runs
+        self.ledger.enter((run.key, run.start, run.end) for run in runs)
+        self.note_start(max(run.start for run in runs))
+        ends = {key.rpartition("@")[0]: end for key, end in self.ledger.recent.items()}
+        for category in {run.category for run in runs}:
+            jobs = dict.fromkeys([*fields[f"jobs.{category}"], *(run.job for run in runs if run.category == category)])
+            fields[f"jobs.{category}"] = sorted(jobs, key=lambda job: ends.get(job, 0))[-MAX_JOBS:]
 
-def updated(stored: Row, heartbeat: Heartbeat | None, runs: Iterable[Run], now: int) -> tuple[Row, int]:
-    """The document with these runs, none of which it lists, and how many of them added claims."""
-    source = dict(stored)
-    if stored and "poolops.v" not in stored:
-        source["poolops.adopted"] = now
-    source["poolops.v"] = VERSION
-    if amount(source.get("duration")) is None:
-        source["duration"] = max(0, epoch(source.get("LastHeardFrom")) - epoch(source.get("DaemonStartTime")))
-    if heartbeat and heartbeat.heard >= epoch(source.get("LastHeardFrom")):
-        seen = _listed(source, "@timestamp")
-        if heartbeat.heard > epoch(source.get("LastHeardFrom")) or not seen:
-            source["@timestamp"] = _thinned([*seen, heartbeat.fields["LastHeardFrom"]])
-        source.update(heartbeat.fields, duration=max(source["duration"], heartbeat.fields["duration"]))
-    claimed = _claim(source, runs)
-    _add_occupancy(source)
-    return source, claimed
+    def note_start(self, start: int) -> None:
+        self.fields["poolops.last_start"] = iso_time(max(start, epoch(self.fields.get("poolops.last_start"))))
+
+    def source(self) -> Row:
+        source = {**self.fields, "poolops.v": VERSION}
+        source.update({"poolops.ledger": self.ledger.to_stored(), "poolops.pending": bool(self.ledger.pending)})
+        if started := epoch(source.get("DaemonStartTime")):
+            heard = max(started, epoch(source.get("LastHeardFrom")))
+            source["poolops.alive"] = {"gte": iso_time(started), "lte": iso_time(heard)}
+        for resource in RESOURCES:
+            offered = source["duration"] * share(source, resource)
+            claims = {category: source[f"claims.{category}.{resource}"] for category in CATEGORIES}
+            for category, claim in {**claims, "total": sum(claims.values())}.items():
+                source[f"occupancy.{category}.{resource}"] = claim / offered if offered else None
+        return source
 
 
 def share(source: Row, resource: str) -> float:
-    """The older script's documents may have only the machine's total."""
+    """Documents of condor_status_to_es.py may have only the machine's total."""
     own = f"TotalSlot{resource}"
     return amount(source.get(own if own in source else f"Total{resource}")) or 0
 
 
-def _claim(source: Row, runs: Iterable[Run]) -> int:
-    jobs = {category: dict.fromkeys(_listed(source, f"jobs.{category}")) for category in CATEGORIES}
-    keys = {category: _listed(source, f"runs.{category}") for category in CATEGORIES}
-    # A job that is listed with no run of ours was counted by the older script.
-    inherited = {c: jobs[c].keys() - {key.rpartition("@")[0] for key in keys[c]} for c in CATEGORIES}
-    source.update({key: amount(source.get(key)) or 0 for names in _CLAIMS.values() for key in names})
-    claimed = 0
-    for run in sorted(runs, key=lambda run: run.start):
-        # A job ends once, but can be evicted again after the older script's last turn.
-        may_be_theirs = run.category in (FINISHED, FAILED) or run.start <= source.get("poolops.adopted", run.start)
-        theirs = [c for c in (run.category, _SIBLINGS[run.category]) if may_be_theirs and run.job in inherited[c]]
-        if theirs:
-            inherited[theirs[0]].remove(run.job)
-            keys[theirs[0]].append(run.key)
-            continue
-        claimed += 1
-        jobs[run.category][run.job] = None
-        keys[run.category].append(run.key)
-        for key, request in zip(_CLAIMS[run.category], run.requests):
-            source[key] += (run.end - run.start) * request
-    for category in CATEGORIES:
-        source[f"jobs.{category}"], source[f"runs.{category}"] = list(jobs[category]), keys[category]
-    return claimed
+def runs_counted(source: Row) -> int:
+    return sum(source.get(f"poolops.runs.{category}", 0) for category in CATEGORIES)
 
 
-def _add_occupancy(source: Row) -> None:
-    for resource in RESOURCES:
-        offered = source["duration"] * share(source, resource)
-        claims = {category: source[f"claims.{category}.{resource}"] for category in CATEGORIES}
-        for category, claim in {**claims, "total": sum(claims.values())}.items():
-            source[f"occupancy.{category}.{resource}"] = claim / offered if offered else None
-
-
-def _thinned(times: list[str]) -> list[str]:
-    """Dashboards find a life by any time in it, so the times that leave the smallest gaps go."""
-    if len(times) > 2 * MAX_TIMESTAMPS:
-        times = [*times[: -1 : len(times) // MAX_TIMESTAMPS], times[-1]]
-    while len(times) > MAX_TIMESTAMPS:
-        seconds = [epoch(time) for time in times]
-        gaps = [after - before for before, after in zip(seconds, seconds[2:])]
-        # Several at once, which spares the next exports this work
-        crowded = sorted(range(0, len(gaps), 2), key=gaps.__getitem__)[: MAX_TIMESTAMPS // 10]
-        times = [time for position, time in enumerate(times, -1) if position not in crowded]
-    return times
-
-
-def _listed(source: Row, key: str) -> list[str]:
+def listed(source: Row, key: str) -> list[Any]:
     value = source.get(key)
     return list(value) if isinstance(value, list) else [] if value is None else [value]

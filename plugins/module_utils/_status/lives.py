@@ -1,130 +1,205 @@
-"""Giving each heartbeat and run to its life in the index, once, whoever else is writing."""
+"""Changing the lives in the index so that each run counts once, whoever else is writing and wherever we are killed.
+
+A run is counted by one write of its life's document, which succeeds only if the document is as it was read. That write
+also leaves the run pending in the ledger. It is then copied to the run index, and a further write strikes it off.
+"""
 
 from __future__ import annotations
 
-import bisect
 import random
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._errors import PoolOpsError
 from .._rows import Row
-from .._search.documents import Address, Document, get, write
-from .._search.searching import find, find_each
+from .._search.documents import Address, Document, Written, get, write
 from .._search.server import Server
-from .life import VERSION, counted_runs, epoch, updated
+from .assigning import Change
+from .dates import epoch
+from .life import VERSION, Life, runs_counted
+from .outcome import Outcome
+from .run_index import RunIndex
 from .runs import Run
-from .slots import Heartbeat
+from .sifting import Candidates, sift
+from .upgrading import ListedRun, upgraded
 
-_AT_ONCE = 2000
-_ROUNDS = 20
-
-
-@dataclass
-class Change:
-    """`neighbours` may hold one of the runs already: an export that did not yet know this life put it there."""
-
-    heartbeat: Heartbeat | None = None
-    runs: list[Run] = field(default_factory=list)
-    neighbours: list[Address] = field(default_factory=list)
+_LIVES_AT_ONCE = 500
+_MAX_PENDING = 500
+_MAX_CONFLICTS = 20
+# While migrating, we try to hold about this many listed runs in memory.
+_LISTED_AT_ONCE = 50_000
 
 
 @dataclass
-class Outcome:
-    created: int = 0
-    updated: int = 0
-    claimed: int = 0
-    rejected: dict[Address, str] = field(default_factory=dict)
+class _Work:
+    """One life on its way through the writes. `stored` is its document as the server has it, as far as we know."""
+
+    stored: Document
+    life: Life
+    change: Change
+    waiting: list[Run] = field(default_factory=list)
+    portion: int = _MAX_PENDING
 
 
-def assign(
-    server: Server, index: str, exists: bool, heartbeats: Sequence[Heartbeat], runs: Sequence[Run]
-) -> tuple[dict[Address, Change], list[Run]]:
-    """What is to change in each life, and the runs that have none."""
-    names = sorted({*(beat.name for beat in heartbeats), *(run.slot for run in runs)})
-    # By name and start, not by id: the older script's ids are shifted by its host's time zone, and may be there twice.
-    lives: dict[str, dict[int, list[Address]]] = defaultdict(dict)
-    order, fields = ["Name.keyword", "DaemonStartTime"], ["Name", "DaemonStartTime"]
-    for hit in find_each(
-        server,
-        index,
-        names if exists else [],
-        lambda some: find(server, index, {"terms": {order[0]: some}}, order, fields),
-    ):
-        found = Document(Address(hit["_index"], hit["_id"]), hit["_source"])
-        bisect.insort(
-            lives[found.source["Name"]].setdefault(epoch(found.source.get("DaemonStartTime")), []), found.address
+class Lives:
+    def __init__(self, server: Server, index: str, runs: RunIndex, check: bool, outcome: Outcome) -> None:
+        self._server, self._index, self._runs, self._check, self._outcome = server, index, runs, check, outcome
+        self._listed = 0
+
+    def migrate(self, ids: Sequence[str]) -> None:
+        """A document of version 1 can have megabytes or almost nothing, so the portions follow what is found."""
+        if self._check:
+            self._outcome.migrated.update(ids)
+            return
+        done, size = 0, 4
+        while done < len(ids):
+            self._listed = 0
+            self.store({one: Change() for one in ids[done : done + size]})
+            done += size
+            size = min(2 * size, _LIVES_AT_ONCE, max(1, size * _LISTED_AT_ONCE // (self._listed + 1)))
+
+    def store(self, changes: Mapping[str, Change]) -> None:
+        ids = []
+        for one, change in changes.items():
+            if Address(self._index, one) in self._outcome.rejected:  # earlier in this export
+                self._outcome.postponed.update(change.runs)
+            else:
+                ids.append(one)
+        for start in range(0, len(ids), _LIVES_AT_ONCE):
+            self._store_until_settled({one: changes[one] for one in ids[start : start + _LIVES_AT_ONCE]})
+            self._runs.forget_preview()
+
+    def _store_until_settled(self, changes: dict[str, Change]) -> None:
+        conflicts, counted = 0, -1
+        while changes and conflicts < _MAX_CONFLICTS:
+            ids = {*changes, *(one for change in changes.values() for one in change.neighbours)}
+            found = get(self._server, [Address(self._index, one) for one in sorted(ids)])
+            # Giving way to an export that is working through many runs is no reason to give up.
+            counted, before = sum(runs_counted(document.source) for document in found.values()), counted
+            conflicts = conflicts + 1 if counted == before else 1
+            works = self._plan(changes, {address.id: document for address, document in found.items()})
+            changes = {one: changes[one] for one in self._carry_out(works)}
+            if changes:
+                time.sleep(random.uniform(0, 0.05 * conflicts))
+        for one, change in changes.items():
+            self._reject(one, change, "other writers keep changing it")
+
+    def _plan(self, changes: Mapping[str, Change], stored: Mapping[str, Document]) -> dict[str, _Work]:
+        lives, unmoved = self._open(stored)
+        works, batch = {}, []
+        for one, change in changes.items():
+            document = stored.get(one) or Document(Address(self._index, one), {})
+            if not (document.source or change.heartbeat):  # it has been deleted meanwhile
+                self._outcome.postponed.update(change.runs)
+                continue
+            causes = (unmoved.get(other) for other in (one, *change.neighbours))
+            if trouble := _clash(document, change) or next(filter(None, causes), None):
+                self._reject(one, change, trouble)
+                continue
+            life = lives.get(one) or Life(change.place)
+            if change.heartbeat:
+                life.hear(change.heartbeat)
+            if change.replaced:
+                life.replace(change.replaced)
+            # The next export will find the life that these belong to.
+            self._outcome.postponed.update(run for run in change.runs if not life.takes(run))
+            holders = {one: life, **{other: lives[other] for other in change.neighbours if other in lives}}
+            batch.append(Candidates(one, holders, [run for run in change.runs if life.takes(run)]))
+            works[one] = _Work(document, life, change)
+        sift(self._runs, batch)
+        for candidates in batch:
+            works[candidates.home].waiting = candidates.new
+            self._outcome.unverifiable.update(candidates.unverifiable)
+        return works
+
+    def _open(self, stored: Mapping[str, Document]) -> tuple[dict[str, Life], dict[str, str]]:
+        """The lives in the current version, and for those whose lists could not be moved to the run index, why not."""
+        lives: dict[str, Life] = {}
+        listed: dict[str, list[ListedRun]] = {}
+        for one, document in stored.items():
+            version = document.source.get("poolops.v", 1)
+            if version not in (1, VERSION):
+                raise PoolOpsError(f"{one} in {self._index} was written by a later release; upgrade this one.")
+            if version == VERSION:
+                lives[one] = Life(document.source)
+            else:
+                lives[one], listed[one] = upgraded(document.source, int(time.time()))
+                self._listed += len(listed[one])
+        rejected = self._runs.add(
+            self._runs.listed_document(one, lives[one].fields, run) for one, runs in listed.items() for run in runs
         )
-    changes: dict[Address, Change] = defaultdict(Change)
-    for beat in heartbeats:
-        [address, *_] = lives[beat.name].setdefault(beat.started, [Address(index, f"{beat.started}-{beat.name}")])
-        changes[address].heartbeat = beat
-    starts = {name: sorted(filter(None, by_start)) for name, by_start in lives.items()}
-    homeless = []
-    for run in runs:
-        earlier = starts.get(run.slot, [])[: bisect.bisect_right(starts.get(run.slot, []), run.start)]
-        if not earlier:
-            homeless.append(run)
-            continue
-        address, *neighbours = (address for start in earlier[:-3:-1] for address in lives[run.slot][start])
-        changes[address].runs.append(run)
-        changes[address].neighbours = neighbours
-    return dict(changes), homeless
+        unmoved = {
+            one: f"its runs cannot be moved to {address.index}: {rejected[address]}"
+            for one, runs in (listed.items() if rejected else ())
+            for run in runs
+            if (address := self._runs.listed_document(one, lives[one].fields, run).address) in rejected
+        }
+        return lives, unmoved
+
+    def _carry_out(self, works: dict[str, _Work]) -> list[str]:
+        """Returns the lives that someone else changed between our reading and our writing."""
+        conflicts = []
+        while works:
+            self._copy_pending(works)
+            drafts = {one: draft for one, work in works.items() if (draft := self._draft(one, work))}
+            documents = [document for document, _ in drafts.values()]
+            written = _previewed(documents) if self._check else write(self._server, documents, refresh=True)
+            conflicts += [address.id for address in written.conflicts]
+            works = {one: works[one] for one, draft in drafts.items() if self._advance(works[one], *draft, written)}
+        return conflicts
+
+    def _copy_pending(self, works: Mapping[str, _Work]) -> None:
+        pending = [(one, work.life, run) for one, work in works.items() for run in work.life.ledger.pending]
+        documents = (self._runs.document(one, life.fields, run) for one, life, run in pending)
+        rejected = {} if self._check else self._runs.add(documents)
+        self._outcome.rejected.update(rejected)
+        for work in works.values():
+            ledger = work.life.ledger
+            ledger.pending = [run for run in ledger.pending if self._runs.address(run.key) in rejected]
+
+    def _draft(self, one: str, work: _Work) -> tuple[Document, int] | None:
+        """The next state of the document and the number of runs that it counts, unless nothing is left to write."""
+        runs = work.waiting[: max(0, min(work.portion, _MAX_PENDING - len(work.life.ledger.pending)))]
+        # A copy, in case the server refuses so many at once
+        life = Life(work.life.source()) if runs else work.life
+        life.count(runs)
+        source = life.source()
+        if source != work.stored.source:
+            return Document(work.stored.address, source, work.stored.version), len(runs)
+        self._outcome.meet(one, work.change, source)
+        self._outcome.postponed.update(work.waiting)
+        return None
+
+    def _advance(self, work: _Work, document: Document, runs: int, written: Written) -> bool:
+        """Whether the life needs another write."""
+        address = document.address
+        if address in written.refused and runs > 1:
+            work.portion = runs // 2
+            return True
+        if address in written.rejected:
+            self._reject(address.id, work.change, written.rejected[address])
+        if address not in written.stored:
+            return False
+        self._outcome.note_write(address.id, work.change, work.stored.source, document.source, runs)
+        work.stored = Document(address, document.source, written.stored[address])
+        del work.waiting[:runs]
+        if not (work.waiting or document.source["poolops.pending"]):
+            return False
+        work.life = Life(document.source)
+        return True
+
+    def _reject(self, one: str, change: Change, reason: str) -> None:
+        self._outcome.rejected[Address(self._index, one)] = reason
+        self._outcome.postponed.update(change.runs)
 
 
-def store(server: Server, changes: dict[Address, Change], check: bool, seen: list[Row], outcome: Outcome) -> None:
-    """`seen` and `outcome` are filled as the work goes on, so that they hold what was done if it is cut short."""
-    addresses = list(changes)
-    for start in range(0, len(addresses), _AT_ONCE):
-        pending = addresses[start : start + _AT_ONCE]
-        for attempt in range(_ROUNDS):
-            pending = _attempt(server, {address: changes[address] for address in pending}, check, seen, outcome)
-            if not pending:
-                break
-            time.sleep(random.uniform(0, 0.05 * attempt))
-        outcome.rejected.update(dict.fromkeys(pending, "other writers keep changing it"))
+def _previewed(documents: Sequence[Document]) -> Written:
+    return Written({document.address: (0, 0) for document in documents})
 
 
-def _attempt(
-    server: Server, changes: dict[Address, Change], check: bool, seen: list[Row], outcome: Outcome
-) -> list[Address]:
-    """The lives that someone else changed between our reading and our writing."""
-    stored = get(server, {*changes, *(address for change in changes.values() for address in change.neighbours)})
-    now = int(time.time())
-    documents, claimed = {}, {}
-    for address, change in changes.items():
-        old = stored.get(address) or Document(address, {})
-        if trouble := _trouble(old, change):
-            outcome.rejected[address] = trouble
-            continue
-        known = _counted(stored[one].source for one in (address, *change.neighbours) if one in stored)
-        runs = [run for run in change.runs if run.key not in known]
-        source, claimed[address] = updated(old.source, change.heartbeat, runs, now)
-        if source == old.source:
-            seen.append(source)
-        else:
-            documents[address] = Document(address, source, old.version)
-    written = None if check else write(server, documents.values(), refresh=True)
-    for address in documents if written is None else written.stored:
-        outcome.created += documents[address].version is None
-        outcome.updated += documents[address].version is not None
-        outcome.claimed += claimed[address]
-        seen.append(documents[address].source)
-    outcome.rejected.update(written.rejected if written else {})
-    return written.conflicts if written else []
-
-
-def _trouble(old: Document, change: Change) -> str | None:
-    if old.source.get("poolops.v", VERSION) != VERSION:
-        raise PoolOpsError(f"{old.address.id} in {old.address.index} was written by a later release; upgrade this one.")
-    if not old.source:
-        return None if change.heartbeat else "it was deleted during the export"
-    if change.heartbeat and epoch(old.source.get("DaemonStartTime")) != change.heartbeat.started:
-        return "its id is taken by another life, whose id the older script shifted; delete or re-index that one"
+def _clash(document: Document, change: Change) -> str | None:
+    source: Row = document.source
+    if source and change.heartbeat and epoch(source.get("DaemonStartTime")) != change.heartbeat.started:
+        return "its id is taken by another life, whose id condor_status_to_es.py shifted; delete or re-index that one"
     return None
-
-
-def _counted(sources: Iterable[Row]) -> set[str]:
-    return {key for source in sources for key in counted_runs(source)}

@@ -1,6 +1,7 @@
 """Runs of jobs, worked out from what the queue, the history and the epoch history say.
 
 The schedd clears VacateReasonCode when a run starts, but leaves LastVacateTime and the exit attributes of earlier runs.
+On 25.x, LastVacateTime can stay that of an earlier run even when this one is vacated too.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .._jobs.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED
 from .._rows import as_number
+from .._times import LAST_TIME
 
 CATEGORIES = FINISHED, FAILED, STOPPED, EVICTED = ("finished", "failed", "removed", "evicted")
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
@@ -20,13 +22,17 @@ NAMES = (
     *("VacateReasonCode", "VacateReasonSubCode"),
     *("CompletionDate", "EpochWriteDate", "EpochAdType", "ExitCode", "ExitBySignal", "NumJobCompletions", "ToE"),
     *("HoldReasonCode", "LastHoldReasonCode", "NumHolds", "JobRunCount", *(f"Request{name}" for name in RESOURCES)),
+    *("TransformOnEvict", "JobCoolDownExpiration", "Owner", "AcctGroup"),
 )
 
 # Values of VacateReasonCode. Those below the first are hold codes, and 0 for a hold or removal by a person.
 # With a subcode from -1000 down, a hold code blames the machine, and the job is not held.
 _FIRST_VACATE_CODE, _JOB_REMOVED = 1000, 1023
 _NEVER_ACTIVATED = {1006, *range(1026, 1037)}
+# The execute node has stopped the job, by its policy or at a limit of its resources.
+_STOPPED_BY_THE_NODE = (21, 34)
 _HELD_FROM_BIRTH = (None, 15, 16)
+_MAX_NAME = 256
 _DYNAMIC = re.compile(r"^([^@]*?\d+)_\d+(?=@)")
 
 Ad = Mapping[str, Any]
@@ -41,6 +47,9 @@ class Run(NamedTuple):
     slot: str
     category: str
     requests: tuple[float, ...]
+    owner: str | None = None
+    group: str | None = None
+    schedd: str | None = None
 
     @property
     def key(self) -> str:
@@ -52,7 +61,7 @@ def parent_slot(name: str) -> str:
 
 
 def from_epoch(ad: Ad) -> Run | None:
-    start, end = _time(ad, "JobCurrentStartDate"), _time(ad, "EpochWriteDate")
+    start, end = time_in(ad, "JobCurrentStartDate"), time_in(ad, "EpochWriteDate")
     if ad["EpochAdType"] not in (None, "EPOCH"):
         return None
     return _run(ad, ad["RemoteHost"], start, end, _category(ad, start, stopped=ad["HoldReasonCode"] is not None))
@@ -64,29 +73,51 @@ def from_job(ad: Ad) -> Run | None:
         return _run_before(ad)
     if ad["JobStatus"] in ON_A_MACHINE or ad["RemoteHost"] is not None:
         return None
-    start = _time(ad, "JobCurrentStartDate")
+    start = time_in(ad, "JobCurrentStartDate")
     if _vacated(ad, start):
-        end = _time(ad, "LastVacateTime")
+        end = time_in(ad, "LastVacateTime")
     else:
         # After a reconnect, LastRemoteWallClockTime counts only from there.
-        end = _time(ad, "CompletionDate") or max(start + _time(ad, "LastRemoteWallClockTime"), _left_machine(ad))
-    stopped = ad["JobStatus"] in (HELD, REMOVED) and _time(ad, "EnteredCurrentStatus") <= end
-    return _run(ad, ad["LastRemoteHost"], start, end, _category(ad, start, stopped))
+        end = time_in(ad, "CompletionDate") or max(start + time_in(ad, "LastRemoteWallClockTime"), _left_machine(ad))
+    stopped = ad["JobStatus"] in (HELD, REMOVED) and time_in(ad, "EnteredCurrentStatus") <= end
+    category = _category(ad, start, stopped)
+    return _run(
+        ad, ad["LastRemoteHost"], start, end, EVICTED if category == STOPPED and _was_requeued(ad) else category
+    )
+
+
+def ended_with_hold_code(ad: Ad) -> bool:
+    """One of a policy or a fault, which the schedd may overrule, and not that of a person."""
+    code = ad["VacateReasonCode"]
+    return isinstance(code, int) and 1 < code < _FIRST_VACATE_CODE
+
+
+def was_held_for(ad: Ad, code: int) -> bool:
+    return code in (ad["HoldReasonCode"], ad["LastHoldReasonCode"])
+
+
+def may_be_requeued(ad: Ad) -> bool:
+    return ad["TransformOnEvict"] is not None or ad["JobCoolDownExpiration"] is not None
+
+
+def _was_requeued(ad: Ad) -> bool:
+    """See requeues.py."""
+    return may_be_requeued(ad) and ended_with_hold_code(ad) and not was_held_for(ad, ad["VacateReasonCode"])
 
 
 def _run_before(ad: Ad) -> Run | None:
     """The job has a shadow again, and the reason why its last run ended is gone."""
-    start, following = _time(ad, "JobLastStartDate"), _time(ad, "JobCurrentStartDate")
-    if _time(ad, "ShadowBday") > following:  # a reconnect has made the current run the "last" one
+    start, following = time_in(ad, "JobLastStartDate"), time_in(ad, "JobCurrentStartDate")
+    if time_in(ad, "ShadowBday") > following:  # a reconnect has made the current run the "last" one
         return None
-    vacated = start <= _time(ad, "LastVacateTime") <= following
-    end = _time(ad, "LastVacateTime") if vacated else start + _time(ad, "LastRemoteWallClockTime")
+    vacated = start <= time_in(ad, "LastVacateTime") <= following
+    end = time_in(ad, "LastVacateTime") if vacated else start + time_in(ad, "LastRemoteWallClockTime")
     if end <= start:  # its slot turned it away
         return None
     if not vacated and _exited(ad, start):
         return _run(ad, ad["LastRemoteHost"], start, end, _by_exit(ad))
     always_held = (
-        ad["LastHoldReasonCode"] not in _HELD_FROM_BIRTH and _time(ad, "NumHolds") >= _time(ad, "JobRunCount") - 1
+        ad["LastHoldReasonCode"] not in _HELD_FROM_BIRTH and time_in(ad, "NumHolds") >= time_in(ad, "JobRunCount") - 1
     )
     return _run(ad, ad["LastRemoteHost"], start, end, STOPPED if always_held else EVICTED)
 
@@ -94,10 +125,10 @@ def _run_before(ad: Ad) -> Run | None:
 def _category(ad: Ad, start: int, stopped: bool) -> str | None:
     """`stopped` is whether a hold or removal came by the end of the run, for where no code tells."""
     code = ad["VacateReasonCode"]
-    if not _vacated(ad, start):
-        if ad["JobStatus"] == COMPLETED or _exited(ad, start):
-            return _by_exit(ad)
-    elif isinstance(code, int):
+    has_exited = ad["JobStatus"] == COMPLETED or (_exited(ad, start) and code not in _STOPPED_BY_THE_NODE)
+    if has_exited and not _vacated(ad, start):
+        return _by_exit(ad)
+    if isinstance(code, int):
         if code in _NEVER_ACTIVATED:
             return None
         held = code < _FIRST_VACATE_CODE and (as_number(ad["VacateReasonSubCode"]) or 0) > -_FIRST_VACATE_CODE
@@ -106,19 +137,19 @@ def _category(ad: Ad, start: int, stopped: bool) -> str | None:
 
 
 def _vacated(ad: Ad, start: int) -> bool:
-    when = _time(ad, "LastVacateTime")
+    when = time_in(ad, "LastVacateTime")
     return when > start or (when == start and ad["VacateReasonCode"] is not None)
 
 
 def _exited(ad: Ad, start: int) -> bool:
-    if _time(ad, "CompletionDate") >= start:
+    if time_in(ad, "CompletionDate") >= start:
         return True
-    return _time(ad, "NumJobCompletions") > 0 and (_left_machine(ad) or start) >= start
+    return time_in(ad, "NumJobCompletions") > 0 and (_left_machine(ad) or start) >= start
 
 
 def _left_machine(ad: Ad) -> int:
     """From the starter's ticket of execution, which later schedds of 24.x no longer keep."""
-    return _time({"When": None, **ad["ToE"]}, "When") if isinstance(ad["ToE"], dict) else 0
+    return time_in({"When": None, **ad["ToE"]}, "When") if isinstance(ad["ToE"], dict) else 0
 
 
 def _by_exit(ad: Ad) -> str:
@@ -127,10 +158,11 @@ def _by_exit(ad: Ad) -> str:
 
 def _run(ad: Ad, host: object, start: int, end: int, category: str | None) -> Run | None:
     job = ad["GlobalJobId"]
-    if not (category and isinstance(host, str) and isinstance(job, str) and 0 < start <= end):
+    if not (category and isinstance(host, str) and isinstance(job, str) and 0 < start <= end < LAST_TIME):
         return None
     requests = tuple(amount(ad[f"Request{name}"]) or 0 for name in RESOURCES)
-    return Run(job.replace("#", "-").replace(".", "-"), start, end, parent_slot(host), category, requests)
+    owner, group = (ad[name][:_MAX_NAME] if isinstance(ad[name], str) else None for name in ("Owner", "AcctGroup"))
+    return Run(job.replace("#", "-").replace(".", "-"), start, end, parent_slot(host), category, requests, owner, group)
 
 
 def amount(value: object) -> float | None:
@@ -138,5 +170,5 @@ def amount(value: object) -> float | None:
     return number if number is not None and 0 <= number < 1e18 else None
 
 
-def _time(ad: Ad, name: str) -> int:
+def time_in(ad: Ad, name: str) -> int:
     return int(amount(ad[name]) or 0)

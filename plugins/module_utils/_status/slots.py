@@ -16,10 +16,11 @@ from .._rows import Row, as_number
 from .._times import LAST_TIME, iso_time
 from .runs import RESOURCES, amount
 
-_PLACES = ("site", "country", "institution")
+PLACES = ("site", "country", "institution")
+UNKNOWN_PLACE = "other"
 _TOTALS = [f"{total}{name}" for total in ("Total", "TotalSlot") for name in RESOURCES]
 FIELDS = {
-    **dict.fromkeys(("Name", "Arch", "OpSysAndVer", "resource", *_PLACES), "text"),
+    **dict.fromkeys(("Name", "Arch", "OpSysAndVer", "resource", *PLACES), "text"),
     **dict.fromkeys(("DaemonStartTime", "LastHeardFrom", "@timestamp"), "date"),
     **dict.fromkeys(("duration", *_TOTALS), "number"),
 }
@@ -33,10 +34,13 @@ MAX_EXTRA = 200
 
 @dataclass(frozen=True)
 class Heartbeat:
+    """`place` is what the site map says of the slot, which may be nothing."""
+
     name: str
     started: int
     heard: int
     fields: Row
+    place: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -93,26 +97,32 @@ class SlotOptions:
             **{total: amount(slot[total]) for total in _TOTALS},
             **{key: _text(slot[key]) for key in ("Arch", "OpSysAndVer")},
             "resource": resource,
-            **self._locate(resource, str(slot["Machine"] or name).rpartition("@")[2]),
             **{key: _text(slot[key]) if isinstance(slot[key], (list, dict)) else slot[key] for key in self.extra},
         }
         # A partitionable slot's Cpus are only what is left of it.
         for kind in () if slot["PartitionableSlot"] else RESOURCES:
             if fields[f"TotalSlot{kind}"] is None:
                 fields[f"TotalSlot{kind}"] = amount(slot[kind])
-        return Heartbeat(name, started, heard, fields)
+        place = self._locate(resource, str(slot["Machine"] or name).rpartition("@")[2])
+        return Heartbeat(name, started, heard, fields, place)
 
     def _locate(self, resource: str | None, host: str) -> Mapping[str, str]:
         labels = host.lower().split(".")
         keys = [(resource or "").lower(), *(".".join(labels[start:]) for start in range(len(labels)))]
-        found = next((self.site_map[key] for key in keys if key and key in self.site_map), {})
-        return {key: found.get(key, "other") for key in _PLACES}
+        return next((self.site_map[key] for key in keys if key and key in self.site_map), {})
+
+
+def located(known: Row, given: Mapping[str, str]) -> Row:
+    """The site, country and institution. What the map does not give stays as known, unless the site is another."""
+    if known.get("site", UNKNOWN_PLACE) != UNKNOWN_PLACE and given.get("site", known["site"]) != known["site"]:
+        known = {}
+    return {key: given.get(key, known.get(key, UNKNOWN_PLACE)) for key in PLACES}
 
 
 def _place(key: object, value: object) -> Mapping[str, str]:
     place = {"site": value} if isinstance(value, str) else value
-    if not isinstance(place, Mapping) or place.keys() - set(_PLACES):
-        raise InputError(f"{key} must have a site's name, or a mapping of {', '.join(_PLACES)}; not {excerpt(value)}")
+    if not isinstance(place, Mapping) or place.keys() - set(PLACES):
+        raise InputError(f"{key} must have a site's name, or a mapping of {', '.join(PLACES)}; not {excerpt(value)}")
     if not all(isinstance(text, str) for text in place.values()):
         raise InputError(f"put the values of {key} in quotes: YAML reads NO, for one, as false")
     return place

@@ -1,0 +1,75 @@
+"""What an export has done so far. It is filled as the work goes on, so it also holds if that is cut short."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .._rows import Row
+from .._search.documents import Address
+from .assigning import Change
+from .life import share
+from .runs import CATEGORIES, Run
+from .slots import PLACES, UNKNOWN_PLACE
+
+
+class _Occupancy(NamedTuple):
+    """In CPU seconds, with a claim for each category."""
+
+    site: str
+    offered: float
+    claims: list[float]
+
+
+@dataclass
+class Outcome:
+    """The sets of text hold ids of lives. `postponed` runs must be read again by the next export.
+
+    `places` has the site, country and institution of each slot that was seen, by its name and start.
+    """
+
+    has_written: bool = False
+    created: set[str] = field(default_factory=set)
+    updated: set[str] = field(default_factory=set)
+    migrated: set[str] = field(default_factory=set)
+    new_runs: int = 0
+    postponed: set[Run] = field(default_factory=set)
+    unverifiable: set[Run] = field(default_factory=set)
+    rejected: dict[Address, str] = field(default_factory=dict)
+    places: dict[tuple[str, int], Row] = field(default_factory=dict)
+    _met: dict[str, _Occupancy] = field(default_factory=dict)
+
+    def note_write(self, life: str, change: Change, old: Row, new: Row, runs: int) -> None:
+        self.new_runs += runs
+        self.meet(life, change, new)
+        self.has_written = True
+        if old.get("poolops.v") == 1:
+            self.migrated.add(life)
+        if not old:
+            self.created.add(life)
+        elif runs or any(old.get(key) != new[key] for key in new if not key.startswith(("poolops.", "jobs."))):
+            self.updated.add(life)
+
+    def meet(self, life: str, change: Change, source: Row) -> None:
+        if beat := change.heartbeat:
+            self.places[beat.name, beat.started] = {key: source[key] for key in PLACES if key in source}
+        if beat or change.runs:
+            claims = [source[f"claims.{category}.Cpus"] for category in CATEGORIES]
+            offered = source["duration"] * share(source, "Cpus")
+            self._met[life] = _Occupancy(str(source.get("site") or UNKNOWN_PLACE), offered, claims)
+
+    def by_site(self) -> list[Row]:
+        by_site = defaultdict(list)
+        for life in self._met.values():
+            by_site[life.site].append(life)
+        rows = []
+        for site, lives in sorted(by_site.items()):
+            offered = sum(life.offered for life in lives)
+            claims = dict(zip(CATEGORIES, map(sum, zip(*(life.claims for life in lives)))))
+            shares = {
+                key: round(claim / offered, 4) if offered else None
+                for key, claim in {**claims, "total": sum(claims.values())}.items()
+            }
+            rows.append({"site": site, "slots": len(lives), "cpu_hours": round(offered / 3600, 2), **shares})
+        return rows

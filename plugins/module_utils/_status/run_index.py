@@ -1,0 +1,130 @@
+"""The index with one document for each counted run. It is append-only. A stored format: see docs/formats.md."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from .._rows import Row
+from .._search.documents import MAX_ID, Address, Document, write
+from .._search.indices import Index, Layout
+from .._search.searching import count_each, existing_ids
+from .._search.server import Server
+from .._times import iso_time
+from .dates import epoch
+from .ledger import DAY, Period
+from .life import VERSION
+from .runs import RESOURCES, Run
+from .slots import PLACES
+from .upgrading import ListedRun
+
+_OF_THE_SLOT = ("resource", *PLACES)
+LAYOUT = Layout(
+    VERSION,
+    {
+        **dict.fromkeys(("@timestamp", "start", "end"), "date"),
+        **dict.fromkeys(("job", "category", "slot", "schedd", "owner", "group", *_OF_THE_SLOT), "keyword"),
+        "life": "id",
+        "seconds": "number",
+        **{f"{kind}.{name}": "number" for kind in ("requested", "claimed") for name in RESOURCES},
+    },
+    all_mapped=True,
+)
+
+
+class Stretch(NamedTuple):
+    """The documents of one life's runs that began in a period; with no period, those of its inherited jobs.
+
+    The runs with the keys in `pending` are left out, since they may or may not have arrived.
+    """
+
+    life: str
+    period: Period | None
+    pending: tuple[str, ...]
+    expected: int
+
+
+def run_id(key: str) -> str:
+    return key if len(key.encode()) <= MAX_ID else hashlib.sha256(key.encode()).hexdigest()
+
+
+def inherited_key(job: str, category: str, life: str) -> str:
+    return f"{job}@{category}@{life}"
+
+
+class RunIndex:
+    """`index` is None if check mode has not made it. In that mode, `add` only remembers what it would have stored."""
+
+    def __init__(self, server: Server, name: str, index: Index | None, check: bool) -> None:
+        self._server, self._name, self._index, self._check = server, name, index, check
+        self._life_field = index.exact_field("life") if index else "life"
+        self._previewed_ids: set[str] = set()
+        self._previewed_lives: set[str] = set()
+
+    def address(self, key: str) -> Address:
+        return Address(self._name, run_id(key))
+
+    def document(self, life: str, fields: Row, run: Run) -> Document:
+        seconds = run.end - run.start
+        source = {
+            **_common(life, fields, run.job, run.category),
+            "@timestamp": iso_time(run.end),
+            "start": iso_time(run.start),
+            "end": iso_time(run.end),
+            "seconds": seconds,
+            "schedd": run.schedd,
+            "owner": run.owner,
+            "group": run.group,
+        }
+        for name, request in zip(RESOURCES, run.requests):
+            source[f"requested.{name}"], source[f"claimed.{name}"] = request, seconds * request
+        return Document(self.address(run.key), source)
+
+    def listed_document(self, life: str, fields: Row, run: ListedRun) -> Document:
+        source = _common(life, fields, run.job, run.category)
+        if run.start is None:
+            source["@timestamp"] = iso_time(epoch(fields.get("LastHeardFrom")))
+            return Document(self.address(inherited_key(run.job, run.category, life)), source)
+        source["@timestamp"] = source["start"] = iso_time(run.start)
+        return Document(self.address(f"{run.job}@{run.start}"), source)
+
+    def add(self, documents: Iterable[Document]) -> Mapping[Address, str]:
+        """What was rejected. Searches find the others from now on, also those that were there already."""
+        if not self._check:
+            return write(self._server, documents, refresh=True).rejected
+        for document in documents:
+            self._previewed_ids.add(document.address.id)
+            self._previewed_lives.add(document.source["life"])
+        return {}
+
+    def forget_preview(self) -> None:
+        self._previewed_ids, self._previewed_lives = set(), set()
+
+    def existing(self, keys: Iterable[str]) -> set[str]:
+        ids = {run_id(key): key for key in keys}
+        found = ids.keys() & self._previewed_ids
+        if self._index:
+            found |= existing_ids(self._server, self._index.searched, sorted(ids.keys() - found))
+        return {ids[one] for one in found}
+
+    def incomplete(self, stretches: Iterable[Stretch]) -> set[Stretch]:
+        """Those of which documents have expired, or were deleted in some other way."""
+        asked: Sequence[Stretch] = [one for one in set(stretches) if one.life not in self._previewed_lives]
+        if self._index is None:
+            return set(asked)
+        counts = count_each(self._server, self._index.searched, [self._query(one) for one in asked])
+        return {one for one, count in zip(asked, counts) if count < one.expected}
+
+    def _query(self, stretch: Stretch) -> Row:
+        wanted: list[Row] = [{"term": {self._life_field: stretch.life}}]
+        if stretch.period is None:
+            return {"bool": {"filter": wanted, "must_not": [{"exists": {"field": "start"}}]}}
+        days = {"gte": iso_time(stretch.period.first * DAY), "lt": iso_time((stretch.period.last + 1) * DAY)}
+        pending = [{"ids": {"values": [run_id(key) for key in stretch.pending]}}] if stretch.pending else []
+        return {"bool": {"filter": [*wanted, {"range": {"start": days}}], "must_not": pending}}
+
+
+def _common(life: str, fields: Row, job: str, category: str) -> Row:
+    of_the_slot = {name: fields.get(name) for name in _OF_THE_SLOT}
+    return {"job": job, "category": category, "slot": fields.get("Name"), "life": life, **of_the_slot}

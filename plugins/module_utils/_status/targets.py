@@ -1,0 +1,78 @@
+"""The indices that an export writes to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from .._errors import InputError, PoolOpsError, option, spelled
+from .._search.indices import Index, Layout, inspect, prepare, refuse_unfit
+from .._search.options import index_name
+from .._search.rights import all_rights
+from .._search.server import SearchError, Server
+from . import cursors, life, run_index, slots
+
+
+class Targets:
+    """`changed` tells whether one had to be made or mapped, or in check mode would have to be."""
+
+    def __init__(self, server: Server, options: Mapping[str, Any], check: bool) -> None:
+        self._server, self._check = server, check
+        self.status: str = options["index"]
+        self.cursors: str = options["cursor_index"]
+        self.snapshots: str | None = options["snapshot_index"]
+        self.runs: str = options["run_index"] or f"{self.status}_runs"
+        self.changed = False
+        names = [self.status, self.snapshots, self.cursors, self.runs]
+        for name in ("index", "snapshot_index", "cursor_index", "run_index"):
+            with option(name):
+                if options[name] is not None and names.count(index_name(options[name])) > 1:
+                    raise InputError(
+                        "each of index, snapshot_index, cursor_index and run_index (which is by default the first, "
+                        "followed by _runs) must be an index of its own"
+                    )
+
+    def survey(self) -> bool:
+        """Refuses what cannot work before anything is written, and tells whether the status index exists."""
+        with option("index"):
+            status = inspect(self._server, self.status)
+            refuse_unfit(self._server, self.status, status)
+            if status:
+                status.exact_field("Name")
+        with option("cursor_index"):
+            refuse_unfit(self._server, self.cursors, inspect(self._server, self.cursors))
+        return status is not None
+
+    def prepare_runs(self) -> Index | None:
+        with option("run_index"), self._explaining_the_run_index():
+            self._prepare(self.runs, run_index.LAYOUT)
+            return inspect(self._server, self.runs)
+
+    def prepare_cursors(self) -> None:
+        self._prepare(self.cursors, cursors.LAYOUT)
+
+    def prepare_status(self, extra: Mapping[str, str]) -> Index | None:
+        self._prepare(self.status, Layout(life.VERSION, life.FIELDS, extra, append_only=False, all_mapped=True))
+        return inspect(self._server, self.status)
+
+    def prepare_snapshots(self, name: str, extra: Mapping[str, str]) -> Index | None:
+        self._prepare(name, Layout(1, slots.FIELDS, extra))
+        return inspect(self._server, name)
+
+    def _prepare(self, name: str, layout: Layout) -> None:
+        self.changed |= prepare(self._server, name, layout, check=self._check)
+
+    @contextmanager
+    def _explaining_the_run_index(self) -> Iterator[None]:
+        """Release 0.1.0 had no such index, so a role that was made for it may not cover this one."""
+        try:
+            yield
+        except SearchError as error:
+            if error.status != 403:
+                raise
+            raise PoolOpsError(
+                f"The export keeps a document for each run in {self.runs}, which this user may not use: {error} "
+                f"{all_rights(self.runs)} Or set {spelled('run_index')} to a name that the role covers. "
+                "Nothing was changed, and the next export catches up."
+            ) from None
