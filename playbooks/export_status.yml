@@ -4,6 +4,10 @@
   hosts: localhost
   gather_facts: false
   vars_files: vars/controller.yml
+  environment:
+    POOLOPS_SPELLING: >-
+      url,backend,ca_cert,validate_certs,bearer_token,api_key,username,password,token_url,client_id,client_secret=poolops_search_*
+      poolops_*
   module_defaults:
     poolops.htcondor.status_export: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'search', 'export') }}"
   tasks:

@@ -170,5 +170,6 @@ def test_a_password_in_an_address_is_never_shown(env):
     done = play(tasks, "-vvvv", env={**env, "POOLOPS_SEARCH_URL": address})
     by_runbook = playbook("poolops.htcondor.export_status", "-vvvv", env=env, variables={"poolops_search_url": address})
     assert [result["failed"] for result in done.results] == [True] * 6
+    assert "poolops_search_url: must not" in by_runbook.output
     for run in (done, by_runbook):
         assert ("must not hold a password" in run.output, "hunter2" in run.output) == (True, False)

@@ -51,8 +51,9 @@ def test_what_rolls_over_is_refused_where_documents_change(site, search, option,
     assert search("GET", f"{site.index}*/_mapping") == before
 
 
-def test_an_alias_the_sites_mappings_and_snapshots_in_a_data_stream(site, search):
-    mappings = {"dynamic": "strict", "properties": {"Name": {"type": "keyword"}, "life": {"type": "keyword"}}}
+@pytest.mark.parametrize("kind", ["keyword", "text"])
+def test_an_alias_the_sites_mappings_and_snapshots_in_a_data_stream(site, search, kind):
+    mappings = {"dynamic": "strict", "properties": {"Name": {"type": kind}, "life": {"type": "keyword"}}}
     search(
         "PUT",
         f"_index_template/{site.index}",

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from .._children import Failure, run_all
-from .._errors import PoolOpsError
+from .._errors import PoolOpsError, spelled
 from .._jwt import claims_of
 from .libraries import client_credentials
 from .options import SearchOptions, without_secrets
@@ -44,7 +44,7 @@ class Credentials:
             [token] = run_all([partial(_fetch, client_credentials(), self._options)], self._options.timeout)
             if isinstance(token, Failure):
                 issuer = self._options.credentials["token_url"]
-                raise PoolOpsError(without_secrets(f"token_url: no token from {issuer}: {token.error}"))
+                raise PoolOpsError(without_secrets(f"{spelled('token_url')}: no token from {issuer}: {token.error}"))
             claims = claims_of(token)
             self._token, self._expires = token, (claims and claims.expires) or math.inf
         return self._token

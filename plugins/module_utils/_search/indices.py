@@ -32,7 +32,7 @@ class Index:
     searched: str
     stream_time: str | None = None
 
-    def exact_field(self, name: str) -> str:
+    def exact_field(self, name: str, otherwise: str | None = None) -> str:
         """The field in which a text can be looked up whole. A site's template may map it otherwise than we do."""
         fields = flattened(self.mapping)
         for candidate in (f"{name}.keyword", name):
@@ -40,6 +40,8 @@ class Index:
                 return candidate
         if name not in fields:  # no document has it yet
             return name
+        if otherwise:
+            return otherwise
         raise InputError(f"{self.name} must map {name} or {name}.keyword as a keyword, since it is searched by that")
 
 

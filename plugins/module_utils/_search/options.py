@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._errors import InputError, excerpt, option
+from .._errors import InputError, excerpt, option, spelled
 from .._inputs import words
 from .names import BACKENDS, CREDENTIALS, WAYS_IN
 
@@ -29,25 +29,30 @@ class SearchOptions:
         with option("url"):
             # Before it is split at commas, of which a password may have some
             if "@" in str(options["url"]):
-                raise InputError("must not hold a password, since it is shown in messages; use username and password")
+                instead = f"{spelled('username')} and {spelled('password')}"
+                raise InputError(f"must not hold a password, since it is shown in messages; use {instead}")
             urls = [_url(url) for url in words(options["url"] or [])]
             if not urls:
                 raise InputError("is not set; set it, or POOLOPS_SEARCH_URL in the environment")
         if options["backend"] not in BACKENDS:
-            raise InputError(f"backend: must be {' or '.join(BACKENDS)}, not {excerpt(options['backend'])}")
+            raise InputError(
+                f"{spelled('backend')}: must be {' or '.join(BACKENDS)}, not {excerpt(options['backend'])}"
+            )
         if options["ca_cert"]:
             check_ca_cert(options["ca_cert"])
         # A value from a file or a vault often ends in a line break.
         given = {name: options[name].strip("\r\n") for name in CREDENTIALS if (options[name] or "").strip()}
         ways = [way for way in WAYS_IN if given.keys() & set(way)]
         if len(ways) > 1:
-            raise InputError(f"Give one kind of credentials, not {' as well as '.join(way[0] for way in ways)}.")
+            raise InputError(
+                f"Give one kind of credentials, not {' as well as '.join(spelled(way[0]) for way in ways)}."
+            )
         for name in (name for way in ways for name in way if name not in given):
-            raise InputError(f"{name}: is not set, and {', '.join(given)} needs it")
+            raise InputError(f"{spelled(name)}: is not set, and {', '.join(map(spelled, given))} needs it")
         for name in given.keys() & {"bearer_token", "api_key"}:
             given[name] = given[name].strip()
             if not re.fullmatch("[!-~]+", given[name]):
-                raise InputError(f"{name}: holds spaces or characters that no token has")
+                raise InputError(f"{spelled(name)}: holds spaces or characters that no token has")
         return cls(urls, options["backend"], options["ca_cert"] or None, options["validate_certs"], timeout, given)
 
     def warnings(self) -> list[str]:
@@ -69,7 +74,7 @@ def check_ca_cert(path: str) -> None:
         ssl.create_default_context(cafile=path)
     except OSError as error:
         raise InputError(
-            f"ca_cert: {os.path.abspath(path)} is no readable file of PEM certificates ({error.strerror})"
+            f"{spelled('ca_cert')}: {os.path.abspath(path)} is no readable file of PEM certificates ({error.strerror})"
         ) from None
 
 

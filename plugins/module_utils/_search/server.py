@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._errors import InputError, PoolOpsError
+from .._errors import InputError, PoolOpsError, spelled
 from .credentials import Credentials
 from .layouts import Layout
 from .libraries import elasticsearch, opensearch
@@ -84,7 +84,7 @@ class Server:
                 return
             raise
         if not isinstance(about, dict) or "version" not in about:
-            raise InputError(f"url: {self._where} answers, but not as a search server")
+            raise InputError(f"{spelled('url')}: {self._where} answers, but not as a search server")
         if not self._elastic and about.get("tagline") == "You Know, for Search":
             raise self._wrong_backend(about)
 
@@ -175,9 +175,9 @@ class Server:
         why = getattr(cause, "strerror", None) or str(cause) or type(cause).__name__
         hung_up = self._has_answered and isinstance(cause, (BrokenPipeError, ConnectionResetError, ssl.SSLEOFError))
         if isinstance(error, self._library.SSLError) and not hung_up:
-            hint = "Give ca_cert the certificate of its authority, or see that it speaks TLS."
+            hint = f"Give {spelled('ca_cert')} the certificate of its authority, or see that it speaks TLS."
             return SearchError(f"TLS with {self._where} failed: {why}. {hint}", kind="tls")
-        message = f"No answer from {self._where}: {why}. Check url, and that it runs."
+        message = f"No answer from {self._where}: {why}. Check {spelled('url')}, and that it runs."
         return SearchError(message, kind="hung up" if hung_up else "")
 
     def _about_in_plain_json(self) -> Any:
@@ -189,11 +189,12 @@ class Server:
             return None
 
     def _wrong_backend(self, about: Any) -> InputError:
+        backend = spelled("backend")
         version = about.get("version") if isinstance(about, dict) else None
         if not isinstance(version, dict):
-            fault = "is not Elasticsearch 8 or 9. If it is OpenSearch, set backend to opensearch."
+            fault = f"is not Elasticsearch 8 or 9. If it is OpenSearch, set {backend} to opensearch."
         elif about.get("tagline") != "You Know, for Search":
-            fault = "is OpenSearch; set backend to opensearch"
+            fault = f"is OpenSearch; set {backend} to opensearch"
         elif str(version.get("number")).partition(".")[0] in list("1234567"):
             fault = (
                 f"is Elasticsearch {version['number']}, which is too old. It takes Elasticsearch 8 or 9, or OpenSearch."
@@ -201,8 +202,8 @@ class Server:
         elif self._elastic:
             fault = "is Elasticsearch, but a proxy in between drops its media type or its header X-Elastic-Product"
         else:
-            fault = "is Elasticsearch; set backend to elasticsearch"
-        return InputError(f"backend: {self._where} {fault}")
+            fault = f"is Elasticsearch; set {backend} to elasticsearch"
+        return InputError(f"{backend}: {self._where} {fault}")
 
 
 def _refuses_media_type(body: Any) -> bool:

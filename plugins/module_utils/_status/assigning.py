@@ -59,7 +59,7 @@ def find_lives(server: Server, index: Index | None, names: Iterable[str], since:
     """
     if index is None:
         return {}
-    name, time = index.exact_field("Name"), iso_time(since)
+    name, time = _name_field(index), iso_time(since)
     replaced, ran_since = (
         {"range": {"poolops.replaced": {"lte": time}}},
         {"range": {"poolops.last_start": {"gte": time}}},
@@ -84,7 +84,7 @@ def find_unfinished(server: Server, index: Index, thorough: bool) -> tuple[list[
     """
     old = {"bool": {"must_not": [{"term": {"poolops.v": VERSION}}]}} if thorough else {"term": {"poolops.v": 1}}
     query = {"bool": {"should": [old, {"term": {"poolops.pending": True}}]}}
-    order = [index.exact_field("Name"), "DaemonStartTime"]
+    order = [_name_field(index), "DaemonStartTime"]
     outdated, pending = [], []
     for hit in find(server, index.name, query, order, ["poolops.v", "poolops.pending"]):
         if hit.get("_source", {}).get("poolops.v") == 1:
@@ -92,6 +92,11 @@ def find_unfinished(server: Server, index: Index, thorough: bool) -> tuple[list[
         elif hit.get("_source", {}).get("poolops.pending"):
             pending.append(hit["_id"])
     return outdated, pending
+
+
+def _name_field(index: Index) -> str:
+    """Only Name is in the documents of condor_status_to_es.py, but a site may have mapped it as plain text."""
+    return index.exact_field("Name", otherwise="poolops.slot")
 
 
 def assign(known: Mapping[str, list[KnownLife]], heartbeats: Sequence[Heartbeat], runs: Sequence[Run]) -> Assignment:

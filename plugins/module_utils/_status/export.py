@@ -127,10 +127,15 @@ class Export:
 
     def _finish_earlier_work(self, index: Index, lives: Lives, thorough: bool) -> bool:
         """Whether no document of version 1 is left."""
-        outdated, pending = find_unfinished(self._server, index, thorough)
-        lives.migrate(outdated)
-        lives.store({one: Change() for one in pending})
-        return not any(Address(index.name, one) in self.outcome.rejected for one in outdated)
+        tried: set[str] = set()
+        # Paging can pass over documents that sort alike, so we look again until nothing new turns up.
+        while True:
+            outdated, pending = find_unfinished(self._server, index, thorough)
+            if tried.issuperset(outdated):
+                lives.store({one: Change() for one in pending})
+                return not outdated
+            lives.migrate([one for one in outdated if one not in tried])
+            tried.update(outdated)
 
     def _store(self, index: Index | None, lives: Lives, heartbeats: Sequence[Heartbeat], runs: Sequence[Run]) -> None:
         """Two exports must not count a run in two lives of its slot, although only one of them has seen the restart.

@@ -24,6 +24,7 @@ FIELDS = {
     **{f"poolops.runs.{category}": "number" for category in CATEGORIES},
     **dict.fromkeys(("poolops.v", "poolops.adopted"), "number"),
     **dict.fromkeys(("poolops.replaced", "poolops.last_start"), "date"),
+    "poolops.slot": "id",
     "poolops.alive": "period",
     "poolops.pending": "boolean",
     "poolops.ledger": "unindexed",
@@ -82,7 +83,7 @@ class Life:
         self.fields["poolops.last_start"] = iso_time(max(start, epoch(self.fields.get("poolops.last_start"))))
 
     def source(self) -> Row:
-        source = {**self.fields, "poolops.v": VERSION}
+        source = {**self.fields, "poolops.v": VERSION, "poolops.slot": self.fields.get("Name")}
         source.update({"poolops.ledger": self.ledger.to_stored(), "poolops.pending": bool(self.ledger.pending)})
         if started := epoch(source.get("DaemonStartTime")):
             heard = max(started, epoch(source.get("LastHeardFrom")))

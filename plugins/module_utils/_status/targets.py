@@ -38,8 +38,6 @@ class Targets:
         with option("index"):
             status = inspect(self._server, self.status)
             refuse_unfit(self._server, self.status, status)
-            if status:
-                status.exact_field("Name")
         with option("cursor_index"):
             refuse_unfit(self._server, self.cursors, inspect(self._server, self.cursors))
         return status is not None
