@@ -1,6 +1,7 @@
 """Timing programs and playbooks, and printing a figure beside its target."""
 
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -61,3 +62,11 @@ def judge(what, figure, unit, *, at_least=None, at_most=None):
     met = figure >= at_least if at_most is None else figure <= at_most
     target = f"at least {at_least}" if at_most is None else f"at most {at_most}"
     show(what, figure, f"{unit}  ({target}: {'met' if met else 'MISSED'})")
+
+
+def schedd_cpu(pid):
+    """Seconds so far: of its main process, and of that together with the workers in which it answers queries."""
+    time.sleep(0.5)  # for it to reap them
+    own = int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return own, own + sum(map(int, fields[13:15])) / os.sysconf("SC_CLK_TCK")

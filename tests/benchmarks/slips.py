@@ -1,20 +1,9 @@
 """What the warnings about owners and stuck_for cost a schedd of 100,000 jobs."""
 
-import os
-import time
-from pathlib import Path
-
 from ..testbed.ansible import environment
 from ..testbed.modules import call
 from ..testbed.pool import Pool
-from .measure import ROUNDS, show
-
-
-def cpu(pid):
-    """Seconds, with those of the children in which a schedd answers queries."""
-    time.sleep(0.5)  # for it to reap them
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+from .measure import ROUNDS, schedd_cpu, show
 
 
 def main():
@@ -32,8 +21,8 @@ def main():
             "stuck_for without a heartbeat": ({"stuck_for": "1h"}, 1),
         }
         for name, (selection, warnings) in ways.items():
-            before = cpu(pid)
+            before = schedd_cpu(pid)[1]
             for _ in range(ROUNDS):
                 result = call("job_info", env, **selection)
                 assert (result["failed"], len(result["warnings"])) == (False, warnings), result
-            show(f"100,000 jobs, the schedd's CPU: {name}", (cpu(pid) - before) / ROUNDS, "s")
+            show(f"100,000 jobs, the schedd's CPU: {name}", (schedd_cpu(pid)[1] - before) / ROUNDS, "s")

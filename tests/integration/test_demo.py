@@ -34,6 +34,7 @@ def test_the_demo_runs_to_its_end(demo):
     output = demo.stdout.read()
     assert demo.wait() == 0, output
     assert "Check mode, nothing was written. 3 changed" in output
+    assert "0 were removed or crashed, and 0 ask for less than before." in output
     # The demo has no CE, and so none of its records.
     assert [line for line in output.splitlines() if "WARNING" in line and "No record of the CE's own" not in line] == []
 
@@ -41,9 +42,9 @@ def test_the_demo_runs_to_its_end(demo):
 @pytest.mark.parametrize("demo", [["--shell"]], indirect=True)
 def test_the_shell_reaches_the_pool_and_the_search_server(demo):
     script = """set -e
-    ansible-playbook poolops.htcondor.remove_jobs -e poolops_hold_codes=15
+    ansible-playbook poolops.htcondor.remove_jobs -e poolops_hold_codes=15 -e poolops_owners=alice
     ansible-playbook poolops.htcondor.export_status
-    echo "still held: $(condor_q -global -all -constraint 'JobStatus == 5' -af HoldReasonCode | sort -u | xargs)"
+    echo "still held: $(condor_q -global alice bob -constraint 'JobStatus == 5' -af HoldReasonCode | sort -u | xargs)"
     """
     output, _ = demo.communicate(script)
     assert (demo.returncode, "20 changed" in output, "still held: 13 21\n" in output) == (0, True, True), output

@@ -1,4 +1,4 @@
-"""`make demo`: the runbooks against a throwaway pool. With --shell, the user runs them."""
+"""`make demo`: the runbooks against a throwaway lived-in pool. With --shell, the user runs them."""
 
 import contextlib
 import json
@@ -9,8 +9,9 @@ import sys
 import tempfile
 
 from .ansible import BIN, environment
-from .pool import Pool
+from .lived_in import LivedInPool
 from .programs import TestbedError
+from .residents import ON_THE_FARM
 from .search import OpenSearch
 
 # Takes 200 MB. Where that is too much, it keeps it until the startd notices, however busy the machine is.
@@ -29,17 +30,20 @@ def reading_from(redirector):
 def populate(pool):
     ap1, ap2 = pool.schedds
     pool.submit(f"batch_name = pilot\narguments = 2\n{GRID_JOB}", count=2, owner="bob", schedd=ap1)
-    running = pool.submit("batch_name = reco", count=5, owner="alice", schedd=ap1)
+    running = pool.submit("batch_name = reco", count=2, owner="alice", schedd=ap1)
     pool.submit("batch_name = simulation", count=3, owner="bob", schedd=ap2)
-    pool.submit(f"{reading_from('root://old.example.org/')}\noutput = analysis_$(ClusterId).stdout", schedd=ap1)
+    analysis = f"{reading_from('root://old.example.org/')}\noutput = analysis_$(ClusterId).stdout"
+    # A hold would get the first removed, and resetting its counters would halve the second's request.
+    fragile = pool.submit(f"{analysis}\nperiodic_remove = JobStatus == 5")
+    growing = pool.submit(f"{analysis}\nrequest_memory = 100 * pow(2, NumJobStarts ?: 0)")
     pool.submit(
-        '+GlideinEntryName = "Site_ce1"\n+GlideinFrontendName = "alpha"\nrequest_gpus = 1',
+        '+GlideinEntryName = "Site_ce1"\n+GlideinFrontendName = "alpha"\nrequirements = false',
         count=4,
         owner="bob",
         schedd=ap2,
     )
-    pool.submit("batch_name = training\nrequest_gpus = 1", count=12, owner="bob", schedd=ap2)
-    pool.submit("batch_name = next_week\nhold = true\nrequest_gpus = 1", count=20, owner="alice", schedd=ap1)
+    pool.submit(f"batch_name = training\n{ON_THE_FARM}", count=12, owner="bob", schedd=ap2)
+    pool.submit(f"batch_name = next_week\nhold = true\n{ON_THE_FARM}", count=20, owner="alice", schedd=ap1)
     hogs = pool.submit(f"batch_name = merge\n{MEMORY_HOG}\nrequest_memory = 128", count=3, owner="alice", schedd=ap1)
     typos = pool.submit(
         "batch_name = skim\nshould_transfer_files = yes\ntransfer_input_files = /data/run_$(ProcId).root\n"
@@ -48,8 +52,11 @@ def populate(pool):
         owner="bob",
         schedd=ap2,
     )
-    pool.wait_until(running, "JobStatus == 2", 5, schedd=ap1)
-    pool.wait_until(hogs, "JobStatus == 5", 3, schedd=ap1)
+    pool.wait_until(running, "JobStatus == 2", 2, schedd=ap1)
+    pool.submit_dag([analysis, analysis])
+    for cluster in (fragile, growing):
+        pool.wait_until(cluster, "NumJobStarts == 1")
+    pool.wait_until(hogs, "JobStatus == 5 && ShadowBday is undefined", 3, schedd=ap1)
     pool.wait_until(typos, "JobStatus == 5", 4, schedd=ap2)
 
 
@@ -75,16 +82,35 @@ def extra(**answers):
     return [word for text in texts for word in ("-e", text)]
 
 
+def requests(pool):
+    """What each job asks for, as HTCondor's own tool evaluates it."""
+    lines = pool.tool("condor_q", "-global", "-all", "-af", "GlobalJobId", "RequestMemory").splitlines()
+    return {job: float(request) for job, request in map(str.split, filter(None, lines))}
+
+
+def check_unharmed(pool, before):
+    """By condor_q and condor_history alone"""
+    lowered = [job for job, request in requests(pool).items() if request < before.get(job, 0)]
+    harmed = 'Owner != "admin" && (JobStatus == 3 || ExitCode =!= 0)'
+    lost = [ad for schedd in pool.schedds for ad in pool.jobs(harmed, schedd=schedd, tool="condor_history")]
+    print(f"\n### By HTCondor's own tools, of {len(before):,} jobs:")
+    print(f"{len(lost)} were removed or crashed, and {len(lowered)} ask for less than before.", flush=True)
+    if lost or lowered:
+        raise TestbedError(f"jobs were harmed: {lost or lowered}")
+
+
 def tour(pool):
     env = settings(pool)
     memory = extra(hold_codes=21, attributes={"RequestMemory": 1024})
-    restart = extra(match="analysis", redirector="root://xrootd.example.org")
-    show(env, "What is going on?", "pool_report")
+    restart = extra(owners="alice", status="running", redirector="root://xrootd.example.org", exclude="/dev/null")
+    before = requests(pool)
+    show(env, "What is going on?", "pool_report", *extra(max_rows=6))
     show(env, "Preview: more memory for the jobs that ran out of it", "release_jobs", *memory, "--check", "--diff")
-    show(env, "Let rules do that, and say why the other jobs are held", "triage_held_jobs", *extra(memory_factor=8))
-    show(env, "Release alice's other jobs", "release_jobs", *extra(owners="alice"))
+    show(env, "Let rules do that, and say why the other jobs are held", "triage_held_jobs")
+    show(env, "Release alice's other jobs", "release_jobs", *extra(owners="alice", max_rows=3))
     show(env, "A second run changes nothing", "release_jobs", *extra(owners="alice"))
-    show(env, "Restart a running job with another redirector", "resubmit_jobs", "--diff", *restart)
+    show(env, "Restart her analysis, with its DAG, at another redirector", "resubmit_jobs", *restart)
+    check_unharmed(pool, before)
     show(env, "Remove the jobs whose input is missing", "remove_jobs", *extra(hold_codes=13))
     with tempfile.TemporaryDirectory() as folder:
         files = extra(apel_sources=f"{pool.folder}/spool/*/history", apel_output_dir=folder, apel_settle=0)
@@ -125,7 +151,8 @@ def main():
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
-        with Pool() as pool:
+        print("Starting a pool with 110 users and their jobs.", flush=True)
+        with LivedInPool() as pool:
             print(f"A pool is running at {', '.join(pool.collectors)}.")
             print("Submitting jobs and waiting for trouble.", flush=True)
             populate(pool)

@@ -5,6 +5,7 @@ alice and bob have no jobs in it at first: they are for the tests' own.
 
 import contextlib
 import json
+import signal
 import sys
 import threading
 import time
@@ -42,6 +43,14 @@ class LivedInPool(Pool):
     def clear(self, constraint=f"!({RESIDENT})"):
         """Remove the tests' jobs, and leave the residents'."""
         super().clear(constraint)
+
+    def calm_down(self):
+        """For benchmarks: the test bed's timers walk the queue every few seconds, which would drown their figures."""
+        timers = ["SCHEDD_INTERVAL", "SCHEDD_MIN_INTERVAL", "PERIODIC_EXPR_INTERVAL"]
+        timers += ["NEGOTIATOR_INTERVAL", "NEGOTIATOR_CYCLE_DELAY", "NEGOTIATOR_MIN_INTERVAL"]
+        settings = {**dict.fromkeys(timers, 300), "UPDATE_INTERVAL": 60, "POLLING_INTERVAL": 30}
+        (self.folder / "config.d/calm").write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
+        self._master.send_signal(signal.SIGHUP)
 
     def residents(self):
         """What a write that strayed would change about the residents' jobs."""

@@ -1,0 +1,67 @@
+"""Matching 100 kinds of job against 3,000 and 30,000 slots, and previewing a triage of jobs that all differ."""
+
+import time
+
+import classad2
+import htcondor2  # noqa: F401 - it gives the library HTCondor's functions
+
+from plugins.module_utils._classad.expressions import texts_of
+from plugins.module_utils._matching.capacity import Capacity, emptied
+
+from ..testbed.ansible import environment
+from ..testbed.lived_in import LivedInPool
+from ..testbed.modules import call
+from ..testbed.residents import busy_nodes
+from .measure import show
+
+WISHES = 'TARGET.Arch == "X86_64" && TARGET.Disk >= RequestDisk && TARGET.Memory >= RequestMemory'
+
+
+def ad(texts):
+    return classad2.ClassAd(f"[ {'; '.join(f'{name} = {text}' for name, text in texts.items())} ]")
+
+
+def matching(count):
+    slots = [texts_of(ad(node)) for node in busy_nodes(count)]
+    jobs = [
+        ad(
+            {
+                "RequestCpus": 1 + kind % 8,
+                "RequestMemory": 200 * kind,
+                "RequestDisk": 10**8 + 10 * kind,
+                "AcctGroup": f'"{("students", "physics")[kind % 2]}"',
+                "Requirements": f"{WISHES} && TARGET.Rack >= {kind % 5}",
+            }
+        )
+        for kind in range(100)
+    ]
+    start = time.process_time()
+    empty = Capacity(slots).empty
+    ours = [len(empty.members(empty.matching(texts_of(job)))) for job in jobs]
+    middle = time.process_time()
+    machines = [ad(emptied(slot)) for slot in slots]
+    before = time.process_time()
+    assert ours == [sum(map(job.symmetricMatch, machines)) for job in jobs]
+    show(f"100 kinds of job against {count:,} slots: CPU", middle - start, "s")
+    show("  symmetricMatch of every pair", time.process_time() - before, "s")
+
+
+def main():
+    for count in (3000, 30_000):
+        matching(count)
+    with LivedInPool(busy_nodes=3000) as pool:
+        pool.calm_down()
+        held = "hold = true\nrequest_memory = 1000 + $(ProcId)\nrequest_disk = 1000 + $(ProcId)\n+MemoryUsage = 1500"
+        rules = [
+            {"status": "held", "action": "resubmit", "options": {"raise_requests": {"RequestMemory": {"factor": 2}}}}
+        ]
+        for clusters in (1, 9):
+            for _ in range(clusters):
+                pool.submit(held, count=2000)
+            start = time.perf_counter()
+            result = call(
+                "job_triage", environment(pool), check=True, owners="alice", rules=rules, max_jobs=10**6, timeout=600
+            )
+            seconds = time.perf_counter() - start
+            assert result["counts"]["changed"] == len(pool.jobs('Owner == "alice"'))
+            show(f"A preview of raising {result['counts']['changed']:,} jobs of 2,000 kinds, 3,000 slots", seconds, "s")

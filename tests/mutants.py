@@ -1,0 +1,64 @@
+"""`make mutants`: plants one dangerous fault at a time in a copy of the code, and sees the fast tests fail."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .testbed.programs import CHECKOUT
+
+TESTS = [f"tests/unit/test_{name}.py" for name in ("writes", "resubmit_plans", "matching", "id_sets")]
+# The file under plugins/module_utils, the right text and the wrong one
+FAULTS = {
+    "check mode writes": ("_jobs/writing.py", "if mode.check or self.refusal:", "if self.refusal:"),
+    "a refused plan is written": ("_jobs/limit.py", "if self.take_turns else due", "if self.take_turns else []"),
+    "a write needs no selection": ("_jobs/selection.py", "if not self.parts:", "if False:"),
+    "exclude is inverted": ("_jobs/selection.py", 'f"!({_mentions(value)})"', "_mentions(value)"),
+    "options are joined by or": ("_classad/expressions.py", '" && ".join(f"({part})"', '" || ".join(f"({part})"'),
+    "a table of ids takes other jobs": ("_jobs/id_sets.py", 'f"ProcId<{width}&&{', 'f"{'),
+    "max_jobs is one too many": ("_jobs/limit.py", "len(due) <= self.jobs", "len(due) <= self.jobs + 1"),
+    "edits are believed": ("_jobs/confirming.py", "schedd.total(as_expected) == len(expected)", "True"),
+    "a job meets several rules": ("_recovery/triage.py", "? true : false) =!= true", "? true : false) =!= 7"),
+    "spooling is released": ("_jobs/states.py", "== SPOOLING_INPUT:", "== -1:"),
+    "a lost job is skipped": ("_jobs/losses.py", "CHANGED if foreseen else FAILED", "SKIPPED"),
+    "time is never up": ("_jobs/portions.py", "(schedd.may_wait() or not endings)", "True"),
+    "a write in doubt is unchanged": ("_jobs/reporting.py", "ending.last is None or bool", "bool"),
+    "our hold is not foreseen": ("_recovery/resubmit.py", "course.check_hold()", "pass"),
+    "DAGMan is rewritten": ("_recovery/resubmit.py", "refusal := self._not_a_payload(job)", "refusal := None"),
+    "counters are always reset": ("_recovery/course.py", "_requests(self._idle(values)) == plain", "True"),
+    "a raise ignores what was used": ("_recovery/raising.py", "max(request, had, used, 1)", "max(request, had, 1)"),
+    "a raise undercuts a release": ("_recovery/raising.py", "wanted = max(own, ", "wanted = max(0, "),
+    "START is not asked": ("_matching/slots.py", "wanted & self.accepting(job)", "wanted"),
+    "a slot counts as it is now": ("_matching/capacity.py", "empty[resource] = str(int(total))", "pass"),
+    "the schedd's policy is not read": ("_jobs/surroundings.py", "return Policy(rules)", "return Policy()"),
+}
+
+
+def survives(copy, file, right, wrong):
+    path = copy / "plugins/module_utils" / file
+    source = path.read_text()
+    if right not in source:
+        sys.exit(f"{file} no longer has {right!r}; plant this fault anew in tests/mutants.py")
+    path.write_text(source.replace(right, wrong))
+    code = subprocess.run(
+        [sys.executable, "-B", "-m", "pytest", "-qx", *TESTS], cwd=copy, capture_output=True, check=False
+    ).returncode
+    path.write_text(source)
+    return code != 1  # which pytest gives only for a test that failed
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "checkout")
+        shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "build"))
+        subprocess.run([sys.executable, "-B", "-m", "pytest", "-q", *TESTS], cwd=copy, check=True)
+        survivors = []
+        for name, fault in FAULTS.items():
+            survivors += [name] * survives(copy, *fault)
+            print(f"{'NOT CAUGHT' if name in survivors else 'caught':<12}{name}", flush=True)
+    return bool(survivors)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
