@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import statistics
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from ..testbed.residents import ON_THE_FARM
 from .measure import judge, schedd_cpu, show
 
 JOBS = 3000
-TURNS = 5
+TURNS = 3
 RELEASE = "d9ba003"
 BARE = """
 import json, sys, htcondor2
@@ -149,10 +150,11 @@ def measure(bench, big, singles, own_arguments):
 def churning(bench):
     """The removals and submissions cost the schedd too, so what as many cost on their own is taken off."""
     pool = bench.pool
-    cluster = pool.submit("hold = true", count=2 * JOBS)
-    ids = [f"{cluster}.{proc}" for proc in range(0, 2 * JOBS, 2)]
+    # A schedd refuses a whole call if one of its clusters has left.
+    clusters = pool.submit_many([("alice", pool.schedds[0], [("hold = true", 1)] * JOBS)])
+    ids = [f"{cluster}.0" for cluster in clusters]
     [bare] = bench.in_turns(lambda: bench.bare([[ids, "A", str(next(bench.values))]]))
-    leaving, counts = iter(ids[::7]), []
+    leaving, counts = iter(random.Random(1).sample(ids, JOBS // 3)), []
 
     def with_churn(work):
         with pool.churn(leaving) as gone:
@@ -160,7 +162,7 @@ def churning(bench):
         counts.append(len(gone))
 
     def edit():
-        bench.edit({"ids": ids}, leaving=len(ids[::7]))
+        bench.edit({"ids": ids}, leaving=JOBS // 3)
 
     costs = []
     for _ in range(TURNS):
@@ -169,8 +171,8 @@ def churning(bench):
             [both[0], *(total - own * counts[-1] / counts[-2] for total, own in zip(both[1:], alone[1:], strict=True))]
         )
     ours = [statistics.median(part) for part in zip(*costs, strict=True)]
-    report("scattered ids, of which some leave meanwhile", bare, ours, bench.longest_wait(lambda: with_churn(edit)))
-    pool.clear(f'ClusterId == {cluster} || Owner == "bob"')
+    report("one-job clusters, of which some leave meanwhile", bare, ours, bench.longest_wait(lambda: with_churn(edit)))
+    pool.clear(f"ClusterId >= {clusters[0]}")
 
 
 def main():

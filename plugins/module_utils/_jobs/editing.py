@@ -12,7 +12,8 @@ from .edits import Edits
 from .id_sets import exactly
 from .ids import JobId
 
-_IDS_PER_CALL = 1000
+# A refused call is wasted, and each call has its own transaction. This keeps both costs small.
+_IDS_PER_CALL = 400
 
 
 class Editor:
@@ -34,13 +35,19 @@ class Editor:
             for name, value in edits.items():
                 groups[name, value, apart.get(job_id)].append(job_id)
         for (name, value, _), ids in sorted(groups.items(), key=lambda group: group[0][0] in last):
-            start = 0
+            start = refusals = 0
             while start < len(ids):
                 end = start + self._size
-                if self._call([job_id for job_id in ids[start:end] if job_id not in self._gone], name, value, wanted):
-                    start = end
+                if self._call([job_id for job_id in ids[start:end] if job_id not in self._gone], name, value):
+                    start, refusals = end, 0
+                    continue
+                refusals += 1
+                self._gone = wanted.keys() - set(self._schedd.ids(exactly(wanted)))
+                if refusals > 1:
+                    # Jobs keep leaving. The shorter a call, the less likely it is that one of its own has.
+                    self._size = max(1, self._size // 2)
 
-    def _call(self, ids: list[JobId], name: str, value: Expression, wanted: Mapping[JobId, Edits]) -> bool:
+    def _call(self, ids: list[JobId], name: str, value: Expression) -> bool:
         """False if it must be repeated without the jobs that have left."""
         try:
             if ids:
@@ -48,11 +55,7 @@ class Editor:
         except NoAccessError:
             raise
         except MissingJobError:
-            if len(ids) > 1:
-                self._gone = wanted.keys() - set(self._schedd.ids(exactly(wanted)))
-                # The shorter a call, the less likely it is that the next job leaves before it.
-                self._size = max(1, self._size // 2)
-                return False
+            return len(ids) == 1
         except DaemonError as error:
             self.errors.update(dict.fromkeys(ids, str(error)))
         return True

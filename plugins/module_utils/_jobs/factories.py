@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 
 from .._classad.expressions import all_of, stored
 from .._classad.values import row
-from .._errors import spelled
 from .._pool.daemons import Daemon
 from .._pool.diagnosis import DaemonError
 from .._pool.pool import Pool
@@ -23,12 +22,10 @@ from .job import CHANGED, FAILED, UNCHANGED, Job
 from .selection import Selection
 from .status import HELD, REMOVED
 
-FACTORY = "JobMaterializeDigestFile"
 # Values of JobMaterializePaused
 _MAKING, _HELD, _EXHAUSTED = 0, 1, 2
 _NAMES = ("ClusterId", "JobMaterializePaused", "JobMaterializeNextProcId", "TotalSubmitProcs", "JobsPresent")
 _DONE = {HOLD: "paused", RELEASE: "resumed", REMOVE: "removed"}
-_CLUSTERS_NAMED = 5
 
 
 @dataclass
@@ -73,14 +70,6 @@ class Factories:
             self.found = [factory for factories in answers.values() for factory in factories]
         for factory in self.found:
             self._plan(factory, [job for job in jobs if job.id.cluster == factory.cluster])
-        named = {factory.cluster for factory in self.found}
-        others = sorted({(job.id.cluster, job.schedd) for job in jobs if job.values[FACTORY]})
-        if listed := [f"{cluster} of {schedd}" for cluster, schedd in others if cluster not in named]:
-            self._pool.warnings.append(
-                f"Cluster {', '.join(listed[:_CLUSTERS_NAMED])} uses late materialization (max_materialize or "
-                "max_idle). Its factory, and the jobs that it has yet to make, are not touched. To take them in, "
-                f"select the cluster by its number in {spelled('ids')} and by nothing else."
-            )
 
     def stop(self) -> str | None:
         """Comes before the jobs are held or removed, or each would be replaced. Gives a constraint for newcomers."""

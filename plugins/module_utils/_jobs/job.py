@@ -25,10 +25,12 @@ from .status import IDLE, ON_A_MACHINE
 
 CHANGED, UNCHANGED, SKIPPED, FAILED = OUTCOMES = ("changed", "unchanged", "skipped", "failed")
 SPOOLING = "it is held while its input is spooled, and is released when that ends"
+# Only jobs that were made by late materialization have it.
+FACTORY = "JobMaterializeDigestFile"
 
 _ALWAYS = (
     *("JobStatus", "Owner", "JobUniverse", "WantParallelScheduling", "ServerTime", "EnteredCurrentStatus"),
-    *("NumHolds", "HoldReasonCode", "RemoveReason", "JobCurrentStartDate", "ShadowBday", UNREADABLE),
+    *("NumHolds", "HoldReasonCode", "RemoveReason", "JobCurrentStartDate", "ShadowBday", FACTORY, UNREADABLE),
 )
 _ID = re.compile("clusterid|procid", re.IGNORECASE)
 

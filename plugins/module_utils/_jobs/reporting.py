@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from .._classad.expressions import readable
-from .._errors import PartialError
+from .._errors import PartialError, spelled
 from .._mode import Mode
 from .._pool.pool import Pool
 from .._rows import Row
 from .._table import printable
-from .job import CHANGED, FAILED, OUTCOMES
+from .factories import Factory
+from .job import CHANGED, FACTORY, FAILED, OUTCOMES
 from .operation import Work
 from .writing import Write
 
 _MAX_WARNINGS = 10
+_CLUSTERS_NAMED = 5
 
 
 def tally(works: Iterable[Work]) -> dict[str, int]:
@@ -23,12 +25,15 @@ def tally(works: Iterable[Work]) -> dict[str, int]:
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
-def report(pool: Pool, write: Write, mode: Mode, changed_otherwise: bool = False, **more: object) -> Row:
-    """The task's result; an error that carries it if the plan was refused or a job failed."""
+def report(pool: Pool, write: Write, mode: Mode, factories: Sequence[Factory] | None = None, **more: object) -> Row:
+    """The task's result; an error that carries it if the plan was refused, or a job or a factory failed."""
     works = write.works
     counts = tally(works)
-    changed = changed_otherwise or any(map(_has_changed, works))
+    changed = any(map(_has_changed, works)) or any(factory.outcome == CHANGED for factory in factories or ())
     result = {"changed": changed, "jobs": [work.row() for work in works], "counts": counts, **more}
+    if factories is not None:
+        result["factories"] = [factory.row() for factory in factories]
+    pool.warnings += _about_other_factories(works, {factory.cluster for factory in factories or ()})
     pool.warnings += warnings_about(works)
     if mode.diff:
         result["diff"] = _diff(works)
@@ -41,7 +46,24 @@ def report(pool: Pool, write: Write, mode: Mode, changed_otherwise: bool = False
             f"The first is {first['id']} of {first['schedd']}: {printable(first['reason'])}",
             result,
         )
+    if failed := [factory for factory in factories or () if factory.outcome == FAILED]:
+        first = failed[0].row()
+        raise PartialError(
+            f"The factory of cluster {first['id']} of {first['schedd']} failed: {first['reason']}", result
+        )
     return result
+
+
+def _about_other_factories(works: Sequence[Work], taken_in: Collection[int]) -> list[str]:
+    clusters = sorted({(work.job.id.cluster, work.job.schedd) for work in works if work.job.values[FACTORY]})
+    listed = [f"{cluster} of {schedd}" for cluster, schedd in clusters if cluster not in taken_in]
+    if not listed:
+        return []
+    return [
+        f"Cluster {', '.join(listed[:_CLUSTERS_NAMED])} uses late materialization (max_materialize or max_idle). "
+        "Its factory, and the jobs that it has yet to make, are not touched. To take them in, hold, release, remove or "
+        f"edit the cluster by its number in {spelled('ids')}, with no other selection."
+    ]
 
 
 def warnings_about(works: Sequence[Work]) -> list[str]:

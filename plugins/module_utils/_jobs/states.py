@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._errors import InputError, PartialError, option, spelled
+from .._errors import InputError, option, spelled
 from .._inputs import one_line
 from .._matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
 from .._mode import Mode
@@ -15,8 +15,8 @@ from .._rows import Row
 from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .batch import Batch
 from .edits import Edits, edit_warnings, edits_from_options
-from .factories import FACTORY, Factories
-from .job import CHANGED, FAILED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
+from .factories import Factories
+from .job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
 from .limit import Limit
 from .operation import Operation
 from .outlook import RELEASE_NAMES, REMOVAL_NAMES, outlook
@@ -77,11 +77,7 @@ def manage_jobs(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
             write.add_newcomers(newcomers)
         write.apply(mode)
         factories.finish()
-    rows = [factory.row() for factory in factories.found]
-    result = report(pool, write, mode, any(row["outcome"] == CHANGED for row in rows), factories=rows)
-    if failed := [row for row in rows if row["outcome"] == FAILED]:
-        raise PartialError("The factory of cluster {id} of {schedd} failed: {reason}".format(**failed[0]), result)
-    return result
+    return report(pool, write, mode, factories.found)
 
 
 class StateChange(Operation):
@@ -99,7 +95,7 @@ class StateChange(Operation):
         self.foresees = self.action is not REMOVE
         self.affects_matching = self.action in (None, RELEASE, VACATE)
         self.reading = Reading(
-            [PENDING, FACTORY, *(REMOVAL_NAMES if self.action is REMOVE else ())],
+            [PENDING, *(REMOVAL_NAMES if self.action is REMOVE else ())],
             [*edits, PENDING],
             RELEASE_NAMES if self.action is RELEASE else (),
         )

@@ -17,7 +17,8 @@ SLOT_NAMES = (
 )
 RESOURCES = ("cpus", "memory", "disk", "gpus")
 _UNCLAIMED = {"state": '"Unclaimed"', "activity": '"Idle"', "numdynamicslots": "0"}
-_OF_THE_CLAIM = ("remoteowner", "remoteuser", "accountinggroup", "jobid")
+# A job that lacks an attribute such as MemoryUsage would find that of the job which runs there now.
+_OF_THE_CLAIM = ("remoteowner", "remoteuser", "accountinggroup", "jobid", "memoryusage", "imagesize", "diskusage")
 
 
 class Capacity:

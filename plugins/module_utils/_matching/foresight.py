@@ -112,13 +112,17 @@ class Foresight:
 
 
 def _largest_request(slots: Slots, idle: Attributes, request: str, above: int, wanted: int) -> int | None:
+    resource = request.removeprefix("request")
+
     def matching(size: int) -> SlotSet:
-        return slots.matching({**idle, request: str(size)})
+        # Requirements that were written by hand need not ask for what is requested.
+        large_enough = slots.meeting(f"TARGET.{resource} >= ({size})")
+        return large_enough and large_enough & slots.matching({**idle, request: str(size)})
 
     if matching(wanted):
         return wanted
     # A START can set its own limits, so a slot's size is only the first guess.
-    sizes = slots.by_size(request.removeprefix("request"))
+    sizes = slots.by_size(resource)
     possible = matching(1) | matching(above) | matching(above + 1)
     own = [size for size, members in sizes.items() if members & possible]
     best = next((size for size in own[:_GUESSES] if above < size < wanted and matching(size)), above + 1)
