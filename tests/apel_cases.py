@@ -40,7 +40,8 @@ def job_text(cluster, **changes):
 
 def repair(folder, sources, check=False, **options):
     said = {"warnings": [], "log": []}
-    given = {**SETTINGS, "output_dir": str(folder), "sources": sources and [str(sources)], **options}
+    listed = sources if sources is None or isinstance(sources, list) else [str(sources)]
+    given = {**SETTINGS, "output_dir": str(folder), "sources": listed, **options}
     host = fixup.Host(check, said["warnings"].append, said["log"].append, lambda _path: None)
     return {**fixup.apel_fixup(checked_options(specs.APEL, given), host), **said}
 

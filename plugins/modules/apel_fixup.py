@@ -15,6 +15,7 @@ description:
   - It alters no existing file. The options for owner and mode apply to the files that it writes.
     A second run at the same time waits for the first, for up to an hour.
   - Unset settings come from C(condor_ce_config_val) and C(condor_config_val) where those exist.
+  - It reads many jobs on up to four cores.
   - It logs its progress to the host's system log every 50,000 jobs or records.
 requirements:
   - htcondor >= 24.0 (the Python package), only for jobs that have an expression where a number is needed
@@ -55,8 +56,8 @@ options:
     type: int
   since:
     description:
-      - Only jobs that ended at or after this. A duration before now (seconds, or C(1d2h3m4s)), an ISO 8601 date or time
-        (UTC unless it has a zone), or an epoch time of ten digits.
+      - Only jobs that ended at or after this. A duration before now such as V(30d), a date or time such as
+        V(2026-06-01) or V(20260601) (UTC unless it has a zone), or an epoch time of ten digits.
     type: raw
   until:
     description: Only jobs that ended at or before this, given like O(since).

@@ -78,7 +78,7 @@ def main():
         show(f"{FILES:,} files of {len(text):,} bytes: apel_fixup, start-up aside", ours, "s")
         baseline = one_condor_q_per_record(paths)
     show("  one condor_q -jobads for each record, 10 threads", baseline, "s")
-    judge("  faster by", baseline / ours, "x", at_least=50)
+    judge("  faster by", baseline / ours, "x", at_least=100)
     small, large, worst = many(100_000, 50_000), many(1_000_000, 500_000), many(1_000_000, 1_000_000)
     judge("Ten times the jobs and records: CPU time", large.cpu / small.cpu, "x", at_most=11)
     judge("A million jobs: memory", max(large.megabytes, worst.megabytes), "MB", at_most=500)

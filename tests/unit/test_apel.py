@@ -1,13 +1,14 @@
 import bz2
 import gzip
 import os
+import shutil
 import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._apel import files, fixup, history, output
+from plugins.module_utils._apel import files, fixup, history, output, sources
 from plugins.module_utils._apel.findings import Fault
 from plugins.module_utils._apel.records import parse_batch, parse_blah
 from plugins.module_utils._errors import PoolOpsError
@@ -148,6 +149,7 @@ def test_what_narrows_the_work(tmp_path):
     assert preview() == ("2-3", {"before_oldest_record": 1, "not_settled": 1})
     assert preview(min_job=1, max_job=2) == ("1-2", {"out_of_range": 2})
     assert preview(since="2024-01-01", settle=30) == ("1-4", {})
+    assert preview(since=20240603, until="20240701") == ("2-3", {"out_of_range": 2})
     assert preview(since=1717409743, until="2024-07-01") == ("3-3", {"out_of_range": 3})
     repair(tmp_path, history_of(tmp_path, job_text(7, EnteredCurrentStatus=1700000000)), min_job=7)
     history_of(tmp_path, job_text(1, EnteredCurrentStatus=ends[1]))
@@ -332,3 +334,27 @@ def test_another_format_of_condor_history_is_named(tmp_path, text):
     (tmp_path / "saved").write_text(text)
     [example] = repair(tmp_path, tmp_path / "saved", dialect="current")["errors"]["damaged_file"]["examples"]
     assert "condor_history -long" in example["cause"]
+
+
+@both_dialects
+def test_several_processes_give_what_one_gives(tmp_path, monkeypatch, dialect):
+    reused = job_text(1001, GlobalJobId='"other#1001.0#5"')
+    many = history_of(
+        tmp_path,
+        *(job_text(number % 30, OriginalCpus=number % 30, RequestCpus="OriginalCpus + 1") for number in range(40)),
+        reused,
+    )
+    (tmp_path / "cut").write_text(job_text(50) + BANNER + job_text(51))
+    given = [str(path) for path in (CASES / "history", tmp_path / "cut", many)]
+    results = []
+    for few in (1000, 2):
+        monkeypatch.setattr(sources, "_FEW", few)
+        monkeypatch.setattr(sources, "_MAX_ITEMS", 25)
+        monkeypatch.setattr(sources, "_cores", lambda: 3)
+        folder = with_existing(tmp_path, dialect)
+        result = repair(folder, given, min_job=0)
+        results.append((result, written_lines(folder, "blah"), written_lines(folder, "batch")))
+        shutil.rmtree(folder)
+    assert results[0] == results[1]
+    assert [line.split("|")[9] for line in results[1][2][:30]] == [str(cpus) for cpus in range(1, 31)]
+    assert counts(result["errors"]).keys() >= {"truncated_file", "empty_file"}

@@ -18,6 +18,13 @@ class Finding(PoolOpsError):
         super().__init__(cause)
         self.reason = reason
 
+    def __reduce__(self) -> tuple[type[Finding], tuple[str, str]]:
+        return type(self), (self.reason, str(self))
+
+    def bare(self) -> Finding:
+        """A copy without the traceback, which would keep the job's whole ad in memory."""
+        return type(self)(self.reason, str(self))
+
 
 class LeftOut(Finding):
     """A job that is to get no record."""

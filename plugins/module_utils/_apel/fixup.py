@@ -16,12 +16,15 @@ from .._inputs import items
 from .._locks import locked
 from .._rows import Row
 from .._times import iso_time
-from .comparison import Comparison, Scope
+from .comparison import Comparison
 from .files import files_of, matches, require_matches
 from .history import PER_JOB_NAME
 from .output import FixupFile, sweep
 from .records import CURRENT, FIXUP, KINDS, LEGACY, Existing
+from .scope import Scope
 from .site import Site, schedd_history
+from .sources import verdicts
+from .verdicts import Judge
 
 _LOCK_WAIT = 3600
 _LOG_EVERY = 50_000
@@ -80,9 +83,12 @@ def _compare(
         existing.read(kind, _record_files(kind, given[f"{kind}_files"], site), progress)
     dialect = _dialect(wanted, existing, host)
     _check_names(site, existing, host)
-    comparison = Comparison(site, scope, existing, dialect, pending if dialect == CURRENT else (), files)
-    for path in files_of(given["sources"] or _default_sources(site, dialect), "history"):
-        comparison.read(path, progress)
+    judge = Judge(site, scope, existing, dialect, pending if dialect == CURRENT else ())
+    comparison = Comparison(existing, files)
+    paths = files_of(given["sources"] or _default_sources(site, dialect), "history")
+    for verdict in verdicts(paths, scope.clusters, judge):
+        comparison.add(verdict)
+        progress("jobs")
     _warn(comparison, existing, host)
     return comparison, {
         "dialect": dialect,

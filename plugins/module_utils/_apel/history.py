@@ -21,9 +21,9 @@ _TWO_EMPTY_LINES = re.compile(rb"(?:\n[ \t\r]*(?=\n)){2,}")
 _OTHER_FORMAT = re.compile(rb"\s*(?:[\[{]|<\?xml)")
 
 
-def job_texts(path: str) -> Iterator[bytes]:
+def job_texts(path: str, *, of_one_job: bool = False) -> Iterator[bytes]:
     """Each whole job of the file, beginning with a line break. A Fault ends it."""
-    splitter = _Splitter()
+    splitter = _Splitter(of_one_job)
     try:
         for chunk in chunks(path):
             yield from splitter.feed(chunk)
@@ -35,12 +35,13 @@ def job_texts(path: str) -> Iterator[bytes]:
         raise Fault("truncated_file" if isinstance(error, EOFError) else "unreadable_file", cause(error)) from None
     if not splitter.rest.isspace():
         yield from splitter.finish()
-    elif not splitter.banners and PER_JOB_NAME.fullmatch(os.path.basename(path)):
+    elif not splitter.banners and of_one_job:
         raise Fault("empty_file", "the file is empty")
 
 
 class _Splitter:
-    def __init__(self) -> None:
+    def __init__(self, of_one_job: bool) -> None:
+        self._of_one_job = of_one_job
         self.banners = False
         self.rest = b"\n"
         # The attributes with which listed jobs have ended
@@ -78,7 +79,7 @@ class _Splitter:
 
     def _listed(self, text: bytes) -> list[bytes]:
         """The text cut at the empty lines that are between jobs. One within a job does not cut it."""
-        if not _EMPTY_LINE.search(text) or len(_CLUSTER_ID.findall(text)) < 2:
+        if self._of_one_job or not _EMPTY_LINE.search(text) or len(_CLUSTER_ID.findall(text)) < 2:
             return [text]
         # In a copy whose line ends were doubled, it takes two empty lines.
         between = _EMPTY_LINE if _ADJACENT_LINES.search(text) else _TWO_EMPTY_LINES

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from functools import cached_property
+from functools import lru_cache
 
 from .._errors import excerpt
 from .._times import LAST_TIME
@@ -19,6 +19,8 @@ NAMES = (
     *("ResidentSetSize_RAW", "ImageSize_RAW", "RequestCpus", "x509userproxysubject", "x509UserProxyFirstFQAN"),
 )
 _UNFIT = re.compile('["\0-\x1f\ufffd]')
+_MINUTES_AND_SECONDS = [f":{minute:02}:{second:02}" for minute in range(60) for second in range(60)]
+_REMEMBERED = 1024
 
 
 class FinishedJob:
@@ -27,11 +29,9 @@ class FinishedJob:
         self._site = site
         self.cluster, self.proc = self._whole("ClusterId", MAX_INT), self._whole("ProcId", MAX_INT)
         self.ended = self._whole("EnteredCurrentStatus", LAST_TIME)
-        self.timestamp = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(self.ended))
-        self.ids = {LEGACY: f"{self.cluster}.{self.proc}_{site.batch_host}", CURRENT: self._text("GlobalJobId")}
-
-    def __str__(self) -> str:
-        return f"{self.cluster}.{self.proc}"
+        self.timestamp = f"{_hour(self.ended // 3600)}{_MINUTES_AND_SECONDS[self.ended % 3600]}"
+        self.name = f"{self.cluster}.{self.proc}"
+        self.ids = {LEGACY: f"{self.name}_{site.batch_host}", CURRENT: self._text("GlobalJobId")}
 
     def check_finished(self) -> None:
         if self._ad["JobStatus"] not in (3, 4, None):
@@ -51,14 +51,13 @@ class FinishedJob:
 
     def is_local(self) -> bool:
         """A job that was submitted past the CE and has no grid identity has only a batch record."""
-        return self._ad["RoutedFromJobId"] is None and not (self._subject() and self._group)
+        return self._ad["RoutedFromJobId"] is None and not (self._subject() and self._group())
 
     def core_seconds(self) -> int:
         return self._whole("RemoteWallClockTime") * self._whole("RequestCpus")
 
     def vo(self) -> str | None:
-        group = self._group
-        return group and (group.split("/")[1] if group.startswith("/") else group).split(";")[0]
+        return _vo(self._group())
 
     def has_benchmarks(self) -> bool:
         return self._ad[self._site.spec_attr] is not None
@@ -79,12 +78,12 @@ class FinishedJob:
         subject, routed = self._subject(), self._ad["RoutedFromJobId"]
         if not subject:
             raise Fault("no_identity", "it has no DN and no token subject")
-        if not self._group:
+        if not (group := self._group()):
             raise Fault("no_identity", "it has no group: no FQAN, and no entry in the group map")
         job_id = f"{'undefined' if routed is None else routed}_{self._site.ce_host}"
         return (
             f'"timestamp={self.timestamp}" "userDN={_fitting("userDN", subject)}" '
-            f'"userFQAN={_fitting("userFQAN", self._group)}" "ceID={self._site.ce_id}" '
+            f'"userFQAN={_fitting("userFQAN", group)}" "ceID={self._site.ce_id}" '
             f'"jobID={_fitting("jobID", job_id)}" '
             f'"lrmsID={self._id(dialect)}" "localUser={self._owner()}"\n'
         )
@@ -92,7 +91,6 @@ class FinishedJob:
     def _subject(self) -> str | None:
         return self._text("x509userproxysubject") or self._text("orig_AuthTokenSubject")
 
-    @cached_property
     def _group(self) -> str | None:
         group = self._text("x509UserProxyFirstFQAN")
         if not group and self._site.use_wlcg_groups:
@@ -136,6 +134,8 @@ class FinishedJob:
 
     def _whole(self, name: str, largest: int = MAX_BIGINT, missing: int | None = None) -> int:
         value = self._ad[name]
+        if type(value) is int and 0 <= value <= largest:
+            return value
         if isinstance(value, (int, float)) and 0 <= value <= largest:
             return int(value)
         if value is None and missing is not None:
@@ -145,12 +145,23 @@ class FinishedJob:
         raise Fault("too_large_for_apel", f"{name} is {_amount(name, value)}")
 
 
+@lru_cache(maxsize=_REMEMBERED)
+def _hour(since_1970: int) -> str:
+    return time.strftime("%Y-%m-%d %H", time.gmtime(since_1970 * 3600))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _vo(group: str | None) -> str | None:
+    return group and (group.split("/")[1] if group.startswith("/") else group).split(";")[0]
+
+
 def _amount(name: str, value: object) -> float:
     if not isinstance(value, (int, float)) or value < 0:
         raise Fault("bad_value", f"{name} is {excerpt(value)}, not a number from 0 up")
     return value
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _column(name: str, value: str | None, width: int) -> str:
     if not value:
         raise Fault("missing_attribute", f"it has no {name}")
@@ -159,6 +170,7 @@ def _column(name: str, value: str | None, width: int) -> str:
     return _fitting(name, value, width)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def _fitting(name: str, value: str, width: int = MAX_TEXT) -> str:
     if _UNFIT.search(value):
         raise Fault("bad_value", f"{name} holds a quote, a control character or invalid UTF-8: {excerpt(value)}")
@@ -167,6 +179,7 @@ def _fitting(name: str, value: str, width: int = MAX_TEXT) -> str:
     return value
 
 
+@lru_cache(maxsize=_REMEMBERED, typed=True)
 def _printed(factor: float) -> str:
     """As condor_q prints it."""
     if isinstance(factor, int):

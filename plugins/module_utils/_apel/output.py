@@ -13,10 +13,14 @@ from typing import IO
 from .records import FIXUP
 
 _IN_MEMORY = 50_000
-_KEY = "{:010d}{:010d}"
-_KEY_LENGTH = 20
+_CLUSTER_LENGTH, _KEY_LENGTH = 10, 20
 # APEL reads every file whose name begins with its prefix, so this begins otherwise.
 _STAGED = ".poolops-staged-"
+
+
+def keyed(cluster: int, proc: int, line: str) -> bytes:
+    """The line behind a key by which it is sorted."""
+    return b"%010d%010d%s" % (cluster, proc, line.encode())
 
 
 class FixupFile:
@@ -24,16 +28,20 @@ class FixupFile:
         self.count = 0
         self._start = os.path.join(folder, f"{kind}{FIXUP}")
         self._folder, self._ce_host, self._preview = folder, ce_host, preview
-        self._lowest, self._highest = 2**31, 0
+        self._lowest, self._highest = b"9" * _CLUSTER_LENGTH, b"0"
         self._lines: list[bytes] = []
         self._runs: list[IO[bytes]] = []
 
-    def add(self, cluster: int, proc: int, line: str) -> None:
+    def add(self, line: bytes) -> None:
+        """It takes what `keyed` gives."""
         self.count += 1
-        self._lowest, self._highest = min(cluster, self._lowest), max(cluster, self._highest)
+        if line < self._lowest:
+            self._lowest = line
+        if line > self._highest:
+            self._highest = line
         if self._preview:
             return
-        self._lines.append((_KEY.format(cluster, proc) + line).encode())
+        self._lines.append(line)
         if len(self._lines) == _IN_MEMORY:
             run = tempfile.TemporaryFile(prefix=_STAGED, dir=self._folder)  # noqa: SIM115 - publish() closes it
             run.writelines(sorted(self._lines))
@@ -65,7 +73,8 @@ class FixupFile:
         return path
 
     def _names(self) -> Iterator[str]:
-        name = f"{self._start}{self._lowest}-{self._highest}-{self._ce_host}"
+        lowest, highest = (int(line[:_CLUSTER_LENGTH]) for line in (self._lowest, self._highest))
+        name = f"{self._start}{lowest}-{highest}-{self._ce_host}"
         return itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
 
 
