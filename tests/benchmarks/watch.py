@@ -16,6 +16,7 @@ from .measure import cost, judge, median, show
 
 SPLIT = "import sys\nfor line in open(sys.argv[1], 'rb'):\n    line.split(b' ', 3)"
 LIVES = 200
+TURNS = 7
 
 
 def real_journal(path, work, **options):
@@ -50,10 +51,10 @@ def repeated(journal, times, path):
     return path
 
 
-def replay(path, events, rounds=3):
+def replay(path, events, rounds=3, env=None):
     def once():
         with tempfile.TemporaryFile() as output:
-            found = cost(BIN / "poolops", "watch", "--replay", path, "--format=json", stdout=output)
+            found = cost(BIN / "poolops", "watch", "--replay", path, "--format=json", stdout=output, env=env)
             output.seek(0)
             assert (count := sum(1 for _ in output)) >= events, count
             return found
@@ -62,10 +63,16 @@ def replay(path, events, rounds=3):
 
 
 def compare(what, path, events, at_most):
-    ours, baseline = replay(path, events), median(lambda: cost(sys.executable, "-c", SPLIT, path))
+    """In turns, so that a change in the machine's load meets both."""
+    turns = [(replay(path, events, rounds=1), cost(sys.executable, "-c", SPLIT, path)) for _ in range(TURNS)]
+    ours, baseline = (median(iter(costs).__next__, TURNS) for costs in zip(*turns, strict=True))
     show(f"{what}, {path.stat().st_size >> 20} MB: splitting each line", baseline.cpu, "s of CPU")
     show("  replay to JSON", ours.cpu, f"s of CPU, {ours.megabytes:.0f} MB")
     judge("  which is", ours.cpu / baseline.cpu, "x", at_most=at_most)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "orjson.py").write_text("raise ImportError")
+        plain = replay(path, events, env={**os.environ, "PYTHONPATH": folder})
+    show("  and without orjson", plain.cpu / baseline.cpu, "x")
     return ours
 
 
@@ -99,9 +106,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         lives = real_journal(folder / "lives", whole_lives)
-        small = compare("20,000 whole lives", repeated(lives, 20_000 // LIVES, folder / "many"), 60_000, 6)
+        small = compare("20,000 whole lives", repeated(lives, 20_000 // LIVES, folder / "many"), 60_000, 4)
         held = real_journal(folder / "held", held_and_half_released, startd=False)
-        judge("  memory", compare("100,000 held, half released", held, 150_000, 10).megabytes, "MB", at_most=100)
+        judge("  memory", compare("100,000 held, half released", held, 150_000, 6).megabytes, "MB", at_most=100)
         large = replay(repeated(lives, 1_000_000 // LIVES, folder / "many"), 3_000_000, rounds=1)
         judge(
             "Memory after 1,000,000 lives, above that after 20,000", large.megabytes - small.megabytes, "MB", at_most=5

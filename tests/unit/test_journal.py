@@ -6,11 +6,13 @@ import tempfile
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plugins.module_utils._journal import queue
 from plugins.module_utils._journal.black_holes import Suspicion
 from plugins.module_utils._journal.events import Thresholds
 from plugins.module_utils._journal.reading import Follower, Settings, present, replay
@@ -248,3 +250,36 @@ def test_a_journal_that_came_and_went_between_two_looks_is_held_by_its_number(tm
         if sequence % 2:
             waiting.hold()
     assert [event["job"] for event in waiting.read()] == [f"{cluster}.0" for cluster in range(2, 122)]
+
+
+def random_bulk_journal(random):
+    """Commands that do the same to most jobs of two clusters, in any order, and something else to a few."""
+    keys = [f"{cluster}.{proc}" for cluster in (1, 2) for proc in range(6)]
+    oddities = [{"RequestMemory": 5}, {"EnteredCurrentStatus": NOW + 99}, {"ShadowBday": NOW}, {"JobStatus": 3}]
+
+    def for_most(make):
+        chosen = random.sample(keys, random.randint(1, len(keys)))
+        return [make(key) + sets(key, **(random.choice(oddities) if random.random() < 0.15 else {})) for key in chosen]
+
+    def created(key):
+        return f"101 {key} Job Machine\n" + sets(key, GlobalJobId=f'"ap#{key}#1"', JobStatus=1)
+
+    clusters = [f"101 0{n}.-1 Job Machine\n" + sets(f"0{n}.-1", Owner=f'"user{n}"', QDate=NOW) for n in (1, 2)]
+    parts = [transaction(*clusters, *for_most(created))]
+    for step in range(8):
+        change = {"JobStatus": random.choice([1, 2, 4, 5]), "EnteredCurrentStatus": random.choice([0, NOW + step])}
+        change.update(random.choice([{}, {"ShadowBday": NOW, "RemoteHost": '"slot1@wn"'}]))
+        makers = [created, "102 {}\n".format, lambda key, step=step: sets(key, RequestCpus=step)]
+        lines = for_most(random.choice([*makers, *[lambda key, change=change: sets(key, **change)] * 6]))
+        parts.append(transaction(*lines) if random.random() < 0.8 else "".join(lines))
+    return "".join(parts)
+
+
+@settings(max_examples=100)
+@given(st.integers(0, 10**6))
+def test_jobs_that_follow_a_model_get_the_events_that_they_would_get_alone(tmp_path_factory, seed):
+    folder, journal = tmp_path_factory.getbasetemp(), random_bulk_journal(Random(seed))
+    modelled = events_of(folder, journal)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(queue, "_FEW", 1000)
+        assert modelled == events_of(folder, journal) != []

@@ -6,7 +6,10 @@ import sys
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from plugins.module_utils._watch import encoding
 from plugins.module_utils._watch.program import main
 from plugins.plugin_utils._zipapp import build
 
@@ -175,3 +178,13 @@ def test_the_zipapp_is_reproducible_and_needs_no_library(tmp_path):
     assert [(event["event"], event["request_cpus"]) for event in map(json.loads, output.splitlines())] == [
         (kind, None) for kind in ("submitted", "started", "completed")
     ]
+
+
+@pytest.mark.parametrize("with_orjson", [True, False])
+@given(st.lists(st.tuples(st.text() | st.just('},{"id":'), st.integers() | st.floats(0, 1e18)), min_size=1, max_size=4))
+def test_json_lines_are_ascii_and_read_back(with_orjson, values):
+    events = [{"id": text, "number": number, "flags": [text]} for text, number in values]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoding, "_HAS_ORJSON", with_orjson and encoding._HAS_ORJSON)
+        *lines, end = encoding.json_lines(events).decode("ascii").split("\n")
+    assert (list(map(json.loads, lines)), end) == (events, "")

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Any, Optional
 
 from .._classad.names import is_hidden
+from .._classad.patterns import LONGEST_NAME
 from .._classad.texts import value_of
 from .._errors import PoolOpsError
 from .records import Attributes
 
 MAX_LEARNED = 200
-# The names become a pattern, which is built letter by letter.
-_LONGEST_LEARNED = 100
 # Characters. A job's owner can put any amount of text into an ad, and receivers refuse large events.
 MAX_NAME, MAX_REASON = 255, 4000
 _REMEMBERED = 1000
@@ -46,11 +45,7 @@ class Names:
             value = value_of(lookup(name) or b"undefined", lookup)
         except PoolOpsError:
             value = None
-        if (
-            unwatched
-            and len(self.kept) + len(unwatched) <= self._limit
-            and max(map(len, unwatched)) <= _LONGEST_LEARNED
-        ):
+        if unwatched and len(self.kept) + len(unwatched) <= self._limit and max(map(len, unwatched)) <= LONGEST_NAME:
             self.kept |= unwatched
             raise Unwatched
         return None if unwatched else value
@@ -78,7 +73,12 @@ _NUMBERS = _Numbers()
 
 
 def text(name: bytes, job: Attributes, cluster: Attributes, limit: int = MAX_NAME) -> str | None:
-    found = (job.get(name) or cluster.get(name) or b"").rstrip()
+    return string(job.get(name) or cluster.get(name), limit)
+
+
+def string(value: bytes | None, limit: int = MAX_NAME) -> str | None:
+    """None for a value that is not a literal string."""
+    found = (value or b"").rstrip()
     if len(found) < 2 or found[0] != found[-1] or not found.startswith(b'"'):
         return None
     return clipped(found[1:-1].replace(b'\\"', b'"').decode(errors="replace"), limit)

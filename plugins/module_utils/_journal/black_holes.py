@@ -6,8 +6,7 @@ import copy
 from dataclasses import dataclass
 
 from .._rows import Row
-from .._times import moment
-from .events import BLANK
+from .events import BLANK, epoch_of
 
 _HELD_BY_A_PERSON = 1
 _MAX_OWNERS = 100
@@ -39,7 +38,7 @@ class BlackHoles:
         )
         if not bad or not event["host"] or event["run_seconds"] >= limits.quick:
             return None
-        now = moment(event["time"], 0)
+        now = epoch_of(event["time"])
         if now - self._swept > limits.window:
             self._swept = now
             self.hosts = {

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from .._jobs.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, WAITING
 from .._rows import Row, as_number
-from .._times import LAST_TIME, iso_time
-from .ads import MAX_REASON, Names, clipped, number, text
+from .._times import LAST_TIME, iso_time, moment
+from .ads import MAX_REASON, Names, clipped, number, string, text
 from .groups import group_of
 from .records import Attributes
 
@@ -59,6 +59,12 @@ def kind_of(old: int | None, new: int | None) -> str | None:
 timestamp = lru_cache(maxsize=64)(iso_time)
 
 
+@lru_cache(maxsize=64)
+def epoch_of(time: str) -> int:
+    """The reverse of `timestamp`."""
+    return moment(time, 0)
+
+
 @dataclass(frozen=True)
 class Thresholds:
     """Seconds, and requests in their own units."""
@@ -76,13 +82,10 @@ class Describer:
         self.clock = 0
         # By the id of a cluster's ad: the names that a job must not have itself, and the fields that jobs share
         self._shared: dict[int, tuple[set[bytes], Row]] = {}
-        # Likewise the last event and what it was made from: one command often does the same to thousands of jobs.
-        self._last: dict[int, tuple[tuple[object, ...], Row]] = {}
 
     def forget(self, cluster: Attributes) -> None:
         """A cluster's ad has changed or is gone."""
         self._shared.pop(id(cluster), None)
-        self._last.pop(id(cluster), None)
 
     def describe(self, kind: str, job: Attributes, cluster: Attributes, old: int | None, when: int | None) -> Row:
         """The event, but for `id` and `job`. Without `when`, it has the latest time seen."""
@@ -90,15 +93,6 @@ class Describer:
             when = self.clock
         elif when > self.clock:
             self.clock = when
-        last = self._last.get(id(cluster))
-        if last is None or last[0] != (kind, old, when, job):
-            if len(self._last) > _REMEMBERED:
-                self._last.clear()
-                self._shared.clear()
-            last = self._last[id(cluster)] = (kind, old, when, job.copy()), self._make(kind, job, cluster, old, when)
-        return last[1].copy()
-
-    def _make(self, kind: str, job: Attributes, cluster: Attributes, old: int | None, when: int) -> Row:
         event = self._common(job, cluster).copy()
         event["event"], event["time"] = kind, timestamp(when)
         event["schedd"] = _schedd(job.get(b"globaljobid"))
@@ -106,19 +100,23 @@ class Describer:
         if kind == "submitted":
             return event
         began = when
-        if old in ON_A_MACHINE or kind == "started":
-            began = when if kind == "started" else number(b"jobcurrentstartdate", job, cluster) or when
-            slot = text(b"remotehost", job, cluster) or (kind != "started" and text(b"lastremotehost", job, cluster))
-            event.update(
-                slot=slot or None, host=slot.rpartition("@")[2] if slot else None, run_seconds=max(0, when - began)
-            )
-            event.update({} if kind == "started" else self._usage(job, cluster))
+        if kind == "started":
+            event["slot"], event["host"] = _slot_and_host(job.get(b"remotehost") or cluster.get(b"remotehost"))
+            event["run_seconds"] = 0
+        elif old in ON_A_MACHINE:
+            began = number(b"jobcurrentstartdate", job, cluster) or when
+            slot, host = _slot_and_host(job.get(b"remotehost") or cluster.get(b"remotehost"))
+            if not slot:
+                slot, host = _slot_and_host(job.get(b"lastremotehost") or cluster.get(b"lastremotehost"))
+            event["slot"], event["host"], event["run_seconds"] = slot, host, max(0, when - began)
+            self._add_usage(event, job, cluster)
         event["queue_seconds"] = max(0, began - (number(b"qdate", job, cluster) or began))
         if b"jobruncount" in job:
             # A reconnect counts as a run there.
             starts = (number(b"jobruncount", job, cluster) or 0) - (number(b"numjobreconnects", job, cluster) or 0)
             event["starts"] = max(0, starts)
-            flags += ["restarted"] if starts > 1 else []
+            if starts > 1:
+                flags.append("restarted")
         if kind == "completed":
             self._add_exit(event, job, cluster)
         elif kind == "held":
@@ -129,7 +127,7 @@ class Describer:
 
     def _common(self, job: Attributes, cluster: Attributes) -> Row:
         shared = self._shared.get(id(cluster))
-        if shared and shared[0].isdisjoint(job):
+        if shared and job.keys().isdisjoint(shared[0]):
             return shared[1]
         consulted = {b"owner", b"user", b"acctgroup", b"acctgroupuser"}
         owner, group = text(b"owner", job, cluster), None
@@ -157,21 +155,21 @@ class Describer:
         )
         fields["flags"] = ["big"] if any((fields[key] or 0) > limit for key, limit in sizes) else []
         if consulted.isdisjoint(job):
+            if len(self._shared) > _REMEMBERED:
+                self._shared.clear()
             self._shared[id(cluster)] = (consulted, fields)
         return fields
 
-    def _usage(self, job: Attributes, cluster: Attributes) -> Row:
+    def _add_usage(self, event: Row, job: Attributes, cluster: Attributes) -> None:
         if job.get(b"memoryusage") == _USUAL_MEMORY:  # which needs no library
-            memory = ((number(b"residentsetsize", job, cluster) or 0) + 1023) // 1024
+            memory: float | None = ((number(b"residentsetsize", job, cluster) or 0) + 1023) // 1024
         else:
-            memory = self._names.evaluate(b"memoryusage", job, cluster, set())
+            memory = as_number(self._names.evaluate(b"memoryusage", job, cluster, set()))
         busy = (number(b"committedtime", job, cluster) or 0) - (number(b"committedsuspensiontime", job, cluster) or 0)
-        cpu = sum(_real(job.get(name)) for name in (b"remoteusercpu", b"remotesyscpu"))
-        return {
-            "used_cpus": round(cpu / busy, 2) if busy > 0 else None,
-            "used_memory": as_number(memory),
-            "used_disk": number(b"diskusage", job, cluster),
-        }
+        cpu = _real(job.get(b"remoteusercpu")) + _real(job.get(b"remotesyscpu"))
+        event["used_cpus"] = round(cpu / busy, 2) if busy > 0 else None
+        event["used_memory"] = memory
+        event["used_disk"] = number(b"diskusage", job, cluster)
 
     def _add_exit(self, event: Row, job: Attributes, cluster: Attributes) -> None:
         by_signal = (job.get(b"exitbysignal") or b"").lower() in (b"true", b"1")
@@ -184,6 +182,12 @@ class Describer:
 @lru_cache(maxsize=16)
 def _schedd(start_of_id: bytes | None) -> str | None:
     return clipped(start_of_id.strip(b'"').decode(errors="replace")) if start_of_id else None
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _slot_and_host(value: bytes | None) -> tuple[str | None, str | None]:
+    slot = string(value)
+    return (slot, slot.rpartition("@")[2]) if slot else (None, None)
 
 
 def _real(found: bytes | None) -> float:

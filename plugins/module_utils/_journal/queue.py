@@ -6,13 +6,14 @@ Events and their marks depend only on the file's bytes, not on how they were rea
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Optional
 
 from .._jobs.status import HELD, PREPARING, SUSPENDED
 from .._rows import Row
 from .ads import number
 from .events import Describer, kind_of
-from .records import CREATED, DESTROYED, Attributes, Changes
+from .records import CREATED, DESTROYED, Attributes, Changes, Transaction
 
 # The number of the transaction (or lone change of status) in the file, and of the event within it
 Mark = tuple[int, int]
@@ -23,6 +24,7 @@ _ZERO, _MINUS = b"0-"
 _SUBMITTED_HELD, _SPOOLING = 15, 16
 _GRID_UNIVERSE = 9
 _PATIENCE = 200
+_FEW = 4
 _NO_CLUSTER: Attributes = {}
 
 
@@ -37,6 +39,19 @@ class _Pending:
         self.mark, self.key, self.kind, self.old = mark, key, kind, old
 
 
+class _SharedAd(dict[bytes, Optional[bytes]]):
+    """The one ad of many alike jobs. A job gets its own copy before that is changed."""
+
+
+class _Model:
+    """A change, the job before and after it, and its event."""
+
+    def __init__(self, change: Attributes, job: Attributes | None, changed_job: Attributes, event: Row) -> None:
+        self.change, self.job, self.changed_job, self.event = change, job, _SharedAd(changed_job), event
+        start, _, end = event["id"].rpartition(f"#{event['job']}#")
+        self.start_of_id, self.end_of_id = f"{start}#", f"#{end}"
+
+
 class Queue:
     def __init__(self, describer: Describer, origin: str) -> None:
         self.steps = 0
@@ -48,33 +63,80 @@ class Queue:
         self._pending: deque[_Pending] = deque()
         self._waiting: dict[bytes, _Pending] = {}
 
-    def apply(self, changes: Changes, committed: bool) -> Iterator[tuple[Mark, Row]]:
-        jobs = self._jobs
-        if committed:
-            self.steps += 1
-            self._loading = None
-        # A cluster's attributes may follow its jobs', and it is destroyed after them.
-        others = [key for key in changes if key not in jobs and (key[0] == _ZERO or _MINUS in key)]
-        for key in others:
-            self._change_cluster(key, changes[key], committed)
-        count = 0
+    def apply(self, transactions: Iterable[Transaction]) -> Iterator[tuple[Mark, Row]]:
+        jobs, waiting, pending = self._jobs, self._waiting, self._pending
+        for changes, committed in transactions:
+            if committed:
+                self.steps += 1
+                self._loading = None
+            gone: Iterable[bytes] = ()
+            for key in changes:
+                if key not in jobs:
+                    gone = self._change_others(changes, committed)
+                    break
+            if len(changes) > _FEW:
+                yield from self._change_many(changes, committed)
+            else:
+                count = 0
+                for key, change in changes.items():
+                    job = jobs.get(key)
+                    if type(job) is dict and _STATUS not in change and DESTROYED not in change and key not in waiting:
+                        job.update(change)
+                    elif found := self._change_job(key, job, change, committed, count):
+                        count += 1
+                        if pending or found.event is None:
+                            pending.append(found)
+                        else:
+                            yield found.mark, found.event
+            for cluster in gone:
+                self._describer.forget(self._clusters.pop(cluster, _NO_CLUSTER))
+            if pending:
+                yield from self.release(self.steps - _PATIENCE)
+
+    def _change_others(self, changes: Changes, committed: bool) -> list[bytes]:
+        """Applies and takes out what is not about jobs, and returns the clusters that are destroyed.
+
+        A cluster's attributes may follow its jobs', and it is destroyed after them.
+        """
+        gone = []
+        for key in [key for key in changes if key[0] == _ZERO or _MINUS in key]:
+            change = changes.pop(key)
+            self._change_cluster(key, change, committed)
+            if DESTROYED in change and key.endswith(b".-1"):
+                gone.append(key.lstrip(b"0").partition(b".")[0])
+        return gone
+
+    def _change_many(self, changes: Changes, committed: bool) -> Iterator[tuple[Mark, Row]]:
+        """One command often does the same to thousands of alike jobs. One of each cluster is a model for the rest."""
+        jobs, waiting, count, steps = self._jobs, self._waiting, 0, self.steps
+        models: dict[bytes, _Model] = {}
         for key, change in changes.items():
-            job = jobs.get(key)
-            if job is not None and _STATUS not in change and DESTROYED not in change and key not in self._waiting:
-                job.update(change)
-            elif (job is not None or (CREATED in change and key[0] != _ZERO and _MINUS not in key)) and (
-                found := self._change_job(key, job, change, committed, count)
-            ):
+            job, cluster = jobs.get(key), key.partition(b".")[0]
+            model = models.get(cluster)
+            if model and change == model.change and (job is model.job or job == model.job) and key not in waiting:
+                jobs[key] = model.changed_job
+                event = model.event.copy()
+                name = event["job"] = key.decode()
+                event["id"] = f"{model.start_of_id}{name}{model.end_of_id}"
+                yield (steps, count), event
                 count += 1
-                if self._pending or found.event is None:
-                    self._pending.append(found)
-                else:
-                    yield found.mark, found.event
-        for key in others:
-            if DESTROYED in changes[key] and key.endswith(b".-1"):
-                self._describer.forget(self._clusters.pop(key.lstrip(b"0").partition(b".")[0], _NO_CLUSTER))
-        if self._pending:
-            yield from self.release(self.steps - _PATIENCE)
+                continue
+            before = change.copy(), job.copy() if type(job) is dict else job
+            clock = self._describer.clock
+            found = self._change_job(key, job, change, committed, count)
+            # An event that has no time of its own gets the latest one seen.
+            if self._describer.clock != clock:
+                models.clear()
+            if not found:
+                continue
+            count += 1
+            if self._pending or found.event is None:
+                self._pending.append(found)
+                models.clear()
+                continue
+            if DESTROYED not in change:
+                models[cluster] = _Model(*before, jobs[key], found.event)
+            yield found.mark, found.event
 
     def release(self, up_to: int) -> Iterator[tuple[Mark, Row]]:
         """The events that are ready, in order. Those of steps `up_to` this one wait no longer."""
@@ -95,8 +157,11 @@ class Queue:
         self, key: bytes, job: Attributes | None, change: Attributes, committed: bool, count: int
     ) -> _Pending | None:
         found = None
+        if type(job) is _SharedAd:
+            job = self._jobs[key] = dict(job)
         if job is None:
-            del change[CREATED]
+            if change.pop(CREATED, None) is None:  # the job has left the queue
+                return None
             self._jobs[key] = change
             if committed:
                 found = _Pending((self.steps, count), key, "submitted", None)

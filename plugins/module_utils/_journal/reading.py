@@ -12,7 +12,7 @@ from .ads import Names, Unwatched
 from .black_holes import BlackHoles, Suspicion
 from .events import BLANK, NAMES, Describer, Thresholds, timestamp
 from .files import Identity, JournalFile, Rotation
-from .queue import Queue
+from .queue import Mark, Queue
 from .records import MAX_LINE, Records
 
 _PIECE = 1 << 17
@@ -62,10 +62,17 @@ class Reader:
         """The events up to the file's present end. With `flush`, also those that still wait for an attribute."""
         while True:
             try:
-                for mark, event in self._events(flush):
-                    if mark > self._mark:
-                        self._mark = mark
-                        yield event
+                for events, past in self._pieces(flush):
+                    for mark, event in events:
+                        hole = event["host"] and self.black_holes.watch(event)
+                        if past:
+                            self._mark = max(self._mark, (mark[0], _ALL))
+                        elif mark > self._mark:
+                            self._mark = mark
+                            yield event
+                        if hole and (*mark, 1) > self._mark:
+                            self._mark = (*mark, 1)
+                            yield hole
                 break
             except Unwatched:
                 self._rewind()
@@ -75,28 +82,19 @@ class Reader:
                 f"{self.file.path}: skipped {self._reported} damaged lines, or lines over {MAX_LINE:,} bytes"
             )
 
-    def _events(self, flush: bool) -> Iterator[tuple[tuple[int, ...], Row]]:
-        for mark, event in self._job_events(flush):
-            yield mark, event
-            if event["host"] and (hole := self.black_holes.watch(event)):
-                yield (*mark, 1), hole
-
-    def _job_events(self, flush: bool) -> Iterator[tuple[tuple[int, int], Row]]:
-        apply, skipped = self._queue.apply, self._place.skipped
+    def _pieces(self, flush: bool) -> Iterator[tuple[Iterator[tuple[Mark, Row]], bool]]:
+        """The events of each piece of the file, and whether the piece was written before watching began."""
+        skipped = self._place.skipped
         while piece := self.file.read(
             self.offset, min(_PIECE, skipped - self.offset) if self.offset < skipped else _PIECE
         ):
             past = self.offset < skipped
             self.offset += len(piece)
-            for changes, committed in self._records.feed(piece):
-                for found in apply(changes, committed):
-                    if past:
-                        self._mark = max(self._mark, (found[0][0], _ALL))
-                    yield found
+            yield self._queue.apply(self._records.feed(piece)), past
             if past:
                 self._mark = max(self._mark, (self._queue.steps, _ALL))
         if flush:
-            yield from self._queue.release(_ALL)
+            yield self._queue.release(_ALL), False
 
 
 def gap(after: Identity, file: JournalFile) -> Row:

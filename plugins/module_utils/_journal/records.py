@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+import sys
+from collections.abc import Iterable
 from typing import Optional
+
+from .._classad.patterns import any_name
 
 MAX_LINE = 1_000_000
 # In a change, beside the attributes. None stands for an attribute that was unset.
 CREATED, DESTROYED = b"+", b"-"
 Attributes = dict[bytes, Optional[bytes]]
 Changes = dict[bytes, Attributes]
+# With True if it was committed, and False for a line that stands outside any transaction
+Transaction = tuple[Changes, bool]
 
 _SHARED_VALUES = 5000
+# The last digits of 101 and 106
+_CREATE, _COMMIT = b"16"
 
 
 class Records:
@@ -21,47 +27,46 @@ class Records:
 
     def __init__(self, names: Iterable[bytes]) -> None:
         self.damaged = 0
-        wanted = _any_of(sorted(names))
-        self._pattern = re.compile(
-            rb"\n(?:10([34]) ([-\d.]+) (?:(?i:(globaljobid)) (\"[^#\n]*)|(" + wanted + rb")(?: (.*)|(?=\n)))"
-            rb"|10(?:([12]) ([-\d.]+)|([56]))(?=\s)|(?!10[347] [-\d.]+ \w|\s))"
-        )
-        self._names = _Lowered()
-        self._values: dict[bytes, bytes] = {}
+        self._pattern = _pattern(names)
+        self._settings = _Settings()
         self._rest: bytes | None = b"\n"
         self._open: Changes | None = None
 
-    def feed(self, piece: bytes) -> Iterator[tuple[Changes, bool]]:
-        """Each committed transaction with True, and each line that is outside any with False."""
-        names, values, staged = self._names, self._values, self._open
-        if len(values) > _SHARED_VALUES:
-            values.clear()
-        for op, key, id_name, schedd, name, value, ad_op, ad_key, bracket in self._pattern.findall(self._lines(piece)):
+    def feed(self, piece: bytes) -> list[Transaction]:
+        """The transactions that this piece completes, and its lines that are outside any."""
+        settings, staged = self._settings, self._open
+        if len(settings) > _SHARED_VALUES:
+            settings.clear()
+        found: list[Transaction] = []
+        value: bytes | None
+        for op, key, setting, other in self._pattern.findall(self._lines(piece)):
             if op:
-                text = value or schedd
-                if not text and op == b"3":
+                name, value = settings[setting]
+                if op == b"4":
+                    value = None
+                elif not value:
                     self.damaged += 1
                     continue
-                # Many jobs have the same values. Of GlobalJobId, only the schedd's name is kept.
-                kept = values.setdefault(text, text) if op == b"3" else None
-                if staged is None:
-                    yield {key: {names[name or id_name]: kept}}, False
-                elif key in staged:
-                    staged[key][names[name or id_name]] = kept
-                else:
-                    staged[key] = {names[name or id_name]: kept}
-            elif bracket == b"5":
-                staged = self._open = staged or {}
-            elif bracket:
-                self._open = None
-                yield staged or {}, True
-                staged = None
-            elif not ad_op:
+            elif not other:
                 self.damaged += 1
-            elif staged is None:
-                yield {ad_key: {CREATED if ad_op == b"1" else DESTROYED: b""}}, False
+                continue
+            elif other[2] == _COMMIT:
+                found.append((staged or {}, True))
+                staged = None if other == b"106" else {}
+                continue
+            elif other == b"105":
+                staged = staged or {}
+                continue
             else:
-                staged.setdefault(ad_key, {})[CREATED if ad_op == b"1" else DESTROYED] = b""
+                key, name, value = other[4:], CREATED if other[2] == _CREATE else DESTROYED, b""  # noqa: PLW2901
+            if staged is None:
+                found.append(({key: {name: value}}, False))
+            elif key in staged:
+                staged[key][name] = value
+            else:
+                staged[key] = {name: value}
+        self._open = staged
+        return found
 
     def _lines(self, piece: bytes) -> bytes:
         """The lines that this piece completes, each between two line breaks."""
@@ -73,21 +78,34 @@ class Records:
             self._rest = self._rest and self._rest + piece
             return b""
         last = piece.rfind(b"\n")
-        lines = piece[first : last + 1] if self._rest is None else self._rest + piece[: last + 1]
+        whole = memoryview(piece)[first if self._rest is None else 0 : last + 1]
+        # Without the space, the last line break would be taken for the start of a damaged line.
+        lines = b"".join((self._rest or b"", whole, b" "))
         self._rest = piece[last:]
-        # The last line break would otherwise be taken for the start of a damaged line.
-        return (lines.replace(b"\r\n", b"\n") if b"\r" in lines else lines) + b" "
+        return lines.replace(b"\r\n", b"\n") if b"\r" in lines else lines
 
 
-class _Lowered(dict[bytes, bytes]):
-    def __missing__(self, name: bytes) -> bytes:
-        return self.setdefault(name, name.lower())
+class _Settings(dict[bytes, tuple[bytes, bytes]]):
+    """From `JobStatus 5` to the name and the value. Many jobs have the same ones, and so share their memory."""
+
+    def __init__(self) -> None:
+        self._names: dict[bytes, bytes] = {}
+
+    def __missing__(self, setting: bytes) -> tuple[bytes, bytes]:
+        name, _, value = setting.partition(b" ")
+        lower = name.lower()
+        parts = self[setting] = self._names.setdefault(lower, lower), value
+        return parts
 
 
-def _any_of(names: list[bytes]) -> bytes:
-    """In any case, and as a tree: most lines are of no interest, and must be passed over after a letter or two."""
-    branches = [
-        b"[%s%s]" % (first, first.upper()) + _any_of([name[1:] for name in group]) if first else b""
-        for first, group in groupby(names, key=lambda name: name[:1])
-    ]
-    return branches[0] if len(branches) == 1 else b"(?:" + b"|".join(branches) + b")"
+def _pattern(names: Iterable[bytes]) -> re.Pattern[bytes]:
+    """For a wanted attribute: 3 or 4, the key, and the name with its value. For a line that is about no attribute:
+    its start, or nothing if it is damaged. Most of the time of reading a journal is spent in this pattern.
+    """
+    # One range from - to 9, which has the dot, is faster than a set. So is a repeat that gives nothing back.
+    key = rb"[\--9]++" if sys.version_info >= (3, 11) else rb"[\--9]+"
+    # Of GlobalJobId, only the schedd's name is taken.
+    setting = rb'[gG](?i:lobaljobid) "[^#\n]*|%s\b.*' % any_name(names)
+    # A commit and the begin that usually follows it are taken together.
+    other = rb"(?:106(?: .*)?\n105|10[56]|10[12] [-0-9.]+)(?=\s)"
+    return re.compile(rb"\n(?:10([34]) (%s) (%s)|(?!10[347] %s \w)(?!\s)(%s|))" % (key, setting, key, other))

@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         "watch",
         help="show what a schedd's jobs do",
         allow_abbrev=False,
-        description="Show what a schedd's jobs do, from its journal alone. TIME is seconds, or of the form 1d2h3m4s.",
+        description="Show what a schedd's jobs do, from its journal alone. TIME is seconds, or such as 90min or 1d12h.",
         epilog="Secrets come from --config or the environment: " + ", ".join(f"POOLOPS_{n.upper()}" for n in SECRETS),
     )
 

@@ -7,7 +7,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from .._rows import Row
-from .sinks import LinesFile, RefusedError, Sink, SinkError, json_lines
+from .encoding import json_lines
+from .sinks import LinesFile, RefusedError, Sink, SinkError
 
 _MAX_SET_ASIDE = 100 * 10**6
 # After so many requests that got through, a receiver that was overloaded is sent twice as much again.

@@ -14,7 +14,6 @@ from .._errors import InputError, PoolOpsError, option
 from .._journal.black_holes import Suspicion
 from .._journal.events import Thresholds
 from .._journal.reading import Settings, present, replay
-from .._knobs import knob
 from .._locks import locked
 from .._search.names import CREDENTIALS
 from .._table import printable
@@ -57,7 +56,7 @@ def _watch(given: argparse.Namespace) -> int:
     if given.replay:
         watch.deliver_once(replay(given.replay, watch.settings))
         return 0
-    journal = given.journal or knob("JOB_QUEUE_LOG") or "/var/lib/condor/spool/job_queue.log"
+    journal = given.journal or _configured_journal()
     if given.check:
         present(journal)
         return 0
@@ -66,6 +65,12 @@ def _watch(given: argparse.Namespace) -> int:
     # A moment for the workers of a killed watcher to follow it
     with locked(given.state_dir, 2) if given.state_dir else nullcontext():
         return watch.follow(journal, given.state_dir, _guarded)
+
+
+def _configured_journal() -> str:
+    from .._knobs import knob  # with subprocess, which a replay need not wait for
+
+    return knob("JOB_QUEUE_LOG") or "/var/lib/condor/spool/job_queue.log"
 
 
 def _sinks(given: argparse.Namespace) -> list[Sink]:

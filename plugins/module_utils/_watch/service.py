@@ -18,7 +18,6 @@ from functools import partial
 from itertools import islice
 from typing import NoReturn
 
-from .._children import die_with_parent
 from .._errors import PoolOpsError
 from .._journal.reading import Follower, Place, Settings, present
 from .._rows import Row
@@ -64,6 +63,8 @@ class Watch:
         _notify_systemd()
         if len(self.sinks) == 1:
             self._serve(journal, state_dir, self.sinks[0], checkpoints[0], places[0])
+        from .._children import die_with_parent  # with ctypes and pickle, which only several sinks need
+
         workers, parent = [], os.getpid()
         try:
             for share in zip(self.sinks, checkpoints, places):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
 import sys
@@ -10,9 +9,8 @@ from collections.abc import Mapping, Sequence
 
 from .._errors import InputError, PoolOpsError
 from .._rows import Row
+from .encoding import json_lines
 from .terminal import HEADINGS, LEGEND, line
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class SinkError(PoolOpsError):
@@ -59,11 +57,6 @@ class Sink:
     def deliver(self, events: Sequence[Row]) -> None:
         """Returns once they have arrived, or raises SinkError or RefusedError."""
         raise NotImplementedError
-
-
-def json_lines(events: Sequence[Row]) -> bytes:
-    # One call for all is much faster. Inside a string the quote would be escaped, so this is only ever between events.
-    return _encode(events).encode()[1:-1].replace(b'},{"id":', b'}\n{"id":') + b"\n"
 
 
 class StandardOutput(Sink):

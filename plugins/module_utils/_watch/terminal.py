@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import datetime
 from functools import lru_cache
 
+from .._journal.events import epoch_of
 from .._rows import Row
 from .._table import padded, printable
-from .._times import moment
 
 _RED, _GREEN, _YELLOW, _BLUE, _ALARM = "31", "32", "33", "34", "1;31"
 _COLOURS = {
@@ -50,7 +50,7 @@ def line(event: Row, colour: bool) -> str:
 
 @lru_cache(maxsize=16)
 def _local(time: str) -> str:
-    return datetime.fromtimestamp(moment(time, 0)).strftime("%m-%d %H:%M:%S")
+    return datetime.fromtimestamp(epoch_of(time)).strftime("%m-%d %H:%M:%S")
 
 
 def _remarks(event: Row) -> str:
