@@ -176,7 +176,7 @@ def churning(bench):
 
 
 def main():
-    with LivedInPool() as pool, released_collection() as release:
+    with LivedInPool(config="MAX_JOBS_PER_OWNER = 200000") as pool, released_collection() as release:
         pool.calm_down()
         bench, ap1 = Bench(pool, release), pool.schedds[0]
         singles = pool.submit_many([("alice", ap1, [("hold = true", 1)] * JOBS)])
