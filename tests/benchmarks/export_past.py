@@ -50,34 +50,40 @@ def main(old_runs=OLD_RUNS):
                 found = cost(*modules.command("status_export"), stdin=arguments, env=env)
             return found.seconds, found.cpu, found.megabytes, search.cpu_seconds() - before
 
+        def claimed(index):
+            return sum(source["claims.finished.Cpus"] for source in search.documents(index).values())
+
         def in_turns(starts, runs):
-            """The medians with no past, and with one."""
+            """The medians with no past, and with one. Each turn has a new index, which has the slots and no run."""
             costs = {"none": [], "past": []}
             for number, start in enumerate(starts):
+                (pool.folder / "spool/AP1/history").write_text("")
+                finish(pool, [("slot1@unknown", start, 100)])
+                for index in costs:
+                    export(index)
                 pool.advertise([glidein(name, born) for name in names])
                 finish(pool, [(names[n % SLOTS], start + n // SLOTS, 100) for n in range(runs)])
                 for index in sorted(costs, reverse=bool(number % 2)):
                     costs[index].append(export(index))
+                assert claimed("none") == 200 * runs
+                search("DELETE", "none,none_runs")
             return [[statistics.median(one) for one in zip(*found, strict=True)] for found in costs.values()]
 
         pool.advertise([glidein(name, born) for name in names])
-        for index in ("none", "past"):
-            export(index)
+        export("past")
         store_version_1(search, "past", names, born, old_runs // SLOTS)
         migration = export("past")
         assert search("GET", "past_runs/_count")["count"] == old_runs
         # The server merges what the migration wrote, which is no cost of the next export.
         search("POST", "past*/_forcemerge")
-        # With none, an index has the runs of earlier rounds only. The first rounds are for the server's compiler.
+        # The first turns are for the server's compiler.
         in_turns(range(now - 9000, now - 8700, 100), NEW_RUNS)
         cases = {
             "1,000 new runs": in_turns(range(now - 8000, now, 100)[:ROUNDS], NEW_RUNS),
             "1,000 runs that come half a year late": in_turns(range(now - YEAR // 2, now, 100)[:ROUNDS], NEW_RUNS),
             "No new run": in_turns(range(ROUNDS), 0),
         }
-        for index, before in (("none", 0), ("past", old_runs)):
-            total = sum(source["claims.finished.Cpus"] for source in search.documents(index).values())
-            assert total == 200 * (before + (3 + 2 * ROUNDS) * NEW_RUNS)
+        assert claimed("past") == 200 * (old_runs + (3 + 2 * ROUNDS) * NEW_RUNS)
     measures = (("time", "s"), ("CPU", "s"), ("memory", "MB"), ("the server's CPU", "s"))
     for (what, unit), figure in zip(measures, migration, strict=True):
         show(f"Migrating {old_runs:,} runs of version 1: {what}", figure, unit)

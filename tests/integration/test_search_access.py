@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import json
 import socket
 import time
 
@@ -14,7 +15,8 @@ from plugins.module_utils._search.names import CREDENTIALS
 from plugins.module_utils._search.options import SearchOptions
 from plugins.module_utils._search.server import Server
 
-from ..testbed.ansible import play, playbook, task
+from ..testbed import modules
+from ..testbed.ansible import environment, play, playbook, task
 from ..testbed.web import Issuer, front, reply, serving
 
 
@@ -156,20 +158,19 @@ def test_elasticsearch_7_is_named(backend):
     )
 
 
-def test_a_password_in_an_address_is_never_shown(env):
+def test_a_password_in_an_address_is_never_shown():
+    """A module's result has its arguments, which Ansible prints from -vvv."""
     address = "https://zoe:hunter2@127.0.0.1:1"
     oauth = {"client_id": "exporter", "client_secret": "s3cret"}
-    tasks = [
-        task("status_export", url=address),
-        task("status_export", url="127.0.0.1:1,https://zoe:hunter2,hunter2@127.0.0.1:1"),
-        task("status_export", url=["127.0.0.1:1", address], backend="mistyped"),
-        task("status_export", url="https://127.0.0.1:1/?key=hunter2"),
-        task("status_export", url="127.0.0.1:1", token_url=address.replace("https", "http"), **oauth),
-        task("status_export"),
-    ]
-    done = play(tasks, "-vvvv", env={**env, "POOLOPS_SEARCH_URL": address})
-    by_runbook = playbook("poolops.htcondor.export_status", "-vvvv", env=env, variables={"poolops_search_url": address})
-    assert [result["failed"] for result in done.results] == [True] * 6
-    assert "poolops_search_url: must not" in by_runbook.output
-    for run in (done, by_runbook):
-        assert ("must not hold a password" in run.output, "hunter2" in run.output) == (True, False)
+    env = environment(POOLOPS_SEARCH_URL=address, POOLOPS_COLLECTORS="127.0.0.1:1")
+    for options, message in (
+        ({}, "must not hold a password"),
+        ({"url": "127.0.0.1:1,https://zoe:hunter2,hunter2@127.0.0.1:1"}, "must not hold a password"),
+        ({"url": ["127.0.0.1:1", address], "backend": "mistyped"}, "value of backend"),
+        ({"url": "https://127.0.0.1:1/?key=hunter2"}, "not of the form"),
+        ({"url": "127.0.0.1:1", "token_url": address.replace("https", "http"), **oauth}, "no token from"),
+    ):
+        result = modules.call("status_export", env, **options)
+        assert (message in result["msg"], "hunter2" in json.dumps(result)) == (True, False), result
+    done = playbook("poolops.htcondor.export_status", "-vvvv", env=env, variables={"poolops_search_url": address})
+    assert ("poolops_search_url: must not hold" in done.output, "hunter2" in done.output) == (True, False)

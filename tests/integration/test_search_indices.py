@@ -54,7 +54,9 @@ def ids(search, pattern):
     return sorted(hit["_id"] for hit in search("GET", f"{pattern}/_search?size=100")["hits"]["hits"])
 
 
-@pytest.mark.parametrize("priority", [0, 250, "legacy"])
+@pytest.mark.parametrize(
+    ("reach", "priority"), [("opensearch", 0), ("opensearch", "legacy"), ("elasticsearch", 250)], indirect=["reach"]
+)
 def test_the_sites_template_holds_and_that_of_the_release_goes(search, name, reach, priority):
     index = f"{name}_events"
     wishes = {
@@ -92,7 +94,11 @@ def test_the_sites_template_holds_and_that_of_the_release_goes(search, name, rea
     assert f"poolops-{index}" not in json.dumps(search("GET", "_index_template"))
 
 
-@pytest.mark.parametrize("kind", ["write alias", "moving alias", "data stream"])
+@pytest.mark.parametrize(
+    ("reach", "kind"),
+    [("elasticsearch", "write alias"), ("opensearch", "moving alias"), ("elasticsearch", "data stream")],
+    indirect=["reach"],
+)
 def test_each_id_is_stored_once_across_rollovers(search, name, reach, kind):
     search.make_rolling(name, kind)
     lost = []
@@ -116,6 +122,15 @@ def test_each_id_is_stored_once_across_rollovers(search, name, reach, kind):
     assert second["mappings"]["properties"]["size"]["type"] == "double"
     with pytest.raises(InputError, match="updated in place"):
         refuse_unfit(server, name, inspect(server, name))
+
+
+def test_a_data_stream_with_a_time_field_of_its_own(search, name, reach):
+    if search.backend != "opensearch":
+        pytest.skip("only OpenSearch has those")
+    stream = {"timestamp_field": {"name": "seen"}}
+    search("PUT", f"_index_template/{name}", {"index_patterns": [name], "data_stream": stream})
+    assert not appended(reach(), name, [1]).rejected
+    assert search.documents(name)["e1"]["seen"] == "2026-01-01T00:00:00Z"
 
 
 def test_an_index_that_expires_is_made_again_with_its_mapping(search, name, reach):

@@ -260,12 +260,11 @@ def test_a_server_that_stops_in_the_middle(pool, search, index):
     names = [f"slot1@wn{number}" for number in range(2500)]
     pool.advertise([glidein(name, BORN) for name in names])
     finish(pool, [(name, BORN, 100) for name in names[::100]])
-    bulks = []
 
     def stop(request, forward):
         with contextlib.suppress(OSError):
             answer = forward()
-            if not writes_status(request) or bulks.append(request):
+            if b'"poolops.pending":true' not in request.get_data():
                 return answer
             search.kill()
         return reply({"error": "no upstream"}, 502)

@@ -65,7 +65,7 @@ def inspect(server: Server, name: str) -> Index | None:
         return Index(name, members, mapping, True, name, time_field)
     about = server.call_if_allowed(lambda client: client.indices.get(index=name, flat_settings=True)) or {}
     writers = [member for member in members if _alias_of(about, member, name).get("is_write_index")]
-    writer = (writers or members)[-1]
+    writer = (writers or list(filter(_GENERATION.search, members)) or members)[-1]
     settings = about.get(writer, {}).get("settings", {})
     rolls = (
         len(members) > 1

@@ -51,7 +51,9 @@ def described(error: Any) -> str:
     """The `error` of a reply in words."""
     if not isinstance(error, dict):
         return " ".join(str(error).split())[:300]
-    deeper = error.get("caused_by")
+    # A search that failed on its shards may give their reason only as a root cause.
+    roots = (root for root in error.get("root_cause") or [] if root.get("reason") != error.get("reason"))
+    deeper = error.get("caused_by") or next(roots, None)
     return f"{error.get('type')}: {error.get('reason')}"[:500] + (f" ({described(deeper)})" if deeper else "")
 
 
