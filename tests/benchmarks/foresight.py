@@ -14,7 +14,11 @@ from ..testbed.modules import call
 from ..testbed.residents import busy_nodes
 from .measure import show
 
-WISHES = 'TARGET.Arch == "X86_64" && TARGET.Disk >= RequestDisk && TARGET.Memory >= RequestMemory'
+# As condor_submit of 25.x words them
+WISHES = (
+    'TARGET.Arch == "X86_64" && TARGET.Memory >= RequestMemory '
+    '&& (versionGE(split(TARGET.CondorVersion)[1], "25.12.0") || (TARGET.Disk >= RequestDisk))'
+)
 
 
 def ad(texts):

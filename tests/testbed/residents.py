@@ -1,6 +1,7 @@
 """The users and jobs of the lived-in pool. They are the same each time."""
 
 import random
+import time
 
 from .pool import DOMAIN
 
@@ -23,7 +24,9 @@ _HABITS = [
 def busy_nodes(count):
     """Made-up ads of full nodes of several sizes. Each has another amount of disk, as real ones do."""
     starts = ["true", "true", 'TARGET.AcctGroup =!= "students"', "TARGET.RequestCpus >= 8"]
-    limits = " && ".join(f"MY.{name} > 0 && TARGET.Request{name} <= MY.{name}" for name in ("Cpus", "Memory", "Disk"))
+    # As a startd of 25.x words it, but with a shorter sum for the input files that the node has already
+    disk = "(TARGET.RequestDisk - ifthenelse(RequestedCatalogs =?= undefined, 0, size(RequestedCatalogs))) <= MY.Disk"
+    limits = [*(f"MY.{name} > 0 && TARGET.Request{name} <= MY.{name}" for name in ("Cpus", "Memory")), disk]
     return [
         {
             "Name": f'"slot1@wn{number:05}.{DOMAIN}"',
@@ -45,7 +48,9 @@ def busy_nodes(count):
             "TotalSlotCpus": (4, 8)[number % 2],
             "TotalSlotMemory": (8000, 12000, 16000)[number % 3],
             "Start": starts[number % 4],
-            "WithinResourceLimits": limits,
+            "WithinResourceLimits": " && ".join(limits),
+            "CondorVersion": '"$CondorVersion: 24.0.1 2024-10-31 $"',
+            "DaemonStartTime": int(time.time()) - 86400,
             "Requirements": "START && WithinResourceLimits",
         }
         for number in range(count)

@@ -3,7 +3,7 @@
 import classad2
 import htcondor2  # noqa: F401 - it gives the library HTCondor's functions
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugins.module_utils._classad.expressions import texts_of
@@ -18,7 +18,7 @@ VALUES = st.sampled_from(["0", "1", "2", "-1", "1.5", "true", "undefined", '"a"'
 
 def expressions(names):
     references = st.builds("{}{}".format, st.sampled_from(["MY.", "TARGET.", "target."]), st.sampled_from(names))
-    operators = st.sampled_from([">=", "<=", "<", "==", "=?=", "=!=", "+", "&&", "&&", "||"])
+    operators = st.sampled_from([">=", "<=", "<", ">", "==", "=?=", "=!=", "+", "&&", "&&", "||"])
     return st.recursive(
         VALUES | references,
         lambda inner: (
@@ -47,6 +47,7 @@ def matched(slots, job):
     return [slot["name"] for slot in slots.members(slots.matching(job))]
 
 
+@settings(max_examples=600)
 @given(st.lists(ADS, min_size=1, max_size=3), st.lists(ADS, max_size=5))
 def test_matching_equals_the_librarys_for_every_pair(jobs, machines):
     slots = Slots([{**texts_of(machine), "name": str(number)} for number, machine in enumerate(machines)])
@@ -69,18 +70,18 @@ def test_a_bare_name_is_the_ads_own_or_else_the_other_sides():
 
 
 def test_each_distinct_kind_is_evaluated_once(monkeypatch):
-    start = "TARGET.RequestDisk <= MY.Disk && TARGET.Owner != MY.Banned"
+    start = "(TARGET.RequestDisk - 0) <= MY.Disk && TARGET.Owner != MY.Banned"
     machines = [
         ad(f'Name = {n}; Disk = {n}; OS = "os{n % 3}"; Banned = "u{n % 2}"; Requirements = {start}') for n in range(300)
     ]
-    wishes = 'TARGET.OS == "os1" && TARGET.Disk >= RequestDisk'
+    wishes = 'TARGET.OS == "os1" && (TARGET.OS == "new" || (TARGET.Disk >= RequestDisk))'
     jobs = [ad(f'RequestDisk = {n}; Owner = "u{n % 2}"; Requirements = {wishes}') for n in range(300)]
     slots, evaluated = Slots(machines), []
     monkeypatch.setattr(
         "plugins.module_utils._matching.slots.truth", lambda text: evaluated.append(text) or truth(text)
     )
     assert [matched(slots, job) for job in jobs][280] == ["283", "289", "295"]
-    assert len(evaluated) == 3 + 2 * 2
+    assert len(evaluated) == 3 * 3 + 2 * 2
 
 
 def test_slots_now_and_when_empty():

@@ -65,18 +65,30 @@ def references_in(canonical: str) -> list[Reference]:
 def operands(canonical: str, operator: str) -> tuple[str, ...]:
     """What && or || joins at the top, without outer brackets: `(a && b) && (c || d)` has a, b and `c || d` for &&."""
     text = canonical.strip()
-    outermost: list[re.Match[str]] = []
-    depth = 0
-    for token in _STRUCTURE.finditer(text):
-        depth -= token[0] in ")]}"
-        if depth == 0:
-            outermost.append(token)
-        depth += token[0] in "([{"
-    marks = [token[0] for token in outermost]
-    if marks == ["(", ")"] and text[0] == "(" and text[-1] == ")":
+    if is_bracketed(text):
         return operands(text[1:-1], operator)
+    outermost = _outermost(text)
+    marks = [token[0] for token in outermost]
     if operator not in marks or "?" in marks or (operator == "&&" and "||" in marks):
         return (text,)
     cuts = [token for token in outermost if token[0] == operator]
     spans = zip([0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(text)])
     return tuple(operand for start, end in spans for operand in operands(text[start:end], operator))
+
+
+def is_bracketed(canonical: str) -> bool:
+    """True of `(a + b)`, and not of `(a) + (b)`."""
+    return canonical[:1] == "(" and canonical[-1:] == ")" and len(_outermost(canonical)) == 2
+
+
+@functools.lru_cache(maxsize=1024)
+def _outermost(text: str) -> list[re.Match[str]]:
+    """The brackets, strings and logical operators that are inside no brackets."""
+    found = []
+    depth = 0
+    for token in _STRUCTURE.finditer(text):
+        depth -= token[0] in ")]}"
+        if depth == 0:
+            found.append(token)
+        depth += token[0] in "([{"
+    return found

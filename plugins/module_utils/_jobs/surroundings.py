@@ -25,7 +25,7 @@ from .job import Job
 from .operation import Operation
 
 # condor_submit makes most jobs ask for these, so they come with the first query.
-_USUALLY_ASKED = ("arch", "opsys", "filesystemdomain", "hasfiletransfer")
+_USUALLY_ASKED = ("arch", "opsys", "filesystemdomain", "hasfiletransfer", "condorversion")
 _WHOLE_SLOTS = "DynamicSlot =!= true"
 
 

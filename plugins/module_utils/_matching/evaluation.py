@@ -77,11 +77,13 @@ def is_unknown(text: str) -> bool:
 
 
 def number(name: str, ad: Attributes) -> float | None:
-    """The attribute's value, if that is a number and depends on the ad alone."""
+    """The attribute's value, if that is a number. What it asks of the other side of a match is undefined."""
     text = ad.get(name, "undefined")
-    if text.isdigit():
-        return int(text)
-    text = filled(text, ad)
+    return int(text) if text.isdigit() else number_of(filled(text, ad))
+
+
+def number_of(text: str) -> float | None:
+    """The value of a filled expression, if that is a number."""
     return None if is_unknown(text) else as_number(_value(text))
 
 

@@ -14,7 +14,8 @@ from . import policy, steps
 from .capacity import Capacity
 from .evaluation import Attributes, clauses, filled, number, truth
 from .policy import REMOVE, Fate, Policy
-from .slots import Slots, SlotSet
+from .slot_sets import SlotSet
+from .slots import Slots
 
 UNMATCHABLE = "unmatchable"
 REQUESTS = ("RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs")
