@@ -1,4 +1,5 @@
 import classad2
+import htcondor2  # noqa: F401 - it gives the library HTCondor's functions
 from hypothesis import given
 from hypothesis import strategies as st
 

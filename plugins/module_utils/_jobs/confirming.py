@@ -23,7 +23,8 @@ def confirmed(schedd: Schedd, expected: Mapping[JobId, Job], names: Sequence[str
         groups[(job.values["JobStatus"], job.values["NumHolds"], *map(job.texts.get, names))].append(job.id)
     if len(expected) < _WORTH_COUNTING or len(groups) > _MAX_GROUPS:
         return set()
-    as_expected = " || ".join(all_of([exactly(ids), *_like(expected[ids[0]], names)]) for ids in groups.values())
+    # Most of the queue fails the cheap tests of values, and so is spared the test of its id.
+    as_expected = " || ".join(all_of([*_like(expected[ids[0]], names), exactly(ids)]) for ids in groups.values())
     if schedd.total(as_expected) == len(expected):
         return set(expected)
     return {JobId(*job_id) for job_id in schedd.ids(as_expected)}
@@ -31,9 +32,9 @@ def confirmed(schedd: Schedd, expected: Mapping[JobId, Job], names: Sequence[str
 
 def _like(job: Job, names: Sequence[str]) -> list[str]:
     """Where the schedd spells a value in another way, these are false, and the job is fetched."""
-    same = [f"JobStatus == {job.status}", f"(NumHolds ?: 0) == {job.number('NumHolds')}"]
+    same = []
     for name in names:
         text = job.texts[name] or ""
         # Canonical text has the new syntax. Only without a backslash does it mean the same in the schedd's.
         same.append("false" if "\\" in text else f"unparse({name}) =?= {quote(text)}")
-    return same
+    return [*same, f"JobStatus == {job.status}", f"(NumHolds ?: 0) == {job.number('NumHolds')}"]

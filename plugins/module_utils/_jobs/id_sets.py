@@ -1,7 +1,7 @@
 """Constraints that pick exactly a set of jobs, and cost the schedd little however scattered the ids are.
 
 The schedd's main process parses a constraint and serves nobody meanwhile, so the text must be short. A worker then
-evaluates it for every job in the queue, so that must take few steps. A hash table of numbers does both.
+evaluates it for every job in the queue, so that must take few steps. A hash table does both.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ LAST_PROC = 2**31 - 1
 
 _FEW = 8
 _LONG_SPAN = 200
-_PER_BUCKET = 6
+_PER_BUCKET = 12
 
 
 def exactly(ids: Iterable[tuple[int, int]]) -> str:
@@ -60,8 +60,9 @@ def table(key: str, numbers: Collection[int]) -> str:
     buckets: list[list[str]] = [[] for _ in range(size)]
     for number in numbers:
         buckets[number % size].append(str(number))
-    lists = ",".join(f"{{{','.join(bucket)}}}" for bucket in buckets)
-    return f"member({key},{{{lists}}}[{key}%{size}])"
+    # A bucket is one string, which the schedd parses much faster than a list of numbers.
+    strings = ",".join(f'"{",".join(bucket)}"' for bucket in buckets)
+    return f"stringListMember(string({key}),{{{strings}}}[{key}%{size}])"
 
 
 def binary_search(spans: list[Span]) -> str:

@@ -30,16 +30,12 @@ _FIRST_GUESS_PER_SECOND = 5000
 AS_PLANNED = Ending(CHANGED, None, None, True)
 
 
-class Begun(NamedTuple):
-    """Writes to these jobs are about to be sent."""
+class Progress(NamedTuple):
+    """News of jobs, by their places among the works. With no `endings`, writes to them are about to be sent."""
 
     schedd: str
-    ids: list[JobId]
-
-
-class Finished(NamedTuple):
-    schedd: str
-    endings: dict[JobId, Ending]
+    places: list[int]
+    endings: list[Ending] | None = None
 
 
 def write_in_portions(schedd: Schedd, reading: Reading, works: Sequence[Work], keep_last: bool) -> None:
@@ -49,13 +45,19 @@ def write_in_portions(schedd: Schedd, reading: Reading, works: Sequence[Work], k
     """
     operation = works[0].operation
     waiting = deque((work, work.job) for work in works)
+    places = {work.job.id: place for place, work in enumerate(works)}
     endings: dict[JobId, Ending] = {}
+
+    def finish(found: dict[JobId, Ending]) -> None:
+        endings.update(found)
+        tell(Progress(schedd.name, [places[job_id] for job_id in found], list(found.values())))
+
     per_second = float(_FIRST_GUESS_PER_SECOND)
     while waiting and (schedd.may_wait() or not endings):
         portion, cost = _next_portion(waiting, min(_PORTION, per_second * schedd.seconds_left() / 2))
         begin = time.monotonic()
-        ids = [job.id for _, job in portion]
-        batch = Batch(schedd, reading, (job for _, job in portion), partial(tell, Begun(schedd.name, ids)))
+        begun = Progress(schedd.name, [places[job.id] for _, job in portion])
+        batch = Batch(schedd, reading, (job for _, job in portion), partial(tell, begun))
         broken = _apply(operation, batch)
         per_second = max(cost, _CALL * 10) / (time.monotonic() - begin)
         found = {}
@@ -72,9 +74,8 @@ def write_in_portions(schedd: Schedd, reading: Reading, works: Sequence[Work], k
             unreached = [job for _, job in waiting if job.id not in endings and job.id not in found]
             found.update({job.id: Ending(FAILED, broken, job) for job in unreached})
             waiting.clear()
-        endings.update(found)
-        tell(Finished(schedd.name, found))
-    tell(Finished(schedd.name, explain_losses(schedd, works, endings)))
+        finish(found)
+    finish(explain_losses(schedd, works, endings))
 
 
 def _apply(operation: Operation, batch: Batch) -> str | None:

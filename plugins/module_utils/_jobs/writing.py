@@ -18,7 +18,7 @@ from .ids import JobId
 from .job import CHANGED, FAILED, Ending, Job, Plan
 from .limit import Limit
 from .operation import Operation, Work
-from .portions import Begun, Finished, write_in_portions
+from .portions import Progress, write_in_portions
 from .surroundings import SlotReader, read_policy
 
 
@@ -128,12 +128,12 @@ class Write:
             reading = operation.reading_with(self._foreseen(self._policies[daemon.name]))
             write_in_portions(pool.connect(daemon), reading, by_schedd[daemon.name], keep_last=mode.diff)
 
-        def note(news: Begun | Finished) -> None:
-            if isinstance(news, Begun):
-                begun.update((news.schedd, job_id) for job_id in news.ids)
-            else:
-                for job_id, ending in news.endings.items():
-                    self._works[news.schedd, job_id].ending = ending
+        def note(news: Progress) -> None:
+            works = [by_schedd[news.schedd][place] for place in news.places]
+            if news.endings is None:
+                begun.update((news.schedd, work.job.id) for work in works)
+            for work, ending in zip(works, news.endings or ()):
+                work.ending = ending
 
         pool.attempt([schedd for schedd in pool.answering(self._schedds) if schedd.name in by_schedd], write, note)
         for work in due:
