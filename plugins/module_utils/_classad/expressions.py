@@ -42,6 +42,8 @@ def constant(value: object) -> Expression:
     """A value to store as a whole attribute."""
     text = literal(value)
     _check_length(text)
+    if text.isdigit():
+        return Expression(text, text)
     if isinstance(value, str):
         # Only here, where nothing follows the closing quote, can a plain string end in a backslash.
         return Expression('"' + value.replace('"', '\\"') + '"', repr(_tree(_new_string(value))))

@@ -71,20 +71,21 @@ def make_ad(values: dict[str, Any]) -> Ad:
 def evaluate(expression: str) -> Any:
     """The value of an expression that needs no ad, such as a daemon's setting; None if it has none."""
     try:
-        return _scalar(classad().ExprTree(expression).eval())
+        return plain_scalar(classad().ExprTree(expression).eval())
     except classad().ClassAdException:
         return None
 
 
 def _convert(ad: Ad, name: str, value: Any) -> Any:
     if isinstance(value, (float, classad().Value)):
-        return _scalar(value)
+        return plain_scalar(value)
     if isinstance(value, list) and all(type(item) in _PLAIN for item in value):
         return value
     return _Evaluation(ad).attribute(name)
 
 
-def _scalar(value: Any) -> Any:
+def plain_scalar(value: Any) -> Any:
+    """None for undefined, an error, a list or an ad."""
     if type(value) in _PLAIN or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, datetime):
@@ -124,7 +125,7 @@ class _Evaluation:
             return None
         if isinstance(value, classad().ClassAd):
             return {name: self._value(f"{path}.{_quoted(name)}", depth + 1) for name in visible_names(value)}
-        return _scalar(value)
+        return plain_scalar(value)
 
 
 def _quoted(name: str) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 
 from .._children import Failure
@@ -20,6 +21,9 @@ from .limit import Limit
 from .operation import Operation, Work
 from .portions import Progress, write_in_portions
 from .surroundings import SlotReader, read_policy
+
+# Planning takes under a millisecond for each kind of job, so a child with this many ends in a few seconds.
+_KINDS_PER_CHILD = 5000
 
 
 class Write:
@@ -91,16 +95,21 @@ class Write:
         return [job for job in jobs if (job.schedd, job.id) not in self._works]
 
     def _add(self, operation: Operation, jobs: Sequence[Job]) -> None:
-        def plan() -> list[Plan]:
+        def plan(some: Sequence[Job]) -> list[Plan]:
             bindings.htcondor()  # which gives the ClassAd library HTCondor's own functions
-            return operation.plans(jobs)
+            return operation.plans(some)
 
-        [plans] = self._pool.run([plan]) if jobs else [[]]
-        if isinstance(plans, Failure):
-            raise PoolOpsError(
-                f"The plan for {len(jobs)} jobs could not be made, so nothing was written: {plans.error}"
-            )
-        self._works.update({(job.schedd, job.id): Work(operation, job, plan) for job, plan in zip(jobs, plans)})
+        kinds = [operation.kind(job) for job in jobs]
+        examples = list(dict(zip(kinds, jobs)).values())
+        shares = [examples[start : start + _KINDS_PER_CHILD] for start in range(0, len(examples), _KINDS_PER_CHILD)]
+        plans: dict[Hashable, Plan] = {}
+        for share, answer in zip(
+            shares, self._pool.run([partial(plan, share) for share in shares], os.cpu_count() or 1)
+        ):
+            if isinstance(answer, Failure):
+                raise PoolOpsError(f"The plan could not be made, so no job was changed: {answer.error}")
+            plans.update(zip(map(operation.kind, share), answer))
+        self._works.update({(job.schedd, job.id): Work(operation, job, plans[kind]) for job, kind in zip(jobs, kinds)})
 
     def _due(self, operation: Operation | None = None) -> list[Work]:
         return [work for work in self.works if work.outcome == CHANGED and operation in (None, work.operation)]

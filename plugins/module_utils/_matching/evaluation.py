@@ -9,11 +9,12 @@ HTCondor's own functions, such as stringListMember, exist only in a process that
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Mapping
 
 from .._classad.library import classad
 from .._classad.syntax import CURRENT_TIME, MY, TARGET, Call, Reference, operands, pieces, references_in
-from .._classad.values import evaluate
+from .._classad.values import evaluate, plain_scalar
 from .._rows import as_number
 
 Attributes = Mapping[str, str]
@@ -27,11 +28,17 @@ _WHOLE_ADS = frozenset({MY, TARGET, "self", "parent", "root", "toplevel"})
 # A job's owner can write attributes that double each other forty times over.
 _MAX_LENGTH = 100_000
 _MAX_DEPTH = 40
+_LETTER = re.compile("[A-Za-z_]")
 
 
 def filled(text: str, ad: Attributes) -> str:
     """The expression as its own ad sees it. What it asks of the other side of a match stays in it."""
     return _Filling(ad).expression(text)
+
+
+def filled_attribute(name: str, ad: Attributes) -> str:
+    text = ad.get(name, "")
+    return f"({text})" if text.isdigit() else _Filling(ad).attribute(name)
 
 
 def filled_by_target(text: str, target: Attributes) -> str:
@@ -48,15 +55,27 @@ def filled_by_target(text: str, target: Attributes) -> str:
 
 def clauses(name: str, ad: Attributes) -> list[str]:
     """What must all be true for the attribute to be. A clause that is only an attribute, as START is, is opened too."""
-    found, opened, pending = [], set(), [f"MY.{name}"]
+    found, opened = [], set()
+    pending: list[tuple[str, str | None]] = [(f"MY.{name}", name)]
     while pending:
-        clause = pending.pop()
-        first, *rest = pieces(clause)
-        if rest or not isinstance(first, Reference) or first.scope == TARGET or first.name not in ad:
+        clause, only_name = pending.pop()
+        if only_name is None or only_name not in ad:
             found.append(clause)
-        elif first.name not in opened:
-            opened.add(first.name)
-            pending += reversed(operands(ad[first.name], "&&"))
+        elif only_name not in opened:
+            opened.add(only_name)
+            pending += _clauses_last_first(ad[only_name])
+    return found
+
+
+@functools.lru_cache(maxsize=4096)
+def _clauses_last_first(text: str) -> list[tuple[str, str | None]]:
+    """Each with the name of an attribute of its own ad, if it is no more than that."""
+    found = []
+    for clause in reversed(operands(text, "&&")):
+        first, *rest = pieces(clause)
+        found.append(
+            (clause, first.name if not rest and isinstance(first, Reference) and first.scope != TARGET else None)
+        )
     return found
 
 
@@ -88,7 +107,7 @@ def number_of(text: str) -> float | None:
 
 
 def string(name: str, ad: Attributes) -> str:
-    value = _value(filled(f"MY.{name}", ad))
+    value = _value(filled_attribute(name, ad))
     return value if isinstance(value, str) else ""
 
 
@@ -99,13 +118,12 @@ _UNREADABLE = object()
 def _value(text: str) -> object:
     _require_functions()
     try:
-        classad().ExprTree(text)
+        value = classad().ExprTree(text).eval()
     except classad().ClassAdException:  # nested too deeply
         return _UNREADABLE
-    try:
-        return evaluate(text)
     except UnicodeDecodeError:
         return None
+    return plain_scalar(value)
 
 
 @functools.cache
@@ -121,13 +139,8 @@ class _Filling:
         self._depth = 0
 
     def expression(self, text: str) -> str:
-        parts, length = [], 0
-        for piece in pieces(text):
-            parts.append(piece if isinstance(piece, str) else self._piece(piece))
-            length += len(parts[-1])
-            if length > _MAX_LENGTH:
-                return UNKNOWN
-        return "".join(parts)
+        parts = [piece if isinstance(piece, str) else self._piece(piece) for piece in pieces(text)]
+        return "".join(parts) if sum(map(len, parts)) <= _MAX_LENGTH else UNKNOWN
 
     def attribute(self, name: str) -> str:
         text = self._ad.get(name)
@@ -156,7 +169,7 @@ class _Filling:
 @functools.lru_cache(maxsize=16384)
 def _folded(text: str) -> str:
     """A number for an expression that has one, so that 100 * pow(2, 1) and 200 make the same kind of job."""
-    if text[:1] in '"[{' or is_unknown(text) or references_in(text):
+    if text[:1] in '"[{' or is_unknown(text) or (_LETTER.search(text) and references_in(text)):
         return text
     value = as_number(_value(text))
     return text if value is None else repr(value)

@@ -17,7 +17,17 @@ from functools import cached_property, reduce
 from operator import and_, or_
 
 from .._classad.syntax import TARGET, is_bracketed, operands, references_in
-from .evaluation import UNKNOWN, Attributes, clauses, filled, filled_by_target, number, number_of, truth
+from .evaluation import (
+    UNKNOWN,
+    Attributes,
+    clauses,
+    filled,
+    filled_attribute,
+    filled_by_target,
+    number,
+    number_of,
+    truth,
+)
 from .slot_sets import Ladder, SlotSet, places_in, slot_set
 
 _COMPARISON = re.compile(
@@ -177,11 +187,11 @@ def _names(clause: str) -> tuple[str, ...]:
 
 def _job_attribute(name: str, job: Attributes) -> str | None:
     if name in job:
-        return filled(f"MY.{name}", job)
+        return filled_attribute(name, job)
     return UNKNOWN if _ADDED_TO_JOBS.fullmatch(name) else None
 
 
 def _slot_attribute(name: str, slot: Attributes) -> str:
     """One that asks the job in return, as START does, has no value that would serve all jobs."""
-    text = filled(f"MY.{name}", slot)
+    text = filled_attribute(name, slot)
     return UNKNOWN if references_in(text) else text

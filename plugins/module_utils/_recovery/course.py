@@ -14,7 +14,7 @@ from .._jobs.edits import Edits
 from .._jobs.outlook import out_of_memory_again, with_edits
 from .._jobs.status import HELD, IDLE, RUNNING
 from .._matching import steps
-from .._matching.evaluation import Attributes, filled
+from .._matching.evaluation import Attributes, filled_attribute
 from .._matching.foresight import UNMATCHABLE, Consequence, Foresight
 from .._matching.policy import HOLD, REMOVE
 from . import marks
@@ -62,25 +62,30 @@ class Course:
             raise Obstacle("; ".join(obstacles))
         return found
 
-    def counters_to_reset(self, counters: Sequence[str], requests: Mapping[str, int]) -> Sequence[str]:
-        """As many as can be reset without harm. An obstacle if the job is better left alone."""
+    def counters_to_reset(
+        self, counters: Sequence[str], requests: Mapping[str, int]
+    ) -> tuple[Sequence[str], list[Consequence]]:
+        """As many as can be reset without harm, and what then awaits the job.
+
+        An obstacle if the job is better left alone.
+        """
         plain = _requests(self._idle(requests))
         choices = [some for size in range(len(counters), -1, -1) for some in combinations(counters, size)]
         outcomes: dict[tuple[str, ...], list[Consequence]] = {}
         for some in choices:
             values = {**requests, **dict.fromkeys(some, 0)}
             if _requests(self._idle(values)) == plain:
-                outcomes[some] = self.foreseen(values)
+                outcomes[some] = self._foreseen(values)
                 if not _effects(outcomes[some]):
-                    return some
+                    return some, outcomes[some]
         # Something is foreseen whatever we choose.
         best = min(outcomes, key=lambda some: max(_GRAVITY[effect] for effect in _effects(outcomes[some])))
         removal = next((found for found in outcomes[best] if found.effect == REMOVE and found.certain), None)
         if removal:
             self._check_removal(removal, {**requests, **dict.fromkeys(counters, 0)}, best)
-        return best
+        return best, outcomes[best]
 
-    def foreseen(self, values: Mapping[str, int]) -> list[Consequence]:
+    def _foreseen(self, values: Mapping[str, int]) -> list[Consequence]:
         """What awaits the job once these are set, and it is released."""
         edited = _with_values(self._asked, values)
         if steps.status(edited) == HELD:
@@ -92,7 +97,7 @@ class Course:
 
     def _check_removal(self, removal: Consequence, all_reset: Mapping[str, int], best: Sequence[str]) -> None:
         """An obstacle unless the removal is what the user asked for."""
-        if REMOVE not in _effects(self.foreseen(all_reset)):
+        if REMOVE not in _effects(self._foreseen(all_reset)):
             raise Obstacle(f"it {removal.text} unless its counters are reset, and that would change its requests")
         unedited = steps.released(_with_values(self._stopped, dict.fromkeys(best, 0)))
         by_the_restart = self._running and REMOVE in _effects(self._foresight.in_the_queue(unedited))
@@ -125,7 +130,7 @@ def _with_values(ad: Attributes, values: Mapping[str, int]) -> Attributes:
 def _requests(ad: Attributes) -> list[str]:
     """Those that are expressions, by their values."""
     names = [name for name, text in ad.items() if name.startswith("request") and not text.isdigit()]
-    return [filled(f"MY.{name}", ad) for name in names]
+    return [filled_attribute(name, ad) for name in names]
 
 
 def _effects(consequences: Sequence[Consequence]) -> set[str]:

@@ -115,7 +115,7 @@ class Resubmit(Operation):
         raised = self._raised(job, course)
         # A job that never ran lacks some counters, and that is no reason to touch it.
         counters = [name for name in recipe.counters if job.status != IDLE or job.texts[name] not in (None, "0")]
-        reset = course.counters_to_reset(counters, written(raised))
+        reset, foreseen = course.counters_to_reset(counters, written(raised))
         values = {**written(raised), **dict.fromkeys(reset, 0)}
         steps = [
             f"{name} raises itself to {found.value}" if found.by_itself else f"raised {name} to {found.value}"
@@ -129,7 +129,7 @@ class Resubmit(Operation):
             return Plan(UNCHANGED, "idle, and already as requested", details=details)
         if kept := [name for name in counters if name not in reset]:
             steps.append(f"kept {', '.join(kept)}, on which its requests or a policy depend")
-        foreseen = [*course.foreseen(values), *_blind_raises(raised)]
+        foreseen = [*foreseen, *_blind_raises(raised)]
         if job.status != IDLE:
             attempt = begun(job)
             details["attempts"] = values[ATTEMPTS] = attempt.number if attempt else job.number(ATTEMPTS) + 1
