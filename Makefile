@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo demo-shell test test-matrix lint unit integration bench reference clean
+.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench reference clean
 
 demo: $(VENV)/.demo  ## Run the runbooks against a throwaway pool
 	@python -m tests.testbed.demo
@@ -26,6 +26,9 @@ lint: $(VENV)/.dev
 
 unit: $(VENV)/.dev  ## The tests that need no server
 	pytest tests/unit tests/contract --ignore tests/contract/servers
+
+mutants: $(VENV)/.dev  ## Plant dangerous faults, and see the fast tests fail
+	python -m tests.mutants
 
 integration: $(VENV)/.dev
 	pytest -n 3 --dist loadgroup tests/integration tests/contract/servers

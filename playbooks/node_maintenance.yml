@@ -16,6 +16,8 @@
   any_errors_fatal: true
   gather_facts: false
   become: true
+  environment:
+    POOLOPS_SPELLING: wait_timeout,timeout,evict,reason=poolops_*
   vars:
     _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'node', 'tasks_file', 'reboot') }}"
     # By this a rerun knows the node that it left closed from one that somebody else closed.

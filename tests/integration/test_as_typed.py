@@ -84,17 +84,23 @@ def test_expressions_can_be_had_as_text(pool, call):
 
 
 def test_messages_name_what_this_user_must_type(pool, env):
-    pool.submit(PARKED)
-    assert "poolops_max_jobs: must be 1 or more" in runbook("remove_jobs", env, owners="alice", max_jobs=0).output
-    done = runbook("triage_held_jobs", env, owners="alcie", max_jobs=0, memory_max="16GB")
-    assert "poolops_max_jobs: must be 1 or more" in done.output
-    assert "poolops_owners: alcie has no jobs" in done.output
-    variables = {"held_job_triage_max_jobs": 0, "held_job_triage_selection": {"owners": "alcie"}}
-    done = play(
-        [{"ansible.builtin.import_role": {"name": "poolops.htcondor.held_job_triage"}}], env=env, vars=variables
-    )
-    assert "held_job_triage_max_jobs: must be 1 or more" in done.output
-    assert "held_job_triage_selection.owners: alcie has no jobs" in done.output
+    def said(done):
+        """Older versions of Ansible break a warning's line."""
+        return " ".join(done.output.split())
+
+    pool.submit(PARKED, count=2)
+    assert "poolops_max_jobs: must be 1 or more" in said(runbook("remove_jobs", env, owners="alice", max_jobs=0))
+    rules = [{"status": "held", "action": "release"}]
+    done = runbook("triage_held_jobs", env, "--check", owners="alice alcie", max_jobs=1, rules=rules, memory_max="16GB")
+    assert "raise poolops_max_jobs, or set poolops_on_max_jobs" in said(done)
+    assert "poolops_owners: alcie has no jobs" in said(done)
+    assert "not done, because of poolops_max_jobs: released" in said(done)
+    variables = {"max_jobs": 1, "rules": rules, "selection": {"owners": "alice alcie"}, "on_max_jobs": "take_turns"}
+    role = [{"ansible.builtin.import_role": {"name": "poolops.htcondor.held_job_triage"}}]
+    done = play(role, env=env, vars={f"held_job_triage_{name}": value for name, value in variables.items()})
+    assert "1 of 2 jobs wait for a later run, since held_job_triage_max_jobs is 1" in said(done)
+    assert "held_job_triage_selection.owners: alcie has no jobs" in said(done)
+    assert [ad["JobStatus"] for ad in pool.jobs("true", "JobStatus")] == [1, 5]
 
 
 def test_the_web_page_says_that_stuck_jobs_could_not_be_looked_for(env, tmp_path):
