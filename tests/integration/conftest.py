@@ -1,12 +1,9 @@
-import os
-
 import pytest
 
 from ..testbed import modules
 from ..testbed.ansible import environment, play
 from ..testbed.lived_in import LivedInPool
 from ..testbed.pool import Pool
-from ..testbed.search import Client, OpenSearch
 
 
 @pytest.fixture(scope="session")
@@ -44,28 +41,6 @@ def run(env):
 def call(env):
     """Run one module without ansible-playbook, and return its result."""
     return lambda module, **options: modules.call(module, env, **options)
-
-
-@pytest.fixture(scope="session")
-def search():
-    """A real OpenSearch, or the server that POOLOPS_TEST_SEARCH_URL and POOLOPS_TEST_SEARCH_BACKEND name."""
-    if url := os.environ.get("POOLOPS_TEST_SEARCH_URL"):
-        yield Client(url, os.environ.get("POOLOPS_TEST_SEARCH_BACKEND", "elasticsearch"))
-    else:
-        with OpenSearch() as started:
-            yield started
-
-
-@pytest.fixture
-def index(search):
-    """A new name for an index. Afterwards, the indices and templates that begin with it are deleted."""
-    name = f"test_{os.urandom(4).hex()}"
-    yield name
-    for found in search("GET", f"{name}*/_alias"):
-        search("DELETE", found)
-    for found in search("GET", "_index_template")["index_templates"]:
-        if name in found["name"]:
-            search("DELETE", f"_index_template/{found['name']}")
 
 
 @pytest.fixture(scope="session")

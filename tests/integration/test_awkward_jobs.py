@@ -9,7 +9,7 @@ import pytest
 from ..testbed import modules
 from ..testbed.ansible import environment, task
 from ..testbed.interference import interfere
-from ..testbed.pool import Pool, wait_for
+from ..testbed.pool import SLEEPER, Pool, wait_for
 from ..testbed.programs import TestbedError
 from .helpers import NEVER_RUNS, PARKED, outcomes, runbook
 
@@ -70,6 +70,19 @@ def test_a_job_that_a_factory_makes_during_the_write_is_held_too(pool, env):
         ["skipped", "changed", "changed"],
         [5, 5],
     )
+
+
+def test_factories_that_read_a_list_or_have_made_all_their_jobs(pool, call):
+    items = pool.tool(
+        *("condor_submit", "-terse", "-name", pool.schedds[0], "-"),
+        input=f"{SLEEPER}{NEVER_RUNS}\nmax_idle = 2\n+Item = $(Item)\nqueue Item in (1, 2, 3, 4, 5, 6, 7)\n",
+    )
+    listed, done = int(items.split(".")[0]), pool.submit(f"{NEVER_RUNS}\nmax_materialize = 5", count=2)
+    for cluster in (listed, done):
+        pool.wait_until(cluster, "true", 2)
+    result = call("job", schedds="ap1", ids=[listed, done], state="absent")
+    assert (result["factories"][0]["reason"], result["warnings"]) == ("removed, with 5 jobs yet to make", [])
+    wait_for(lambda: (paused(pool, listed), paused(pool, done)) == (None, None), "the clusters to go")
 
 
 def test_another_owners_factory_fails_the_task(pool, call):

@@ -216,3 +216,6 @@ def test_check_mode_warns_of_a_write_that_would_be_denied(pool, call):
         assert (expected in warning, real["failed"], real["changed"]) == (True, True, False)
     for user in ("alice", "admin"):
         assert call("job", check=True, condor_token=pool.token(user), **release)["warnings"] == []
+    protected = {"owners": "alice", "attributes": {"AuthTokenSubject": "x"}}
+    [warning] = call("job", check=True, **protected)["warnings"]
+    assert ("SECURE_JOB_ATTRS has AuthTokenSubject" in warning, call("job", **protected)["failed"]) == (True, True)

@@ -161,6 +161,13 @@ def test_a_job_that_is_slow_to_stop_does_not_keep_the_others_held(paper, monkeyp
     assert outcomes(result) == {slow: "changed", quick: "changed"}
 
 
+def test_a_parallel_job_is_not_released_before_its_other_part_has_stopped(paper, monkeypatch):
+    monkeypatch.setattr(batch, "_SHADOW_PATIENCE", 0)
+    paper.add(2, count=2, JobUniverse=11, ShadowBday="ProcId == 0 ? 2000 : undefined")
+    result = paper.call("job_resubmit", owners="alice", timeout=1)
+    assert (result["counts"]["failed"], [name for name, _ in paper.writes]) == (2, ["Hold"])
+
+
 def test_the_shadow_of_an_earlier_schedd_is_not_waited_for(paper):
     stale = paper.add(ShadowBday=999)
     assert outcomes(paper.call("job", owners="alice", attributes={"A": 1}, timeout=1)) == {stale: "changed"}

@@ -103,8 +103,13 @@ class Batch:
 
     def wait_for_shadows(self) -> None:
         """Jobs that are slow to stop are postponed, so that the others need not stay held for them."""
-        for job_id in self.wait(self.jobs, self.shadow_has_exited, _SHADOW_PATIENCE):
+        for job_id in self._with_their_clusters(self.wait(self.jobs, self.shadow_has_exited, _SHADOW_PATIENCE)):
             self.end(job_id, POSTPONED)
+
+    def _with_their_clusters(self, ids: Collection[JobId]) -> list[JobId]:
+        """Releasing one job of a parallel cluster releases all, so none of them can go on without the others."""
+        parallel = {job_id.cluster for job_id in ids if self.jobs[job_id].is_parallel}
+        return sorted({*ids, *(job_id for job_id in self.jobs if job_id.cluster in parallel)}) if ids else []
 
     def edit(self, wanted: Mapping[JobId, Edits], last: Collection[str] = ()) -> None:
         """Give each job its edits, those of `last` after the others. One that then lacks any fails."""
@@ -119,6 +124,8 @@ class Batch:
             editor.send(lacking, owners, last)
             self._read_edits_back(lacking)
             lacking = self._lacking({job_id: wanted[job_id] for job_id in lacking})
+        for job_id in set(self._with_their_clusters(lacking)) - lacking.keys():
+            self.end(job_id, FAILED, "an edit of another job of its parallel cluster did not take")
         for job_id, edits in lacking.items():
             name = next(iter(edits))
             found = self.jobs[job_id].texts[name]

@@ -84,7 +84,7 @@ class Factories:
             self._write([factory for factory in self.found if factory.acts and factory.outcome != FAILED], self._act)
 
     def _plan(self, factory: Factory, jobs: Sequence[Job]) -> None:
-        if factory.paused == _EXHAUSTED or not factory.unmade:
+        if factory.paused == _EXHAUSTED:
             return
         due = {HOLD: factory.paused == _MAKING, RELEASE: factory.paused == _HELD, REMOVE: True}
         factory.acts = self._action is not None and due[self._action]

@@ -22,10 +22,7 @@ _OUT_OF_MEMORY = 102
 
 def outlook(foresight: Foresight, job: Job, edits: Edits, action: Action | None, reason: str) -> list[Consequence]:
     """`action` is None for a job that is only edited."""
-    found = []
-    if action is not None and job.is_parallel:
-        text = f"is one part of a parallel job, so the rest of its cluster is {action.done} with it"
-        found.append(Consequence(action.done, text, alarming=False))
+    found = [] if action is None else with_its_cluster(job, action.done)
     if action is REMOVE:
         return found + _of_a_removal(job)
     if not job.ad:
@@ -41,6 +38,11 @@ def outlook(foresight: Foresight, job: Job, edits: Edits, action: Action | None,
         return found + (foresight.in_the_queue(idle) or out_of_memory_again(job.ad, idle))
     step = {VACATE: steps.vacated, SUSPEND: steps.suspended, RESUME: steps.resumed}[action]
     return found + foresight.as_it_is(step(after))
+
+
+def with_its_cluster(job: Job, done: str) -> list[Consequence]:
+    text = f"is one part of a parallel job, so the rest of its cluster is {done} with it"
+    return [Consequence(done, text, alarming=False)] if job.is_parallel else []
 
 
 def with_edits(ad: Attributes, edits: Edits) -> Attributes:

@@ -133,7 +133,8 @@ class StateChange(Operation):
 
     def apply(self, batch: Batch) -> None:
         earlier = batch.refresh_if_older(_STALE_FOR_AN_ACTION if self._state else _STALE_FOR_AN_EDIT)
-        self.replan(batch, [job.id for job in earlier])
+        # A job that only waits for its shadow may look finished, until the shadow undoes the edits.
+        self.replan(batch, [job.id for job in earlier if not job.may_have_a_shadow()])
         if self.action is RELEASE:
             batch.keep_undisturbed(earlier)
         self._pending.put(batch, [job for job in batch.jobs.values() if self._needs_mark(job)])

@@ -116,10 +116,12 @@ class Write:
 
     def _warn_of_denials(self) -> None:
         owners: dict[str, set[str]] = {}
+        edited: set[str] = set()
         for work in self._due():
             owners.setdefault(work.job.schedd, set()).add(work.job.text("Owner"))
+            edited.update(work.plan.edits)
         busy = [daemon for daemon in self._schedds if daemon.name in owners]
-        tasks = [partial(denial_of_writes, self._pool, daemon, owners[daemon.name]) for daemon in busy]
+        tasks = [partial(denial_of_writes, self._pool, daemon, owners[daemon.name], sorted(edited)) for daemon in busy]
         for daemon, denial in zip(busy, self._pool.run(tasks)):
             if isinstance(denial, Failure):
                 self._pool.warnings.append(f"Whether {daemon.name} allows the write was not checked: {denial.error}")

@@ -15,7 +15,7 @@ from .._jobs.ids import JobId
 from .._jobs.job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
 from .._jobs.limit import Limit
 from .._jobs.operation import Operation, Work
-from .._jobs.outlook import RELEASE_NAMES
+from .._jobs.outlook import RELEASE_NAMES, with_its_cluster
 from .._jobs.pending import PENDING, Pending
 from .._jobs.reporting import report
 from .._jobs.scope import writable_schedds
@@ -133,7 +133,9 @@ class Resubmit(Operation):
         if job.status != IDLE:
             attempt = begun(job)
             details["attempts"] = values[ATTEMPTS] = attempt.number if attempt else job.number(ATTEMPTS) + 1
-            steps.append(f"{'released' if _found_held(job) else 'restarted'}, attempt {values[ATTEMPTS]}")
+            done = "released" if _found_held(job) else "restarted"
+            steps.append(f"{done}, attempt {values[ATTEMPTS]}")
+            foreseen += with_its_cluster(job, done)
         edits.update({name: constant(value) for name, value in values.items()})
         return Plan(CHANGED, "; ".join(steps), job.lacks(edits), "idle", details, foreseen)
 
