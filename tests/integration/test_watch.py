@@ -122,3 +122,21 @@ def test_a_rolling_index_stores_each_event_once_and_stops_at_none(tmp_path, sear
     assert [(event["job"], event["event"]) for event in refused] == [("2.0", "held"), ("3.0", "submitted")]
     assert ("hold_code" in refused[0]["refused"], "413" in refused[1]["refused"]) == (True, True)
     assert errors.read_text().count("is set aside") == 2
+
+
+def test_groups_and_users_as_condor_submit_writes_them(pool):
+    descriptions = [
+        "accounting_group = ligo.dev.o4\naccounting_group_user = dan.ray",
+        "accounting_group_user = dan.ray",
+    ]
+    grouped, alone = (pool.submit(f"{description}\nhold = true", owner="alice") for description in descriptions)
+    [user] = pool.values(alone, "User")
+
+    def groups(*flags):
+        command = [BIN / "poolops", "watch", "--replay", pool.journal(pool.schedds[0]), "--format=json", *flags]
+        events = map(json.loads, subprocess.check_output([*command, f"--ids={grouped},{alone}"]).splitlines())
+        return [(event["group"], event["accounting_group"]) for event in events]
+
+    wait_for(lambda: len(groups()) == 2, "the schedd to write its journal")
+    assert groups("--owners", user) == [("ligo", "ligo.dev.o4"), (None, None)]
+    assert (groups("-g", "ligo.dev.o4"), groups("-g", "dan")) == ([("ligo", "ligo.dev.o4")], [])

@@ -263,20 +263,25 @@ def test_a_long_run_is_sorted_and_logs_its_progress(tmp_path, monkeypatch):
     assert clusters(tmp_path, "batch") == [f"{cluster}.0_lrms01.example.org" for cluster in range(1, 51)]
 
 
-@given(st.data(), st.integers(1, 3000))
-def test_a_history_cut_anywhere_gives_only_whole_jobs(tmp_path_factory, data, chunk):
-    texts = [job_text(cluster) for cluster in range(1, 4)]
-    whole = "".join(text + BANNER for text in texts)
-    kept = whole[: data.draw(st.integers(len(texts[0] + BANNER), len(whole)))]
-    path = tmp_path_factory.getbasetemp() / "history"
-    path.write_text(kept)
-    found, cut = [], False
+def jobs_read(path, content, chunk):
+    """The jobs, and whether the file was found to be cut."""
+    path.write_text(content)
+    found = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "_CHUNK", chunk)
         try:
             found.extend(text.decode().strip() for text in history.job_texts(str(path)))
         except Fault:
-            cut = True
+            return found, True
+    return found, False
+
+
+@given(st.data(), st.integers(1, 3000))
+def test_a_history_cut_anywhere_gives_only_whole_jobs(tmp_path_factory, data, chunk):
+    texts = [job_text(cluster) for cluster in range(1, 4)]
+    whole = "".join(text + BANNER for text in texts)
+    kept = whole[: data.draw(st.integers(len(texts[0] + BANNER), len(whole)))]
+    found, cut = jobs_read(tmp_path_factory.getbasetemp() / "history", kept, chunk)
     assert (found, cut) == ([text.strip() for text in texts[: kept.count(BANNER)]], not kept.endswith(BANNER))
 
 
@@ -316,15 +321,7 @@ def test_a_listing_cut_anywhere_gives_only_whole_jobs(tmp_path_factory, data, ch
     texts = [job_text(cluster) for cluster in range(1, 5)]
     whole = "".join(f"{text}\n" for text in texts)
     kept = whole[: data.draw(st.integers(len(whole) // 2, len(whole)))]
-    path = tmp_path_factory.getbasetemp() / "listing"
-    path.write_text(kept)
-    found, cut = [], False
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "_CHUNK", chunk)
-        try:
-            found.extend(text.decode().strip() for text in history.job_texts(str(path)))
-        except Fault:
-            cut = True
+    found, cut = jobs_read(tmp_path_factory.getbasetemp() / "history", kept, chunk)
     assert found == [text.strip() for text in texts if text in kept]
     assert cut != kept.endswith((texts[len(found) - 1], texts[len(found) - 1] + "\n"))
 
