@@ -134,7 +134,7 @@ def test_when_time_runs_out_the_counts_are_true(paper, monkeypatch):
 
 
 @pytest.mark.usefixtures("small_portions")
-@pytest.mark.parametrize(("writes", "done"), [(1, 0), (3, 20)])
+@pytest.mark.parametrize(("writes", "done"), [(0, 0), (1, 0), (3, 20)])
 def test_a_schedd_that_freezes_leaves_only_one_portion_in_doubt(paper, writes, done):
     def freeze():
         if len(paper.writes) == writes:
@@ -144,7 +144,7 @@ def test_a_schedd_that_freezes_leaves_only_one_portion_in_doubt(paper, writes, d
     paper.before_write = freeze
     result = paper.call("job", owners="alice", **WRITES["job"])
     doubtful = [job for job in result["jobs"] if "may have taken part" in job["reason"]]
-    assert (result["changed"], result["counts"]["changed"], len(doubtful)) == (True, done, 20)
+    assert (result["changed"], result["counts"]["changed"], len(doubtful)) == (writes > 0, done, 20)
 
 
 def test_a_job_that_is_slow_to_stop_does_not_keep_the_others_held(paper, monkeypatch):

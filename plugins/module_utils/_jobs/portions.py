@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from .._children import tell
@@ -31,11 +31,15 @@ AS_PLANNED = Ending(CHANGED, None, None, True)
 
 
 class Progress(NamedTuple):
-    """News of jobs, by their places among the works. With no `endings`, writes to them are about to be sent."""
+    """News of jobs, by their places among the works.
+
+    With no `endings`, the first write to them is about to be sent, or has been `answered`.
+    """
 
     schedd: str
     places: list[int]
     endings: list[Ending] | None = None
+    answered: bool = False
 
 
 def write_in_portions(schedd: Schedd, reading: Reading, works: Sequence[Work], keep_last: bool) -> None:
@@ -58,6 +62,7 @@ def write_in_portions(schedd: Schedd, reading: Reading, works: Sequence[Work], k
         begin = time.monotonic()
         begun = Progress(schedd.name, [places[job.id] for _, job in portion])
         batch = Batch(schedd, reading, (job for _, job in portion), partial(tell, begun))
+        schedd.after_write = cache(partial(tell, begun._replace(answered=True)))  # which tells only once
         broken = _apply(operation, batch)
         per_second = max(cost, _CALL * 10) / (time.monotonic() - begin)
         found = {}

@@ -133,7 +133,8 @@ class Write:
         by_schedd: dict[str, list[Work]] = {}
         for work in due:
             by_schedd.setdefault(work.job.schedd, []).append(work)
-        begun: set[tuple[str, JobId]] = set()
+        # The jobs to which a write was sent, and whether the schedd has answered one
+        begun: dict[tuple[str, JobId], bool] = {}
 
         def write(daemon: Daemon) -> None:
             reading = operation.reading_with(self._foreseen(self._policies[daemon.name]))
@@ -142,20 +143,20 @@ class Write:
         def note(news: Progress) -> None:
             works = [by_schedd[news.schedd][place] for place in news.places]
             if news.endings is None:
-                begun.update((news.schedd, work.job.id) for work in works)
+                begun.update({(news.schedd, work.job.id): news.answered for work in works})
             for work, ending in zip(works, news.endings or ()):
                 work.ending = ending
 
         pool.attempt([schedd for schedd in pool.answering(self._schedds) if schedd.name in by_schedd], write, note)
         for work in due:
             if work.ending is None:
-                work.ending = _unfinished(work.job, (work.job.schedd, work.job.id) in begun, pool.not_contacted)
+                work.ending = _unfinished(work.job, begun.get((work.job.schedd, work.job.id)), pool.not_contacted)
 
 
-def _unfinished(job: Job, begun: bool, failures: Mapping[str, str]) -> Ending:
-    if begun:
-        return Ending(
-            FAILED, f"the schedd may have taken part of the change; run again: {failures[job.schedd]}", None, True
-        )
+def _unfinished(job: Job, answered: bool | None, failures: Mapping[str, str]) -> Ending:
+    """`answered` is None if no write was sent. The task counts as changed only once the schedd has answered one."""
+    if answered is not None:
+        reason = f"the schedd may have taken part of the change; run again: {failures[job.schedd]}"
+        return Ending(FAILED, reason, None, touched=answered)
     cause = failures.get(job.schedd) or f"the time was up before its turn; run again, or raise {spelled('timeout')}"
     return Ending(FAILED, f"nothing was written to it: {cause}", job)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -40,6 +40,8 @@ class Schedd:
         # Waiting ends while there is still time to finish the jobs that are ready, and to report.
         self._patience = time.monotonic() + timeout * 0.7
         self._deadline = time.monotonic() + timeout * 0.9
+        # Called after each write that the schedd has answered
+        self.after_write: Callable[[], object] = lambda: None
         self._schedd = htcondor().Schedd(daemon.location())
 
     def may_wait(self) -> bool:
@@ -145,6 +147,7 @@ class Schedd:
                 if "nonexistent job" in str(error):
                     raise MissingJobError(str(error)) from None
                 raise
+        self.after_write()
 
     def act(self, action: str, jobs: list[str] | str, reason: str, subcode: int = 0) -> Totals:
         """On a list of ids, or by a constraint, which the schedd tests on its whole queue."""
@@ -154,4 +157,5 @@ class Schedd:
         with explained(self._daemon.address, "WRITE"):
             # A reason is only kept as part of a tuple.
             reply = self._schedd.act(getattr(htcondor().JobAction, action), jobs, (reason, subcode))
+        self.after_write()
         return Totals(reply["TotalSuccess"], reply["TotalPermissionDenied"])
