@@ -38,8 +38,24 @@ def index(search):
             search("DELETE", f"_index_template/{found['name']}")
 
 
+LONGEST = ["search", "test_demo", "test_node", "test_foresight", "test_installing", "test_watcher_role", "test_awx"]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker serves all tests that need the search server, which is slow to start."""
+    """One worker serves all tests that need the search server, which is slow to start.
+
+    The longest groups go first, so that no worker is left alone with one at the end.
+    """
+
+    def group(item):
+        return "search" if "search" in item.fixturenames else item.path.stem
+
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("search" if "search" in item.fixturenames else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+    items.sort(
+        key=lambda item: (
+            LONGEST.index(group(item)) if group(item) in LONGEST else len(LONGEST),
+            "unit" in item.path.parts,
+        )
+    )

@@ -1,7 +1,7 @@
 import pytest
 
 from ..testbed import modules
-from ..testbed.ansible import environment, play
+from ..testbed.ansible import environment
 from ..testbed.lived_in import LivedInPool
 from ..testbed.pool import Pool
 
@@ -26,13 +26,11 @@ def env(pool):
 
 @pytest.fixture
 def run(env):
-    """Run tasks in one play and return their results."""
+    """Run tasks one after another and return their results."""
 
     def run_tasks(*tasks, **variables):
-        done = play(list(tasks), env={name: value for name, value in {**env, **variables}.items() if value is not None})
-        assert len(done.results) == len(tasks), done.output
-        assert "Traceback" not in done.output
-        return done.results
+        given = {name: value for name, value in {**env, **variables}.items() if value is not None}
+        return modules.results_of(tasks, given)
 
     return run_tasks
 
@@ -43,7 +41,7 @@ def call(env):
     return lambda module, **options: modules.call(module, env, **options)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def lived_in():
     """The lived-in pool. The tests that use it must leave its residents' jobs as they were."""
     with LivedInPool() as started:

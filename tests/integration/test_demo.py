@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ..testbed.pool import wait_for
 from ..testbed.programs import CHECKOUT
 from .helpers import processes_mentioning
 
@@ -26,6 +27,7 @@ def demo(request):
             text=True,
             start_new_session=True,
         ) as process:
+            process.scratch = scratch
             yield process
         assert (processes_mentioning(scratch), list(Path(scratch).glob("poolops-*"))) == ([], [])
 
@@ -51,6 +53,7 @@ def test_the_shell_reaches_the_pool_and_the_search_server(demo):
 
 
 def test_ctrl_c_stops_everything(demo):
-    next(line for line in demo.stdout if line.startswith("PLAY"))
+    next(line for line in demo.stdout if line.startswith("Starting a pool"))
+    wait_for(lambda: len(processes_mentioning(f"{demo.scratch}/poolops-")) > 5, "the daemons to start")
     os.killpg(demo.pid, signal.SIGINT)
     assert "Interrupted. The pool is stopped." in demo.stdout.read()

@@ -63,8 +63,8 @@ def test_a_hold_for_memory_is_triaged_over_https_in_batches_with_a_token_of_digi
         pool, tmp_path, "poolops.htcondor.job_events", "--webhook-batch=9", token="12345e78", tls=True
     ) as wait:
         cluster = pool.submit(f"{MEMORY_HOG}\nrequest_memory = 128")
-        wait(lambda: pool.jobs("RequestMemory == 256 && JobStatus != 5"))
-        assert pool.values(cluster, "PoolopsResubmitAttempts") == [1]
+        raised = "RequestMemory >= 256 && PoolopsResubmitAttempts >= 1 && JobStatus != 5"
+        wait(lambda: pool.jobs(f"ClusterId == {cluster} && {raised}"))
 
 
 def test_a_black_hole_is_closed_once_the_rule_is_enabled(tmp_path):

@@ -32,7 +32,8 @@ def environment(pool=None, **more):
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
-_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_")
+# Without cached bytecode, each of a thousand runs would compile the collection anew.
+_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "PYTHONDONTWRITEBYTECODE")
 
 
 @dataclass

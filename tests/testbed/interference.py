@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .ansible import play
+from .modules import results_of
 from .pool import wait_for
 
 
@@ -20,17 +20,17 @@ def interfere(task, env, *, before_write, meanwhile):
             "TESTBED_PAUSE_FOLDER": name,
             "TESTBED_PAUSE_BEFORE": str(before_write),
         }
-        running = executor.submit(play, [{**task, "environment": pause}], env=env)
+        running = executor.submit(results_of, [{**task, "environment": pause}], env)
         try:
             wait_for(lambda: running.done() or (folder / "paused").exists(), "the task to pause or end")
             if not (folder / "paused").exists():
-                [result] = running.result().results
+                [result] = running.result()
                 assert not result["failed"], result
                 return None
             meanwhile(int((folder / "paused").read_text()))
         finally:
             (folder / "go").touch()
-        return running.result().results[0]
+        return running.result()[0]
 
 
 def kill(pid):

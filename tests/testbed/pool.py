@@ -235,6 +235,10 @@ class Pool(Throwaway):
                 for force in ([], ["-forcex"]):
                     with contextlib.suppress(TestbedError):  # it fails when nothing is left
                         self.tool("condor_rm", "-name", schedd, *force, "-constraint", constraint)
+                    # Forcing a job out kills its shadow, and the job would keep its slot until the lease is over.
+                    with contextlib.suppress(TestbedError):
+                        stopping = f"({constraint}) && ShadowBday isnt undefined"
+                        wait_for(lambda s=schedd, c=stopping: not self.jobs(c, schedd=s), "jobs to stop", 10)
                 self.wait_until_gone(constraint, schedd=schedd)
 
     def journal(self, schedd):

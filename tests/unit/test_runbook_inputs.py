@@ -138,7 +138,7 @@ def test_other_slips_give_warnings():
 def test_a_runbook_checks_the_variables_that_it_reads(name):
     text = (PLAYBOOKS / f"{name}.yml").read_text()
     calls = re.findall(r"runbook_inputs',([^)]*)\)", text)
-    read = [*re.findall(r"\w+", " ".join(calls)), *re.findall(r"poolops_(\w+)", text)]
+    read = [*re.findall(r"\w+", " ".join(calls)), *re.findall(r"poolops_(\w+)\b(?!\*)", text)]
     read += ["max_rows"] if "vars/controller.yml" in text else []
     assert takes(name) == {variable.name for variable in variables_of(read)}
 
