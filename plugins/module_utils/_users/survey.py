@@ -12,7 +12,6 @@ from .._pool.ads import read_ads
 from .._pool.daemons import LOCATION, Daemon
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
-from .._rows import Row
 from .names import Names, listed
 
 _JOBS_A_QUERY = 500
@@ -23,7 +22,7 @@ _MOST_QUERIES = 20
 class Users:
     """A schedd's user records, and whether it refuses those who have none."""
 
-    records: dict[str, Row]
+    records: dict[str, accounts.UserRecord]
     known_only: bool = False
 
 
@@ -47,7 +46,7 @@ class Survey:
         def users(schedd: Daemon) -> Users:
             if not set_access:
                 return Users(accounts.user_records(schedd) if accounts.can_read_user_records() else {})
-            accounts.require_writable_user_records()
+            accounts.require_writable_user_records("enabled")
             setting = pool.connect(schedd).setting("ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY") or "false"
             # An expression counts as true, because a record that was not needed does no harm.
             return Users(accounts.user_records(schedd), setting.strip().lower() not in ("false", "0"))
@@ -56,7 +55,7 @@ class Survey:
         self.users = (pool.serve if set_access else pool.attempt)(self.schedds, users)
         self._names = Names(
             users={name for found in self.users.values() for name in found.records},
-            accounts=submitters.union(*(found.factors for found in self._priorities.values())),
+            accounts=submitters.union(*(found.accounts for found in self._priorities.values())),
             groups={group.lower() for found in self._priorities.values() for group in found.groups},
         )
 
@@ -68,7 +67,8 @@ class Survey:
         return name
 
     def factors_of(self, name: str) -> dict[str, float | None]:
-        return {negotiator: rounded(found.factors.get(name)) for negotiator, found in self._priorities.items()}
+        records = {negotiator: found.accounts.get(name) for negotiator, found in self._priorities.items()}
+        return {negotiator: rounded(record.factor) if record else None for negotiator, record in records.items()}
 
     def other_records(self, name: str, factor: float) -> list[str]:
         """The person's other accounting names, with a warning about those that have another factor."""

@@ -35,7 +35,7 @@ def manage_user(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
         "priority_factor": {} if factor is None else survey.factors_of(name),
         "access": {}
         if enabled is None
-        else {schedd: found.records.get(name) for schedd, found in survey.users.items()},
+        else {schedd: _shown(found.records.get(name)) for schedd, found in survey.users.items()},
     }
     wanted: dict[str, States] = {
         "priority_factor": dict.fromkeys(before["priority_factor"], factor),
@@ -81,6 +81,10 @@ def _check(options: Mapping[str, Any]) -> str | None:
         return None if options["reason"] is None else one_line(options["reason"])
 
 
+def _shown(record: accounts.UserRecord | None) -> Row | None:
+    return {"enabled": record.enabled, "reason": record.reason} if record else None
+
+
 def _access(old: Row | None, enabled: bool, reason: str | None, needs_record: bool) -> Row | None:
     if not enabled:
         return {"enabled": False, "reason": reason or (old or {}).get("reason") or _DEFAULT_REASON}
@@ -90,7 +94,7 @@ def _access(old: Row | None, enabled: bool, reason: str | None, needs_record: bo
 
 
 def _warn_of_denials(pool: Pool, due: Mapping[str, Sequence[Daemon]]) -> None:
-    for kind, ask in (("priority_factor", accounts.factor_refusal), ("access", accounts.access_refusal)):
+    for kind, ask in (("priority_factor", accounts.share_refusal), ("access", accounts.access_refusal)):
         refusals = pool.attempt(due[kind], ask)
         pool.warnings += [f"The write would be denied by {daemon}: {why}" for daemon, why in refusals.items() if why]
 
@@ -101,21 +105,24 @@ def _write(
     """The states as they were read back."""
 
     def set_factor(negotiator: Daemon) -> float | None:
-        if refusal := accounts.factor_refusal(negotiator):
+        if refusal := accounts.share_refusal(negotiator):
             raise NoAccessError(refusal)
         factor = wanted["priority_factor"][negotiator.name]
         accounts.set_priority_factor(negotiator, name, factor)
         for pause in (0, 0.2, 1, 2):  # it takes the command in its own time
             time.sleep(pause)
-            if (found := rounded(accounts.priorities(negotiator).factors.get(name))) == factor:
+            record = accounts.priorities(negotiator).accounts.get(name)
+            if (found := (rounded(record.factor) if record else None)) == factor:
                 break
         return found
 
     def set_access(schedd: Daemon) -> Row | None:
         if refusal := accounts.access_refusal(schedd):
             raise NoAccessError(refusal)
-        accounts.set_enabled(schedd, name, **wanted["access"][schedd.name], add=before["access"][schedd.name] is None)
-        return accounts.user_records(schedd).get(name)
+        if before["access"][schedd.name] is None:
+            accounts.add_user_record(schedd, name)
+        accounts.set_enabled(schedd, name, **wanted["access"][schedd.name])
+        return _shown(accounts.user_records(schedd).get(name))
 
     writes = {"priority_factor": set_factor, "access": set_access}
     return {kind: {**before[kind], **pool.attempt(due[kind], write)} for kind, write in writes.items()}
