@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from .testbed import shortcuts
 from .testbed.search import Client, OpenSearch
 
 settings.register_profile(
@@ -14,6 +15,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shortcuts():
+    with shortcuts.taken():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import returns
+from . import returns, shortcuts
 
 BIN = Path(sys.executable).parent
 
@@ -25,6 +25,7 @@ def environment(pool=None, **more):
         "ANSIBLE_COLLECTIONS_PATH": "/nonexistent",
         "ANSIBLE_LOCALHOST_WARNING": "false",
         "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
+        **shortcuts.ansible_settings(),
         **reach,
         **tools,
         **more,
@@ -33,7 +34,8 @@ def environment(pool=None, **more):
 
 
 # Without cached bytecode, each of a thousand runs would compile the collection anew.
-_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "PYTHONDONTWRITEBYTECODE")
+# Unbuffered, Python reads a pipelined module one byte at a time.
+_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 
 
 @dataclass
@@ -53,10 +55,8 @@ def playbook(name, *flags, env, variables=None, programs=BIN, cwd=None):
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "record.json")
         Path(folder, "vars.json").write_text(json.dumps(variables or {}))
-        recording = {
-            "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callback_plugins")),
-            "TESTBED_RECORD": str(record),
-        }
+        callbacks = [str(Path(__file__).with_name("callback_plugins")), env.get("ANSIBLE_CALLBACK_PLUGINS")]
+        recording = {"ANSIBLE_CALLBACK_PLUGINS": ":".join(filter(None, callbacks)), "TESTBED_RECORD": str(record)}
         done = subprocess.run(
             [programs / "ansible-playbook", name, "-e", f"@{folder}/vars.json", *flags],
             env={**env, **recording},

@@ -8,6 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from . import shortcuts
 from .pool import wait_for
 from .programs import CHECKOUT, TestbedError, Throwaway, cached, condor_suite, debian, ends_with_us, run
 
@@ -49,6 +50,9 @@ class Host(Throwaway):
         for name in ("upper/etc/condor/config.d", "work", "root"):
             (self.folder / name).mkdir(parents=True)
         shutil.copy(Path(__file__).with_name("host.conf"), self.folder / "upper/etc/condor/config.d/90-test.conf")
+        if shortcuts.are_taken():
+            (self.folder / "upper/srv/shortcuts").mkdir(parents=True)
+            shutil.copy(shortcuts.FOLDER / "sitecustomize.py", self.folder / "upper/srv/shortcuts")
         (self.folder / "upper/etc/hostname").write_text(self.name)
         (self.folder / "upper/etc/hosts").write_text(f"127.0.0.1 localhost node.pool.test {self.name}\n")
         (self.folder / "upper/etc/resolv.conf").touch()

@@ -22,7 +22,8 @@ class Connection(ConnectionBase):
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
         enter = ["sh", Path(__file__).parents[1] / "enter.sh", str(self._play_context.remote_addr)]
-        done = subprocess.run([*enter, "sh", "-c", cmd], input=in_data or b"", capture_output=True, check=False)
+        shell = ["PYTHONPATH=/srv/shortcuts", "sh", "-c", cmd]
+        done = subprocess.run([*enter, *shell], input=in_data or b"", capture_output=True, check=False)
         if done.returncode == 255:
             raise AnsibleConnectionFailure(done.stderr.decode())
         return done.returncode, done.stdout, done.stderr
