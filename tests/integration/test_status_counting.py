@@ -132,6 +132,23 @@ def test_another_export_before_each_request(site, proxy, short_memory, known):
     assert (number >= 8, site.new_runs(), site.claimed()) == (True, 0, site.truth())
 
 
+def test_a_restart_is_seen_in_an_index_that_never_refreshes_by_itself(site, search, monkeypatch):
+    """Of many lives, only the last are written with a refresh. Here the slot's life is not among them."""
+    monkeypatch.setattr(lives, "_LIVES_AT_ONCE", 1)
+    for slot in (SLOT, "slot1@last"):
+        site.start_slot(slot, BORN)
+    site.export()
+    search("PUT", f"{site.index}/_settings", {"refresh_interval": -1})
+    site.ran(SLOT, BORN + 5000, 100)
+    assert site.new_runs() == 1
+    assert search("GET", f"{site.index}/_count?q=claims.finished.Cpus:200")["count"] == 0
+    site.start_slot(SLOT, BORN + 2500)
+    for _ in range(2):
+        site.reset_cursor()
+        assert site.new_runs() == 0
+    assert_exact(site, SLOT)
+
+
 @pytest.mark.parametrize("kind", ["index", "write alias", "data stream"])
 def test_runs_that_have_expired_are_not_counted_again(site, search, short_memory, kind):
     runs = f"{site.index}_runs"

@@ -114,6 +114,22 @@ def test_the_dashboard_shows_slots_of_any_age(site, search):
     assert alive(7, 7 * 24, json.loads(json.dumps(panel).replace("poolops.alive", "@timestamp"))) == {10}
 
 
+@pytest.mark.parametrize("name", ["condor_status.json", "condor_status_opensearch.json"])
+def test_a_data_source_that_also_matches_the_run_index_shows_only_slots(site, search, name):
+    site.start_slot(SLOT, BORN)
+    site.slots[SLOT]["GLIDEIN_Site"] = "Big"
+    for hour in range(3):
+        site.ran(SLOT, int(time.time()) - (hour + 1) * HOUR, 100)
+    site.export(cursor_index=f"cursors_of_{site.index}")
+    search("DELETE", f"cursors_of_{site.index}")
+    # Release 0.1.0 had the same panels, on @timestamp.
+    text = (CHECKOUT / "examples/grafana" / name).read_text()
+    for dashboard in (text, text.replace("poolops.alive", "@timestamp")):
+        for panel in json.loads(dashboard)["panels"]:
+            alone, with_runs = (ask_as_grafana(search, site.index + end, panel["targets"][0]) for end in ("", "*"))
+            assert alone and with_runs == alone
+
+
 def test_the_manuals_queries(site, search):
     site.start_slot(SLOT, BORN)
     jobs = [site.ran(SLOT, BORN + n, 100, owner=owner).job for n, owner in enumerate(["alice", "bob", "bob"])]

@@ -53,6 +53,7 @@ def _field(kind: str) -> Any:
     kinds = {
         "text": lambda: library.Text(fields=exact),
         "keyword": lambda: library.Keyword(ignore_above=256, fields=exact),
+        "label": lambda: library.Keyword(ignore_above=256),
         "id": library.Keyword,
         "number": lambda: library.Double(ignore_malformed=True),
         "boolean": library.Boolean,

@@ -108,7 +108,7 @@ class Export:
             "counts": {
                 **self._counts,
                 "created": len(outcome.created),
-                "updated": len(outcome.updated - outcome.created),
+                "updated": len(outcome.updated),
                 "new_runs": outcome.new_runs,
             },
             "migrated": len(outcome.migrated),

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._rows import Row
@@ -73,6 +73,10 @@ class Ledger:
             "matched": _to_lines(self.matched),
         }
         return {name: value for name, value in stored.items() if value}
+
+    def copy(self) -> Ledger:
+        own = {name: getattr(self, name).copy() for name in ("recent", "pending", "periods", "matched")}
+        return replace(self, **own)
 
     def named(self) -> set[str]:
         """The keys of the runs that it can tell by itself."""

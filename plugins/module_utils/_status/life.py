@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,10 +17,18 @@ from .slots import Heartbeat, located
 VERSION = 2
 MAX_JOBS = 100
 _CLAIMS = {category: [f"claims.{category}.{name}" for name in RESOURCES] for category in CATEGORIES}
+# For each resource, the keys of its claims and of its occupancies, in the order of the categories
+_BY_RESOURCE = {
+    name: (
+        [f"claims.{category}.{name}" for category in CATEGORIES],
+        [f"occupancy.{category}.{name}" for category in (*CATEGORIES, "total")],
+    )
+    for name in RESOURCES
+}
 FIELDS = {
     **SLOT_FIELDS,
     **{key: "number" for keys in _CLAIMS.values() for key in keys},
-    **{f"occupancy.{category}.{name}": "number" for category in (*CATEGORIES, "total") for name in RESOURCES},
+    **{key: "number" for _, keys in _BY_RESOURCE.values() for key in keys},
     **{f"jobs.{category}": "keyword" for category in CATEGORIES},
     **{f"poolops.runs.{category}": "number" for category in CATEGORIES},
     **dict.fromkeys(("poolops.v", "poolops.adopted"), "number"),
@@ -43,6 +52,12 @@ class Life:
             self.fields.setdefault(f"poolops.runs.{category}", 0)
         if amount(stored.get("duration")) is None:
             self.fields["duration"] = max(0, epoch(stored.get("LastHeardFrom")) - epoch(stored.get("DaemonStartTime")))
+
+    def copy(self) -> Life:
+        """One that can count runs without changing this one."""
+        other = copy.copy(self)
+        other.fields, other.ledger = dict(self.fields), self.ledger.copy()
+        return other
 
     def hear(self, heartbeat: Heartbeat) -> None:
         fields, heard = self.fields, epoch(self.fields.get("LastHeardFrom"))
@@ -88,11 +103,11 @@ class Life:
         if started := epoch(source.get("DaemonStartTime")):
             heard = max(started, epoch(source.get("LastHeardFrom")))
             source["poolops.alive"] = {"gte": iso_time(started), "lte": iso_time(heard)}
-        for resource in RESOURCES:
+        for resource, (claim_keys, occupancy_keys) in _BY_RESOURCE.items():
             offered = source["duration"] * share(source, resource)
-            claims = {category: source[f"claims.{category}.{resource}"] for category in CATEGORIES}
-            for category, claim in {**claims, "total": sum(claims.values())}.items():
-                source[f"occupancy.{category}.{resource}"] = claim / offered if offered else None
+            claims = [source[key] for key in claim_keys]
+            for key, claim in zip(occupancy_keys, (*claims, sum(claims))):
+                source[key] = claim / offered if offered else None
         return source
 
 

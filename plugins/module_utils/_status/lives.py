@@ -10,6 +10,7 @@ import random
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .._errors import PoolOpsError
 from .._rows import Row
@@ -42,6 +43,14 @@ class _Work:
     portion: int = _MAX_PENDING
 
 
+class _Draft(NamedTuple):
+    """The next state of a life and of its document, which counts so many more runs."""
+
+    life: Life
+    document: Document
+    runs: int
+
+
 class Lives:
     def __init__(self, server: Server, index: str, runs: RunIndex, check: bool, outcome: Outcome) -> None:
         self._server, self._index, self._runs, self._check, self._outcome = server, index, runs, check, outcome
@@ -67,10 +76,11 @@ class Lives:
             else:
                 ids.append(one)
         for start in range(0, len(ids), _LIVES_AT_ONCE):
-            self._store_until_settled({one: changes[one] for one in ids[start : start + _LIVES_AT_ONCE]})
+            batch = {one: changes[one] for one in ids[start : start + _LIVES_AT_ONCE]}
+            self._store_until_settled(batch, is_last=start + _LIVES_AT_ONCE >= len(ids))
             self._runs.forget_preview()
 
-    def _store_until_settled(self, changes: dict[str, Change]) -> None:
+    def _store_until_settled(self, changes: dict[str, Change], is_last: bool) -> None:
         conflicts, counted = 0, -1
         while changes and conflicts < _MAX_CONFLICTS:
             ids = {*changes, *(one for change in changes.values() for one in change.neighbours)}
@@ -79,7 +89,7 @@ class Lives:
             counted, before = sum(runs_counted(document.source) for document in found.values()), counted
             conflicts = conflicts + 1 if counted == before else 1
             works = self._plan(changes, {address.id: document for address, document in found.items()})
-            changes = {one: changes[one] for one in self._carry_out(works)}
+            changes = {one: changes[one] for one in self._carry_out(works, is_last)}
             if changes:
                 time.sleep(random.uniform(0, 0.05 * conflicts))
         for one, change in changes.items():
@@ -137,16 +147,19 @@ class Lives:
         }
         return lives, unmoved
 
-    def _carry_out(self, works: dict[str, _Work]) -> list[str]:
+    def _carry_out(self, works: dict[str, _Work], is_last: bool) -> list[str]:
         """Returns the lives that someone else changed between our reading and our writing."""
         conflicts = []
         while works:
             self._copy_pending(works)
             drafts = {one: draft for one, work in works.items() if (draft := self._draft(one, work))}
-            documents = [document for document, _ in drafts.values()]
-            written = _previewed(documents) if self._check else write(self._server, documents, refresh=True)
+            documents = [draft.document for draft in drafts.values()]
+            # A refresh costs the server as much as the write. Other exports must find a new or migrated life at
+            # once. Other changes may reach searches later, since a life is read by its id before it is changed.
+            refresh = is_last or any(works[one].stored.source.get("poolops.v") != VERSION for one in drafts)
+            written = _previewed(documents) if self._check else write(self._server, documents, refresh=refresh)
             conflicts += [address.id for address in written.conflicts]
-            works = {one: works[one] for one, draft in drafts.items() if self._advance(works[one], *draft, written)}
+            works = {one: works[one] for one, draft in drafts.items() if self._advance(works[one], draft, written)}
         return conflicts
 
     def _copy_pending(self, works: Mapping[str, _Work]) -> None:
@@ -156,23 +169,24 @@ class Lives:
         self._outcome.rejected.update(rejected)
         for work in works.values():
             ledger = work.life.ledger
-            ledger.pending = [run for run in ledger.pending if self._runs.address(run.key) in rejected]
+            ledger.pending = [run for run in ledger.pending if rejected and self._runs.address(run.key) in rejected]
 
-    def _draft(self, one: str, work: _Work) -> tuple[Document, int] | None:
-        """The next state of the document and the number of runs that it counts, unless nothing is left to write."""
+    def _draft(self, one: str, work: _Work) -> _Draft | None:
+        """None if nothing is left to write."""
         runs = work.waiting[: max(0, min(work.portion, _MAX_PENDING - len(work.life.ledger.pending)))]
         # A copy, in case the server refuses so many at once
-        life = Life(work.life.source()) if runs else work.life
+        life = work.life.copy() if runs else work.life
         life.count(runs)
         source = life.source()
         if source != work.stored.source:
-            return Document(work.stored.address, source, work.stored.version), len(runs)
+            return _Draft(life, Document(work.stored.address, source, work.stored.version), len(runs))
         self._outcome.meet(one, work.change, source)
         self._outcome.postponed.update(work.waiting)
         return None
 
-    def _advance(self, work: _Work, document: Document, runs: int, written: Written) -> bool:
+    def _advance(self, work: _Work, draft: _Draft, written: Written) -> bool:
         """Whether the life needs another write."""
+        life, document, runs = draft
         address = document.address
         if address in written.refused and runs > 1:
             work.portion = runs // 2
@@ -184,10 +198,8 @@ class Lives:
         self._outcome.note_write(address.id, work.change, work.stored.source, document.source, runs)
         work.stored = Document(address, document.source, written.stored[address])
         del work.waiting[:runs]
-        if not (work.waiting or document.source["poolops.pending"]):
-            return False
-        work.life = Life(document.source)
-        return True
+        work.life = life
+        return bool(work.waiting or life.ledger.pending)
 
     def _reject(self, one: str, change: Change, reason: str) -> None:
         self._outcome.rejected[Address(self._index, one)] = reason

@@ -48,7 +48,7 @@ class Outcome:
             self.migrated.add(life)
         if not old:
             self.created.add(life)
-        elif runs or any(old.get(key) != new[key] for key in new if not key.startswith(("poolops.", "jobs."))):
+        elif life not in self.created and (runs or _differs_for_users(old, new)):
             self.updated.add(life)
 
     def meet(self, life: str, change: Change, source: Row) -> None:
@@ -73,3 +73,7 @@ class Outcome:
             }
             rows.append({"site": site, "slots": len(lives), "cpu_hours": round(offered / 3600, 2), **shares})
         return rows
+
+
+def _differs_for_users(old: Row, new: Row) -> bool:
+    return any(old.get(key) != new[key] for key in new if not key.startswith(("poolops.", "jobs.")))

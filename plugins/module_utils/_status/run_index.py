@@ -20,14 +20,17 @@ from .slots import PLACES
 from .upgrading import ListedRun
 
 _OF_THE_SLOT = ("resource", *PLACES)
+_REQUEST_KEYS = [(f"requested.{name}", f"claimed.{name}") for name in RESOURCES]
 LAYOUT = Layout(
     VERSION,
     {
         **dict.fromkeys(("@timestamp", "start", "end"), "date"),
-        **dict.fromkeys(("job", "category", "slot", "schedd", "owner", "group", *_OF_THE_SLOT), "keyword"),
+        # These have no `.keyword`. So a dashboard of slots that filters by `site.keyword` counts no run, even if its
+        # data source is `condor_status*`, and the server has a third fewer fields to index.
+        **dict.fromkeys(("job", "category", "slot", "schedd", "owner", "group", *_OF_THE_SLOT), "label"),
         "life": "id",
         "seconds": "number",
-        **{f"{kind}.{name}": "number" for kind in ("requested", "claimed") for name in RESOURCES},
+        **{key: "number" for keys in _REQUEST_KEYS for key in keys},
     },
     all_mapped=True,
 )
@@ -66,19 +69,19 @@ class RunIndex:
         return Address(self._name, run_id(key))
 
     def document(self, life: str, fields: Row, run: Run) -> Document:
-        seconds = run.end - run.start
+        seconds, end = run.end - run.start, iso_time(run.end)
         source = {
             **_common(life, fields, run.job, run.category),
-            "@timestamp": iso_time(run.end),
+            "@timestamp": end,
             "start": iso_time(run.start),
-            "end": iso_time(run.end),
+            "end": end,
             "seconds": seconds,
             "schedd": run.schedd,
             "owner": run.owner,
             "group": run.group,
         }
-        for name, request in zip(RESOURCES, run.requests):
-            source[f"requested.{name}"], source[f"claimed.{name}"] = request, seconds * request
+        for (requested, claimed), request in zip(_REQUEST_KEYS, run.requests):
+            source[requested], source[claimed] = request, seconds * request
         return Document(self.address(run.key), source)
 
     def listed_document(self, life: str, fields: Row, run: ListedRun) -> Document:

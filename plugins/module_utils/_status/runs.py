@@ -165,9 +165,9 @@ def _run(ad: Ad, host: object, start: int, end: int, category: str | None) -> Ru
     return Run(job.replace("#", "-").replace(".", "-"), start, end, parent_slot(host), category, requests, owner, group)
 
 
-def amount(value: object) -> float | None:
-    number = as_number(value)
-    return number if number is not None and 0 <= number < 1e18 else None
+def amount(value: Any) -> float | None:
+    """A number that can be a size or a time. A boolean is none."""
+    return value if type(value) in (int, float) and 0 <= value < 1e18 else None
 
 
 def time_in(ad: Ad, name: str) -> int:
