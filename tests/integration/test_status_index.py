@@ -156,7 +156,7 @@ def test_documents_check_mode_and_a_second_run(pool, search, index, export):
     assert later["duration"] > life["duration"]
 
 
-def test_an_index_of_the_older_script_is_continued(pool, search, index, export):
+def test_an_index_of_condor_status_to_es_is_continued(pool, search, index, export):
     listed, new, in_earlier_life = finish(pool, [(SLOT, BORN + 5, 100), (SLOT, BORN + 200, 50), (SLOT, BORN - 900, 10)])
     for started, more in ((BORN, {"jobs.finished": [listed], "claims.finished.Cpus": 7777.0}), (BORN - 1000, {})):
         dates = {

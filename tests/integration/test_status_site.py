@@ -127,7 +127,7 @@ def test_a_data_source_that_also_matches_the_run_index_shows_only_slots(site, se
     for dashboard in (text, text.replace("poolops.alive", "@timestamp")):
         for panel in json.loads(dashboard)["panels"]:
             alone, with_runs = (ask_as_grafana(search, site.index + end, panel["targets"][0]) for end in ("", "*"))
-            assert alone and with_runs == alone
+            assert with_runs == alone != {}
 
 
 def test_the_manuals_queries(site, search):

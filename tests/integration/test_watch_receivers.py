@@ -159,7 +159,7 @@ def test_once_the_file_of_refused_events_is_full_they_go_to_the_log(tmp_path, mo
     assert told[1].endswith('{"id":"second"}')
 
 
-def test_an_unknown_authority_is_named_with_its_cure(journal, tmp_path, capsys):
+def test_an_unknown_authority_is_named_with_advice(journal, tmp_path, capsys):
     authority, receiver = trustme.CA(), Receiver()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     append(journal, submitted(1))

@@ -13,17 +13,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugins.module_utils._journal import queue
-from plugins.module_utils._journal.black_holes import Suspicion
+from plugins.module_utils._journal.black_holes import BlackHoleLimits
 from plugins.module_utils._journal.events import Thresholds
-from plugins.module_utils._journal.reading import Follower, Settings, present, replay
+from plugins.module_utils._journal.reading import Follower, Settings, end_of, replay
 from plugins.module_utils._journal.records import MAX_LINE
 from plugins.module_utils._watch.checkpoint import Checkpoint
 
 from ..journals import CAPTURE, FILES, NOW, header, life, sets, status, submitted, transaction
 
 # So that the capture has black holes too
-TOUCHY = Settings(Thresholds(), Suspicion(jobs=3, owners=1, window=20), pytest.fail)
-USUAL = Settings(Thresholds(), Suspicion(), pytest.fail)
+TOUCHY = Settings(Thresholds(), BlackHoleLimits(jobs=3, owners=1, window=20), pytest.fail)
+USUAL = Settings(Thresholds(), BlackHoleLimits(), pytest.fail)
 
 
 def replayed(paths, options=USUAL):
@@ -94,14 +94,14 @@ def test_cuts_restarts_and_rotations_lose_and_repeat_nothing(random):
             Path(folder, "new").write_bytes(content[: cuts[0]])
             Path(folder, "new").rename(journal)
             if not number:
-                checkpoint.save(present(str(journal)))
+                checkpoint.save(end_of(str(journal)))
             for start, end in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
                 with journal.open("ab") as file:
                     file.write(content[start:end])
                 follower = follower or Follower(str(journal), checkpoint.load(), TOUCHY)
                 killed_after = random.choice([None, None, random.randint(0, 30)])
                 events += islice(follower.read(), killed_after)
-                checkpoint.save(follower.place())
+                checkpoint.save(follower.position())
                 follower = follower if killed_after is None else None
         events += Follower(str(journal), checkpoint.load(), TOUCHY).read()
     assert events == replayed(FILES, TOUCHY)
@@ -111,7 +111,7 @@ def test_cuts_restarts_and_rotations_lose_and_repeat_nothing(random):
 def test_half_a_transaction_then_the_rest_then_a_compacted_file(tmp_path):
     journal = tmp_path / "job_queue.log"
     journal.write_text(header(1) + submitted(1))
-    follower = Follower(str(journal), present(str(journal)), USUAL)
+    follower = Follower(str(journal), end_of(str(journal)), USUAL)
     seen = []
     for piece in ("105 \n103 1.0 JobSta", "tus 5\n", "106 \n", "105 \n103 1.0 JobStatus 3\n"):
         with journal.open("a") as file:
@@ -125,7 +125,7 @@ def test_half_a_transaction_then_the_rest_then_a_compacted_file(tmp_path):
 def test_a_journal_that_is_gone_is_a_gap_unless_it_was_held_open(tmp_path):
     journal = tmp_path / "job_queue.log"
     journal.write_text(header(1))
-    start = present(str(journal))
+    start = end_of(str(journal))
     waiting = Follower(str(journal), start, USUAL)
     for sequence in (2, 3):
         (tmp_path / "new").write_text(header(sequence) + submitted(sequence))
@@ -149,7 +149,7 @@ def test_damaged_and_overlong_lines_are_counted_and_skipped(tmp_path):
     warnings = []
     junk = ["\0\0\0\n", "103 1.0\n", "103 1.0 JobStatus\n", f'103 1.0 HoldReason "{"x" * 3 * MAX_LINE}"\n']
     events = events_of(
-        tmp_path, submitted(1), *junk, status(1, 5), options=Settings(Thresholds(), Suspicion(), warnings.append)
+        tmp_path, submitted(1), *junk, status(1, 5), options=Settings(Thresholds(), BlackHoleLimits(), warnings.append)
     )
     assert [(event["event"], event.get("hold_reason")) for event in events] == [("submitted", None), ("held", None)]
     assert "skipped 4 damaged lines" in warnings[0]
@@ -242,7 +242,7 @@ def test_no_value_stops_the_reader(tmp_path, attributes):
 def test_a_journal_that_came_and_went_between_two_looks_is_held_by_its_number(tmp_path):
     journal = tmp_path / "job_queue.log"
     journal.write_text(header(1))
-    waiting = Follower(str(journal), present(str(journal)), USUAL)
+    waiting = Follower(str(journal), end_of(str(journal)), USUAL)
     for sequence in range(2, 122):
         journal.rename(f"{journal}.{sequence - 1}")
         Path(f"{journal}.{sequence - 2}").unlink(missing_ok=True)

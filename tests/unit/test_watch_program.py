@@ -148,7 +148,7 @@ def test_a_closed_pipe_ends_it_quietly():
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-def test_errors_name_their_cure(journal, tmp_path, capsys):
+def test_errors_say_what_to_do(journal, tmp_path, capsys):
     (tmp_path / "config").write_text('{"user": "alice"}')
     (tmp_path / "stdout.json").write_text('{"v": 2}')
     for flags, message in (

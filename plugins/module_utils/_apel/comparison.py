@@ -9,7 +9,7 @@ from .output import FixupFile
 from .records import Existing
 from .verdicts import Verdict
 
-# In Existing.halves, beside BLAH and BATCH: a second table of a million ids would double the memory.
+# A further flag in Existing.halves, since a second table of a million ids would double the memory.
 _SEEN = 8
 _MAX_LISTED = 1000
 

@@ -21,7 +21,7 @@ class Finding(PoolOpsError):
     def __reduce__(self) -> tuple[type[Finding], tuple[str, str]]:
         return type(self), (self.reason, str(self))
 
-    def bare(self) -> Finding:
+    def without_traceback(self) -> Finding:
         """A copy without the traceback, which would keep the job's whole ad in memory."""
         return type(self)(self.reason, str(self))
 

@@ -76,7 +76,7 @@ def _compare(
     host: Host,
 ) -> tuple[Comparison, Row]:
     progress = _progress(host.log)
-    # Before the records are read: a job that the CE converts meanwhile is then in one or the other.
+    # These are listed before the records are read, so a job that the CE converts meanwhile is in one or the other.
     pending = _pending(site, given["sources"])
     existing = Existing()
     for kind in KINDS:
@@ -123,7 +123,7 @@ def _record_files(kind: str, given: list[str] | None, site: Site) -> list[str]:
 
 
 def _pending(site: Site, sources: list[str] | None) -> set[str]:
-    """Whoever names the CE's own folder among the sources wants its jobs."""
+    """The ids of the jobs that the CE has yet to convert. Whoever names its folder as a source wants those too."""
     folder = os.path.realpath(site.per_job_history)
     for path in (os.path.realpath(path) for pattern in sources or [] for path in matches(pattern)):
         if folder == path or (folder == os.path.dirname(path) and not os.path.isdir(path)):

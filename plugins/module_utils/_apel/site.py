@@ -98,7 +98,7 @@ def _checked(name: str, value: str, form: str = r"[\w.-]+") -> str:
 
 
 def _if_present(path: str) -> str | None:
-    """A file that we may not look at is not a file that is absent."""
+    """None only if the file does not exist. One that we may not look at is returned, so that reading it fails."""
     try:
         os.lstat(path)
     except FileNotFoundError:

@@ -17,11 +17,11 @@ from .verdicts import Judge, Verdict
 
 # A job's text with the path of its file, or what is wrong with a file
 _Read = Union[tuple[str, bytes], Verdict]
-# Or the path of a file of one job, which is left to the process that judges it
+# That, or the path of a file of one job, which the process that judges the job will read
 _Item = Union[_Read, str]
 
 _MAX_CORES = 4
-# Fewer jobs are not worth a process. The first ones also load whatever library their expressions need.
+# Fewer jobs than this are not worth a process. So many are judged first, which loads any library that they need.
 _FEW = 200
 _MAX_ITEMS, _MAX_BYTES = 20_000, 1 << 25
 # Reading some files and then judging them is a quarter faster than taking turns.
@@ -65,7 +65,7 @@ def _read(path: str, named: re.Match[str] | None, clusters: Container[int]) -> I
         for text in job_texts(path, of_one_job=bool(named)):
             yield path, text
     except Finding as finding:
-        yield Verdict(path, named and f"{named[1]}.{named[2]}", finding=finding.bare())
+        yield Verdict(path, named and f"{named[1]}.{named[2]}", finding=finding.without_traceback())
 
 
 def _portion(items: Iterator[_Item]) -> list[_Item]:

@@ -64,7 +64,7 @@ class Judge:
                 raise LeftOut("before_oldest_record", f"it ended at {iso_time(job.ended)}")
             return self._complete(path, job, identity, dialect, known & PAIR)
         except Finding as finding:
-            return Verdict(path, job.name if job else None, identity, finding.bare())
+            return Verdict(path, job.name if job else None, identity, finding.without_traceback())
 
     def _check_scope(self, job: FinishedJob) -> None:
         scope = self._scope
@@ -76,9 +76,9 @@ class Judge:
             raise LeftOut("left_to_the_ce", f"the CE has yet to convert its file in {self._site.per_job_history}")
 
     def _dialect_for(self, in_legacy: int, in_current: int) -> str:
-        """That of the job's half pair, else that of a line which APEL will load once its file has been mended.
+        """The dialect in which the job has one of its two lines, or else a line that APEL has not loaded yet.
 
-        In any other, the job would be billed twice. So would it if a half in each dialect were both completed.
+        In the other dialect the job would be billed twice. If it has one line in each, only one pair is completed.
         """
         for flags in (PAIR, NOT_LOADED):
             if bool(in_legacy & flags) != bool(in_current & flags):
@@ -98,7 +98,7 @@ class Judge:
             if not halves & BLAH:
                 blah = keyed(job.cluster, job.proc, job.blah(dialect))
         except Finding as finding:
-            problem = finding.bare()
+            problem = finding.without_traceback()
         return Verdict(path, job.name, identity, problem, audit, None, legacy_id, batch, blah, unused)
 
 

@@ -18,11 +18,11 @@ _REMEMBERED = 1000
 _PRIVATE = {b"environment", b"env", b"arguments", b"args", b"globaljobid"}
 
 
-class Unwatched(Exception):
+class AttributeNotKept(Exception):
     """An expression needs an attribute that was passed over, so the file must be read again."""
 
 
-class Names:
+class KeptAttributes:
     """The attributes that are kept: ours, and those that expressions turn out to need."""
 
     def __init__(self, own: set[bytes]) -> None:
@@ -31,24 +31,24 @@ class Names:
 
     def evaluate(self, name: bytes, job: Attributes, cluster: Attributes, consulted: set[bytes]) -> Any:
         """None where there is no value, or no library to work it out. `consulted` gains the names it depends on."""
-        unwatched = set()
+        not_kept = set()
 
         def lookup(wanted: bytes) -> bytes | None:
             if wanted in _PRIVATE:
                 return None
             consulted.add(wanted)
             if wanted not in self.kept and not is_hidden(wanted.decode()):
-                unwatched.add(wanted)
+                not_kept.add(wanted)
             return job.get(wanted) or cluster.get(wanted)
 
         try:
             value = value_of(lookup(name) or b"undefined", lookup)
         except PoolOpsError:
             value = None
-        if unwatched and len(self.kept) + len(unwatched) <= self._limit and max(map(len, unwatched)) <= LONGEST_NAME:
-            self.kept |= unwatched
-            raise Unwatched
-        return None if unwatched else value
+        if not_kept and len(self.kept) + len(not_kept) <= self._limit and max(map(len, not_kept)) <= LONGEST_NAME:
+            self.kept |= not_kept
+            raise AttributeNotKept
+        return None if not_kept else value
 
 
 def number(name: bytes, job: Attributes, cluster: Attributes) -> int | None:
@@ -56,7 +56,7 @@ def number(name: bytes, job: Attributes, cluster: Attributes) -> int | None:
 
 
 class _Numbers(dict[Optional[bytes], Optional[int]]):
-    """Statuses and times come again and again."""
+    """A cache of parsed numbers, since the same statuses and times come again and again."""
 
     def __missing__(self, text: bytes | None) -> int | None:
         if len(self) > _REMEMBERED:

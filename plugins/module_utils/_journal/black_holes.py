@@ -13,7 +13,7 @@ _MAX_OWNERS = 100
 
 
 @dataclass(frozen=True)
-class Suspicion:
+class BlackHoleLimits:
     jobs: int = 10
     owners: int = 2
     window: int = 600
@@ -23,7 +23,7 @@ class Suspicion:
 class BlackHoles:
     """`hosts` is plain JSON, for the checkpoint. A host is named again only after a whole window without a bad end."""
 
-    def __init__(self, limits: Suspicion, hosts: Row) -> None:
+    def __init__(self, limits: BlackHoleLimits, hosts: Row) -> None:
         self.hosts = copy.deepcopy(hosts)
         self._limits = limits
         self._swept = 0

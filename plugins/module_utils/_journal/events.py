@@ -8,7 +8,7 @@ from functools import lru_cache
 from .._jobs.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, WAITING
 from .._rows import Row, as_number
 from .._times import LAST_TIME, iso_time, moment
-from .ads import MAX_REASON, Names, clipped, number, string, text
+from .ads import MAX_REASON, KeptAttributes, clipped, number, string, text
 from .groups import group_of
 from .records import Attributes
 
@@ -76,7 +76,7 @@ class Thresholds:
 
 
 class Describer:
-    def __init__(self, names: Names, thresholds: Thresholds) -> None:
+    def __init__(self, names: KeptAttributes, thresholds: Thresholds) -> None:
         self._names = names
         self._thresholds = thresholds
         self.clock = 0
@@ -112,7 +112,7 @@ class Describer:
             self._add_usage(event, job, cluster)
         event["queue_seconds"] = max(0, began - (number(b"qdate", job, cluster) or began))
         if b"jobruncount" in job:
-            # A reconnect counts as a run there.
+            # JobRunCount also counts each reconnect.
             starts = (number(b"jobruncount", job, cluster) or 0) - (number(b"numjobreconnects", job, cluster) or 0)
             event["starts"] = max(0, starts)
             if starts > 1:

@@ -61,13 +61,13 @@ class JournalFile:
 
 
 def _unreadable(path: str, error: OSError) -> PoolOpsError:
-    cure = "Name the schedd's journal with --journal; condor_config_val JOB_QUEUE_LOG tells where it is."
+    advice = "Name the schedd's journal with --journal; condor_config_val JOB_QUEUE_LOG tells where it is."
     if isinstance(error, PermissionError):
-        cure = (
+        advice = (
             f"Run as its owner (usually: sudo -u condor) and not as {getpass.getuser()}. "
             "chmod does not last, since each rotation makes it 0600 again."
         )
-    return PoolOpsError(f"{path} cannot be read: {error.strerror}. {cure}")
+    return PoolOpsError(f"{path} cannot be read: {error.strerror}. {advice}")
 
 
 class Rotation:

@@ -23,7 +23,9 @@ _STATUS, _ENTERED, _SHADOW = b"jobstatus", b"enteredcurrentstatus", b"shadowbday
 _ZERO, _MINUS = b"0-"
 _SUBMITTED_HELD, _SPOOLING = 15, 16
 _GRID_UNIVERSE = 9
-_PATIENCE = 200
+# An event waits for an attribute, such as its host, for at most so many transactions.
+_MAX_STEPS_TO_WAIT = 200
+# A transaction that changes more jobs than this is searched for alike changes.
 _FEW = 4
 _NO_CLUSTER: Attributes = {}
 
@@ -44,7 +46,7 @@ class _SharedAd(dict[bytes, Optional[bytes]]):
 
 
 class _Model:
-    """A change, the job before and after it, and its event."""
+    """One job's change, its ad before and after it, and its event. Jobs with the same ad and change copy these."""
 
     def __init__(self, change: Attributes, job: Attributes | None, changed_job: Attributes, event: Row) -> None:
         self.change, self.job, self.changed_job, self.event = change, job, _SharedAd(changed_job), event
@@ -91,7 +93,7 @@ class Queue:
             for cluster in gone:
                 self._describer.forget(self._clusters.pop(cluster, _NO_CLUSTER))
             if pending:
-                yield from self.release(self.steps - _PATIENCE)
+                yield from self.release(self.steps - _MAX_STEPS_TO_WAIT)
 
     def _change_others(self, changes: Changes, committed: bool) -> list[bytes]:
         """Applies and takes out what is not about jobs, and returns the clusters that are destroyed.

@@ -1,4 +1,4 @@
-"""Events from journal files: replayed, or followed through rotations from a place that can be stored."""
+"""Events from journal files: replayed, or followed through rotations from a position that can be stored."""
 
 from __future__ import annotations
 
@@ -8,29 +8,32 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._rows import Row
-from .ads import Names, Unwatched
-from .black_holes import BlackHoles, Suspicion
+from .ads import AttributeNotKept, KeptAttributes
+from .black_holes import BlackHoleLimits, BlackHoles
 from .events import BLANK, NAMES, Describer, Thresholds, timestamp
 from .files import Identity, JournalFile, Rotation
 from .queue import Mark, Queue
 from .records import MAX_LINE, Records
 
 _PIECE = 1 << 17
-# Longer than the schedd may keep a write to itself
-_GIVE_UP = 10
+# Seconds after which events stop waiting for an attribute. It is longer than the schedd may delay a write.
+_FLUSH_AFTER = 10
 _ALL = sys.maxsize
 
 
 @dataclass(frozen=True)
 class Settings:
     thresholds: Thresholds
-    suspicion: Suspicion
+    black_holes: BlackHoleLimits
     warn: Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Place:
-    """Events up to `mark`, and those in the first `skipped` bytes, are past. `hosts` is as at the start of the file."""
+class Position:
+    """How far a journal has been delivered: the events up to `mark`, and those in the first `skipped` bytes.
+
+    `hosts` is the state of the detection of black holes at the start of the file.
+    """
 
     file: Identity
     mark: tuple[int, ...] = (0,)
@@ -41,10 +44,10 @@ class Place:
 class Reader:
     """One file. The queue is built from its snapshot anew, so that a restart sees what a run without one does."""
 
-    def __init__(self, file: JournalFile, place: Place, names: Names, settings: Settings) -> None:
+    def __init__(self, file: JournalFile, position: Position, names: KeptAttributes, settings: Settings) -> None:
         self.file = file
-        self._place, self._names, self._settings = place, names, settings
-        self._mark = place.mark
+        self._position, self._names, self._settings = position, names, settings
+        self._mark = position.mark
         self._reported = 0
         self._rewind()
 
@@ -52,11 +55,11 @@ class Reader:
         self.offset = self.file.start
         self._records = Records(self._names.kept)
         self._queue = Queue(Describer(self._names, self._settings.thresholds), str(self.file.identity))
-        self.black_holes = BlackHoles(self._settings.suspicion, self._place.hosts)
+        self.black_holes = BlackHoles(self._settings.black_holes, self._position.hosts)
 
-    def place(self) -> Place:
+    def position(self) -> Position:
         """Just after the last event that was given out."""
-        return replace(self._place, mark=self._mark)
+        return replace(self._position, mark=self._mark)
 
     def read(self, flush: bool = False) -> Iterator[Row]:
         """The events up to the file's present end. With `flush`, also those that still wait for an attribute."""
@@ -74,7 +77,7 @@ class Reader:
                             self._mark = (*mark, 1)
                             yield hole
                 break
-            except Unwatched:
+            except AttributeNotKept:
                 self._rewind()
         if self._records.damaged > self._reported:
             self._reported = self._records.damaged
@@ -84,7 +87,7 @@ class Reader:
 
     def _pieces(self, flush: bool) -> Iterator[tuple[Iterator[tuple[Mark, Row]], bool]]:
         """The events of each piece of the file, and whether the piece was written before watching began."""
-        skipped = self._place.skipped
+        skipped = self._position.skipped
         while piece := self.file.read(
             self.offset, min(_PIECE, skipped - self.offset) if self.offset < skipped else _PIECE
         ):
@@ -98,7 +101,7 @@ class Reader:
 
 
 def gap(after: Identity, file: JournalFile) -> Row:
-    """Journals after that one are gone, and this file comes next."""
+    """The event which says that the journal `after` is gone, and that reading goes on with this file."""
     reason = f"events may be missing: journal {after} is gone, and reading goes on with {file.identity}"
     own = {"id": f"gap#{after}#{file.identity}", "event": "gap", "time": timestamp(file.modified()), "flags": []}
     return {**BLANK, **own, "schedd": _schedd_of(file), "reason": reason}
@@ -123,10 +126,10 @@ def replay(paths: Sequence[str], settings: Settings) -> Iterator[Row]:
         file = JournalFile(path)
         longest[file.identity] = max((file.size(), path), longest.get(file.identity, (0, "")))
         file.close()
-    names, expected = Names(NAMES), None
+    names, expected = KeptAttributes(NAMES), None
     hosts: Row = {}
     for identity, (_, path) in sorted(longest.items()):
-        reader = Reader(JournalFile(path), Place(identity, hosts=hosts), names, settings)
+        reader = Reader(JournalFile(path), Position(identity, hosts=hosts), names, settings)
         if expected not in (None, identity):
             yield gap(expected or identity, reader.file)
         yield from reader.read(flush=True)
@@ -134,24 +137,24 @@ def replay(paths: Sequence[str], settings: Settings) -> Iterator[Row]:
         expected, hosts = _following(identity), reader.black_holes.hosts
 
 
-def present(path: str) -> Place:
-    """The journal's end."""
+def end_of(path: str) -> Position:
+    """The position at which the journal ends now."""
     file = JournalFile(path)
-    place = Place(file.identity, skipped=file.size())
+    position = Position(file.identity, skipped=file.size())
     file.close()
-    return place
+    return position
 
 
 class Follower:
-    def __init__(self, path: str, place: Place, settings: Settings) -> None:
+    def __init__(self, path: str, position: Position, settings: Settings) -> None:
         self._rotation, self._settings = Rotation(path), settings
-        self._names = Names(NAMES)
+        self._names = KeptAttributes(NAMES)
         self._grew = time.monotonic()
         self._gap: Row | None = None
-        self._reader = self._open(place)
+        self._reader = self._open(position)
 
-    def place(self) -> Place:
-        return self._reader.place()
+    def position(self) -> Position:
+        return self._reader.position()
 
     def hold(self) -> None:
         """Call it now and then, from any thread, so that no journal is lost while events are not being taken."""
@@ -166,21 +169,21 @@ class Follower:
             reader, offset = self._reader, self._reader.offset
             # Asked before reading: all that the schedd wrote to the old file was there before the new one.
             left = self._rotation.has_left(reader.file, offset)
-            stale = reader.file.size() == offset and time.monotonic() - self._grew > _GIVE_UP
+            stale = reader.file.size() == offset and time.monotonic() - self._grew > _FLUSH_AFTER
             yield from reader.read(flush=left or stale)
             if reader.offset != offset:
                 self._grew = time.monotonic()
             if not left:
                 return
-            self._reader = self._open(Place(_following(reader.file.identity), hosts=reader.black_holes.hosts))
+            self._reader = self._open(Position(_following(reader.file.identity), hosts=reader.black_holes.hosts))
             if self._reader.file.identity == reader.file.identity:  # a copy was put in its place
                 self._gap = None
-                self._reader = Reader(self._reader.file, reader.place(), self._names, self._settings)
+                self._reader = Reader(self._reader.file, reader.position(), self._names, self._settings)
             reader.file.close()
 
-    def _open(self, place: Place) -> Reader:
-        file = self._rotation.open(place.file)
-        if file.identity != place.file:
-            self._gap = gap(place.file, file)
-            place = Place(file.identity)
-        return Reader(file, place, self._names, self._settings)
+    def _open(self, position: Position) -> Reader:
+        file = self._rotation.open(position.file)
+        if file.identity != position.file:
+            self._gap = gap(position.file, file)
+            position = Position(file.identity)
+        return Reader(file, position, self._names, self._settings)

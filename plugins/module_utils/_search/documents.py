@@ -182,7 +182,7 @@ class _Writer:
             # Until the first rollover, a role that may only write is enough.
             if error.status == 403 and len(index.members) == 1:
                 return
-            # Without its status, which would be taken for the server's verdict on the documents
+            # The status is left out, since it would be taken for the server's verdict on the documents.
             raise SearchError(str(error)) from None
         for address in (Address(index.name, one) for one in stored):
             del batch[address]

@@ -18,7 +18,7 @@ from .options import SearchOptions
 from .rights import advice
 
 PAUSES = (0.25, 0.5, 1, 2, 4, 8)
-# For each node. A server that has never answered is more often mistyped than restarting.
+# Tries for each node until a server has answered once. Before that, a typing error is likelier than a restart.
 _FIRST_TRIES = 3
 TOO_LARGE = 413
 # Just under the default of nginx, the most common proxy
@@ -78,7 +78,7 @@ class Server:
             logging.getLogger(name).setLevel(logging.CRITICAL)
 
     def check_backend(self) -> None:
-        """OpenSearch's client would talk to Elasticsearch until something differs."""
+        """Refuses the wrong kind of server. OpenSearch's client would use Elasticsearch until some request fails."""
         try:
             about = self.call(lambda client: client.info())
         except SearchError as error:

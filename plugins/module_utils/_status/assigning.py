@@ -16,9 +16,17 @@ from .._times import iso_time
 from .dates import epoch
 from .life import VERSION
 from .runs import Run
-from .slots import PLACES, Heartbeat
+from .slots import LOCATION_FIELDS, Heartbeat
 
-_FIELDS = ["Name", "DaemonStartTime", "resource", *PLACES, "poolops.v", "poolops.replaced", "poolops.last_start"]
+_FIELDS = [
+    "Name",
+    "DaemonStartTime",
+    "resource",
+    *LOCATION_FIELDS,
+    "poolops.v",
+    "poolops.replaced",
+    "poolops.last_start",
+]
 
 
 class KnownLife(NamedTuple):
@@ -29,7 +37,7 @@ class KnownLife(NamedTuple):
 
 @dataclass
 class Change:
-    """What an export has for one life. `place` is where the slot was known to be before this life.
+    """What an export has for one life. `location` is where the slot was known to be before this life.
 
     `neighbours` may have counted one of the runs: an export that did not yet know this life put it there.
     """
@@ -37,7 +45,7 @@ class Change:
     heartbeat: Heartbeat | None = None
     runs: list[Run] = field(default_factory=list)
     neighbours: list[str] = field(default_factory=list)
-    place: Row = field(default_factory=dict)
+    location: Row = field(default_factory=dict)
     replaced: int | None = None
 
 
@@ -120,7 +128,7 @@ def _assign_heartbeat(plan: Assignment, lives: list[KnownLife], beat: Heartbeat)
     change.heartbeat = beat
     before = lives[position - 1].fields if position else {}
     if before.get("resource") == beat.fields["resource"]:
-        change.place = {key: before[key] for key in PLACES if key in before}
+        change.location = {key: before[key] for key in LOCATION_FIELDS if key in before}
 
 
 def _note_restarts(plan: Assignment, lives: list[KnownLife]) -> None:

@@ -1,4 +1,4 @@
-"""Each schedd's place in its histories, kept on the search server. A stored format: see docs/formats.md."""
+"""How far each schedd's histories have been read, kept on the search server. A stored format: see docs/formats.md."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ LAYOUT = Layout(
     {"index": "keyword", "schedd": "keyword", "v": "number", "migrated": "boolean", "cursor": "unindexed"},
     append_only=False,
 )
-# The time alone is worth a write only now and then.
+# A cursor in which only the time has changed is written again after so many seconds.
 _STALE = 600
 
 
@@ -56,7 +56,7 @@ class Cursors:
         return any(document.source.get("migrated") for document in self._stored.values())
 
     def move(self, cursors: Mapping[str, Cursor], migrated: bool) -> dict[Address, str]:
-        """What was rejected. A conflict is no trouble: the other exporter has stored its runs too."""
+        """Returns why cursors were rejected. A conflict is harmless: the other exporter has stored its runs too."""
         documents = {}
         for schedd, new in cursors.items():
             old, address = self.of(schedd), self._addresses[schedd]

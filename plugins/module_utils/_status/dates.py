@@ -8,7 +8,7 @@ from .._errors import InputError
 from .._times import moment
 
 MAX_TIMESTAMPS = 500
-# So that an hourly histogram of the last week finds the life in every hour
+# For so long, one time is kept for each hour, so that an hourly histogram of the last week has no holes.
 _HOURLY_FOR = 8 * 86400
 
 
@@ -28,7 +28,7 @@ def _parsed(date: str) -> int:
 
 
 def thinned(times: list[str]) -> list[str]:
-    """Dashboards find a life by any time in it, so the times that leave the smallest gaps go."""
+    """At most MAX_TIMESTAMPS of the times. Dashboards find a life by them, so those that leave the smallest gaps go."""
     while len(times) > MAX_TIMESTAMPS:
         seconds = [epoch(time) for time in times]
         spare = [
@@ -37,7 +37,7 @@ def thinned(times: list[str]) -> list[str]:
             if not 0 <= seconds[-1] - seconds[position] <= _HOURLY_FOR
             or seconds[position] // 3600 <= seconds[position - 1] // 3600
         ] or list(range(1, len(times) - 1))
-        # Never two neighbours, and several at once, which spares the next exports this work
+        # Two neighbours are never dropped together. Dropping several at once spares the next exports this work.
         crowded = sorted(spare[::2], key=lambda position: seconds[position + 1] - seconds[position - 1])
         dropped = set(crowded[: max(len(times) - MAX_TIMESTAMPS, MAX_TIMESTAMPS // 10)])
         times = [time for position, time in enumerate(times) if position not in dropped]

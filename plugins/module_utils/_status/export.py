@@ -72,7 +72,7 @@ class Export:
         kept = {schedd.name: cursors.of(schedd.name) if exists else None for schedd in schedds}
         starts = {name: cursor or Cursor(self._since, self._since) for name, cursor in kept.items()}
         harvests = pool.attempt(schedds, lambda schedd: harvest(pool.connect(schedd), starts[schedd.name], self._now))
-        # After the runs, so that the slot of each has had its chance to reach a collector
+        # Slots are read after the runs, so that the slot of each run has had time to reach a collector.
         heartbeats = self._slots.read(pool, self._since)
         runs = [run for found in harvests.values() for run in found.runs if self._is_wanted(run)]
         self._counts.update(slots=len(heartbeats), runs=len(runs))
@@ -121,12 +121,15 @@ class Export:
     def _is_wanted(self, run: Run) -> bool:
         return run.category != EVICTED or run.end - run.start >= self._shortest
 
-    def _move(self, cursors: Cursors, places: Mapping[str, Cursor], migrated: bool) -> None:
+    def _move(self, cursors: Cursors, moved: Mapping[str, Cursor], migrated: bool) -> None:
         if not self._check:
-            self.outcome.rejected.update(cursors.move(places, migrated))
+            self.outcome.rejected.update(cursors.move(moved, migrated))
 
     def _finish_earlier_work(self, index: Index, lives: Lives, thorough: bool) -> bool:
-        """Whether no document of version 1 is left."""
+        """Migrates documents of version 1, and copies the runs that a killed export left pending.
+
+        Returns whether no document of version 1 is left.
+        """
         tried: set[str] = set()
         # Paging can pass over documents that sort alike, so we look again until nothing new turns up.
         while True:
@@ -174,7 +177,7 @@ class Export:
         sources = {
             f"{beat.heard}-{beat.name}": {
                 **beat.fields,
-                **located(self.outcome.places.get((beat.name, beat.started), {}), beat.place),
+                **located(self.outcome.locations.get((beat.name, beat.started), {}), beat.location),
                 "@timestamp": beat.fields["LastHeardFrom"],
             }
             for beat in heartbeats

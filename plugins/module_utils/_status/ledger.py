@@ -79,11 +79,11 @@ class Ledger:
         return replace(self, **own)
 
     def named(self) -> set[str]:
-        """The keys of the runs that it can tell by itself."""
+        """The keys of the runs that it knows to be counted without asking the run index."""
         return {*self.recent, *(run.key for run in self.pending)}
 
     def period_that_may_hide(self, run: Run) -> Period | None:
-        """For a run that it does not name: None if it was certainly not counted here."""
+        """The period in which a run that is not named may have been counted; None if it certainly was not."""
         if run.start > self.forgotten_start:
             return None
         return next((period for period in self.periods if period.holds(run.start)), None)
@@ -92,7 +92,7 @@ class Ledger:
         return run.end > self.forgotten_end + END_TOLERANCE
 
     def enter(self, runs: Iterable[tuple[str, int, int]]) -> None:
-        """Each is a key, a start and an end."""
+        """Records runs as counted. Each is given by its key, its start and its end."""
         for key, start, end in runs:
             self.recent[key] = end
             self._count(start // DAY)
@@ -119,7 +119,7 @@ def start_in(key: str) -> int:
 
 
 def _to_lines(times: dict[str, int]) -> list[str]:
-    """Keys of an object would look like fields to a search server's tools."""
+    """They are stored as lines of text, since a search server's tools would take the keys of an object for fields."""
     return [f"{name} {time}" for name, time in times.items()]
 
 

@@ -67,18 +67,18 @@ class Life:
         if heartbeat.heard > heard or not seen:
             fields["@timestamp"] = thinned([*seen, heartbeat.fields["LastHeardFrom"]])
         fields.update(heartbeat.fields, duration=max(fields["duration"], heartbeat.fields["duration"]))
-        fields.update(located(fields, heartbeat.place))
+        fields.update(located(fields, heartbeat.location))
 
     def takes(self, run: Run) -> bool:
-        """Not if another export has meanwhile found that the slot had been restarted by then."""
+        """False if another export has meanwhile found that the slot was restarted before this run began."""
         return not 0 < epoch(self.fields.get("poolops.replaced")) <= run.start
 
     def replace(self, restart: int) -> None:
-        """From then on, runs belong to a later life."""
+        """Notes when the slot was restarted. Runs that begin from then on belong to a later life."""
         self.fields["poolops.replaced"] = iso_time(min(restart, epoch(self.fields.get("poolops.replaced")) or restart))
 
     def count(self, runs: Sequence[Run]) -> None:
-        """They must be new. They stay pending until the run index has them."""
+        """The runs must not have been counted before. They stay pending until the run index has them."""
         if not runs:
             return
         fields = self.fields
@@ -112,7 +112,7 @@ class Life:
 
 
 def share(source: Row, resource: str) -> float:
-    """Documents of condor_status_to_es.py may have only the machine's total."""
+    """How much of the resource the slot has. Documents of condor_status_to_es.py may have only the machine's total."""
     own = f"TotalSlot{resource}"
     return amount(source.get(own if own in source else f"Total{resource}")) or 0
 

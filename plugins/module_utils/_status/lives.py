@@ -85,7 +85,7 @@ class Lives:
         while changes and conflicts < _MAX_CONFLICTS:
             ids = {*changes, *(one for change in changes.values() for one in change.neighbours)}
             found = get(self._server, [Address(self._index, one) for one in sorted(ids)])
-            # Giving way to an export that is working through many runs is no reason to give up.
+            # While the other writer is still counting runs, it makes progress, so those conflicts are not added up.
             counted, before = sum(runs_counted(document.source) for document in found.values()), counted
             conflicts = conflicts + 1 if counted == before else 1
             works = self._plan(changes, {address.id: document for address, document in found.items()})
@@ -107,7 +107,7 @@ class Lives:
             if trouble := _clash(document, change) or next(filter(None, causes), None):
                 self._reject(one, change, trouble)
                 continue
-            life = lives.get(one) or Life(change.place)
+            life = lives.get(one) or Life(change.location)
             if change.heartbeat:
                 life.hear(change.heartbeat)
             if change.replaced:
@@ -174,13 +174,13 @@ class Lives:
     def _draft(self, one: str, work: _Work) -> _Draft | None:
         """None if nothing is left to write."""
         runs = work.waiting[: max(0, min(work.portion, _MAX_PENDING - len(work.life.ledger.pending)))]
-        # A copy, in case the server refuses so many at once
+        # The runs are counted in a copy, in case the server refuses a document with so many of them.
         life = work.life.copy() if runs else work.life
         life.count(runs)
         source = life.source()
         if source != work.stored.source:
             return _Draft(life, Document(work.stored.address, source, work.stored.version), len(runs))
-        self._outcome.meet(one, work.change, source)
+        self._outcome.note_seen(one, work.change, source)
         self._outcome.postponed.update(work.waiting)
         return None
 

@@ -11,7 +11,7 @@ from .._search.documents import Address
 from .assigning import Change
 from .life import share
 from .runs import CATEGORIES, Run
-from .slots import PLACES, UNKNOWN_PLACE
+from .slots import LOCATION_FIELDS, UNKNOWN_LOCATION
 
 
 class _Occupancy(NamedTuple):
@@ -26,7 +26,7 @@ class _Occupancy(NamedTuple):
 class Outcome:
     """The sets of text hold ids of lives. `postponed` runs must be read again by the next export.
 
-    `places` has the site, country and institution of each slot that was seen, by its name and start.
+    `locations` has the site, country and institution of each slot that was seen, by its name and start.
     """
 
     has_written: bool = False
@@ -37,12 +37,12 @@ class Outcome:
     postponed: set[Run] = field(default_factory=set)
     unverifiable: set[Run] = field(default_factory=set)
     rejected: dict[Address, str] = field(default_factory=dict)
-    places: dict[tuple[str, int], Row] = field(default_factory=dict)
-    _met: dict[str, _Occupancy] = field(default_factory=dict)
+    locations: dict[tuple[str, int], Row] = field(default_factory=dict)
+    _seen: dict[str, _Occupancy] = field(default_factory=dict)
 
     def note_write(self, life: str, change: Change, old: Row, new: Row, runs: int) -> None:
         self.new_runs += runs
-        self.meet(life, change, new)
+        self.note_seen(life, change, new)
         self.has_written = True
         if old.get("poolops.v") == 1:
             self.migrated.add(life)
@@ -51,17 +51,17 @@ class Outcome:
         elif life not in self.created and (runs or _differs_for_users(old, new)):
             self.updated.add(life)
 
-    def meet(self, life: str, change: Change, source: Row) -> None:
+    def note_seen(self, life: str, change: Change, source: Row) -> None:
         if beat := change.heartbeat:
-            self.places[beat.name, beat.started] = {key: source[key] for key in PLACES if key in source}
+            self.locations[beat.name, beat.started] = {key: source[key] for key in LOCATION_FIELDS if key in source}
         if beat or change.runs:
             claims = [source[f"claims.{category}.Cpus"] for category in CATEGORIES]
             offered = source["duration"] * share(source, "Cpus")
-            self._met[life] = _Occupancy(str(source.get("site") or UNKNOWN_PLACE), offered, claims)
+            self._seen[life] = _Occupancy(str(source.get("site") or UNKNOWN_LOCATION), offered, claims)
 
     def by_site(self) -> list[Row]:
         by_site = defaultdict(list)
-        for life in self._met.values():
+        for life in self._seen.values():
             by_site[life.site].append(life)
         rows = []
         for site, lives in sorted(by_site.items()):

@@ -16,10 +16,10 @@ from .dates import epoch
 from .ledger import DAY, Period
 from .life import VERSION
 from .runs import RESOURCES, Run
-from .slots import PLACES
+from .slots import LOCATION_FIELDS
 from .upgrading import ListedRun
 
-_OF_THE_SLOT = ("resource", *PLACES)
+_OF_THE_SLOT = ("resource", *LOCATION_FIELDS)
 _REQUEST_KEYS = [(f"requested.{name}", f"claimed.{name}") for name in RESOURCES]
 LAYOUT = Layout(
     VERSION,
@@ -93,7 +93,7 @@ class RunIndex:
         return Document(self.address(f"{run.job}@{run.start}"), source)
 
     def add(self, documents: Iterable[Document]) -> Mapping[Address, str]:
-        """What was rejected. Searches find the others from now on, also those that were there already."""
+        """Returns why documents were rejected. Searches find the others from now on, also those stored earlier."""
         if not self._check:
             return write(self._server, documents, refresh=True).rejected
         for document in documents:
@@ -112,7 +112,7 @@ class RunIndex:
         return {ids[one] for one in found}
 
     def incomplete(self, stretches: Iterable[Stretch]) -> set[Stretch]:
-        """Those of which documents have expired, or were deleted in some other way."""
+        """The stretches of which some documents have expired, or were deleted in another way."""
         asked: Sequence[Stretch] = [one for one in set(stretches) if one.life not in self._previewed_lives]
         if self._index is None:
             return set(asked)

@@ -87,7 +87,7 @@ def from_job(ad: Ad) -> Run | None:
 
 
 def ended_with_hold_code(ad: Ad) -> bool:
-    """One of a policy or a fault, which the schedd may overrule, and not that of a person."""
+    """Whether a policy or a fault ended the run with a hold code. The schedd may requeue such a job instead."""
     code = ad["VacateReasonCode"]
     return isinstance(code, int) and 1 < code < _FIRST_VACATE_CODE
 
@@ -106,7 +106,7 @@ def _was_requeued(ad: Ad) -> bool:
 
 
 def _run_before(ad: Ad) -> Run | None:
-    """The job has a shadow again, and the reason why its last run ended is gone."""
+    """The previous run of a job that is running again. Its ad no longer says why that run ended."""
     start, following = time_in(ad, "JobLastStartDate"), time_in(ad, "JobCurrentStartDate")
     if time_in(ad, "ShadowBday") > following:  # a reconnect has made the current run the "last" one
         return None
@@ -148,7 +148,7 @@ def _exited(ad: Ad, start: int) -> bool:
 
 
 def _left_machine(ad: Ad) -> int:
-    """From the starter's ticket of execution, which later schedds of 24.x no longer keep."""
+    """When the job ended, by the starter's ticket of execution (ToE). Later schedds of 24.x no longer keep that."""
     return time_in({"When": None, **ad["ToE"]}, "When") if isinstance(ad["ToE"], dict) else 0
 
 

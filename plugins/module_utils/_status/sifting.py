@@ -30,7 +30,7 @@ class Candidates:
 
 
 def sift(index: RunIndex, batch: Sequence[Candidates]) -> None:
-    """It needs the index only for a run that is older than the latest which the ledger names."""
+    """The run index is asked only about runs that are older than those which the ledger names."""
     unnamed = []
     for candidates in batch:
         named = {key for life in candidates.lives.values() for key in life.ledger.named()}
@@ -42,7 +42,8 @@ def sift(index: RunIndex, batch: Sequence[Candidates]) -> None:
         for candidates, run in unnamed
         if not (run.key in stored and _may_be_forgotten(candidates, run)) and not _is_inherited(candidates, run, stored)
     ]
-    # Asked second, so that a document which expires in between makes us doubt, and not count again
+    # The counts are asked for after the ids. A document that expires in between then makes its run unverifiable,
+    # where the other order would count it again.
     incomplete = index.incomplete(stretch for _, _, stretches in unstored for stretch in stretches)
     for candidates, run, stretches in unstored:
         (candidates.new if incomplete.isdisjoint(stretches) else candidates.unverifiable).append(run)

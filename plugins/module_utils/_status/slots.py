@@ -16,11 +16,11 @@ from .._rows import Row, as_number
 from .._times import LAST_TIME, iso_time
 from .runs import RESOURCES, amount
 
-PLACES = ("site", "country", "institution")
-UNKNOWN_PLACE = "other"
+LOCATION_FIELDS = ("site", "country", "institution")
+UNKNOWN_LOCATION = "other"
 _TOTALS = [f"{total}{name}" for total in ("Total", "TotalSlot") for name in RESOURCES]
 FIELDS = {
-    **dict.fromkeys(("Name", "Arch", "OpSysAndVer", "resource", *PLACES), "text"),
+    **dict.fromkeys(("Name", "Arch", "OpSysAndVer", "resource", *LOCATION_FIELDS), "text"),
     **dict.fromkeys(("DaemonStartTime", "LastHeardFrom", "@timestamp"), "date"),
     **dict.fromkeys(("duration", *_TOTALS), "number"),
 }
@@ -34,13 +34,13 @@ MAX_EXTRA = 200
 
 @dataclass(frozen=True)
 class Heartbeat:
-    """`place` is what the site map says of the slot, which may be nothing."""
+    """`location` is what the site map says of the slot, which may be nothing."""
 
     name: str
     started: int
     heard: int
     fields: Row
-    place: Mapping[str, str]
+    location: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -52,14 +52,15 @@ class SlotOptions:
     def from_options(cls, options: Mapping[str, Any]) -> SlotOptions:
         with option("site_map"):
             site_map = {
-                str(key).strip(" .").lower(): _place(key, value) for key, value in (options["site_map"] or {}).items()
+                str(key).strip(" .").lower(): _location(key, value)
+                for key, value in (options["site_map"] or {}).items()
             }
         with option("extra_attributes"):
             extra = [attribute_name(name) for name in words(options["extra_attributes"] or []) if name not in FIELDS]
             if len(extra) > MAX_EXTRA:
                 raise InputError(f"has {len(extra)} names; the limit is {MAX_EXTRA}")
-            for name in (name for name in extra if name.lower() in _RESERVED or name.startswith("_")):
-                raise InputError(f"{name} is the name of one of the index's own fields")
+            if reserved := [name for name in extra if name.lower() in _RESERVED or name.startswith("_")]:
+                raise InputError(f"{reserved[0]} is the name of one of the index's own fields")
         return cls(site_map, extra)
 
     def read(self, pool: Pool, since: int) -> list[Heartbeat]:
@@ -103,8 +104,8 @@ class SlotOptions:
         for kind in () if slot["PartitionableSlot"] else RESOURCES:
             if fields[f"TotalSlot{kind}"] is None:
                 fields[f"TotalSlot{kind}"] = amount(slot[kind])
-        place = self._locate(resource, str(slot["Machine"] or name).rpartition("@")[2])
-        return Heartbeat(name, started, heard, fields, place)
+        location = self._locate(resource, str(slot["Machine"] or name).rpartition("@")[2])
+        return Heartbeat(name, started, heard, fields, location)
 
     def _locate(self, resource: str | None, host: str) -> Mapping[str, str]:
         labels = host.lower().split(".")
@@ -114,18 +115,20 @@ class SlotOptions:
 
 def located(known: Row, given: Mapping[str, str]) -> Row:
     """The site, country and institution. What the map does not give stays as known, unless the site is another."""
-    if known.get("site", UNKNOWN_PLACE) != UNKNOWN_PLACE and given.get("site", known["site"]) != known["site"]:
+    if known.get("site", UNKNOWN_LOCATION) != UNKNOWN_LOCATION and given.get("site", known["site"]) != known["site"]:
         known = {}
-    return {key: given.get(key, known.get(key, UNKNOWN_PLACE)) for key in PLACES}
+    return {key: given.get(key, known.get(key, UNKNOWN_LOCATION)) for key in LOCATION_FIELDS}
 
 
-def _place(key: object, value: object) -> Mapping[str, str]:
-    place = {"site": value} if isinstance(value, str) else value
-    if not isinstance(place, Mapping) or place.keys() - set(PLACES):
-        raise InputError(f"{key} must have a site's name, or a mapping of {', '.join(PLACES)}; not {excerpt(value)}")
-    if not all(isinstance(text, str) for text in place.values()):
+def _location(key: object, value: object) -> Mapping[str, str]:
+    location = {"site": value} if isinstance(value, str) else value
+    if not isinstance(location, Mapping) or location.keys() - set(LOCATION_FIELDS):
+        raise InputError(
+            f"{key} must have a site's name, or a mapping of {', '.join(LOCATION_FIELDS)}; not {excerpt(value)}"
+        )
+    if not all(isinstance(text, str) for text in location.values()):
         raise InputError(f"put the values of {key} in quotes: YAML reads NO, for one, as false")
-    return place
+    return location
 
 
 def _text(value: object) -> str | None:

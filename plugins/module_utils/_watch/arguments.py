@@ -15,7 +15,7 @@ from .._search.names import BACKENDS, CREDENTIALS
 from .._sizes import has_size_unit, size_in_unit_of
 from .._times import duration
 
-# Never flags, which every user of the host can read
+# These have no flags, since every user of the host can read a command line.
 SECRETS = ("webhook_token", *(f"search_{name}" for name in CREDENTIALS))
 # The names that the modules and runbooks have for these options
 _OTHER_NAMES = {"owners": "users", "ids": "jobs"}

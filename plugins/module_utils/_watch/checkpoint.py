@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from .._errors import PoolOpsError
 from .._journal.files import Identity
-from .._journal.reading import Place
+from .._journal.reading import Position
 
 VERSION = 1
 
@@ -18,9 +18,9 @@ class Checkpoint:
 
     def __init__(self, folder: str | None, sink: str) -> None:
         self._path = folder and os.path.join(folder, f"{sink}.json")
-        self._saved: Place | None = None
+        self._saved: Position | None = None
 
-    def load(self) -> Place | None:
+    def load(self) -> Position | None:
         if not self._path or not os.path.lexists(self._path):
             return None
         try:
@@ -29,19 +29,19 @@ class Checkpoint:
             if stored["v"] != VERSION:
                 raise PoolOpsError(f"{self._path} was written by a later release; upgrade this one.")
             identity, mark = Identity(*map(int, stored["file"])), tuple(map(int, stored["mark"]))
-            return Place(identity, mark, int(stored["skipped"]), dict(stored["hosts"]))
+            return Position(identity, mark, int(stored["skipped"]), dict(stored["hosts"]))
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise PoolOpsError(f"{self._path} is no checkpoint ({error!r}). Delete it to go on from now.") from None
 
-    def save(self, place: Place) -> None:
-        if not self._path or place == self._saved:
+    def save(self, position: Position) -> None:
+        if not self._path or position == self._saved:
             return
         try:
             with open(f"{self._path}.new", "w", encoding="utf-8") as file:
-                json.dump({"v": VERSION, **asdict(place)}, file)
+                json.dump({"v": VERSION, **asdict(position)}, file)
                 file.flush()
                 os.fsync(file.fileno())
             os.replace(file.name, self._path)
         except OSError as error:
             raise PoolOpsError(f"The checkpoint {self._path} cannot be written: {error.strerror}") from None
-        self._saved = place
+        self._saved = position

@@ -27,7 +27,7 @@ def _as_list(events: Sequence[Row]) -> bytes:
     if _HAS_ORJSON:
         with suppress(TypeError):  # a number beyond 64 bits
             encoded: bytes = dumps(events)
-            # It escapes nothing outside ASCII, where some characters drive a terminal.
+            # orjson leaves characters outside ASCII as they are, and some of those control a terminal.
             if encoded.isascii():
                 return encoded
     return _encode(events).encode()

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from .._errors import InputError, PoolOpsError, option
-from .._journal.black_holes import Suspicion
+from .._journal.black_holes import BlackHoleLimits
 from .._journal.events import Thresholds
-from .._journal.reading import Settings, present, replay
+from .._journal.reading import Settings, end_of, replay
 from .._locks import locked
 from .._search.names import CREDENTIALS
 from .._table import printable
@@ -51,18 +51,18 @@ def _say(text: str) -> None:
 def _watch(given: argparse.Namespace) -> int:
     filters = {name: [word for words in vars(given)[name] for word in words] for name in FILTERS}
     thresholds = Thresholds(given.short, given.big_cpus, given.big_memory * 1024, given.big_disk * 1024**2)
-    suspicion = Suspicion(given.black_hole_jobs, given.black_hole_owners, given.black_hole_window, given.short)
-    watch = Watch(_sinks(given), make_filter(filters, given.abnormal), Settings(thresholds, suspicion, _say))
+    black_holes = BlackHoleLimits(given.black_hole_jobs, given.black_hole_owners, given.black_hole_window, given.short)
+    watch = Watch(_sinks(given), make_filter(filters, given.abnormal), Settings(thresholds, black_holes, _say))
     if given.replay:
         watch.deliver_once(replay(given.replay, watch.settings))
         return 0
     journal = given.journal or _configured_journal()
     if given.check:
-        present(journal)
+        end_of(journal)
         return 0
     if given.state_dir:
         os.makedirs(given.state_dir, exist_ok=True)
-    # A moment for the workers of a killed watcher to follow it
+    # The workers of a watcher that was killed hold the lock for a moment longer.
     with locked(given.state_dir, 2) if given.state_dir else nullcontext():
         return watch.follow(journal, given.state_dir, _guarded)
 

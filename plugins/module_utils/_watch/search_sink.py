@@ -40,9 +40,9 @@ class SearchSink(Sink):
             written = write(self._server, (Document(Address(self._index, event["id"]), event) for event in events))
         except PoolOpsError as error:
             raise SinkError(str(error)) from None
-        passing = [address for address in written.rejected if address not in written.refused]
-        if passing:
-            raise SinkError(f"{passing[0].id} was rejected: {written.rejected[passing[0]]}")
+        retryable = [address for address in written.rejected if address not in written.refused]
+        if retryable:
+            raise SinkError(f"{retryable[0].id} was rejected: {written.rejected[retryable[0]]}")
         if written.refused:
             reasons = {address.id: reason for address, reason in written.refused.items()}
             raise RefusedError(f"{self._index} refused {len(reasons)} events", reasons)

@@ -19,7 +19,7 @@ from itertools import islice
 from typing import NoReturn
 
 from .._errors import PoolOpsError
-from .._journal.reading import Follower, Place, Settings, present
+from .._journal.reading import Follower, Position, Settings, end_of
 from .._rows import Row
 from .checkpoint import Checkpoint
 from .delivery import Delivery
@@ -55,19 +55,19 @@ class Watch:
 
     def follow(self, journal: str, state_dir: str | None, guarded: Callable[[Callable[[], int]], int]) -> int:
         """Until a sink's process ends; its exit status. `guarded` turns errors into such a status."""
-        now = present(journal)
+        now = end_of(journal)
         checkpoints = [Checkpoint(state_dir, sink.name) for sink in self.sinks]
-        places = [checkpoint.load() or now for checkpoint in checkpoints]
-        for checkpoint, place in zip(checkpoints, places):
-            checkpoint.save(place)
+        positions = [checkpoint.load() or now for checkpoint in checkpoints]
+        for checkpoint, position in zip(checkpoints, positions):
+            checkpoint.save(position)
         _notify_systemd()
         if len(self.sinks) == 1:
-            self._serve(journal, state_dir, self.sinks[0], checkpoints[0], places[0])
+            self._serve(journal, state_dir, self.sinks[0], checkpoints[0], positions[0])
         from .._children import die_with_parent  # with ctypes and pickle, which only several sinks need
 
         workers, parent = [], os.getpid()
         try:
-            for share in zip(self.sinks, checkpoints, places):
+            for share in zip(self.sinks, checkpoints, positions):
                 workers.append(os.fork())
                 if not workers[-1]:
                     die_with_parent()
@@ -82,8 +82,10 @@ class Watch:
             for worker in workers:
                 os.waitpid(worker, 0)
 
-    def _serve(self, journal: str, state_dir: str | None, sink: Sink, checkpoint: Checkpoint, place: Place) -> NoReturn:
-        follower = Follower(journal, place, self.settings)
+    def _serve(
+        self, journal: str, state_dir: str | None, sink: Sink, checkpoint: Checkpoint, position: Position
+    ) -> NoReturn:
+        follower = Follower(journal, position, self.settings)
         delivery = Delivery(sink, state_dir, self.settings.warn)
         _keep_holding(follower)
         sink.begin()
@@ -91,7 +93,7 @@ class Watch:
         def deliver_and_save() -> None:
             with _undisturbed():
                 delivery.attempt()
-                checkpoint.save(follower.place())
+                checkpoint.save(follower.position())
 
         while True:
             events = follower.read()
@@ -100,7 +102,7 @@ class Watch:
             ):
                 delivery.add(batch)
                 self._retry(sink, deliver_and_save)
-            checkpoint.save(follower.place())
+            checkpoint.save(follower.position())
             time.sleep(_POLL)
 
     def _gathered(self, events: Iterator[Row], follower: Follower, sink: Sink) -> Iterator[Row]:
@@ -149,15 +151,23 @@ def _keep_holding(follower: Follower) -> None:
 
 @contextmanager
 def _undisturbed() -> Iterator[None]:
-    """A stop between a delivery and its checkpoint would repeat events. A sink that may hang gets five seconds."""
+    """Puts off SIGINT and SIGTERM, since a stop between a delivery and its checkpoint would repeat events.
+
+    A sink may hang, so the stop comes after five seconds, or at a second signal.
+    """
+
+    asked = False
 
     def stop(*_: object) -> NoReturn:
         raise KeyboardInterrupt
 
     def stop_soon(*_: object) -> None:
-        asked.append(signal.alarm(5) if not asked else stop())
+        nonlocal asked
+        if asked:
+            stop()
+        asked = True
+        signal.alarm(5)
 
-    asked: list[object] = []
     earlier = {number: signal.signal(number, stop_soon) for number in _STOP}
     signal.signal(signal.SIGALRM, stop)
     try:

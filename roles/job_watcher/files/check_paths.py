@@ -35,7 +35,7 @@ def unwritable(path: str, user: str) -> Iterator[str]:
     nearest = folder
     while not os.path.lexists(nearest):
         nearest = os.path.dirname(nearest)
-    cure = "or name a folder that does not exist yet, which the role then makes for that user."
+    advice = "or name a folder that does not exist yet, which the role then makes for that user."
     if os.path.isdir(path) or path.endswith("/"):
         yield f"file: {path} is a folder; name a file in it."
     elif not os.path.isdir(nearest):
@@ -50,7 +50,7 @@ def unwritable(path: str, user: str) -> Iterator[str]:
         if not os.access(path, os.R_OK | os.W_OK):
             yield f"file: the service's user, {user}, cannot read and write {path}. Change its owner."
     elif nearest == folder and not os.access(folder, os.W_OK):
-        yield f"file: the service's user, {user}, cannot write to {folder}. Change its owner, {cure}"
+        yield f"file: the service's user, {user}, cannot write to {folder}. Change its owner, {advice}"
 
 
 def unreadable(option: str, path: str, user: str) -> Iterator[str]:
