@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo demo-shell test test-matrix lint unit mutants integration bench reference clean
 

@@ -8,7 +8,8 @@ import sys
 import tempfile
 
 from . import returns
-from .ansible import play
+from .ansible import environment, play
+from .shortcuts import forking
 
 _PACKAGE = "ansible_collections.poolops.htcondor.plugins.modules"
 
@@ -24,16 +25,7 @@ def arguments(*, check=False, diff=False, **options):
 
 def call(module, env, **options):
     """The module's result, always with `failed`, `changed` and `warnings`. `check` and `diff` set those modes."""
-    with tempfile.TemporaryDirectory() as folder:
-        done = subprocess.run(
-            command(module),
-            input=arguments(**options),
-            env=env,
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+    done = _run(module, arguments(**options), env)
     assert "Traceback" not in done.stderr, done.stderr
     if done.returncode == -signal.SIGKILL:
         return {"failed": True, "changed": False, "msg": "killed", "warnings": []}
@@ -42,6 +34,15 @@ def call(module, env, **options):
     # From ansible-core 2.19, a warning is a structure.
     warnings = [text if isinstance(text, str) else text["event"]["msg"] for text in result.get("warnings", [])]
     return {"failed": False, "changed": False, **result, "warnings": warnings}
+
+
+def _run(module, given, env):
+    with tempfile.TemporaryDirectory() as folder:
+        if forking.can_serve(env, environment()):
+            return forking.run(f"{_PACKAGE}.{module}", given, env, folder)
+        return subprocess.run(
+            command(module), input=given, env=env, cwd=folder, capture_output=True, text=True, check=False
+        )
 
 
 def results_of(tasks, env):

@@ -19,12 +19,13 @@ SLEEPER = "executable = /bin/sleep\narguments = 3600\ntransfer_executable = fals
 
 
 def wait_for(condition, what, seconds=90):
-    """Return the condition's first true value."""
-    deadline = time.monotonic() + seconds
+    """Return the condition's first true value. The longer that takes, the less often it is tried."""
+    start = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - start
+        if waited > seconds:
             raise TestbedError(f"waited {seconds} s in vain for {what}")
-        time.sleep(0.2)
+        time.sleep(min(0.2 + waited / 6, 1.5))
     return value
 
 

@@ -18,6 +18,15 @@ VERSIONS = {
     "2": ("opensearch", ["opensearch=2.19", "openjdk>=17,<22"]),
     "3": ("opensearch-3", ["opensearch=3", "openjdk>=21,<26"]),
 }
+# These make the server start sooner and run slower: one compiler, no check of its own classes, the simplest collector.
+QUICK_TO_START = (
+    "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+    " -XX:-UseG1GC -XX:+UseSerialGC -XX:-AlwaysPreTouch -XX:+UseTransparentHugePages -Xmn192m"
+)
+UNUSED_MODULES = {
+    *("aggs-matrix-stats", "geo", "ingest-geoip", "ingest-user-agent", "lang-expression", "parent-join"),
+    *("percolator", "rank-eval", "repository-url", "search-pipeline-common", "test-delayed-aggs"),
+}
 
 
 def installation():
@@ -74,8 +83,8 @@ class Client:
 
 
 class OpenSearch(Client, Throwaway):
-    def __init__(self, java_options="-XX:TieredStopAtLevel=1"):
-        """The default options make it start sooner and run slower."""
+    def __init__(self, java_options=QUICK_TO_START):
+        """With `java_options=""` it is the server as installed, for benchmarks."""
         self._java_options = java_options
         self._ports = free_ports(2)
         super().__init__(f"http://127.0.0.1:{self._ports[0]}")
@@ -94,11 +103,13 @@ class OpenSearch(Client, Throwaway):
         installed = self._prefix / "libexec/opensearch"
         for name in ("bin", "config"):
             shutil.copytree(installed / name, self.folder / name)
-        for name in ("lib", "modules", "agent"):
+        for name in ("lib", "agent"):
             if (installed / name).exists():
                 (self.folder / name).symlink_to(installed / name)
         for name in ("plugins", "logs", "data", "tmp"):
             (self.folder / name).mkdir()
+        left_out = shutil.ignore_patterns(*UNUSED_MODULES) if self._java_options else None
+        shutil.copytree(installed / "modules", self.folder / "modules", ignore=left_out)
         settings = {
             "network.host": "127.0.0.1",
             "http.port": self._ports[0],
