@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench reference clean
+.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench generate clean
 
 demo: $(VENV)/.demo  ## Run the runbooks against a throwaway pool
 	@python -m tests.testbed.demo
@@ -37,8 +37,8 @@ integration: $(VENV)/.dev
 bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
 	python -m tests.benchmarks $(ONLY)
 
-reference: $(VENV)/.dev  ## Write docs/reference anew
-	python -m tools.reference
+generate: $(VENV)/.dev  ## Write the modules, runbooks, surveys and reference that follow from the declarations
+	python -m tools.generate
 
 clean:
 	rm -rf $(VENV) build dist .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache

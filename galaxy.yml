@@ -21,6 +21,7 @@ build_ignore:
   - "*/__pycache__"
   - Makefile
   - build
+  - cli
   - dist
   - extensions/molecule
   - pyproject.toml

@@ -1,4 +1,5 @@
 ---
+# The action groups: Made by `make generate` from the declarations in plugins/module_utils.
 requires_ansible: ">=2.16.0"
 action_groups:
   pool:

@@ -1,4 +1,4 @@
-"""`make reference`: docs/reference, from the plugins' and roles' own documentation as ansible-doc gives it."""
+"""docs/reference, from the plugins' and roles' own documentation as ansible-doc gives it."""
 
 from __future__ import annotations
 
@@ -10,10 +10,13 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+from .declarations import CHECKOUT, declared
+from .plugin_docs import option_docs
+
 FOLDER = CHECKOUT / "docs/reference"
 SOURCES = {
     "module": "plugins/modules/*.py",
@@ -22,7 +25,7 @@ SOURCES = {
     "inventory": "plugins/inventory/*.py",
     "filter": "plugins/filter/*.py",
 }
-_NOTICE = "<!-- Made by `make reference` from the plugins' documentation. -->"
+_NOTICE = "<!-- Made by `make generate` from the plugins' documentation. -->"
 _SHARED_BY = 4
 
 Doc = dict[str, Any]
@@ -99,6 +102,8 @@ def _page(name: str, kind: str, found: Doc, shared: Doc) -> str:
 
 
 def pages() -> dict[str, str]:
+    with ThreadPoolExecutor() as executor:
+        list(executor.map(documentation, SOURCES))
     docs = {(kind, name): found for kind in SOURCES for name, found in documentation(kind).items()}
     options = [(key, option) for found in docs.values() for key, option in found["doc"].get("options", {}).items()]
     uses = Counter((key, str(option["description"])) for key, option in options)
@@ -114,6 +119,7 @@ def pages() -> dict[str, str]:
         _NOTICE,
         "# Reference",
         "\n".join(["| Name | Kind | For |", "|---|---|---|", *index]),
+        "The [runbooks' variables](runbooks.md) have a page of their own.",
         *_table("Shared options", shared),
     ]
     return {
@@ -122,9 +128,21 @@ def pages() -> dict[str, str]:
     }
 
 
-if __name__ == "__main__":
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    for path in FOLDER.iterdir():
-        path.unlink()
-    for file, text in pages().items():
-        (FOLDER / file).write_text(text)
+def files() -> Iterator[tuple[str, str]]:
+    yield from ((f"docs/reference/{name}", text) for name, text in pages().items())
+    yield "docs/reference/runbooks.md", _runbooks_page()
+
+
+def _runbooks_page() -> str:
+    blocks = [_NOTICE, "# The runbooks' variables", "[Runbooks](../runbooks.md) says how to give them."]
+    for name, found in declared("Runbook").items():
+        runbook = found.value
+        where = "the hosts of `poolops_hosts`" if runbook.hosts else "the controller"
+        blocks += [f"## `{name}`", f"{runbook.summary}. It runs on {where}."]
+        of_module = {variable.name for variable in runbook.module_variables()}
+        if of_module:
+            module = runbook.operation.name
+            blocks.append(f"Options of [`{module}`]({module}.md): `poolops_{'`, `poolops_'.join(sorted(of_module))}`.")
+        own = {f"poolops_{one.name}": one.declared for one in runbook.variables() if one.name not in of_module}
+        blocks += _table("", option_docs(own))[1:]
+    return "\n\n".join(blocks) + "\n"

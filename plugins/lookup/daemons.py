@@ -1,4 +1,6 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_listing/ads.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -8,14 +10,21 @@ short_description: The daemons or submitters of an HTCondor pool
 version_added: 0.1.0
 author: poolops maintainers
 description:
-  - Gives what M(poolops.htcondor.daemon_info) returns, asked from the controller. Use C(query) to always get a list.
+  - Gives what M(poolops.htcondor.daemon_info) returns, asked from the controller. Use C(query)
+    to always get a list.
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
-  - poolops.htcondor._pool.evaluate
-  - poolops.htcondor._pool.ads
-  - poolops.htcondor._pool.daemon_type
+  - poolops.htcondor._options.ad_options
+  - poolops.htcondor._options.evaluation_options
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
 options:
+  type:
+    description: The kind of ad. O(schedds) and O(exclude_schedds) narrow V(schedd) and V(submitter).
+    type: str
+    choices: [schedd, collector, negotiator, master, submitter]
+    default: schedd
   _terms:
     description: Optionally the O(type).
     type: str
@@ -34,17 +43,9 @@ _list:
   elements: dict
 """
 
-from typing import Any
-
-from ansible.plugins.lookup import LookupBase
-
-from ..module_utils._ansible import specs
-from ..module_utils._pool.ads import daemon_info
-from ..plugin_utils._lookup import look_up
-
-ARGUMENTS = specs.DAEMONS
+from ..module_utils._listing.ads import DAEMONS_LOOKUP
+from ..plugin_utils._lookup import OperationLookup
 
 
-class LookupModule(LookupBase):
-    def run(self, terms: list[Any], variables: Any = None, **kwargs: Any) -> list[Any]:
-        return look_up(ARGUMENTS, daemon_info, "daemons", "type", terms, kwargs)
+class LookupModule(OperationLookup):
+    declaration = DAEMONS_LOOKUP

@@ -1,4 +1,6 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_listing/jobs.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -8,15 +10,93 @@ short_description: The jobs in HTCondor queues
 version_added: 0.1.0
 author: poolops maintainers
 description:
-  - Gives what M(poolops.htcondor.job_info) returns, asked from the controller. Use C(query) to always get a list.
+  - Gives what M(poolops.htcondor.job_info) returns, asked from the controller. Use C(query)
+    to always get a list.
+notes:
+  - A job must satisfy every selection option that is given, and any one item of a list. An
+    empty list matches no job; an empty string or a null is an error. A list may be a comma-separated
+    string. Except in O(match) and O(exclude), spaces and semicolons separate items too.
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
-  - poolops.htcondor._pool.evaluate
-  - poolops.htcondor._pool.group_by
-  - poolops.htcondor._job_selection
-  - poolops.htcondor._job_selection.listing
+  - poolops.htcondor._options.listing_options
+  - poolops.htcondor._options.evaluation_options
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
 options:
+  ids:
+    description:
+      - A list of clusters such as V(12), jobs such as V("12.3") and ranges such as V(12.0-9),
+        at most 100,000.
+      - Quote job ids. YAML reads an unquoted 12.10 as the number 12.1, so numbers with a point
+        are refused.
+      - A schedd's name may come first, as in V(ap1.example.org#12.3) or a C(GlobalJobId), whose
+        time is ignored. Without such names, a write takes ids only when one schedd is in scope.
+    type: raw
+  owners:
+    description:
+      - Names of owners, as V(alice) or as V(alice@example.org). Case matters.
+      - One who has no jobs gets a warning.
+    type: list
+    elements: str
+  status:
+    description: Any of V(idle), V(running), V(removed), V(completed), V(held), V(transferring_output)
+      and V(suspended), or numbers of C(JobStatus), such as V(9) for blocked and V(10) for preparing.
+    type: list
+    elements: raw
+  hold_codes:
+    description: Numbers of C(HoldReasonCode).
+    type: list
+    elements: raw
+  hold_subcodes:
+    description: Numbers of C(HoldReasonSubCode). A held job that has none counts as 0.
+    type: list
+    elements: raw
+  constraint:
+    description: A ClassAd expression, as for C(condor_q -constraint), of at most 100,000 characters.
+    type: str
+  match:
+    description: A list of texts, one of which must occur in the job's C(Out) or C(HoldReason).
+      Case matters.
+    type: raw
+  exclude:
+    description: A list of texts, none of which may occur in the job's C(Out) or C(HoldReason).
+    type: raw
+  stuck_for:
+    description:
+      - Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is
+        older than this by the schedd's clock. In seconds or as V(90min), V(1.5h), V(1d12h)
+        or V(1:30:00).
+      - There is a warning if no running job of the selection has that attribute.
+    type: raw
+  heartbeat_attribute:
+    description: The attribute in which jobs report the time of their last progress.
+    type: str
+    default: ChirpCMSSWLastUpdate
+  projection:
+    description:
+      - The attributes to return, evaluated and spelled as they are asked for; V(*) stands for
+        all. A missing one is null. Every job also has C(id) and C(schedd).
+      - Here and in O(group_by), these lower-case names are worked out for you. C(status) is
+        the name of the status, C(hold_name) the name of the hold code, and C(hold_cause) the
+        hold reason with its paths, hosts, times and numbers folded, but for an errno or an
+        HTTP status.
+    type: list
+    elements: str
+  details:
+    description:
+      - Add to each job its C(name) (C(Out) without C(.stdout) and its last C(_) part), C(hold_reason),
+        C(hold_name), C(matched_site) (C(MATCH_EXP_JOB_GLIDEIN_CMSSite)), C(machine) (of its
+        current run, else of its last), and its progress as C(events), C(hours) and C(events_per_second)
+        (from C(ChirpCMSSWEvents) and C(ChirpCMSSWElapsed)).
+      - What a job does not have is null. With this option, O(group_by) takes these names too.
+    type: bool
+    default: false
+  limit:
+    description:
+      - Take at most this many jobs, before any grouping.
+      - From the history these are the last ones written. From a queue the schedd chooses which.
+    type: int
   _terms:
     description: Optionally the O(constraint).
     type: str
@@ -35,17 +115,9 @@ _list:
   elements: dict
 """
 
-from typing import Any
-
-from ansible.plugins.lookup import LookupBase
-
-from ..module_utils._ansible import specs
-from ..module_utils._jobs.listing import job_info
-from ..plugin_utils._lookup import look_up
-
-ARGUMENTS = specs.JOBS
+from ..module_utils._listing.jobs import JOBS_LOOKUP
+from ..plugin_utils._lookup import OperationLookup
 
 
-class LookupModule(LookupBase):
-    def run(self, terms: list[Any], variables: Any = None, **kwargs: Any) -> list[Any]:
-        return look_up(ARGUMENTS, job_info, "jobs", "constraint", terms, kwargs)
+class LookupModule(OperationLookup):
+    declaration = JOBS_LOOKUP

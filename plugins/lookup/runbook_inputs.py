@@ -18,7 +18,7 @@ description:
 options:
   _terms:
     description:
-      - Names of options, or of the sets V(pool), V(selection), V(edits), V(resubmission), V(export), V(glidein),
+      - Names of runbooks, of options, or of the sets V(pool), V(selection), V(edits), V(resubmission), V(export), V(glidein),
         V(node), V(search), V(apel) and V(watcher).
     type: list
     elements: str
@@ -45,51 +45,19 @@ _raw:
   elements: dict
 """
 
-import os
-from pathlib import Path
 from typing import Any
 
-from ansible import context
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
-from ansible.utils.display import Display
-from ansible.utils.vars import load_extra_vars
 
-from ..module_utils._errors import InputError, option
-from ..module_utils._table import printable
-from ..plugin_utils._command_line import CommandLine, idle_in_environment
-from ..plugin_utils._runbook_variables import PREFIX, anchored, is_blank, refuse_unknown, value_of, variables_of
-
-_RUNBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
-_ON_THE_CONTROLLER = ("html", "tasks_file")
+from ..module_utils._errors import InputError
+from ..plugin_utils._runbook_inputs import answers_to
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         self.set_options(direct=kwargs)
         try:
-            return [self._answers(terms, variables)]
+            return [answers_to(terms, variables, self._templar, self._loader, complete=self.get_option("complete"))]
         except InputError as error:
             raise AnsibleLookupError(str(error)) from None
-
-    def _answers(self, terms: list[str], variables: Any) -> dict[str, Any]:
-        command_line = CommandLine(context.CLIARGS.get("extra_vars") or (), context.CLIARGS.get("args") or ())
-        command_line.refuse_damage()
-        given = {name.removeprefix(PREFIX): variables[name] for name in variables if name.startswith(PREFIX)}
-        refuse_unknown(given)
-        read = variables_of(terms)
-        if self.get_option("complete"):
-            warnings = command_line.without_effect(read, load_extra_vars(self._loader), given)
-            for warning in (*warnings, *idle_in_environment(read, os.environ)):
-                Display().warning(printable(warning))
-        in_a_runbook = Path(variables.get("playbook_dir", "")).resolve() == _RUNBOOKS
-        local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
-        answers = {}
-        for variable in (variable for variable in read if variable.name in given):
-            answer = self._templar.template(given[variable.name])
-            with option(PREFIX + variable.name):
-                value = None if is_blank(answer) else value_of(variable, answer)
-                if value is not None and not (variable.name == "exclude" and value == []):
-                    from_here = in_a_runbook and (local or variable.name in _ON_THE_CONTROLLER)
-                    answers[variable.option] = anchored(variable, value) if from_here else value
-        return answers

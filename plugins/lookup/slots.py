@@ -1,4 +1,6 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_listing/ads.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -8,13 +10,16 @@ short_description: The slots of an HTCondor pool
 version_added: 0.1.0
 author: poolops maintainers
 description:
-  - Gives what M(poolops.htcondor.slot_info) returns, asked from the controller. Use C(query) to always get a list.
+  - Gives what M(poolops.htcondor.slot_info) returns, asked from the controller. Use C(query)
+    to always get a list.
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
-  - poolops.htcondor._pool.evaluate
-  - poolops.htcondor._pool.ads
-  - poolops.htcondor._pool.group_by
+  - poolops.htcondor._options.ad_options
+  - poolops.htcondor._options.listing_options
+  - poolops.htcondor._options.evaluation_options
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
 options:
   _terms:
     description: Optionally the O(constraint).
@@ -34,17 +39,9 @@ _list:
   elements: dict
 """
 
-from typing import Any
-
-from ansible.plugins.lookup import LookupBase
-
-from ..module_utils._ansible import specs
-from ..module_utils._pool.ads import slot_info
-from ..plugin_utils._lookup import look_up
-
-ARGUMENTS = specs.SLOTS
+from ..module_utils._listing.ads import SLOTS_LOOKUP
+from ..plugin_utils._lookup import OperationLookup
 
 
-class LookupModule(LookupBase):
-    def run(self, terms: list[Any], variables: Any = None, **kwargs: Any) -> list[Any]:
-        return look_up(ARGUMENTS, slot_info, "slots", "constraint", terms, kwargs)
+class LookupModule(OperationLookup):
+    declaration = SLOTS_LOOKUP

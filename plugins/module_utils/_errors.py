@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -26,9 +26,9 @@ class InputError(PoolOpsError):
 class PartialError(PoolOpsError):
     """Part of the work failed; `result` says what was done."""
 
-    def __init__(self, message: str, result: dict[str, Any]) -> None:
+    def __init__(self, message: str, result: Mapping[str, Any]) -> None:
         super().__init__(message)
-        self.result = result
+        self.result = dict(result)
 
 
 def missing_library(module: str, requirement: str) -> PoolOpsError:
@@ -39,7 +39,7 @@ def missing_library(module: str, requirement: str) -> PoolOpsError:
 
 
 def spelled(option_name: str) -> str:
-    """The name that this user must type: max_jobs in a task, poolops_max_jobs in a runbook.
+    """The name that this user must type: max_jobs in a task, poolops_max_jobs in a runbook, or --max-jobs.
 
     POOLOPS_SPELLING holds entries with spaces between them, of which the first that fits counts. A * stands for
     the option's name. With `url,index=poolops_search_* poolops_*`, url is poolops_search_url, after poolops_after.
@@ -48,7 +48,7 @@ def spelled(option_name: str) -> str:
         for entry in os.environ.get(SPELLING, "").split():
             names, _, pattern = entry.rpartition("=")
             if not names or option_name in names.split(","):
-                return pattern.replace("*", option_name)
+                return pattern.replace("*", option_name.replace("_", "-") if pattern.startswith("--") else option_name)
     return option_name
 
 
@@ -58,7 +58,7 @@ def inside_an_option() -> bool:
 
 
 @contextmanager
-def option(name: str) -> Iterator[None]:
+def about_option(name: str) -> Iterator[None]:
     """Name the option in any InputError raised inside. The name may go on, as in "rules: out of memory".
 
     Only the outermost name is spelled for the user: those inside it are keys of its value.
@@ -72,6 +72,9 @@ def option(name: str) -> Iterator[None]:
         raise InputError(f"{spelled(first) if outermost else first}{colon}{rest}: {error}") from None
     finally:
         _inside_an_option.reset(token)
+
+
+option = about_option
 
 
 def excerpt(value: object) -> str:

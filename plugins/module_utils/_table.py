@@ -37,21 +37,25 @@ def render(rows: Sequence[Mapping[str, object]], headings: Mapping[str, str], mi
         values = [row.get(key) for row in rows]
         known = [value for value in values if value is not None]
         numeric = bool(known) and all(as_number(value) is not None for value in known)
-        cells = [_clip(printable(_text(value, missing)), max_width) for value in (heading, *values)]
-        widths = [_width(cell) for cell in cells]
-        widest = max(widths)
-        gaps = (" " * (widest - width) for width in widths)
-        columns.append([gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps)])
+        cells = [clip(printable(as_text(value, missing)), max_width) for value in (heading, *values)]
+        columns.append(aligned(cells, numeric))
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns))
 
 
-def _text(value: object, missing: str) -> str:
+def aligned(cells: Sequence[str], to_the_right: bool) -> list[str]:
+    widths = [_width(cell) for cell in cells]
+    widest = max(widths)
+    gaps = (" " * (widest - width) for width in widths)
+    return [gap + cell if to_the_right else cell + gap for cell, gap in zip(cells, gaps)]
+
+
+def as_text(value: object, missing: str) -> str:
     if value is None:
         return missing
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _clip(text: str, max_width: int) -> str:
+def clip(text: str, max_width: int) -> str:
     """The end is cut, unless the error is there: a hold reason says at length where it happened, and only then what."""
     if len(text) <= max_width:
         return text

@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_listing/ads.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -10,16 +12,34 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Returns the ads of one type that the collectors hold, in the order of their names.
-  - The default O(projection) is C(Name), C(Machine), C(MyAddress) and C(CondorVersion), for schedds also
-    C(TotalIdleJobs), C(TotalRunningJobs) and C(TotalHeldJobs). For submitters it is C(Name), C(ScheddName),
-    C(IdleJobs), C(RunningJobs) and C(HeldJobs).
+  - The default O(projection) is C(Name), C(Machine), C(MyAddress) and C(CondorVersion), for
+    schedds also C(TotalIdleJobs), C(TotalRunningJobs) and C(TotalHeldJobs). For submitters
+    it is C(Name), C(ScheddName), C(IdleJobs), C(RunningJobs) and C(HeldJobs).
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
-  - poolops.htcondor._attributes.info
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
-  - poolops.htcondor._pool.evaluate
-  - poolops.htcondor._pool.ads
-  - poolops.htcondor._pool.daemon_type
+  - poolops.htcondor._options.ad_options
+  - poolops.htcondor._options.evaluation_options
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
+options:
+  type:
+    description: The kind of ad. O(schedds) and O(exclude_schedds) narrow V(schedd) and V(submitter).
+    type: str
+    choices: [schedd, collector, negotiator, master, submitter]
+    default: schedd
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+    details: It changes nothing in the pool.
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: N/A
+    details: It changes nothing in the pool.
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
 """
 
 EXAMPLES = r"""
@@ -42,26 +62,30 @@ count:
   returned: success
   type: int
 contacted:
-  description: The names of the collectors that answered.
+  description: The names of the daemons that were asked, and answered.
   returned: always
   type: list
   elements: str
 not_contacted:
-  description: The daemons that could not be used, each with C(name) and C(error).
+  description: The daemons that could not be used.
   returned: always
   type: list
   elements: dict
+  contains:
+    name:
+      description: The daemon's name, or a collector's address.
+      type: str
+    error:
+      description: What went wrong, and what to do about it.
+      type: str
 """
 
-from ..module_utils._ansible import specs
-from ..module_utils._ansible.pool_tasks import run_reading
-from ..module_utils._pool.ads import daemon_info
-
-ARGUMENTS = specs.DAEMONS
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._listing.ads import DAEMON_INFO
 
 
 def main() -> None:
-    run_reading(ARGUMENTS, daemon_info)
+    run_operation(DAEMON_INFO)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_listing/ads.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -10,15 +12,29 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Returns the slot ads that the collectors hold, in the order of their names.
-  - The default O(projection) is C(Name), C(Machine), C(SlotType), C(State), C(Activity), C(Cpus), C(Memory), C(Disk),
-    C(GPUs) and C(RemoteOwner).
+  - The default O(projection) is C(Name), C(Machine), C(SlotType), C(State), C(Activity), C(Cpus),
+    C(Memory), C(Disk), C(GPUs), C(RemoteOwner).
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
-  - poolops.htcondor._attributes.info
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
-  - poolops.htcondor._pool.evaluate
-  - poolops.htcondor._pool.ads
-  - poolops.htcondor._pool.group_by
+  - poolops.htcondor._options.ad_options
+  - poolops.htcondor._options.listing_options
+  - poolops.htcondor._options.evaluation_options
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
+options: {}
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+    details: It changes nothing in the pool.
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: N/A
+    details: It changes nothing in the pool.
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
 """
 
 EXAMPLES = r"""
@@ -50,26 +66,30 @@ count:
   returned: success
   type: int
 contacted:
-  description: The names of the collectors that answered.
+  description: The names of the daemons that were asked, and answered.
   returned: always
   type: list
   elements: str
 not_contacted:
-  description: The daemons that could not be used, each with C(name) and C(error).
+  description: The daemons that could not be used.
   returned: always
   type: list
   elements: dict
+  contains:
+    name:
+      description: The daemon's name, or a collector's address.
+      type: str
+    error:
+      description: What went wrong, and what to do about it.
+      type: str
 """
 
-from ..module_utils._ansible import specs
-from ..module_utils._ansible.pool_tasks import run_reading
-from ..module_utils._pool.ads import slot_info
-
-ARGUMENTS = specs.SLOTS
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._listing.ads import SLOT_INFO
 
 
 def main() -> None:
-    run_reading(ARGUMENTS, slot_info)
+    run_operation(SLOT_INFO)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ansible.parsing.splitter import parse_kv
 
 from ..module_utils._ansible import specs
 from ..module_utils._errors import InputError, excerpt
-from ._runbook_variables import KNOWN, PREFIX, Variable, is_blank
+from ._runbook_variables import PREFIX, Variable, is_blank
 
 # Leaving one of these out makes a runbook act on more jobs, or on another pool's.
 _NARROWING = {*specs.SELECTION, "collectors", "schedds", "exclude_schedds"}
@@ -76,7 +76,7 @@ def idle_in_environment(read: Sequence[Variable], environment: Mapping[str, str]
     """A few options can be set in the environment, so people expect it of the others."""
     for name in (name for name in environment if name.startswith(PREFIX.upper())):
         meant = _resembled(name, [variable.name for variable in read])
-        if meant in _NARROWING and name not in (settable := _environment_names(KNOWN[meant])):
+        if meant in _NARROWING and name not in (settable := _environment_names(next(one for one in read if one.name == meant))):
             yield f"{name} in the environment has no effect. Did you mean {[*settable, f'-e {PREFIX}{meant}'][0]}?"
 
 

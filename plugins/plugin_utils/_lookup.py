@@ -1,33 +1,36 @@
-"""What the lookups share: they check their options as the modules do, and call the same functions."""
+"""An operation as a lookup."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from ..module_utils._ansible.checking import Options, checked_options
-from ..module_utils._ansible.pool_tasks import with_pool
-from ..module_utils._ansible.specs import Spec
+from ..module_utils._core.front_ends import Lookup
+from ..module_utils._core.operations import Context
+from ..module_utils._core.options import parse_request, refuse_unknown
 from ..module_utils._errors import InputError, PoolOpsError
-from ..module_utils._pool.pool import Pool
-from ..module_utils._rows import Row
+from ..module_utils._table import printable
+
+CONTEXT = Context(warn=lambda warning: Display().warning(printable(warning)))
 
 
-def look_up(
-    spec: Spec, read: Callable[[Pool, Options], Row], key: str, term_option: str, terms: Sequence[Any], given: Options
-) -> list[Row]:
-    """The rows under `key`, or the groups. A term stands for the option `term_option`."""
-    try:
-        if len(terms) + (term_option in given) > 1:
-            raise InputError(f"{term_option} is given more than once")
-        options = checked_options(spec, {**given, term_option: terms[0]} if terms else given)
-        result = with_pool(options, lambda pool: read(pool, options), Display().warning)
-    except PoolOpsError as error:
-        raise AnsibleLookupError(str(error)) from None
-    if result.get("truncated"):
-        Display().warning(f"More {key} match than limit lets through.")
-    rows: list[Row] = result["groups"] if "groups" in result else result[key]
-    return rows
+class OperationLookup(LookupBase):
+    declaration: Lookup
+
+    def run(self, terms: list[Any], variables: Any = None, **given: Any) -> list[Any]:
+        lookup, operation = self.declaration, self.declaration.operation
+        try:
+            if len(terms) + (lookup.term in given) > 1:
+                raise InputError(f"{lookup.term} is given more than once")
+            refuse_unknown(given, operation.options())
+            request = parse_request(operation.request, {**given, lookup.term: terms[0]} if terms else given)
+            result = operation.run(request, CONTEXT)
+        except PoolOpsError as error:
+            raise AnsibleLookupError(str(error)) from None
+        if result.get("truncated"):
+            CONTEXT.warn(f"More {lookup.key} match than limit lets through.")
+        rows: list[Any] = result["groups"] if "groups" in result else result[lookup.key]
+        return rows

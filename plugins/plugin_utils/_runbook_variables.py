@@ -15,6 +15,10 @@ import yaml
 from ansible.module_utils.common.validation import check_type_bool, check_type_float, check_type_int
 
 from ..module_utils._ansible import export_specs, specs
+from ..module_utils._ansible.adapter import argument_spec
+from ..module_utils._core import front_ends
+from . import _catalogue
+from ._declared import load
 from ..module_utils._errors import InputError, excerpt
 from ..module_utils._inputs import items, positive, words
 from ..module_utils._sizes import size_in_unit_of
@@ -74,20 +78,30 @@ KNOWN = {
 
 
 def variables_of(terms: Iterable[str]) -> list[Variable]:
-    """A term names a set, or one variable."""
-    names = []
+    """A term names a runbook, a set, or one variable."""
+    found: list[Variable] = []
     for term in terms:
-        start, options = _SETS.get(term, ("", [term]))
-        names += [start + option for option in options]
-    refuse_unknown(names)
-    return [KNOWN[name] for name in names]
+        if place := _catalogue.RUNBOOKS.get(term) or _catalogue.VARIABLE_SETS.get(term):
+            found += map(_from_declaration, load(place).variables())
+        elif term in _SETS:
+            start, options = _SETS[term]
+            found += [KNOWN[start + option] for option in options]
+        else:
+            refuse_unknown([term])
+            found.append(KNOWN.get(term) or next(one for one in variables_of([_catalogue.VARIABLES[term]]) if one.name == term))
+    return found
+
+
+def _from_declaration(variable: front_ends.Variable) -> Variable:
+    return Variable(variable.name, variable.option, argument_spec({"": variable.declared})[""])
 
 
 def refuse_unknown(names: Iterable[str]) -> None:
-    for name in sorted(set(names) - KNOWN.keys()):
-        in_a_set = [known.name for known in KNOWN.values() if known.option == name]
+    known = [*KNOWN, *_catalogue.VARIABLES]
+    for name in sorted(set(names) - set(known)):
+        in_a_set = [other for other in known if other in (f"{start}_{name}" for start in ("search", "watcher", "apel"))]
         close = (
-            difflib.get_close_matches(name, KNOWN, 1, 0.8) or in_a_set or difflib.get_close_matches(name, KNOWN, 1, 0)
+            difflib.get_close_matches(name, known, 1, 0.8) or in_a_set or difflib.get_close_matches(name, known, 1, 0)
         )
         raise InputError(f"No runbook takes {PREFIX}{name}. Did you mean {PREFIX}{close[0]}?")
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .._classad.kinds import EVERYTHING
 from .._classad.library import Ad
 from .._classad.values import row, unevaluated_row, visible_names
-from .._pool.ads import EVERYTHING
 from .._rows import Row
 from .holds import hold_cause, hold_name
 from .status import status_name

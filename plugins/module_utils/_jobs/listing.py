@@ -1,4 +1,4 @@
-"""Listing and counting the jobs in the queues."""
+"""Listing and counting jobs, in a queue or in a history."""
 
 from __future__ import annotations
 
@@ -7,32 +7,57 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from .._errors import option, spelled
-from .._inputs import positive
-from .._pool.ads import grouping, projection
+from .._classad.kinds import Projection
+from .._core.kinds import Count, Flag
+from .._core.options import option, options_of, parse_request
+from .._errors import spelled
+from .._listing.options import ListingOptions
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._rows import Row, group
 from .details import DETAILS
 from .fields import DERIVED, Derived, Fields
-from .scope import readable_schedds
-from .selection import Selection
+from .selection import Selection, SelectionOptions
 from .vocabulary import resembled_attribute
 
-_DEFAULT_PROJECTION = (
-    "Owner",
-    "status",
-    "JobStatus",
-    "QDate",
-    "EnteredCurrentStatus",
-    "Cmd",
-    "RequestCpus",
-    "RequestMemory",
-    "RemoteHost",
-    "HoldReason",
-    "HoldReasonCode",
-    "HoldReasonSubCode",
-)
+
+@dataclass(frozen=True)
+class JobListingOptions(ListingOptions):
+    """What job_info and job_history_info show of the selected jobs."""
+
+    projection: list[str] | None = option(
+        Projection,
+        doc=[
+            "The attributes to return, evaluated and spelled as they are asked for; V(*) stands for all. A missing "
+            "one is null. Every job also has C(id) and C(schedd).",
+            "Here and in O(group_by), these lower-case names are worked out for you. C(status) is the name of the "
+            "status, C(hold_name) the name of the hold code, and C(hold_cause) the hold reason with its paths, hosts, "
+            "times and numbers folded, but for an errno or an HTTP status.",
+        ],
+    )
+    details: bool = option(
+        Flag,
+        False,
+        doc=[
+            "Add to each job its C(name) (C(Out) without C(.stdout) and its last C(_) part), C(hold_reason), "
+            "C(hold_name), C(matched_site) (C(MATCH_EXP_JOB_GLIDEIN_CMSSite)), C(machine) (of its current run, else of "
+            "its last), and its progress as C(events), C(hours) and C(events_per_second) (from C(ChirpCMSSWEvents) and "
+            "C(ChirpCMSSWElapsed)).",
+            "What a job does not have is null. With this option, O(group_by) takes these names too.",
+        ],
+    )
+    limit: int | None = option(
+        Count,
+        doc=[
+            "Take at most this many jobs, before any grouping.",
+            "From the history these are the last ones written. From a queue the schedd chooses which.",
+        ],
+    )
+
+
+@dataclass(frozen=True)
+class ListingRequest(SelectionOptions, JobListingOptions):
+    pass
 
 
 @dataclass(frozen=True)
@@ -45,24 +70,28 @@ class Listing:
     limit: int | None
 
     @classmethod
+    def of(
+        cls, request: ListingRequest, always: Sequence[str], default: Sequence[str], derived: Mapping[str, Derived]
+    ) -> Listing:
+        names = next(names for names in (request.group_by, request.projection, default) if names is not None)
+        if request.details:
+            derived = {**derived, **DETAILS}
+            names = [*names, *DETAILS] if request.group_by is None else names
+        fields = Fields([*always, *names], derived, request.evaluate)
+        return cls(Selection.of(request), fields, request.group_by, request.limit)
+
+    @classmethod
     def from_options(
         cls, options: Mapping[str, Any], always: Sequence[str], default: Sequence[str], derived: Mapping[str, Derived]
     ) -> Listing:
-        with option("limit"):
-            limit = None if options["limit"] is None else positive(options["limit"])
-        group_by = grouping(options)
-        names = projection(options, default) if group_by is None else group_by
-        if options["details"]:
-            derived = {**derived, **DETAILS}
-            names = [*names, *DETAILS] if group_by is None else names
-        fields = Fields([*always, *names], derived, options["evaluate"])
-        return cls(Selection.from_options(options), fields, group_by, limit)
+        given = {k: v for k, v in options.items() if k in options_of(ListingRequest) and v is not None}
+        return cls.of(parse_request(ListingRequest, given), always, default, derived)
 
     @property
     def constraint(self) -> str:
         return self.selection.constraint()
 
-    def name_warnings(self, result: Row) -> list[str]:
+    def name_warnings(self, result: Mapping[str, Any]) -> list[str]:
         """About names such as request_memory that are null in every row, and resemble an attribute."""
         rows = result.get("jobs") or result.get("groups") or [{}]
         return [
@@ -80,25 +109,6 @@ class Listing:
         kept = sorted(jobs, key=order)[: self.limit]
         found = {"jobs": kept} if self.group_by is None else {"groups": group(((j, 1) for j in kept), self.group_by)}
         return {**found, "count": len(kept), "truncated": len(kept) < len(jobs)}
-
-
-def job_info(pool: Pool, options: Mapping[str, Any]) -> Row:
-    listing = Listing.from_options(options, ["id", "schedd"], _DEFAULT_PROJECTION, DERIVED)
-    result = _listed(pool, readable_schedds(pool, listing.selection), listing, options["evaluate"])
-    pool.warnings += listing.name_warnings(result)
-    return result
-
-
-def _listed(pool: Pool, schedds: Sequence[Daemon], listing: Listing, evaluate: bool) -> Row:
-    if listing.group_by is not None and listing.limit is None:
-        groups = count_jobs(pool, schedds, listing.constraint, listing.group_by, listing.fields.derived, evaluate)
-        return {"groups": groups, "count": sum(found["count"] for found in groups), "truncated": False}
-
-    def read(schedd: Daemon) -> list[Row]:
-        ads = pool.connect(schedd).query(listing.constraint, listing.fields.projection(), listing.to_fetch())
-        return [listing.fields.row(ad, schedd.name) for ad in ads]
-
-    return listing.result([job for jobs in pool.serve(schedds, read).values() for job in jobs], by_id)
 
 
 def count_jobs(

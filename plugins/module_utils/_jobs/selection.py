@@ -4,23 +4,160 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from .._classad.expressions import all_of, parse, references
-from .._classad.names import attribute_name
+from .._classad.expressions import all_of, references
+from .._classad.kinds import Attribute, Constraint
 from .._classad.quoting import contains, literal
-from .._errors import InputError, excerpt, inside_an_option, option, spelled
-from .._inputs import integer, items, words
-from .._times import duration
+from .._core.kinds import Duration, Kind, Names, RawList
+from .._core.options import option, options_of, parse_request
+from .._errors import InputError, about_option, excerpt, inside_an_option, spelled
+from .._inputs import integer, items
 from .ids import GivenIds, given_ids
 from .status import RUNNING, status_number
 
 _MAX_PATTERN = 8000  # the schedd's regular expressions fail silently when they are much longer
 # What no write of ours can change about a job
 _FIXED = ("ids", "owners")
-_OPTIONS = ("ids", "owners", "status", "hold_codes", "hold_subcodes", "constraint", "match", "exclude", "stuck_for")
+
+_Words = replace(Names, elements="raw")
+_Codes = _Words.then(lambda words: [integer(word) for word in words], "CODES")
+
+
+def _among(expression: str, values: list[Any]) -> str:
+    return f"identicalMember({expression}, {literal(values)})" if values else "false"
+
+
+def _attributes(constraint: str) -> tuple[str, ...]:
+    """The attributes that it reads, in the case in which they were typed."""
+    read = references(constraint) or set()
+    return tuple({name.lower(): name for name in re.findall(r"\w+", constraint) if name.lower() in read}.values())
+
+
+def owners_constraint(names: Sequence[str]) -> str:
+    by_attribute = {"Owner": [n for n in names if "@" not in n], "User": [n for n in names if "@" in n]}
+    return " || ".join(_among(attribute, some) for attribute, some in by_attribute.items() if some) or "false"
+
+
+def _substrings(value: object) -> list[str]:
+    given = items(value)
+    for item in given:
+        if not isinstance(item, (str, int)) or isinstance(item, bool):
+            raise InputError(f"put {excerpt(item)} in quotes: YAML did not read it as text")
+    # A YAML block ends in a line break, which no job's text does.
+    substrings = [str(item).strip("\r\n") for item in given]
+    if sum(len(text.encode(errors="replace")) + 4 for text in substrings) > _MAX_PATTERN:
+        raise InputError(f"is too long; the limit is {_MAX_PATTERN:,} bytes, with 4 more counted for each entry")
+    return substrings
+
+
+def _mentions(substrings: list[str]) -> str:
+    return f"{contains('Out', substrings)} || {contains('HoldReason', substrings)}"
+
+
+def _stuck(heartbeat: str, seconds: int) -> str:
+    # A restarted job still has the heartbeat of its last run, so the run itself must be old as well.
+    return f"JobStatus == {RUNNING} && time() - {heartbeat} > {seconds} && time() - JobCurrentStartDate > {seconds}"
+
+
+def _selecting(kind: Kind, constraint: Callable[[Any, SelectionOptions], str], **declared: Any) -> Any:
+    """A selection option carries the function that makes a constraint of its value, so that none can be ignored."""
+    return option(kind, refuse_null=True, extra=constraint, **declared)
+
+
+SELECTION_NOTE = (
+    "A job must satisfy every selection option that is given, and any one item of a list. An empty list matches no "
+    "job; an empty string or a null is an error. A list may be a comma-separated string. Except in O(match) and "
+    "O(exclude), spaces and semicolons separate items too."
+)
+
+
+@dataclass(frozen=True)
+class SelectionOptions:
+    """The options that select jobs. `Selection.of` makes a constraint of them."""
+
+    NOTES = (SELECTION_NOTE,)
+
+    ids: GivenIds | None = _selecting(
+        RawList.then(given_ids, "ID"),
+        lambda ids, _: ids.constraint,
+        question="Job or cluster ids (with one schedd)",
+        doc=[
+            'A list of clusters such as V(12), jobs such as V("12.3") and ranges such as V(12.0-9), at most 100,000.',
+            "Quote job ids. YAML reads an unquoted 12.10 as the number 12.1, so numbers with a point are refused.",
+            "A schedd's name may come first, as in V(ap1.example.org#12.3) or a C(GlobalJobId), whose time is "
+            "ignored. Without such names, a write takes ids only when one schedd is in scope.",
+        ],
+    )
+    owners: list[str] | None = _selecting(
+        Names,
+        lambda owners, _: owners_constraint(owners),
+        doc=[
+            "Names of owners, as V(alice) or as V(alice@example.org). Case matters.",
+            "One who has no jobs gets a warning.",
+        ],
+    )
+    status: list[int] | None = _selecting(
+        _Words.then(lambda words: [status_number(word) for word in words]),
+        lambda numbers, _: _among("JobStatus", numbers),
+        doc="Any of V(idle), V(running), V(removed), V(completed), V(held), V(transferring_output) and V(suspended), "
+        "or numbers of C(JobStatus), such as V(9) for blocked and V(10) for preparing.",
+    )
+    hold_codes: list[int] | None = _selecting(
+        _Codes, lambda codes, _: _among("HoldReasonCode", codes), doc="Numbers of C(HoldReasonCode)."
+    )
+    hold_subcodes: list[int] | None = _selecting(
+        _Codes,
+        # HTCondor shows a hold that has no subcode as subcode 0.
+        lambda codes, _: _among("HoldReasonSubCode ?: (JobStatus == 5 ? 0 : undefined)", codes),
+        doc="Numbers of C(HoldReasonSubCode). A held job that has none counts as 0.",
+    )
+    constraint: str | None = _selecting(
+        Constraint,
+        lambda text, _: text,
+        question="ClassAd constraint",
+        doc="A ClassAd expression, as for C(condor_q -constraint), of at most 100,000 characters.",
+    )
+    match: list[str] | None = _selecting(
+        RawList.then(_substrings, "TEXTS"),
+        lambda texts, _: _mentions(texts),
+        question="Text in the output's name or the hold reason",
+        doc="A list of texts, one of which must occur in the job's C(Out) or C(HoldReason). Case matters.",
+    )
+    exclude: list[str] | None = _selecting(
+        # An empty list excludes nothing, and so does not count as a selection for a write.
+        RawList.then(lambda value: _substrings(value) or None, "TEXTS"),
+        lambda texts, _: f"!({_mentions(texts)})",
+        question="Text that excludes a job",
+        doc="A list of texts, none of which may occur in the job's C(Out) or C(HoldReason).",
+    )
+    stuck_for: int | None = _selecting(
+        Duration,
+        lambda seconds, request: _stuck(request.heartbeat_attribute, seconds),
+        doc=[
+            "Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is older than this by "
+            "the schedd's clock. In seconds or as V(90min), V(1.5h), V(1d12h) or V(1:30:00).",
+            "There is a warning if no running job of the selection has that attribute.",
+        ],
+    )
+    heartbeat_attribute: str = option(
+        Attribute, "ChirpCMSSWLastUpdate", doc="The attribute in which jobs report the time of their last progress."
+    )
+
+
+_CONSTRAINTS = {name: one.extra for name, one in options_of(SelectionOptions).items() if name != "heartbeat_attribute"}
+
+
+def require_selection(given: Collection[str]) -> None:
+    """A write needs a selection. As a preset's `check_given`, this keeps a default from counting as one."""
+    if _CONSTRAINTS.keys().isdisjoint(given):
+        # The keys of a rule are the same for every user.
+        names = {name: name if inside_an_option() else spelled(name) for name in _CONSTRAINTS}
+        *first, last = names.values()
+        everything = f"{names['constraint']} true" if last.startswith("--") else f'{names["constraint"]}: "true"'
+        raise InputError(f"No jobs are selected. Give {', '.join(first)} or {last}; for every job, say {everything}.")
 
 
 @dataclass(frozen=True)
@@ -36,36 +173,27 @@ class Selection:
     statuses: frozenset[int] = frozenset()
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Selection:
-        with option("heartbeat_attribute"):
-            heartbeat = attribute_name(options["heartbeat_attribute"])
-        with option("ids"):
-            ids: tuple[GivenIds, ...] = () if options["ids"] is None else (given_ids(options["ids"]),)
-        builders: dict[str, Callable[[Any], str]] = {
-            "ids": lambda _: ids[0].constraint,
-            "owners": lambda value: owners_constraint(words(value)),
-            "status": lambda value: _among("JobStatus", [status_number(word) for word in words(value)]),
-            "hold_codes": lambda value: _among("HoldReasonCode", [integer(word) for word in words(value)]),
-            # HTCondor shows a hold that has no subcode as subcode 0.
-            "hold_subcodes": lambda value: _among(
-                "HoldReasonSubCode ?: (JobStatus == 5 ? 0 : undefined)", [integer(word) for word in words(value)]
-            ),
-            "constraint": lambda value: parse(value).text,
-            "match": _mentions,
-            "exclude": lambda value: f"!({_mentions(value)})",
-            "stuck_for": lambda value: _stuck(heartbeat, duration(value)),
-        }
+    def of(cls, request: SelectionOptions) -> Selection:
         parts = {}
-        for name, build in builders.items():
-            if options[name] is not None:
-                with option(name):
-                    parts[name] = build(options[name])
-        if options["exclude"] == []:
-            del parts["exclude"]  # so that it does not count as a selection for a write
-        owners = tuple(words(options["owners"] or []))
-        attributes = _attributes(parts["constraint"]) if "constraint" in parts else ()
-        statuses = frozenset(map(status_number, words(options["status"] or [])))
-        return cls(parts, ids, owners, heartbeat if "stuck_for" in parts else None, attributes, statuses)
+        for name, constraint in _CONSTRAINTS.items():
+            if (value := getattr(request, name)) is not None:
+                with about_option(name):
+                    parts[name] = constraint(value, request)
+        return cls(
+            parts,
+            ids=() if request.ids is None else (request.ids,),
+            owners=tuple(request.owners or ()),
+            heartbeat=request.heartbeat_attribute if "stuck_for" in parts else None,
+            attributes=_attributes(request.constraint) if request.constraint else (),
+            statuses=frozenset(request.status or ()),
+        )
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Selection:
+        known = options_of(SelectionOptions)
+        return cls.of(
+            parse_request(SelectionOptions, {k: v for k, v in options.items() if k in known and v is not None})
+        )
 
     @property
     def whole_clusters(self) -> frozenset[int]:
@@ -73,13 +201,7 @@ class Selection:
         return frozenset.intersection(*(given.whole_clusters for given in self.ids)) if self.ids else frozenset()
 
     def require(self) -> Selection:
-        if not self.parts:
-            # The keys of a rule are the same for every user.
-            *names, last = _OPTIONS if inside_an_option() else map(spelled, _OPTIONS)
-            raise InputError(
-                f"No jobs are selected. Give {', '.join(names)} or {last}; "
-                f'for every job, say {names[_OPTIONS.index("constraint")]}: "true".'
-            )
+        require_selection(self.parts)
         return self
 
     def within(self, other: Selection) -> Selection:
@@ -109,35 +231,3 @@ class Selection:
         if self.ids:
             parts["ids"] = self.ids[0].hashed if len(self.ids) == 1 else all_of(given.hashed for given in self.ids)
         return hashlib.sha256(repr([sorted(parts.items()), more]).encode()).hexdigest()[:12]
-
-
-def _among(expression: str, values: list[Any]) -> str:
-    return f"identicalMember({expression}, {literal(values)})" if values else "false"
-
-
-def _attributes(constraint: str) -> tuple[str, ...]:
-    """The attributes that it reads, in the case in which they were typed."""
-    read = references(constraint) or set()
-    return tuple({name.lower(): name for name in re.findall(r"\w+", constraint) if name.lower() in read}.values())
-
-
-def owners_constraint(names: Sequence[str]) -> str:
-    by_attribute = {"Owner": [n for n in names if "@" not in n], "User": [n for n in names if "@" in n]}
-    return " || ".join(_among(attribute, some) for attribute, some in by_attribute.items() if some) or "false"
-
-
-def _mentions(value: object) -> str:
-    given = items(value)
-    for item in given:
-        if not isinstance(item, (str, int)) or isinstance(item, bool):
-            raise InputError(f"put {excerpt(item)} in quotes: YAML did not read it as text")
-    # A YAML block ends in a line break, which no job's text does.
-    substrings = [str(item).strip("\r\n") for item in given]
-    if sum(len(text.encode(errors="replace")) + 4 for text in substrings) > _MAX_PATTERN:
-        raise InputError(f"is too long; the limit is {_MAX_PATTERN:,} bytes, with 4 more counted for each entry")
-    return f"{contains('Out', substrings)} || {contains('HoldReason', substrings)}"
-
-
-def _stuck(heartbeat: str, seconds: int) -> str:
-    # A restarted job still has the heartbeat of its last run, so the run itself must be old as well.
-    return f"JobStatus == {RUNNING} && time() - {heartbeat} > {seconds} && time() - JobCurrentStartDate > {seconds}"

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, TypedDict
 
+from .._core import human
+from .._core.front_ends import Command
+from .._core.operations import Context, Doc, Operation
+from .._core.views import OK, WARNING, Column, Table, View
 from .._errors import InputError, PoolOpsError
-from .._rows import Row
 from .._times import iso_time
 from .bindings import htcondor
 from .daemons import Daemon
 from .diagnosis import ask
+from .options import PoolOptions
 from .pool import Pool
+from .running import Reached, on_pool
 from .tokens import Token, tokens_in
 
 _LEVELS = {"read": "READ", "write": "WRITE", "administer": "ADMINISTRATOR"}
@@ -21,7 +26,23 @@ _ANONYMOUS = "unauthenticated@unmapped"
 _TOKEN_FOLDERS = {"SEC_TOKEN_DIRECTORY": "~/.condor/tokens.d", "SEC_TOKEN_SYSTEM_DIRECTORY": "/etc/condor/tokens.d"}
 
 
-def access_info(pool: Pool, _options: Mapping[str, Any]) -> Row:
+class Access(TypedDict):
+    name: Annotated[str, Doc("A collector's address or a schedd's name.")]
+    type: Annotated[str, Doc("V(collector) or V(schedd).")]
+    version: Annotated[str | None, Doc("Its HTCondor version, or null if it would not say.")]
+    identity: Annotated[str | None, Doc("Whom it takes you for, or null if authentication failed.")]
+    read: Annotated[bool, Doc("Whether you may read.")]
+    write: Annotated[bool, Doc("Whether you may write.")]
+    administer: Annotated[bool, Doc("Whether you may administer it.")]
+    token_expires: Annotated[str | None, Doc("When the token expires, in UTC. Null if it never does, or without one.")]
+    reason: Annotated[str | None, Doc("Why the first permission that you lack was refused, or null.")]
+
+
+class AccessResult(Reached):
+    daemons: Annotated[list[Access], Doc("One entry for each daemon that could be reached.")]
+
+
+def examine_access(pool: Pool, _request: PoolOptions, _context: Context) -> AccessResult:
     """A denial is an answer here, not a failure."""
     tokens = pool.options.tokens
     try:
@@ -41,7 +62,7 @@ def access_info(pool: Pool, _options: Mapping[str, Any]) -> Row:
     return {"daemons": [*collectors.values(), *examined.values()]}
 
 
-def _examine(daemon: Daemon, kind: str, given: Sequence[Token]) -> Row:
+def _examine(daemon: Daemon, kind: str, given: Sequence[Token]) -> Access:
     verdicts = {key: ask(daemon.address, level) for key, level in _LEVELS.items()}
     best = max(verdicts.values(), key=lambda verdict: verdict.allowed)
     # Many pools let anybody read, and ask who we are only for more.
@@ -51,9 +72,11 @@ def _examine(daemon: Daemon, kind: str, given: Sequence[Token]) -> Row:
     return {
         "name": daemon.name,
         "type": kind,
-        "version": version and version[0],
+        "version": version[0] if version else None,
         "identity": identity,
-        **{key: verdict.allowed for key, verdict in verdicts.items()},
+        "read": verdicts["read"].allowed,
+        "write": verdicts["write"].allowed,
+        "administer": verdicts["administer"].allowed,
         "token_expires": None if expires is None else iso_time(expires),
         "reason": next((verdict.refusal for verdict in verdicts.values() if verdict.refusal), None),
     }
@@ -70,3 +93,42 @@ def _expiry(given: Sequence[Token], identity: str | None, trust_domain: str | No
     fitting = [token for token in tokens if token.issuer == trust_domain] or tokens
     live = [token for token in fitting if token.expires is None or token.expires > time.time()]
     return (live or fitting)[0].expires if fitting else None
+
+
+def _view(result: AccessResult, _request: PoolOptions, _check: bool) -> View:
+    daemons = result["daemons"]
+    allowed = (f"{key} {sum(bool(daemon.get(key)) for daemon in daemons)}" for key in _LEVELS)
+    columns = [
+        *(Column(key, key.capitalize()) for key in ("name", "type", "version", "identity")),
+        *(Column(key, key.capitalize(), human.yes_or_no) for key in _LEVELS),
+        Column("token_expires", "Token expires", human.local_time, optional=True),
+        Column("reason", below=True),
+    ]
+    return View(
+        f"Of {human.plural(len(daemons), 'daemon')}, you may {human.listed(list(allowed))}.",
+        [Table("", daemons, columns)],
+        level=OK if all(daemon["read"] for daemon in daemons) else WARNING,
+    )
+
+
+ACCESS_INFO = Operation(
+    "access_info",
+    PoolOptions,
+    AccessResult,
+    run=on_pool(examine_access, any_token=True, keep_partial=False),
+    view=_view,
+    summary="Show what HTCondor daemons let you do",
+    description=[
+        "Asks each collector and each schedd in scope whom it takes you for and what it allows.",
+        "A denial or an expired token is reported, not a failure, so use this when anything else is turned away.",
+        "Permission to write lets you change your own jobs. For other people's jobs the schedd must also list you in "
+        "C(QUEUE_SUPER_USERS).",
+    ],
+    added="0.1.0",
+)
+ACCESS = Command(
+    "access",
+    ACCESS_INFO,
+    "Show whom the daemons take you for, and what they allow",
+    [("Try a token", "poolops access --collectors cm.example.org --condor-token-file admin.token")],
+)

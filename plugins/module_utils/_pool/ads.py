@@ -1,4 +1,4 @@
-"""Listing and counting the ads that collectors hold."""
+"""Reading the ads that collectors hold."""
 
 from __future__ import annotations
 
@@ -6,23 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._classad.expressions import parse
+from .._classad.kinds import EVERYTHING as EVERYTHING
 from .._classad.names import attribute_name
 from .._classad.values import row, unevaluated_row, visible_names
 from .._errors import option
 from .._inputs import words
-from .._rows import Row, check_group_by, group
+from .._rows import Row
 from .daemons import Daemon, query_collector
 from .discovery import IDENTITY, distinct, matches, schedds_called
 from .pool import Pool
 
-EVERYTHING = "*"
-
-_DAEMON = ["Name", "Machine", "MyAddress", "CondorVersion"]
-_DEFAULTS = {
-    "slot": ["Name", "Machine", "SlotType", "State", "Activity", "Cpus", "Memory", "Disk", "GPUs", "RemoteOwner"],
-    "schedd": [*_DAEMON, "TotalIdleJobs", "TotalRunningJobs", "TotalHeldJobs"],
-    "submitter": ["Name", "ScheddName", "IdleJobs", "RunningJobs", "HeldJobs"],
-}
 # For the ads that belong to a schedd, the attribute that names it
 _SCHEDD_NAME = {"schedd": "Name", "submitter": "ScheddName"}
 
@@ -32,28 +25,6 @@ def projection(options: Mapping[str, Any], default: Sequence[str]) -> list[str]:
     with option("projection"):
         given = default if options["projection"] is None else words(options["projection"])
         return [name if name == EVERYTHING else attribute_name(name) for name in given]
-
-
-def grouping(options: Mapping[str, Any]) -> Sequence[str] | None:
-    with option("group_by"):
-        given = options.get("group_by")
-        return None if given is None else check_group_by([attribute_name(name) for name in words(given)])
-
-
-def slot_info(pool: Pool, options: Mapping[str, Any]) -> Row:
-    group_by, evaluate = grouping(options), options["evaluate"]
-    if group_by is None:
-        slots = read_ads(pool, "slot", constraint(options), projection(options, _DEFAULTS["slot"]), evaluate)
-        return {"slots": slots, "count": len(slots)}
-    slots = read_ads(pool, "slot", constraint(options), group_by, evaluate)
-    return {"groups": group(((slot, 1) for slot in slots), group_by), "count": len(slots)}
-
-
-def daemon_info(pool: Pool, options: Mapping[str, Any]) -> Row:
-    kind = options["type"]
-    names = projection(options, _DEFAULTS.get(kind, _DAEMON))
-    daemons = read_ads(pool, kind, constraint(options), names, options["evaluate"])
-    return {"daemons": daemons, "count": len(daemons)}
 
 
 def read_ads(pool: Pool, kind: str, constraint: str, names: Sequence[str], evaluate: bool = True) -> list[Row]:

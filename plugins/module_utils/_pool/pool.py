@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from .._children import MAX_AT_ONCE, Failure, Listener, run_all
 from .._classad.values import row
-from .._errors import InputError, PoolOpsError, option, spelled
+from .._errors import InputError, PoolOpsError, about_option, spelled
 from .._rows import Row
 from .._times import iso_time
 from . import bindings
@@ -48,7 +48,7 @@ class Pool:
                 "SEC_TOKEN_SYSTEM_DIRECTORY": folder,
                 "SEC_CLIENT_AUTHENTICATION_METHODS": "IDTOKENS",
             }
-        self._settings.update(self.options.params)
+        self._settings.update(self.options.condor_params or {})
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -59,7 +59,7 @@ class Pool:
         tokens = self.options.tokens
         if tokens and all(token.expires is not None and token.expires <= time.time() for token in tokens):
             last = max(token.expires or 0 for token in tokens)
-            with option("condor_token"):
+            with about_option("condor_token_file" if self.options.condor_token_file else "condor_token"):
                 raise InputError(f"expired at {iso_time(last)}; get a new one from condor_token_create")
 
     def run(

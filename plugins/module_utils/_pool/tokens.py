@@ -12,6 +12,8 @@ from pathlib import Path
 from .._errors import InputError
 from .._jwt import claims_of
 
+_MAX_FILE = 2**20
+
 
 @dataclass(frozen=True)
 class Token:
@@ -28,6 +30,19 @@ def parse_tokens(text: str) -> list[Token]:
     if not tokens:
         raise InputError("is empty; give a token, or leave out both the option and POOLOPS_CONDOR_TOKEN")
     return tokens
+
+
+def read_token_file(path: str) -> list[Token]:
+    """No error quotes the path, since people put the token itself there by mistake."""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            text = file.read(_MAX_FILE)
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from None
+    try:
+        return parse_tokens(text)
+    except InputError:
+        raise InputError("the file must hold IDTOKENS, one a line, as condor_token_create writes them") from None
 
 
 def _parse(line: str) -> Token:

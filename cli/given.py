@@ -1,0 +1,109 @@
+"""The words of a command line as a module's options."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..plugins.module_utils._core.front_ends import Command
+from ..plugins.module_utils._core.kinds import Kind
+from ..plugins.module_utils._core.options import Option
+from ..plugins.module_utils._errors import InputError, about_option, excerpt
+from ..plugins.module_utils._inputs import items
+from .flags import OPTION
+
+# ClassAds take these in any case.
+_LITERALS = {"true": True, "false": False, "undefined": None}
+
+
+def given_options(command: Command, arguments: argparse.Namespace) -> dict[str, Any]:
+    options = command.operation.options()
+    typed = {key.removeprefix(OPTION): words for key, words in vars(arguments).items() if key.startswith(OPTION)}
+    for name, words in _place(arguments.words, {name: options[name] for name in command.arguments}).items():
+        typed[name] = [*words, *(typed[name] or ())]
+    given = {}
+    for name, words in typed.items():
+        if words is not None:
+            with about_option(name):
+                given[name] = words if isinstance(words, bool) else _value(options[name].kind, words)
+    return given
+
+
+def _place(words: Sequence[str], options: Mapping[str, Option]) -> dict[str, list[str]]:
+    """The option for each word that has no flag."""
+    mapping = next((name for name, one in options.items() if one.kind.type == "dict"), None)
+    waiting = [name for name in options if name != mapping]
+    placed: dict[str, list[str]] = {}
+    for word in words:
+        if mapping and "=" in word:
+            placed.setdefault(mapping, []).append(word)
+        elif waiting:
+            placed.setdefault(waiting[0] if options[waiting[0]].kind.many else waiting.pop(0), []).append(word)
+        else:
+            raise InputError(f"{excerpt(word)} belongs to no flag. Put commas between the items of a list.")
+    return placed
+
+
+def _value(kind: Kind, words: Sequence[str]) -> Any:
+    if kind.type == "dict":
+        return _mapping(words, kind.typed_values)
+    if kind.elements == "dict":
+        parts = [_structure(word) for word in words]
+        return [item for part in parts for item in (part if isinstance(part, list) else [part])]
+    if len(words) > 1:
+        if not kind.many:
+            # If the last one won, a second --constraint would select more jobs than were meant.
+            raise InputError("is given more than once")
+        return [item for word in words for item in items(word)]
+    return _read(words[0]).strip("\r\n") if kind.secret else words[0]
+
+
+def _mapping(words: Sequence[str], typed_values: bool) -> dict[str, Any]:
+    """From KEY=VALUE, from YAML in braces, and from @FILE."""
+    mapping: dict[str, Any] = {}
+    for word in words:
+        key, equals, value = (part.strip() for part in word.partition("="))
+        if word.lstrip().startswith(("{", "@")):
+            more = _structure(word)
+        else:
+            more = {key: _typed(value) if typed_values else value} if key and equals else None
+        if not isinstance(more, dict):
+            raise InputError("takes KEY=VALUE, a YAML mapping such as '{a: 1}', or @FILE for a file with one")
+        if twice := mapping.keys() & more.keys():
+            raise InputError(f"has {twice.pop()} more than once")
+        mapping.update(more)
+    return mapping
+
+
+def _typed(text: str) -> Any:
+    """4 is a number, "4" with its quotes is text, and so is anything that is not JSON."""
+    if text.lower() in _LITERALS:
+        return _LITERALS[text.lower()]
+    with suppress(ValueError):
+        return json.loads(text, parse_constant=str)
+    return text
+
+
+def _structure(word: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.safe_load(_read(word[1:]) if word.startswith("@") else word)
+    except yaml.MarkedYAMLError as error:
+        where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"is not YAML{where}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise InputError("is not YAML: it has a control character") from None
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).expanduser().read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError("the file is not UTF-8 text; save it as that") from None

@@ -1,0 +1,75 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._core.front_ends import ReportOptions, Runbook
+from ..module_utils._core.operations import FRONT_END, Operation
+from ..module_utils._core.options import options_of, parse_request
+from ..module_utils._errors import SPELLING, PoolOpsError
+from ..plugin_utils import _catalogue
+from ..plugin_utils._declared import load
+from ..plugin_utils._runbook_inputs import answers_to
+from ..plugin_utils._runbook_variables import PREFIX
+from ..plugin_utils._showing import show, spelling
+
+ARGUMENTS = {
+    "name": {"type": "str", "required": True, "choices": list(_catalogue.RUNBOOKS)},
+    "run": {"type": "bool", "default": True},
+    "options": {"type": "dict", "default": {}},
+}
+_PASSED_ON = ("changed", "failed", "unreachable", "diff", "warnings", "deprecations")
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: None = None, task_vars: Any = None) -> Any:
+        super().run(tmp, task_vars)
+        _, arguments = self.validate_argument_spec(ARGUMENTS)
+        runbook: Runbook = load(_catalogue.RUNBOOKS[arguments["name"]])
+        try:
+            answers = answers_to([runbook.name], task_vars, self._templar, self._loader, complete=True)
+            names = " ".join(f"{variable.option}={PREFIX}{variable.name}" for variable in runbook.variables())
+            with spelling(names):
+                max_rows = _part_of(answers, ReportOptions).max_rows
+                if runbook.own:
+                    _part_of(answers, runbook.own)
+                if runbook.operation is None or not arguments["run"]:
+                    return {"changed": False}
+                given = {name: answers[name] for name in runbook.operation.options() if name in answers}
+                options = {**runbook.operation.complete(given), **arguments["options"]}
+                return self._run(runbook, runbook.operation, options, names, max_rows, task_vars)
+        except PoolOpsError as error:
+            return {"failed": True, "msg": str(error)}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def _run(
+        self,
+        runbook: Runbook,
+        operation: Operation[Any, Any],
+        options: dict[str, Any],
+        names: str,
+        max_rows: int,
+        task_vars: Any,
+    ) -> dict[str, Any]:
+        """The task's own result is small, since Ansible prints all of it after a failure."""
+        request = parse_request(operation.request, options)
+        self._task.environment = [*(self._task.environment or []), {SPELLING: names, FRONT_END: "runbook"}]
+        result = self._execute_module(f"poolops.htcondor.{operation.name}", options, task_vars=task_vars)
+        if not operation.can_show(result) and result.get("failed"):
+            return dict(result)
+        outcome = {key: result[key] for key in (*_PASSED_ON, *(["msg"] if result.get("failed") else [])) if key in result}
+        host = task_vars["inventory_hostname"] if runbook.hosts else None
+        show(operation, result, request, self._task.check_mode, max_rows, host)
+        if runbook.stats:
+            figures = dict(runbook.stats(result))
+            outcome["stats"] = {runbook.stats_key or runbook.name: {host: figures} if host else figures}
+        return outcome
+
+
+def _part_of(answers: Mapping[str, Any], request: type[Any]) -> Any:
+    return parse_request(request, {name: answers[name] for name in options_of(request) if name in answers})

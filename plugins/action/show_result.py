@@ -1,0 +1,39 @@
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._core.front_ends import DEFAULT_MAX_ROWS
+from ..module_utils._core.options import request_for_view
+from ..module_utils._errors import PoolOpsError
+from ..plugin_utils import _catalogue
+from ..plugin_utils._declared import load
+from ..plugin_utils._showing import show
+
+ARGUMENTS = {
+    "module": {"type": "str", "required": True, "choices": list(_catalogue.OPERATIONS)},
+    "result": {"type": "dict", "required": True},
+    "options": {"type": "dict", "default": {}},
+    "max_rows": {"type": "int", "default": DEFAULT_MAX_ROWS},
+}
+
+
+class ActionModule(ActionBase):
+    _requires_connection = False
+
+    def run(self, tmp: None = None, task_vars: Any = None) -> Any:
+        super().run(tmp, task_vars)
+        _, arguments = self.validate_argument_spec(ARGUMENTS)
+        operation, result = load(_catalogue.OPERATIONS[arguments["module"]]), arguments["result"]
+        if result.get("skipped") or (result.get("msg") and not operation.can_show(result)):
+            return {"skipped": True, "msg": "The task has no result to show."}
+        try:
+            request = request_for_view(operation.request, arguments["options"])
+        except PoolOpsError as error:
+            return {"failed": True, "msg": str(error)}
+        host = task_vars["inventory_hostname"]
+        show(operation, result, request, self._task.check_mode, arguments["max_rows"], None if host == "localhost" else host)
+        return {"changed": False}

@@ -1,0 +1,64 @@
+"""What a result says to people: a headline, tables and notes. The command, the runbooks and the web page render it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+OK, WARNING, CRITICAL = LEVELS = ("ok", "warning", "critical")
+
+
+@dataclass(frozen=True)
+class Column:
+    """`show` turns a value that is not null into text, such as `human.megabytes`. CSV keeps the exact value.
+
+    A column that is `below` holds a sentence, which stands under its row and is never cut. An `optional` one is left
+    out if no row has a value for it.
+    """
+
+    key: str
+    heading: str = ""
+    show: Callable[[Any], str] | None = None
+    below: bool = False
+    optional: bool = False
+    max_width: int = 100
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table without rows is left out. `chart` is a hint for the web page, which text and CSV pass over."""
+
+    title: str
+    rows: Sequence[Mapping[str, Any]]
+    columns: Sequence[Column]
+    chart: Any = None
+
+    def shown_columns(self) -> list[Column]:
+        return [
+            column
+            for column in self.columns
+            if not column.optional or any(row.get(column.key) not in (None, "", []) for row in self.rows)
+        ]
+
+
+@dataclass(frozen=True)
+class View:
+    """The headline is the answer, in one sentence. `level` says whether anything is wrong, for colour and --quiet.
+
+    --csv prints the table `csv`, by default the first.
+    """
+
+    headline: str
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    level: str = OK
+    csv: Table | None = None
+
+
+def columns_of(rows: Iterable[Mapping[str, Any]], shows: Mapping[str, Callable[[Any], str]]) -> list[Column]:
+    """A column for each key of any row, for rows whose keys the user chose."""
+    keys: dict[str, Any] = {}
+    for row in rows:
+        keys.update(row)
+    return [Column(key, key, shows.get(key.lower())) for key in keys]

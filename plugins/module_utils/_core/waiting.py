@@ -1,0 +1,48 @@
+"""Waiting for a condition, and trying again after an error."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def growing(first: float, longest: float, factor: float = 2) -> Iterator[float]:
+    """Pauses without end: growing(1, 5) gives 1, 2, 4, 5, 5 and so on."""
+    return itertools.accumulate(itertools.repeat(first), lambda pause, _: min(pause * factor, longest))
+
+
+def attempts(pauses: Iterable[float], timeout: float = math.inf) -> Iterator[int]:
+    """The number of each attempt, from 0: one at once and one after each pause, the last of them at the timeout."""
+    deadline = time.monotonic() + timeout
+    yield 0
+    for attempt, pause in enumerate(pauses, 1):
+        left = deadline - time.monotonic()
+        if left <= 0:
+            return
+        time.sleep(min(pause, left))
+        yield attempt
+
+
+def wait_for(condition: Callable[[], T], timeout: float, pauses: Iterable[float] | None = None) -> T | None:
+    """The condition's first true answer, or None if the time is up."""
+    answers = (condition() for _ in attempts(growing(0.05, 1) if pauses is None else pauses, timeout))
+    return next(filter(None, answers), None)
+
+
+def retry(
+    work: Callable[[], T], pauses: Iterable[float], is_retryable: Callable[[Exception], bool], timeout: float = math.inf
+) -> T:
+    """The work's answer. Its error is raised if it is not retryable, or when the pauses or the time are used up."""
+    for _ in attempts(pauses, timeout):
+        try:
+            return work()
+        except Exception as error:
+            if not is_retryable(error):
+                raise
+            last = error
+    raise last

@@ -1,0 +1,34 @@
+"""Printing an operation's view in a playbook's output."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from ansible import constants
+from ansible.utils.display import Display
+
+from ..module_utils._core.operations import Operation
+from ..module_utils._core.text import as_plain_text
+from ..module_utils._errors import SPELLING
+
+
+@contextmanager
+def spelling(names: str) -> Iterator[None]:
+    """For the messages that are made on the controller. Each task has a process of its own."""
+    os.environ[SPELLING] = names
+    try:
+        yield
+    finally:
+        del os.environ[SPELLING]
+
+
+def show(
+    operation: Operation[Any, Any], result: Mapping[str, Any], request: Any, check: bool, max_rows: int, host: str | None
+) -> None:
+    """Past the callback, which would quote each line. A callback that prints JSON keeps standard output to itself."""
+    text = as_plain_text(operation.view(result, request, check), max_rows)
+    for_programs = "json" in str(getattr(constants, "DEFAULT_STDOUT_CALLBACK", ""))
+    Display().display(f"{host}: {text}" if host else text, stderr=for_programs)
