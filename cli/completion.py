@@ -30,6 +30,10 @@ def _own_parser() -> argparse.ArgumentParser:
 def complete(summaries: Mapping[str, str]) -> None:
     """Answers the shell, and exits. Only the command that was typed is loaded."""
     typed = os.environ.get("COMP_LINE", "").split()[1:2]
+    if typed == ["watch"]:
+        from ..plugins.module_utils._watch.arguments import _parser
+
+        argcomplete.autocomplete(_parser(), always_complete_options="long")
     parser = argparse.ArgumentParser(prog="poolops")
     parser.add_argument("--version", action="store_true")
     commands = parser.add_subparsers()
@@ -42,10 +46,6 @@ def complete(summaries: Mapping[str, str]) -> None:
 def _parser_of(name: str) -> argparse.ArgumentParser:
     if name == "completion":
         return _own_parser()
-    if name == "watch":
-        from ..plugins.module_utils._watch.arguments import watch_parser
-
-        return watch_parser()
     from .flags import make_parser
 
     return make_parser(load(COMMANDS[name]))

@@ -21,11 +21,13 @@ OPTION = "option:"
 
 
 class Parser(argparse.ArgumentParser):
-    usage_exit_code = exit_codes.BAD_USAGE
+    command: Command
 
     def error(self, message: str) -> NoReturn:
+        if self.command.error_headline:
+            print(self.command.error_headline + message)
         print(f"{self.prog}: {message}\nSee: {self.prog} --help", file=sys.stderr)
-        raise SystemExit(self.usage_exit_code)
+        raise SystemExit(self.command.error_exit_code or exit_codes.BAD_USAGE)
 
     def parse(self, words: Sequence[str]) -> argparse.Namespace:
         arguments, unknown = self.parse_known_intermixed_args(words)
@@ -55,7 +57,9 @@ def spelling_of(command: Command) -> str:
 
 def make_parser(command: Command) -> Parser:
     operation, options = command.operation, command.operation.options()
-    shapes = [f"[{options[name].kind.metavar}{'...' if _takes_many(options[name]) else ''}]" for name in command.arguments]
+    shapes = [
+        f"[{options[name].kind.metavar}{'...' if _takes_many(options[name]) else ''}]" for name in command.arguments
+    ]
     examples = "".join(f"\n  # {sentence}\n  {line}\n" for sentence, line in command.examples)
     parser = Parser(
         prog=f"poolops {command.name}",
@@ -65,7 +69,7 @@ def make_parser(command: Command) -> Parser:
         formatter_class=_Formatter,
         allow_abbrev=False,
     )
-    parser.usage_exit_code = command.error_exit_code or exit_codes.BAD_USAGE
+    parser.command = command
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     selection = parser.add_argument_group("selecting jobs")
     _add_own_flags(parser, command)
@@ -123,7 +127,9 @@ def _add_own_flags(parser: Parser, command: Command) -> None:
         formats.add_argument(flag_of(name), dest="format", action="store_const", const=name, help=text)
     output.add_argument("-q", "--quiet", action="store_true", help="Print nothing if nothing changed or is wrong.")
     output.add_argument(
-        "--max-rows", metavar="N", help=f"The most rows that each table shows, or all. Default: {command.max_rows or 'all'}."
+        "--max-rows",
+        metavar="N",
+        help=f"The most rows that each table shows, or all. Default: {command.max_rows or 'all'}.",
     )
 
 

@@ -17,7 +17,18 @@ SUMMARIES = {
 }
 # A command that is in no section is listed under the last.
 _SECTIONS = {
-    "See how the pool is": ("status", "health", "why", "jobs", "history", "slots", "daemons", "users", "usage", "watch"),
+    "See how the pool is": (
+        "status",
+        "health",
+        "why",
+        "jobs",
+        "history",
+        "slots",
+        "daemons",
+        "users",
+        "usage",
+        "watch",
+    ),
     "Change jobs": ("hold", "release", "remove", "vacate", "edit", "resubmit", "triage", "changes", "undo"),
     "Run the site": (),
 }
@@ -78,9 +89,11 @@ def _help() -> str:
     lines = [_USAGE, "", _INTRODUCTION]
     width = max(map(len, SUMMARIES))
     for title, names in _SECTIONS.items():
-        listed = [name for name in names if name in SUMMARIES] or [name for name in SUMMARIES if name not in placed]
+        listed = [name for name in names or SUMMARIES if name in (SUMMARIES if names else SUMMARIES.keys() - placed)]
         lines += ["", f"{title}:", *(f"  {name:{width}}  {SUMMARIES[name]}" for name in listed)]
-    return "\n".join([*lines, "", "Exit codes:", *(f"  {code:<4} {text}" for code, text in exit_codes.MEANINGS.items())])
+    return "\n".join(
+        [*lines, "", "Exit codes:", *(f"  {code:<4} {text}" for code, text in exit_codes.MEANINGS.items())]
+    )
 
 
 def _refuse(name: str) -> int:

@@ -52,8 +52,10 @@ def _diff_lines(diff: Any) -> Iterator[Line]:
     """Of any form of diff that a module may give to Ansible."""
     for one in diff if isinstance(diff, list) else [diff] if diff else []:
         sides = [one.get(side, "") for side in ("before", "after")]
-        texts = [side if isinstance(side, str) else json.dumps(side, indent=2, sort_keys=True) for side in sides]
-        compared = list(difflib.unified_diff(*(text.splitlines() for text in texts), lineterm=""))[2:]
+        before, after = (
+            side if isinstance(side, str) else json.dumps(side, indent=2, sort_keys=True) for side in sides
+        )
+        compared = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:]
         lines = [line for line in (*one.get("prepared", "").splitlines(), *compared) if not line.startswith("@@")]
         for line in ["", *lines] if lines else []:
             yield Line({"-": "before", "+": "after"}.get(line[:1], "row"), printable(line))

@@ -15,6 +15,7 @@ from ..plugins.module_utils._core.operations import Context
 from ..plugins.module_utils._core.options import options_of, parse_request, with_options
 from ..plugins.module_utils._core.views import OK, View
 from ..plugins.module_utils._errors import SPELLING, InputError, PartialError, PoolOpsError
+from ..plugins.module_utils._table import printable
 from ..plugins.plugin_utils._catalogue import COMMANDS
 from ..plugins.plugin_utils._declared import load
 from . import exit_codes, output
@@ -115,7 +116,8 @@ class _Run:
         if chosen == "json":
             output.print_json({**outcome.result, **({"failed": True, "msg": outcome.error} if outcome.error else {})})
         elif outcome.view is None:
-            return
+            if self._command.error_headline and not chosen:
+                print(printable(f"{self._command.error_headline}{outcome.error}"))
         elif chosen == "csv":
             output.print_csv(outcome.view)
         elif chosen:

@@ -62,12 +62,17 @@ class ActionModule(ActionBase):
         result = self._execute_module(f"poolops.htcondor.{operation.name}", options, task_vars=task_vars)
         if not operation.can_show(result) and result.get("failed"):
             return dict(result)
-        outcome = {key: result[key] for key in (*_PASSED_ON, *(["msg"] if result.get("failed") else [])) if key in result}
+        outcome = {
+            key: result[key] for key in (*_PASSED_ON, *(["msg"] if result.get("failed") else [])) if key in result
+        }
         host = task_vars["inventory_hostname"] if runbook.hosts else None
         show(operation, result, request, self._task.check_mode, max_rows, host)
         if runbook.stats:
             figures = dict(runbook.stats(result))
             outcome["stats"] = {runbook.stats_key or runbook.name: {host: figures} if host else figures}
+            if "plan" in result:
+                # AWX gives the later nodes of a workflow each key at the top of the figures as a variable.
+                outcome["stats"][f"{PREFIX}plan"] = result["plan"]
         return outcome
 
 

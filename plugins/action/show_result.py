@@ -35,5 +35,12 @@ class ActionModule(ActionBase):
         except PoolOpsError as error:
             return {"failed": True, "msg": str(error)}
         host = task_vars["inventory_hostname"]
-        show(operation, result, request, self._task.check_mode, arguments["max_rows"], None if host == "localhost" else host)
+        show(
+            operation,
+            result,
+            request,
+            self._task.check_mode,
+            arguments["max_rows"],
+            None if host == "localhost" else host,
+        )
         return {"changed": False}

@@ -104,8 +104,8 @@ options:
     type: int
   dest:
     description:
-      - Write the jobs to this file, one JSON object a line, instead of returning them. Much
-        faster for many jobs.
+      - Write the jobs to this file, one JSON object a line, instead of returning them. That
+        is much faster.
       - The file is replaced atomically, and only when its contents differ; the task is then
         C(changed). Check mode leaves it alone. Excludes O(group_by).
     type: path

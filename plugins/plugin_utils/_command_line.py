@@ -76,7 +76,9 @@ def idle_in_environment(read: Sequence[Variable], environment: Mapping[str, str]
     """A few options can be set in the environment, so people expect it of the others."""
     for name in (name for name in environment if name.startswith(PREFIX.upper())):
         meant = _resembled(name, [variable.name for variable in read])
-        if meant in _NARROWING and name not in (settable := _environment_names(next(one for one in read if one.name == meant))):
+        if meant in _NARROWING and name not in (
+            settable := _environment_names(next(one for one in read if one.name == meant))
+        ):
             yield f"{name} in the environment has no effect. Did you mean {[*settable, f'-e {PREFIX}{meant}'][0]}?"
 
 

@@ -17,12 +17,12 @@ from ansible.module_utils.common.validation import check_type_bool, check_type_f
 from ..module_utils._ansible import export_specs, specs
 from ..module_utils._ansible.adapter import argument_spec
 from ..module_utils._core import front_ends
-from . import _catalogue
-from ._declared import load
 from ..module_utils._errors import InputError, excerpt
 from ..module_utils._inputs import items, positive, words
 from ..module_utils._sizes import size_in_unit_of
 from ..module_utils._times import duration
+from . import _catalogue
+from ._declared import load
 
 PREFIX = "poolops_"
 # What no module takes under this name
@@ -88,7 +88,9 @@ def variables_of(terms: Iterable[str]) -> list[Variable]:
             found += [KNOWN[start + option] for option in options]
         else:
             refuse_unknown([term])
-            found.append(KNOWN.get(term) or next(one for one in variables_of([_catalogue.VARIABLES[term]]) if one.name == term))
+            found.append(
+                KNOWN.get(term) or next(one for one in variables_of([_catalogue.VARIABLES[term]]) if one.name == term)
+            )
     return found
 
 

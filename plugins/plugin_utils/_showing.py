@@ -26,7 +26,12 @@ def spelling(names: str) -> Iterator[None]:
 
 
 def show(
-    operation: Operation[Any, Any], result: Mapping[str, Any], request: Any, check: bool, max_rows: int, host: str | None
+    operation: Operation[Any, Any],
+    result: Mapping[str, Any],
+    request: Any,
+    check: bool,
+    max_rows: int,
+    host: str | None,
 ) -> None:
     """Past the callback, which would quote each line. A callback that prints JSON keeps standard output to itself."""
     text = as_plain_text(operation.view(result, request, check), max_rows)

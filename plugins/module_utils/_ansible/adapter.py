@@ -15,6 +15,7 @@ from .._core.operations import FRONT_END, Context, Operation
 from .._core.options import Option, options_of, parse_request, refuse_nulls
 from .._errors import PartialError, PoolOpsError
 from .._table import printable
+from .results import exit_with
 
 Spec = dict[str, dict[str, Any]]
 
@@ -80,7 +81,7 @@ def run_operation(operation: Operation[Any, Any]) -> None:
     except PoolOpsError as error:
         module.fail_json(str(error))
     else:
-        module.exit_json(**{"changed": False, **result})
+        exit_with(module, {"changed": False, **result})
 
 
 def _without_nulls(params: Mapping[str, Any], options: Mapping[str, Option]) -> dict[str, Any]:

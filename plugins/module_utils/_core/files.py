@@ -17,12 +17,14 @@ def replace_file(
     mode: int | None = None,
     check: bool = False,
     prepare: Callable[[str], object] | None = None,
+    sync_name: bool = True,
 ) -> bool:
     """Whether the content differs from the file's. Only then, and not with `check`, is the file replaced.
 
     Without `mode`, a file keeps its mode, and a new one gets what the umask leaves. It keeps its owner where we may
     set that. `prepare` gets the new file's name before it takes the old one's place, to give it an owner or to prove
-    it. A link is followed. OSError is the caller's to explain.
+    it. Without `sync_name`, a crash of the host may bring the old file back. A link is followed.
+    OSError is the caller's to explain.
     """
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
@@ -41,7 +43,8 @@ def replace_file(
         if prepare:
             prepare(staged)
         os.replace(staged, target)
-        sync_folder(folder)
+        if sync_name:
+            sync_folder(folder)
         return True
     finally:
         with contextlib.suppress(FileNotFoundError):

@@ -39,6 +39,8 @@ class Command:
     # For a command with exit codes of its own: the one for a result, and the one for any error
     exit_code: Callable[[Any], int] | None = None
     error_exit_code: int | None = None
+    # With this before it, an error also goes to standard output, which is all that Nagios reads.
+    error_headline: str | None = None
 
 
 @dataclass(frozen=True)

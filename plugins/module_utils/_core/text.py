@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._errors import spelled
 from .._rows import as_number
 from .._table import aligned, as_text, clip, printable
-from .human import count, number
+from .human import count, local_time, number
 from .views import Column, Table, View
 
 _INDENT = "    "
@@ -34,6 +34,8 @@ def lines_of(view: View, max_rows: int | None, width: int = 120) -> Iterator[Lin
         if table.title:
             yield Line("title", printable(table.title))
         yield from _table_lines(table, max_rows, width)
+        if table.note:
+            yield Line("note", printable(table.note))
     if view.notes:
         yield Line("row", "")
         yield from (Line("note", printable(note)) for note in view.notes)
@@ -53,7 +55,7 @@ def _table_lines(table: Table, max_rows: int | None, width: int) -> Iterator[Lin
         values = [row[column.key] for row in rows if row.get(column.key) is not None]
         numeric = bool(values) and all(as_number(value) is not None for value in values)
         cells = [printable(column.heading or column.key), *(clip(cell(column, row), column.max_width) for row in rows)]
-        beside.append(aligned(cells, numeric))
+        beside.append(aligned(cells, numeric and column.show is not local_time))
     headings, *lines = ("  ".join(cells).rstrip() for cells in zip(*beside))
     yield Line("headings", headings)
     for row, line in zip(rows, lines):

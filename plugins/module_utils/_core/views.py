@@ -33,6 +33,7 @@ class Table:
     rows: Sequence[Mapping[str, Any]]
     columns: Sequence[Column]
     chart: Any = None
+    note: str = ""
 
     def shown_columns(self) -> list[Column]:
         return [

@@ -68,7 +68,7 @@ def _examine(daemon: Daemon, kind: str, given: Sequence[Token]) -> Access:
     # Many pools let anybody read, and ask who we are only for more.
     identity = next((v.identity for v in verdicts.values() if v.identity not in (None, _ANONYMOUS)), best.identity)
     version = re.search(r"\d+\.\d+\.\d+", best.version or daemon.version)
-    expires = _expiry(given, identity, best.trust_domain)
+    expires = token_expiry(given, identity, best.trust_domain)
     return {
         "name": daemon.name,
         "type": kind,
@@ -82,7 +82,7 @@ def _examine(daemon: Daemon, kind: str, given: Sequence[Token]) -> Access:
     }
 
 
-def _expiry(given: Sequence[Token], identity: str | None, trust_domain: str | None) -> float | None:
+def token_expiry(given: Sequence[Token], identity: str | None, trust_domain: str | None) -> float | None:
     """When the token that this daemon takes expires: the first live one of its trust domain, as HTCondor picks."""
     tokens = list(given) or [
         token
