@@ -23,37 +23,9 @@ COMMAND_SUMMARIES: dict[str, str] = {
     "slots": "List or count slots",
 }
 
-RUNBOOKS: dict[str, str] = {
-    "try_it": "_listing.tmp:X",
-}
+RUNBOOKS: dict[str, str] = {}
 
 VARIABLE_SETS: dict[str, str] = {}
 
 # For each variable after poolops_, one runbook that takes it
-VARIABLES: dict[str, str] = {
-    "collectors": "try_it",
-    "condor_params": "try_it",
-    "condor_token": "try_it",
-    "condor_token_file": "try_it",
-    "constraint": "try_it",
-    "dest": "try_it",
-    "details": "try_it",
-    "evaluate": "try_it",
-    "exclude": "try_it",
-    "exclude_schedds": "try_it",
-    "group_by": "try_it",
-    "heartbeat_attribute": "try_it",
-    "hold_codes": "try_it",
-    "hold_subcodes": "try_it",
-    "ids": "try_it",
-    "limit": "try_it",
-    "match": "try_it",
-    "max_rows": "try_it",
-    "on_unreachable": "try_it",
-    "owners": "try_it",
-    "projection": "try_it",
-    "schedds": "try_it",
-    "status": "try_it",
-    "stuck_for": "try_it",
-    "timeout": "try_it",
-}
+VARIABLES: dict[str, str] = {}
