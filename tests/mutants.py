@@ -16,7 +16,7 @@ FAULTS = {
     "a write needs no selection": ("_jobs/selection.py", "if not self.parts:", "if False:"),
     "exclude is inverted": ("_jobs/selection.py", 'f"!({_mentions(value)})"', "_mentions(value)"),
     "options are joined by or": ("_classad/expressions.py", '" && ".join(f"({part})"', '" || ".join(f"({part})"'),
-    "a table of ids takes other jobs": ("_jobs/id_sets.py", 'f"ProcId<{width}&&{', 'f"{'),
+    "a table of ids takes other jobs": ("_jobs/id_sets.py", "&&ProcId<{width}&&{", "&&{"),
     "max_jobs is one too many": ("_jobs/limit.py", "len(due) <= self.jobs", "len(due) <= self.jobs + 1"),
     "edits are believed": ("_jobs/confirming.py", "schedd.total(as_expected) == len(expected)", "True"),
     "a job meets several rules": ("_recovery/triage.py", "? true : false) =!= true", "? true : false) =!= 7"),

@@ -37,4 +37,4 @@ def test_given_ids_are_jobs_and_whole_clusters(ids, clusters):
 
 
 def test_scattered_ids_take_a_few_characters_each():
-    assert len(exactly((7, proc) for proc in range(0, 15000, 3))) < 8 * 5000
+    assert len(exactly((7, proc) for proc in range(0, 15000, 3))) < 12 * 5000

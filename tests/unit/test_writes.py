@@ -188,3 +188,16 @@ def test_a_job_that_is_lost_is_never_a_quiet_skip(paper, record, outcome, warned
     result = paper.call("job", owners="alice", attributes={"A": 1, "B": 2})
     assert outcomes(result) == {"1.0": "changed", "1.1": outcome, "1.2": "changed"}
     assert (any("Job 1.1 of ap1" in warning for warning in result["warnings"]), paper.value("1.2", "B")) == (warned, 2)
+
+
+@pytest.mark.parametrize("user", ["the job", "the job, through another attribute", "a slot", "the schedd", "nobody"])
+def test_an_edit_is_foreseen_whoever_uses_the_attribute(paper, user):
+    own = {
+        "the job": {"Requirements": "bad =!= true"},
+        "the job, through another attribute": {"PeriodicRemove": "Worse", "Worse": "MY.Bad"},
+    }
+    paper.add(1, Bad="false", **own.get(user, {}))
+    paper.add_slot(1000, **({"Start": "Wanted", "Wanted": "TARGET.Bad =!= true"} if user == "a slot" else {}))
+    paper.settings.update({"SYSTEM_PERIODIC_HOLD": "Bad"} if user == "the schedd" else {})
+    [job] = paper.call("job", check=True, owners="alice", attributes={"Bad": True})["jobs"]
+    assert ("foreseen" in job) == (user != "nobody")

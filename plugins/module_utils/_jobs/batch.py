@@ -15,7 +15,7 @@ from .editing import Editor
 from .edits import Edits
 from .id_sets import exactly
 from .ids import JobId
-from .job import CHANGED, FAILED, SKIPPED, Ending, Job, Reading
+from .job import CHANGED, FAILED, SKIPPED, Ending, Job, Reading, edited
 from .status import ENDED, HELD, RUNNING, status_name
 
 # An outcome that no user sees: the job's last run has not ended, so it goes into a later portion.
@@ -174,17 +174,27 @@ class Batch:
         self.refresh(expected.keys() - same)
 
     def _read_edits_back(self, written: Mapping[JobId, Edits]) -> None:
-        names = list(dict.fromkeys(name for edits in written.values() for name in edits))
+        names = list(dict.fromkeys(name for edits in {id(e): e for e in written.values()}.values() for name in edits))
         if self._reading.evaluates(names):
             self.refresh(written)
         else:
-            self._read_back({job_id: self.jobs[job_id].edited(edits) for job_id, edits in written.items()}, names)
+            self._read_back(edited((self.jobs[job_id], edits) for job_id, edits in written.items()), names)
 
     def _present(self, ids: Iterable[JobId]) -> list[JobId]:
         return [job_id for job_id in ids if job_id in self.jobs]
 
     def _lacking(self, wanted: Mapping[JobId, Edits]) -> dict[JobId, Edits]:
-        return {i: edits for i in self._present(wanted) if (edits := self.jobs[i].lacks(wanted[i]))}
+        """Alike jobs share their texts and their edits, and then also what they lack."""
+        known: dict[tuple[int, int], Edits] = {}
+        lacking = {}
+        for job_id in self._present(wanted):
+            job, edits = self.jobs[job_id], wanted[job_id]
+            kind = id(job.texts), id(edits)
+            if kind not in known:
+                known[kind] = job.lacks(edits)
+            if known[kind]:
+                lacking[job_id] = known[kind]
+        return lacking
 
 
 def _shortfall(action: Action, before: Job, after: Job, totals: Totals) -> tuple[str, str]:

@@ -23,8 +23,8 @@ def confirmed(schedd: Schedd, expected: Mapping[JobId, Job], names: Sequence[str
         groups[(job.values["JobStatus"], job.values["NumHolds"], *map(job.texts.get, names))].append(job.id)
     if len(expected) < _WORTH_COUNTING or len(groups) > _MAX_GROUPS:
         return set()
-    # Most of the queue fails the cheap tests of values, and so is spared the test of its id.
-    as_expected = " || ".join(all_of([*_like(expected[ids[0]], names), exactly(ids)]) for ids in groups.values())
+    # Most of the queue fails the test of its id, which is the cheaper one.
+    as_expected = " || ".join(all_of([exactly(ids), *_like(expected[ids[0]], names)]) for ids in groups.values())
     if schedd.total(as_expected) == len(expected):
         return set(expected)
     return {JobId(*job_id) for job_id in schedd.ids(as_expected)}

@@ -12,8 +12,8 @@ from .edits import Edits
 from .id_sets import exactly
 from .ids import JobId
 
-# A refused call is wasted, and each call has its own transaction. This keeps both costs small.
-_IDS_PER_CALL = 400
+# Each call costs as much as a hundred edits, but a refused one is wasted. So calls grow while none is refused.
+_FIRST_CALL, _LARGEST_CALL = 500, 5000
 
 
 class Editor:
@@ -22,40 +22,43 @@ class Editor:
     def __init__(self, schedd: Schedd) -> None:
         self.errors: dict[JobId, str] = {}
         self._schedd = schedd
-        self._size = _IDS_PER_CALL
-        self._gone: set[JobId] = set()
+        self._size = _FIRST_CALL
+        self._gone: set[str] = set()
 
     def send(self, wanted: Mapping[JobId, Edits], apart: Mapping[JobId, str], last: Collection[str] = ()) -> None:
         """Jobs that get the same value share a call, unless `apart` gives them different keys.
 
         The attributes in `last` are set after all others.
         """
-        groups: dict[tuple[str, Expression, str | None], list[JobId]] = defaultdict(list)
-        for job_id, edits in wanted.items():
-            for name, value in edits.items():
-                groups[name, value, apart.get(job_id)].append(job_id)
+        groups: dict[tuple[str, Expression, str | None], list[str]] = defaultdict(list)
+        named = {str(job_id): job_id for job_id in wanted}
+        for word, job_id in named.items():
+            key = apart.get(job_id)
+            for name, value in wanted[job_id].items():
+                groups[name, value, key].append(word)
         for (name, value, _), ids in sorted(groups.items(), key=lambda group: group[0][0] in last):
             start = refusals = 0
             while start < len(ids):
                 end = start + self._size
-                if self._call([job_id for job_id in ids[start:end] if job_id not in self._gone], name, value):
+                if self._call([word for word in ids[start:end] if word not in self._gone], name, value, named):
                     start, refusals = end, 0
+                    if not self._gone:
+                        self._size = min(_LARGEST_CALL, self._size * 5)
                     continue
                 refusals += 1
-                self._gone = wanted.keys() - set(self._schedd.ids(exactly(wanted)))
-                if refusals > 1:
-                    # Jobs keep leaving. The shorter a call, the less likely it is that one of its own has.
-                    self._size = max(1, self._size // 2)
+                self._gone = named.keys() - {str(JobId(*found)) for found in self._schedd.ids(exactly(wanted))}
+                # If jobs keep leaving, then the shorter a call, the less likely it is that one of its own has.
+                self._size = max(1, min(_FIRST_CALL, self._size // 2 if refusals > 1 else self._size))
 
-    def _call(self, ids: list[JobId], name: str, value: Expression) -> bool:
+    def _call(self, ids: list[str], name: str, value: Expression, named: Mapping[str, JobId]) -> bool:
         """False if it must be repeated without the jobs that have left."""
         try:
             if ids:
-                self._schedd.edit([str(job_id) for job_id in ids], name, value)
+                self._schedd.edit(ids, name, value)
         except NoAccessError:
             raise
         except MissingJobError:
             return len(ids) == 1
         except DaemonError as error:
-            self.errors.update(dict.fromkeys(ids, str(error)))
+            self.errors.update({named[word]: str(error) for word in ids})
         return True

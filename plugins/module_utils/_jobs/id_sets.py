@@ -16,6 +16,7 @@ LAST_PROC = 2**31 - 1
 _FEW = 8
 _LONG_SPAN = 200
 _PER_BUCKET = 12
+_BITS, _PER_MASK = 61, 6
 
 
 def exactly(ids: Iterable[tuple[int, int]]) -> str:
@@ -43,12 +44,28 @@ def among(spans: list[Span]) -> str:
     jobs = [(c, proc) for c, first, last in rest if last - first < _LONG_SPAN for proc in range(first, last + 1)]
     parts = [binary_search(long)] if long else []
     if whole:
-        parts.append(f"ProcId>=0&&{table('ClusterId', whole)}")
+        parts.append(f"ClusterId>={min(whole)}&&ClusterId<={max(whole)}&&ProcId>=0&&{table('ClusterId', whole)}")
     if jobs:
         width = max(proc for _, proc in jobs) + 1
         keys = [cluster * width + proc for cluster, proc in jobs]
-        parts.append(f"ProcId<{width}&&{table(f'(ClusterId*{width}+ProcId)', keys)}")
-    return f"ClusterId>={spans[0][0]}&&ClusterId<={spans[-1][0]}&&({'||'.join(f'({part})' for part in parts)})"
+        parts.append(f"{_sieve(jobs)}&&ProcId<{width}&&{table(f'(ClusterId*{width}+ProcId)', keys)}")
+    return "||".join(f"({part})" for part in parts)
+
+
+def _sieve(jobs: list[tuple[int, int]]) -> str:
+    """True for these jobs, and for about a tenth of the others. It takes a fraction of the time of a table's search.
+
+    Each job sets one bit in one of a list of masks, as in a Bloom filter.
+    """
+    clusters, procs = map(set, zip(*jobs))
+    masks = [0] * (len(jobs) // _PER_MASK | 1)
+    by_proc = len(procs) > len(clusters)
+    for cluster, proc in jobs:
+        masks[(cluster + proc) % len(masks)] |= 1 << (proc if by_proc else cluster) % _BITS
+    mask = f"{{{','.join(map(str, masks))}}}[(ClusterId+ProcId)%{len(masks)}]"
+    if by_proc:
+        return f"({mask}>>ProcId%{_BITS}&1)==1"
+    return f"ClusterId>={min(clusters)}&&ClusterId<={max(clusters)}&&({mask}>>ClusterId%{_BITS}&1)==1"
 
 
 def table(key: str, numbers: Collection[int]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -72,14 +72,23 @@ class Job(NamedTuple):
 
     def lacks(self, edits: Edits) -> Edits:
         """The edits that would change something. A missing attribute is as good as an undefined one."""
-        return {name: new for name, new in edits.items() if (self.texts[name] or "undefined") != new.canonical}
-
-    def edited(self, edits: Edits) -> Job:
-        texts = {**self.texts, **{name: new.canonical for name, new in edits.items()}}
-        return Job(self.schedd, self.id, self.values, texts, self.read_at, self.ad)
+        texts = self.texts
+        return {name: new for name, new in edits.items() if (texts[name] or "undefined") != new.canonical}
 
     def released(self) -> Job:
         return Job(self.schedd, self.id, {**self.values, "JobStatus": IDLE}, self.texts, self.read_at, self.ad)
+
+
+def edited(written: Iterable[tuple[Job, Edits]]) -> dict[JobId, Job]:
+    """The jobs as they should be after their edits. Those that shared their texts and edits share the new texts."""
+    known: dict[tuple[int, int], Mapping[str, str | None]] = {}
+    after = {}
+    for job, edits in written:
+        kind = id(job.texts), id(edits)
+        if kind not in known:
+            known[kind] = {**job.texts, **{name: new.canonical for name, new in edits.items()}}
+        after[job.id] = Job(job.schedd, job.id, job.values, known[kind], job.read_at, job.ad)
+    return after
 
 
 @dataclass(frozen=True)
@@ -110,11 +119,15 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """What a write needs to know of each job. Without names in `foreseen`, a job's `ad` is empty."""
+    """What a write needs to know of each job. Without names in `foreseen`, a job's `ad` is empty.
+
+    With names in `only_if_used`, it is also empty unless one of the job's expressions uses one of them.
+    """
 
     values: Sequence[str] = ()
     texts: Sequence[str] = ()
     foreseen: Sequence[str] = ()
+    only_if_used: Sequence[str] = ()
 
     def evaluates(self, names: Sequence[str]) -> bool:
         return bool({name.lower() for name in names} & {name.lower() for name in self._names})
@@ -135,7 +148,7 @@ class Reading:
             parts = alike.get(text)
             if parts is None:
                 ad["ClusterId"], ad["ProcId"] = job_id
-                parts = self._convert(ad)
+                parts = self._convert(ad, text)
                 if check and referenced and (looping := circular(check, ad)):
                     raise InputError(
                         f"{spelled('expressions')}: in job {job_id} of {schedd.name}, {looping} would depend on "
@@ -151,9 +164,14 @@ class Reading:
     def _names(self) -> list[str]:
         return list(dict.fromkeys([*_ALWAYS, *self.values]))
 
-    def _convert(self, ad: Ad) -> tuple[Row, Mapping[str, str | None], Attributes]:
+    @cached_property
+    def _use(self) -> re.Pattern[str]:
+        """Finds one of `only_if_used` anywhere in an ad's text but before its own value. eval() can use any name."""
+        return re.compile(rf"\b(?:(?:{'|'.join(self.only_if_used)})\b(?! = )|eval\()", re.IGNORECASE)
+
+    def _convert(self, ad: Ad, text: str) -> tuple[Row, Mapping[str, str | None], Attributes]:
         texts = {name: stored(ad, name) for name in self.texts}
-        whole = texts_of(ad) if self.foreseen else {}
+        whole = texts_of(ad) if self.foreseen and (not self.only_if_used or self._use.search(text)) else {}
         values = present(ad, self._names)
         if whole:
             whole[CURRENT_TIME] = str(values["ServerTime"] or int(time.time()))

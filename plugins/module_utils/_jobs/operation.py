@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .._matching.foresight import Foresight
@@ -67,9 +67,23 @@ class Operation(ABC):
         by_kind: dict[Hashable, Plan] = {}
         return [by_kind.get(kind := self.kind(job)) or by_kind.setdefault(kind, self.plan(job)) for job in jobs]
 
-    def select(self, schedd: Schedd, within: str, foreseen: Iterable[str]) -> list[Job]:
-        """In a child: the jobs to look at, among those for which `within` holds."""
-        return self.reading_with(foreseen).read(schedd, f"({within}) && ({self.constraint()})", self.given)
+    def select(self, schedd: Schedd, within: str, foreseen: Collection[str], complete: bool) -> list[Job]:
+        """In a child: the jobs to look at, among those for which `within` holds.
+
+        `foreseen` is `complete` if it has all that the slots and the schedd's policy read of a job.
+        """
+        reading = self.reading_with(foreseen)
+        if complete and self.only_edits_other_than(foreseen):
+            # Nothing can come of such an edit, unless the job's own expressions use the attribute.
+            reading = replace(reading, only_if_used=list(self.given))
+        return reading.read(schedd, f"({within}) && ({self.constraint()})", self.given)
+
+    def only_edits_other_than(self, names: Iterable[str]) -> bool:
+        """Whether it leaves the state alone, and sets none of these attributes, no request and nothing of a hold."""
+        edited = [name.lower() for name in self.given]
+        if self.action is not None or any(name.startswith(("request", "hold")) for name in edited):
+            return False
+        return not self.reading.evaluates(edited) and {name.lower() for name in names}.isdisjoint(edited)
 
     def reading_with(self, foreseen: Iterable[str]) -> Reading:
         referenced = [name for edit in self.given.values() for name in edit.references()]

@@ -109,13 +109,15 @@ def _next_portion(waiting: deque[tuple[Work, Job]], limit: float) -> tuple[list[
     """The next jobs, at least one, and what they cost. The jobs of a parallel cluster stay together."""
     portion: list[tuple[Work, Job]] = []
     values: set[object] = set()
-    edits = 0
+    edits, plan = 0, None
     while waiting:
         work, job = waiting[0]
         full = portion and edits + len(values) * _CALL >= limit
         if full and not (job.is_parallel and job.id.cluster == portion[-1][1].id.cluster):
             break
         portion.append(waiting.popleft())
-        values.update(work.plan.edits.items())
+        if work.plan is not plan:
+            plan = work.plan
+            values.update(plan.edits.items())
         edits += len(work.plan.edits) + (_ACTION if work.plan.status else 0)
     return portion, edits + len(values) * _CALL

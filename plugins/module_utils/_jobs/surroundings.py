@@ -26,6 +26,8 @@ from .operation import Operation
 
 # condor_submit makes most jobs ask for these, so they come with the first query.
 _USUALLY_ASKED = ("arch", "opsys", "filesystemdomain", "hasfiletransfer", "condorversion")
+_USUAL = {*map(str.lower, SLOT_NAMES), *_USUALLY_ASKED, *RESOURCES}
+_DEMANDS = {"requirements", "start", "withinresourcelimits"}
 _WHOLE_SLOTS = "DynamicSlot =!= true"
 
 
@@ -53,8 +55,13 @@ class SlotReader:
         self._slots: list[Attributes] | None = None
         self._problem = ""
 
-    def survey(self) -> None:
-        self._read({*map(str.lower, SLOT_NAMES), *_USUALLY_ASKED, *RESOURCES})
+    @property
+    def failed(self) -> bool:
+        return bool(self._names) and self._slots is None
+
+    def survey(self, *, whole: bool) -> None:
+        """Unless it is `whole`, it only finds what slots ask of jobs. That is enough if no edit concerns them."""
+        self._read(_USUAL if whole else _DEMANDS)
         self.asked_of_jobs = asked_of_the_other_side(self._slots or [])
 
     def capacity(self, jobs: Sequence[Job], operation: Operation) -> Capacity | None:
@@ -64,6 +71,7 @@ class SlotReader:
         asked |= {
             name.lower().removeprefix("request") for name in operation.reading.foreseen if name[:7].lower() == "request"
         }
+        asked |= _USUAL
         if self._slots and not asked <= self._names:
             self._read(self._names | asked)
         if self._slots is None:
@@ -87,6 +95,10 @@ class SlotReader:
 
 def _read_slots(collector: Daemon, names: set[str]) -> list[tuple[Row, Row]]:
     """In a child."""
+    if names == _DEMANDS:
+        # Most slots make the same demands, so one ad of each kind will do. Its text serves as its name.
+        kinds = {repr(ad): ad for ad in query_collector(collector, "slot", _WHOLE_SLOTS, sorted(names))}
+        return [({**dict.fromkeys(IDENTITY), "Name": text}, texts_of(ad)) for text, ad in kinds.items()]
     projection = [*IDENTITY, *names, *(f"totalslot{name}" for name in names)]
     with_devices = " || ".join(f"assigned{name[9:]} =!= undefined" for name in names if name.startswith("available"))
     if with_devices:

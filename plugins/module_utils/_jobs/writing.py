@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from .._children import Failure
@@ -15,7 +15,6 @@ from .._pool import bindings
 from .._pool.daemons import Daemon
 from .._pool.permissions import denial_of_writes
 from .._pool.pool import Pool
-from .ids import JobId
 from .job import CHANGED, FAILED, Ending, Job, Plan
 from .limit import Limit
 from .operation import Operation, Work
@@ -30,7 +29,8 @@ class Write:
     """Each operation comes with a constraint within which it takes its jobs. No job is worked on twice."""
 
     def __init__(self, pool: Pool, schedds: Sequence[Daemon], operations: Sequence[tuple[Operation, str]]) -> None:
-        self._works: dict[tuple[str, JobId], Work] = {}
+        # In the order of their schedds and ids
+        self.works: list[Work] = []
         self._pool = pool
         self._schedds = schedds
         self._operations = operations
@@ -39,19 +39,20 @@ class Write:
         # Why nothing is written, if the plan is over the limit
         self.refusal: str | None = None
 
-    @property
-    def works(self) -> list[Work]:
-        return [self._works[key] for key in sorted(self._works)]
-
     def plan(self, limit: Limit, mode: Mode) -> None:
         """Changes nothing."""
-        if any(operation.affects_matching for operation, _ in self._operations):
-            self._slots.survey()
+        if self._schedds and not self._pool.options.params:
+            # Finding the schedds has shown that this host's configuration loads. From now on, each child inherits the
+            # bindings and is spared importing them.
+            bindings.htcondor()
+        if matching := [operation for operation, _ in self._operations if operation.affects_matching]:
+            self._slots.survey(whole=not all(operation.only_edits_other_than(JOB_NAMES) for operation in matching))
         answers = self._pool.serve(self._schedds, self._select)
         self._policies = {name: policy for name, (policy, _) in answers.items()}
         for index, (operation, _) in enumerate(self._operations):
             jobs = self._new([job for _, found in answers.values() for job in found[index]])
-            capacity = self._slots.capacity(jobs, operation) if jobs and operation.affects_matching else None
+            needs_slots = operation.affects_matching and any(job.ad for job in jobs)
+            capacity = self._slots.capacity(jobs, operation) if needs_slots else None
             operation.foresight = {name: Foresight(policy, capacity) for name, policy in self._policies.items()}
             operation.prepare(self._pool, self._schedds, jobs)
             self._add(operation, jobs)
@@ -68,7 +69,8 @@ class Write:
         [(operation, _)] = self._operations
 
         def select(daemon: Daemon) -> list[Job]:
-            return operation.select(self._pool.connect(daemon), within, self._foreseen(self._policies[daemon.name]))
+            foreseen = self._foreseen(self._policies[daemon.name])
+            return operation.select(self._pool.connect(daemon), within, foreseen, not self._slots.failed)
 
         answers = self._pool.attempt(self._pool.answering(self._schedds), select)
         self._add(operation, self._new([job for jobs in answers.values() for job in jobs]))
@@ -84,15 +86,15 @@ class Write:
         """In a child."""
         schedd = self._pool.connect(daemon)
         policy = read_policy(schedd) if any(operation.foresees for operation, _ in self._operations) else Policy()
-        return policy, [
-            operation.select(schedd, within, self._foreseen(policy)) for operation, within in self._operations
-        ]
+        foreseen, complete = self._foreseen(policy), not self._slots.failed
+        return policy, [operation.select(schedd, within, foreseen, complete) for operation, within in self._operations]
 
     def _foreseen(self, policy: Policy) -> list[str]:
         return [*JOB_NAMES, *policy.names(), *self._slots.asked_of_jobs]
 
     def _new(self, jobs: Sequence[Job]) -> list[Job]:
-        return [job for job in jobs if (job.schedd, job.id) not in self._works]
+        taken = {(work.job.schedd, work.job.id) for work in self.works}
+        return [job for job in jobs if (job.schedd, job.id) not in taken]
 
     def _add(self, operation: Operation, jobs: Sequence[Job]) -> None:
         def plan(some: Sequence[Job]) -> list[Plan]:
@@ -100,16 +102,19 @@ class Write:
             return operation.plans(some)
 
         kinds = [operation.kind(job) for job in jobs]
-        examples = list(dict(zip(kinds, jobs)).values())
+        by_kind = dict(zip(kinds, jobs))
+        # With nothing to foresee, no owner's expression is evaluated, so no child is needed.
+        plans = {kind: operation.plan(job) for kind, job in by_kind.items() if not job.ad}
+        examples = [job for job in by_kind.values() if job.ad]
         shares = [examples[start : start + _KINDS_PER_CHILD] for start in range(0, len(examples), _KINDS_PER_CHILD)]
-        plans: dict[Hashable, Plan] = {}
         for share, answer in zip(
             shares, self._pool.run([partial(plan, share) for share in shares], os.cpu_count() or 1)
         ):
             if isinstance(answer, Failure):
                 raise PoolOpsError(f"The plan could not be made, so no job was changed: {answer.error}")
             plans.update(zip(map(operation.kind, share), answer))
-        self._works.update({(job.schedd, job.id): Work(operation, job, plans[kind]) for job, kind in zip(jobs, kinds)})
+        self.works += [Work(operation, job, plans[kind]) for job, kind in zip(jobs, kinds)]
+        self.works.sort(key=lambda work: (work.job.schedd, work.job.id))
 
     def _due(self, operation: Operation | None = None) -> list[Work]:
         return [work for work in self.works if work.outcome == CHANGED and operation in (None, work.operation)]
@@ -133,8 +138,8 @@ class Write:
         by_schedd: dict[str, list[Work]] = {}
         for work in due:
             by_schedd.setdefault(work.job.schedd, []).append(work)
-        # The jobs to which a write was sent, and whether the schedd has answered one
-        begun: dict[tuple[str, JobId], bool] = {}
+        # By the id() of their works: the jobs to which a write was sent, and whether the schedd has answered one
+        begun: dict[int, bool] = {}
 
         def write(daemon: Daemon) -> None:
             reading = operation.reading_with(self._foreseen(self._policies[daemon.name]))
@@ -143,14 +148,14 @@ class Write:
         def note(news: Progress) -> None:
             works = [by_schedd[news.schedd][place] for place in news.places]
             if news.endings is None:
-                begun.update({(news.schedd, work.job.id): news.answered for work in works})
+                begun.update(dict.fromkeys(map(id, works), news.answered))
             for work, ending in zip(works, news.endings or ()):
                 work.ending = ending
 
         pool.attempt([schedd for schedd in pool.answering(self._schedds) if schedd.name in by_schedd], write, note)
         for work in due:
             if work.ending is None:
-                work.ending = _unfinished(work.job, begun.get((work.job.schedd, work.job.id)), pool.not_contacted)
+                work.ending = _unfinished(work.job, begun.get(id(work)), pool.not_contacted)
 
 
 def _unfinished(job: Job, answered: bool | None, failures: Mapping[str, str]) -> Ending:
