@@ -41,7 +41,7 @@ class Write:
 
     def plan(self, limit: Limit, mode: Mode) -> None:
         """Changes nothing."""
-        if self._schedds and not self._pool.options.params:
+        if self._schedds and not self._pool.options.condor_params:
             # Finding the schedds has shown that this host's configuration loads. From now on, each child inherits the
             # bindings and is spared importing them.
             bindings.htcondor()
