@@ -19,7 +19,7 @@ from ..plugins.module_utils._table import as_text, printable
 _HEADLINES = {OK: "bold", WARNING: "bold yellow", CRITICAL: "bold red"}
 _STYLES = {"title": "bold", "headings": "underline", "more": "dim", "before": "red", "after": "green"}
 # A spreadsheet takes a cell that begins with one of these for a formula.
-_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+_FORMULA = ("=", "+", "-", "@")
 _WIDEST = 120
 
 
@@ -77,5 +77,5 @@ def print_csv(view: View) -> None:
 def _csv_cell(value: object) -> object:
     if value is None or type(value) in (int, float):
         return value
-    text = as_text(value, "")
-    return printable(f"'{text}" if text.lstrip(" ").startswith(_FORMULA) else text)
+    text = printable(as_text(value, ""))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA) else text

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._errors import spelled
 from .._rows import as_number
 from .._table import aligned, as_text, clip, printable
-from .human import count, local_time, number
+from .human import local_time, number, plural
 from .views import Column, Table, View
 
 _INDENT = "    "
@@ -65,4 +65,4 @@ def _table_lines(table: Table, max_rows: int | None, width: int) -> Iterator[Lin
             wrapped = textwrap.wrap(sentence, width - len(_INDENT), break_long_words=False, break_on_hyphens=False)
             yield from (Line("below", _INDENT + part) for part in wrapped)
     if len(rows) < len(table.rows):
-        yield Line("more", f"... and {count(len(table.rows) - len(rows))} more rows; {spelled('max_rows')} shows more")
+        yield Line("more", f"... and {plural(len(table.rows) - len(rows), 'more row')}; {spelled('max_rows')} shows more")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, cast
@@ -108,12 +109,25 @@ def _listed(pool: Pool, schedds: Sequence[Daemon], listing: Listing, evaluate: b
         groups = count_jobs(pool, schedds, listing.constraint, listing.group_by, listing.fields.derived, evaluate)
         return {"groups": groups, "count": sum(found["count"] for found in groups), "truncated": False}
 
-    def read(schedd: Daemon) -> list[Row]:
-        ads = pool.connect(schedd).query(listing.constraint, listing.fields.projection(), listing.to_fetch())
-        return [listing.fields.row(ad, schedd.name) for ad in ads]
+    def read(daemon: Daemon) -> list[Row]:
+        schedd, asked = pool.connect(daemon), (listing.constraint, listing.fields.projection())
+        pages = [schedd.query(*asked, listing.to_fetch())] if listing.limit else schedd.query_in_pages(*asked)
+        rows = []
+        for ads in pages:
+            while ads:
+                rows.append(_sharing_texts(listing.fields.row(ads.pop(), schedd.name)))
+        return rows
 
     jobs = [job for jobs in pool.serve(schedds, read).values() for job in jobs]
     return cast("JobInfoResult", listing.result(jobs, by_id))
+
+
+def _sharing_texts(job: Row) -> Row:
+    """Thousands of jobs have one owner, program and hold reason. One copy of each serves them, also once pickled."""
+    for key, value in job.items():
+        if type(value) is str and key != "id":
+            job[key] = sys.intern(value)
+    return job
 
 
 def _run(request: JobInfoRequest, context: Context) -> JobInfoResult:

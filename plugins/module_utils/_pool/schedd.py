@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -19,6 +19,7 @@ from .unreadable import Fetch, salvage
 
 # A group's own attributes, which hide a job's of the same name
 _GROUP_ATTRIBUTES = {"id", "jobcount", "jobids", "servertime"}
+_PAGE, _MAX_PAGES = 15_000, 10
 
 
 class MissingJobError(DaemonError):
@@ -61,6 +62,21 @@ class Schedd:
     def query(self, constraint: str, projection: Sequence[str], limit: int = -1) -> list[Ad]:
         """An empty projection asks for every attribute. Attributes that the named ones refer to come along."""
         return self._salvaging(partial(self._query, limit=limit), constraint, projection)
+
+    def query_in_pages(self, constraint: str, projection: Sequence[str]) -> Iterator[list[Ad]]:
+        """As `query`, in little memory: the bindings keep a whole answer, at 2 kB for a job with a dozen attributes.
+
+        A job's page follows from its id, so each is seen once, however the queue changes meanwhile.
+        """
+        first = self.query(constraint, projection, _PAGE // 5)
+        if len(first) < _PAGE // 5:
+            yield first
+            return
+        first.clear()
+        # Each query scans the whole queue, so a huge one gets larger pages and not more of them.
+        pages = min(self.total(constraint) // _PAGE + 1, _MAX_PAGES)
+        for page in range(pages):
+            yield self.query(f"(ClusterId + ProcId) % {pages} == {page} && ({constraint})", projection)
 
     def _query(self, constraint: str, projection: Sequence[str], limit: int = -1) -> list[Ad]:
         with explained(self._daemon.address, "READ"):

@@ -1,0 +1,42 @@
+"""The command `poolops` at 100,000 jobs, beside HTCondor's own tools."""
+
+import sys
+import tempfile
+
+from ..testbed.ansible import environment
+from ..testbed.command import COMMAND, as_json
+from ..testbed.pool import Pool
+from .measure import cost, judge, median, show
+
+JOBS = 100_000
+
+
+def main():
+    empty = median(lambda: cost(sys.executable, "-c", ""), 21)
+    # The program that measures takes as long for both.
+    nothing = median(lambda: cost("true"), 21)
+    helped = median(lambda: cost(COMMAND, "--help", env=environment()), 21)
+    show("poolops --help", (helped.seconds - nothing.seconds) * 1000, "ms")
+    ratio = (helped.seconds - nothing.seconds) / (empty.seconds - nothing.seconds)
+    judge("  beside an empty Python", ratio, "x", at_most=8)
+    with Pool(("ap1",), startd=False) as pool, tempfile.TemporaryDirectory() as folder:
+        for number in range(JOBS // 5000):
+            pool.submit(f"hold = {number % 3 == 0}", count=5000, owner="bob" if number % 2 else "alice")
+        env = environment(pool)
+        pipeline = f"{pool.program('condor_q')} -all -af Owner JobStatus | sort | uniq -c"
+        by_hand = median(lambda: cost("sh", "-c", pipeline, env=environment(**pool.client_settings())))
+        show("condor_q -af Owner JobStatus | sort | uniq -c", by_hand.seconds, "s")
+        counting = ["jobs", "--group-by", "Owner,JobStatus"]
+        assert sum(group["count"] for group in as_json(*counting, env=env)["groups"]) == JOBS
+        counted = median(lambda: cost(COMMAND, *counting, env=env))
+        show("poolops jobs --group-by", counted.seconds, "s")
+        judge("  faster by", by_hand.seconds / counted.seconds, "x", at_least=1.5)
+        for flags in (["--dest", f"{folder}/jobs.jsonl"], ["--csv"]):
+            listed = median(lambda flags=flags: cost(COMMAND, "jobs", *flags, env=env))
+            judge(f"poolops jobs {flags[0]}, in {listed.seconds:.1f} s", listed.megabytes, "MB", at_most=150)
+        with open(f"{folder}/jobs.jsonl") as file:
+            assert len(set(file)) == JOBS
+        editing = ["edit", "--constraint", "true", "A=1", "--max-jobs", JOBS, "--check"]
+        assert as_json(*editing, env=env)["counts"]["changed"] == JOBS
+        previewed = median(lambda: cost(COMMAND, *editing, env=env))
+        show("poolops edit --check", previewed.seconds, f"s, {previewed.megabytes:.0f} MB")
