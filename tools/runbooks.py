@@ -38,6 +38,11 @@ _RUN_WITH_FIGURES = """\
           when: _outcome.stats is defined
 """
 _WRAPPER = "- name: Run {name}\n  ansible.builtin.import_playbook: poolops.htcondor.{name}\n"
+_AS_ROOT = """\
+  vars:
+    # As root, like the other runbooks for hosts, unless the inventory says otherwise. AWX's own localhost has no sudo.
+    ansible_become: "{{ hostvars[inventory_hostname].ansible_become | default(inventory_hostname != 'localhost') }}"
+"""
 # AWX checks a number against these, and a text's length. Without them it would take at most 100, or 1,024 characters.
 _LIMITS = {"integer": 2**31 - 1, "float": 2**31 - 1, "text": 100_000, "textarea": 1_000_000, "password": 100_000}
 
@@ -48,7 +53,7 @@ def runbook_files() -> Iterator[tuple[str, str]]:
         runbook, head = found.value, f"---\n# {notice(found)}\n"
         if not runbook.hand_written:
             yield f"playbooks/{name}.yml", f"{head}# Variables: docs/reference/runbooks.md\n{_playbook(runbook)}"
-        yield f"examples/awx/{name}.yml", head + _WRAPPER.format(name=name)
+        yield f"examples/awx/{name}.yml", head + _WRAPPER.format(name=name) + _AS_ROOT * (runbook.hosts == "optional")
         yield f"examples/awx/surveys/{name}.yml", head + as_yaml(_survey(runbook), width=10_000)
         templates.append(_template(runbook))
     yield "examples/awx/templates.yml", f"---\n# {notice()}\n" + as_yaml({"templates": templates}, width=10_000)

@@ -4,15 +4,12 @@
   hosts: localhost
   connection: local
   gather_facts: false
-  vars_files: credential_types.yml
+  vars_files: [credential_types.yml, templates.yml]
   vars:
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     organization: Default
     search: {}
     site_map: {}
-    _on_hosts: [apel_fixup, close_black_hole, deploy_watcher, node_maintenance]
-    _approved: [release_jobs, remove_jobs, resubmit_jobs]
-    _on_the_pool: "{{ _approved + ['glidein_entry_report', 'pool_report', 'triage_held_jobs'] + (['export_status'] if search else []) }}"
   tasks:
     - name: Create the credential types
       awx.awx.credential_type:
@@ -71,20 +68,21 @@
 
     - name: Create a job template for each runbook
       awx.awx.job_template:
-        name: "{{ item }}"
+        name: "{{ item.name }}"
+        description: "{{ item.summary }}"
         organization: "{{ organization }}"
         project: poolops
         inventory: HTCondor pool
-        playbook: "{{ item }}.yml"
-        credentials: >-
-          {{ [machine_credential | default('')] | select | list if item in _on_hosts
-             else ['HTCondor pool'] + (['Search server'] if item == 'export_status' else []) }}
-        become_enabled: "{{ item in _on_hosts }}"
+        playbook: "{{ item.name }}.yml"
+        credentials: "{{ item.credentials + ([machine_credential | default('')] | select | list if item.on_hosts else []) }}"
+        become_enabled: "{{ item.on_hosts }}"
         ask_job_type_on_launch: true
         diff_mode: true
         survey_enabled: true
-        survey_spec: "{{ lookup('ansible.builtin.file', 'surveys/' ~ item ~ '.yml') | from_yaml }}"
-      loop: "{{ _on_the_pool + _on_hosts }}"
+        survey_spec: "{{ lookup('ansible.builtin.file', 'surveys/' ~ item.name ~ '.yml') | from_yaml }}"
+      loop: "{{ templates }}"
+      loop_control: {label: "{{ item.name }}"}
+      when: "'Search server' not in item.credentials or search | length > 0"
 
     - name: Schedule the inventory, the triage and the export
       awx.awx.schedule:
@@ -101,6 +99,7 @@
         - {template: export_status, minutes: 10}
       when: item.template != 'export_status' or search | length > 0
 
+    # The check run hands its plan to the real run as the artifact poolops_plan.
     - name: Create workflows of a check run, an approval and the real run
       awx.awx.workflow_job_template:
         name: "{{ item }} with approval"
@@ -117,4 +116,4 @@
             related: {success_nodes: [{identifier: run}]}
           - identifier: run
             unified_job_template: {name: "{{ item }}", type: job_template, organization: {name: "{{ organization }}"}}
-      loop: "{{ _approved }}"
+      loop: "{{ templates | selectattr('approval') | map(attribute='name') | list }}"

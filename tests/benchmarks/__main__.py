@@ -2,8 +2,9 @@
 
 import importlib
 import sys
+from pathlib import Path
 
-NAMES = ["reading", "slips", "writing", "gentleness", "foresight", "frozen", "apel", "export", "watch"]
+NAMES = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py") if "\ndef main():" in path.read_text())
 
 
 def main():

@@ -37,7 +37,7 @@ class Totals:
 class Schedd:
     def __init__(self, daemon: Daemon, timeout: float) -> None:
         self.name = daemon.name
-        self._daemon = daemon
+        self.daemon = daemon
         # Waiting ends while there is still time to finish the jobs that are ready, and to report.
         self._patience = time.monotonic() + timeout * 0.7
         self._deadline = time.monotonic() + timeout * 0.9
@@ -55,8 +55,8 @@ class Schedd:
     def start_time(self) -> int:
         """Asked of the schedd itself, since a collector may still have the ad of its last life."""
         bindings = htcondor()
-        with explained(self._daemon.address, "READ"):
-            ads = bindings.Collector(self._daemon.address).query(bindings.AdType.Schedd, "true", ["DaemonStartTime"])
+        with explained(self.daemon.address, "READ"):
+            ads = bindings.Collector(self.daemon.address).query(bindings.AdType.Schedd, "true", ["DaemonStartTime"])
         return max((int(as_number(row(ad, ["DaemonStartTime"])["DaemonStartTime"]) or 0) for ad in ads), default=0)
 
     def query(self, constraint: str, projection: Sequence[str], limit: int = -1) -> list[Ad]:
@@ -79,7 +79,7 @@ class Schedd:
             yield self.query(f"(ClusterId + ProcId) % {pages} == {page} && ({constraint})", projection)
 
     def _query(self, constraint: str, projection: Sequence[str], limit: int = -1) -> list[Ad]:
-        with explained(self._daemon.address, "READ"):
+        with explained(self.daemon.address, "READ"):
             return list(self._schedd.query(constraint, list(projection), limit=limit))
 
     def _salvaging(self, fetch: Fetch, constraint: str, projection: Sequence[str]) -> list[Ad]:
@@ -99,12 +99,12 @@ class Schedd:
     def factories(self, constraint: str, projection: Sequence[str]) -> list[Ad]:
         """The ads of clusters that use late materialization."""
         own = f"ProcId is undefined && JobMaterializeDigestFile isnt undefined && ({constraint})"
-        with explained(self._daemon.address, "READ"):
+        with explained(self.daemon.address, "READ"):
             return list(self._schedd.query(own, list(projection), opts=htcondor().QueryOpt.IncludeClusterAd))
 
     def total(self, constraint: str) -> int:
         """How many jobs match. No ad is sent, so this takes a tenth of the time of a query."""
-        with explained(self._daemon.address, "READ"):
+        with explained(self.daemon.address, "READ"):
             [summary] = self._schedd.query(constraint, opts=htcondor().QueryOpt.SummaryOnly)
         return int(summary["Jobs"])
 
@@ -116,7 +116,7 @@ class Schedd:
             return [(ad, 1) for ad in self.query(constraint, [*names, "ProcId"])]
         projection = sorted({"jobstatus", *needed, *(name.lower() for name in names)})
         try:
-            with explained(self._daemon.address, "READ"):
+            with explained(self.daemon.address, "READ"):
                 groups = self._schedd.query(constraint, projection, opts=htcondor().QueryOpt.GroupBy)
         except NoAccessError:
             raise
@@ -132,15 +132,15 @@ class Schedd:
         read = self._schedd.jobEpochHistory if epochs else self._schedd.history
 
         def fetch(constraint: str, projection: Sequence[str]) -> list[Ad]:
-            with explained(self._daemon.address, "READ"):
+            with explained(self.daemon.address, "READ"):
                 return list(read(constraint, list(projection), match=limit, since=stop and classad().ExprTree(stop)))
 
         return self._salvaging(fetch, constraint, projection)
 
     def setting(self, name: str) -> str | None:
         """From the schedd's own configuration."""
-        with explained(self._daemon.address, "READ"):
-            value = remote_setting(self._daemon.location(), name)
+        with explained(self.daemon.address, "READ"):
+            value = remote_setting(self.daemon.location(), name)
         return None if value in (None, "", "Not defined") else str(value)
 
     def history_cap(self) -> int:
@@ -153,10 +153,10 @@ class Schedd:
 
     def edit(self, ids: list[str], name: str, value: Expression) -> None:
         """Set an attribute of jobs such as 12.3, or of clusters such as 12.-1. Returning proves nothing."""
-        with explained(self._daemon.address, "WRITE"):
+        with explained(self.daemon.address, "WRITE"):
             try:
                 if ids[0].endswith(".-1"):
-                    edit_by_ids(self._daemon.address, ids, name, value.text)
+                    edit_by_ids(self.daemon.address, ids, name, value.text)
                 else:
                     self._schedd.edit(ids, name, value.text)
             except htcondor().HTCondorException as error:
@@ -170,7 +170,7 @@ class Schedd:
         if action == "Hold":
             # The schedd pastes a hold reason, and no other, between quotes as it is.
             reason = reason.replace('"', '\\"')
-        with explained(self._daemon.address, "WRITE"):
+        with explained(self.daemon.address, "WRITE"):
             # A reason is only kept as part of a tuple.
             reply = self._schedd.act(getattr(htcondor().JobAction, action), jobs, (reason, subcode))
         self.after_write()
