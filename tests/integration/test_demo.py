@@ -32,24 +32,24 @@ def demo(request):
         assert (processes_mentioning(scratch), list(Path(scratch).glob("poolops-*"))) == ([], [])
 
 
-def test_the_demo_runs_to_its_end(demo):
-    output = demo.stdout.read()
-    assert demo.wait() == 0, output
-    assert "Check mode, nothing was written. 3 changed" in output
-    assert "0 were removed or crashed, and 0 ask for less than before." in output
-    # The demo has no CE, and so none of its records.
-    assert [line for line in output.splitlines() if "WARNING" in line and "No record of the CE's own" not in line] == []
-
-
-@pytest.mark.parametrize("demo", [["--shell"]], indirect=True)
-def test_the_shell_reaches_the_pool_and_the_search_server(demo):
+@pytest.mark.parametrize("demo", [["--tour", "--shell"]], indirect=True)
+def test_the_tour_runs_to_its_end_and_the_shell_reaches_the_servers(demo):
     script = """set -e
-    ansible-playbook poolops.htcondor.remove_jobs -e poolops_hold_codes=15 -e poolops_owners=alice
+    held() { condor_q -global bob -constraint 'JobStatus == 5' -af HoldReasonCode | xargs; }
+    condor_hold -name ap2@pool.test -constraint 'JobBatchName == "training"'
+    echo "held: $(held | wc -w)"
+    ansible-playbook poolops.htcondor.remove_jobs -e poolops_hold_codes=1 -e poolops_owners=bob
     ansible-playbook poolops.htcondor.export_status
-    echo "still held: $(condor_q -global alice bob -constraint 'JobStatus == 5' -af HoldReasonCode | sort -u | xargs)"
+    echo "still held: $(held | wc -w)"
     """
     output, _ = demo.communicate(script)
-    assert (demo.returncode, "20 changed" in output, "still held: 13 21\n" in output) == (0, True, True), output
+    assert demo.returncode == 0, output
+    tour, shell = output.split("End with exit.")
+    assert "Check mode, nothing was written. 3 changed" in tour
+    assert "0 were removed or crashed, and 0 ask for less than before." in tour
+    # The demo has no CE, and so none of its records.
+    assert [line for line in tour.splitlines() if "WARNING" in line and "No record of the CE's own" not in line] == []
+    assert [text for text in ("held: 12\n", "12 changed", "still held: 0\n") if text not in shell] == [], shell
 
 
 def test_ctrl_c_stops_everything(demo):

@@ -1,6 +1,11 @@
-"""`make demo`: the runbooks against a throwaway lived-in pool. With --shell, the user runs them."""
+"""`make demo`: the runbooks against a throwaway lived-in pool. With --shell, the user runs them.
 
+With --tour --shell, the user goes on where the tour has ended.
+"""
+
+import argparse
 import contextlib
+import functools
 import json
 import shlex
 import signal
@@ -99,7 +104,7 @@ def check_unharmed(pool, before):
         raise TestbedError(f"jobs were harmed: {lost or lowered}")
 
 
-def tour(pool):
+def tour(pool, search):
     env = settings(pool)
     memory = extra(hold_codes=21, attributes={"RequestMemory": 1024})
     restart = extra(owners="alice", status="running", redirector="root://xrootd.example.org", exclude="/dev/null")
@@ -125,38 +130,42 @@ def tour(pool):
     on_the_node, here = {**env, **pool.client_settings()}, [*extra(hosts="localhost"), "-e", "ansible_become=false"]
     show(on_the_node, "Empty the node and open it again", "node_maintenance", *here, *extra(evict=True, wait_timeout=0))
     show(on_the_node, "Close it, as the rulebook does with a black hole", "close_black_hole", *here)
-    with search_server() as reach:
-        show({**env, **reach}, "What did jobs claim?", "export_status", *extra(site_map={"pool.test": "Home"}))
+    show({**env, **search()}, "What did jobs claim?", "export_status", *extra(site_map={"pool.test": "Home"}))
 
 
-@contextlib.contextmanager
-def search_server():
+def start_search_server(servers):
+    """The settings that reach it."""
     print("\nStarting OpenSearch.", flush=True)
-    with OpenSearch() as search:
-        yield {"POOLOPS_SEARCH_URL": search.url, "POOLOPS_SEARCH_BACKEND": search.backend}
+    search = servers.enter_context(OpenSearch())
+    return {"POOLOPS_SEARCH_URL": search.url, "POOLOPS_SEARCH_BACKEND": search.backend}
 
 
-def shell(pool):
-    with contextlib.ExitStack() as stack:
-        env = {**settings(pool), **pool.client_settings(), "PS1": r"(demo) \W\$ "}
-        try:
-            env.update(stack.enter_context(search_server()))
-        except TestbedError as error:
-            print(f"export_status will have no server: {error}")
-        print("Try condor_q -global -all, or ansible-playbook poolops.htcondor.pool_report. End with exit.", flush=True)
-        subprocess.run(["bash", "--norc"], env={**env, "PATH": f"{BIN}:{env['PATH']}"}, check=False)
+def shell(pool, search):
+    env = {**settings(pool), **pool.client_settings(), "PS1": r"(demo) \W\$ "}
+    try:
+        env.update(search())
+    except TestbedError as error:
+        print(f"export_status will have no server: {error}")
+    print("Try condor_q -global -all, or ansible-playbook poolops.htcondor.pool_report. End with exit.", flush=True)
+    subprocess.run(["bash", "--norc"], env={**env, "PATH": f"{BIN}:{env['PATH']}"}, check=False)
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for part in (tour, shell):
+        parser.add_argument(f"--{part.__name__}", dest="parts", action="append_const", const=part)
+    parts = parser.parse_args().parts or [tour]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
         print("Starting a pool with 110 users and their jobs.", flush=True)
-        with LivedInPool() as pool:
+        with LivedInPool() as pool, contextlib.ExitStack() as servers:
             print(f"A pool is running at {', '.join(pool.collectors)}.")
             print("Submitting jobs and waiting for trouble.", flush=True)
             populate(pool)
-            (shell if sys.argv[1:] == ["--shell"] else tour)(pool)
+            search = functools.cache(lambda: start_search_server(servers))
+            for part in parts:
+                part(pool, search)
     except KeyboardInterrupt:
         sys.exit("\nInterrupted. The pool is stopped.")
     except (TestbedError, subprocess.CalledProcessError) as error:
