@@ -1,27 +1,20 @@
 ---
-# Variables: docs/runbooks.md
+# Made by `make generate` from plugins/module_utils/_jobs/job_operation.py.
+# Variables: docs/reference/runbooks.md
 - name: Remove jobs
-  hosts: localhost
+  hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'remove_jobs') }}"
   gather_facts: false
   vars_files: vars/controller.yml
-  environment:
-    POOLOPS_SPELLING: poolops_*
-  vars:
-    _runbook: remove_jobs
-  module_defaults:
-    poolops.htcondor.job: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'reason', 'force', 'max_jobs', 'on_max_jobs') }}"
   tasks:
-    - name: Check the variables
-      ansible.builtin.import_tasks: tasks/check_variables.yml
-      vars:
-        _takes: [pool, selection, reason, force, max_jobs, on_max_jobs, max_rows]
-        _needs: selection
-
-    - name: Remove
-      poolops.htcondor.job:
-        state: absent
-      register: _outcome
-      failed_when: false
-
-    - name: Report
-      ansible.builtin.import_tasks: tasks/report_outcome.yml
+    - name: Run, and hand on the figures even after a failure
+      block:
+        - name: Remove jobs
+          poolops.htcondor.runbook:
+            name: remove_jobs
+          register: _outcome
+      always:
+        - name: Give the figures to AWX
+          ansible.builtin.set_stats:
+            data: "{{ _outcome.stats }}"
+            aggregate: false
+          when: _outcome.stats is defined

@@ -1,26 +1,20 @@
 ---
-# Variables: docs/runbooks.md
-- name: Resubmit jobs
-  hosts: localhost
+# Made by `make generate` from plugins/module_utils/_recovery/resubmit_operation.py.
+# Variables: docs/reference/runbooks.md
+- name: Restart jobs in place
+  hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'resubmit_jobs') }}"
   gather_facts: false
   vars_files: vars/controller.yml
-  environment:
-    POOLOPS_SPELLING: poolops_*
-  vars:
-    _runbook: resubmit_jobs
-  module_defaults:
-    poolops.htcondor.job_resubmit: "{{ lookup('poolops.htcondor.runbook_inputs', 'pool', 'selection', 'resubmission', 'max_jobs', 'on_max_jobs') }}"
   tasks:
-    - name: Check the variables
-      ansible.builtin.import_tasks: tasks/check_variables.yml
-      vars:
-        _takes: [pool, selection, resubmission, max_jobs, on_max_jobs, max_rows]
-        _needs: selection
-
-    - name: Resubmit
-      poolops.htcondor.job_resubmit:
-      register: _outcome
-      failed_when: false
-
-    - name: Report
-      ansible.builtin.import_tasks: tasks/report_outcome.yml
+    - name: Run, and hand on the figures even after a failure
+      block:
+        - name: Restart jobs in place
+          poolops.htcondor.runbook:
+            name: resubmit_jobs
+          register: _outcome
+      always:
+        - name: Give the figures to AWX
+          ansible.builtin.set_stats:
+            data: "{{ _outcome.stats }}"
+            aggregate: false
+          when: _outcome.stats is defined

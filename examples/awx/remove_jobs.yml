@@ -1,3 +1,4 @@
 ---
+# Made by `make generate` from plugins/module_utils/_jobs/job_operation.py.
 - name: Run remove_jobs
   ansible.builtin.import_playbook: poolops.htcondor.remove_jobs

@@ -1,3 +1,9 @@
 ---
 # Made by `make generate` from the declarations in plugins/module_utils.
-templates: []
+templates:
+  - {name: edit_jobs, summary: Set attributes of jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: hold_jobs, summary: Hold jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: release_jobs, summary: Edit held jobs and release them, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: remove_jobs, summary: Remove jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: resubmit_jobs, summary: Restart jobs in place, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: triage_held_jobs, summary: Deal with held jobs by rules, on_hosts: false, credentials: [HTCondor pool], approval: true}

@@ -18,6 +18,55 @@ options:
     elements: str
 """
 
+    BOUND_OPTIONS = r"""
+options:
+  max_jobs:
+    description: The most jobs that one run may change. O(on_max_jobs) says what happens if
+      more would.
+    type: int
+    default: 1000
+  on_max_jobs:
+    description:
+      - What to do if more than O(max_jobs) jobs would change.
+      - With V(fail), nothing is written and the task fails. Its result still has each job,
+        as C(skipped), with what would have been done.
+      - With V(take_turns), O(max_jobs) jobs are changed, one of each owner in turn and the
+        longest waiting first, so that one user's flood keeps nobody else waiting. The others
+        are C(skipped) with a warning, for the next run.
+    type: str
+    choices: [fail, take_turns]
+    default: fail
+  plan:
+    description:
+      - The C(plan) that a run in check mode returned. Only the jobs which that run would have
+        changed are changed, and a request with another selection or another change is refused.
+      - The jobs are still read afresh. Those that have come to match since are C(skipped) and
+        counted, except in a cluster that is named by its number.
+    type: str
+    version_added: 0.2.0
+"""
+
+    EDIT_OPTIONS = r"""
+options:
+  attributes:
+    description:
+      - Attributes to set. Each value is stored as a literal of its YAML type, so text stays
+        text. A null is undefined.
+      - Text cannot hold a line break, and a real number keeps 16 digits. Text is refused for
+        attributes such as C(Requirements), where it would break the job.
+      - Sizes such as C(RequestMemory) and C(RequestDisk) take a unit, as in V(2GB), and times
+        such as C(AllowedJobDuration) a duration, as in V(12h).
+      - A command of a submit file, such as C(request_memory), is an error that gives the attribute.
+        For an attribute of your own with such a name, put a C(+) before it.
+    type: dict
+  expressions:
+    description:
+      - Attributes to set to ClassAd expressions, which are stored unevaluated.
+      - One that would depend on itself, such as C(RequestMemory * 2) for C(RequestMemory),
+        is refused.
+    type: dict
+"""
+
     EVALUATION_OPTIONS = r"""
 options:
   evaluate:
@@ -97,4 +146,69 @@ options:
     type: str
     choices: [warn, fail]
     default: warn
+"""
+
+    SELECTION_OPTIONS = r"""
+options:
+  ids:
+    description:
+      - A list of clusters such as V(12), jobs such as V("12.3") and ranges such as V(12.0-9),
+        at most 100,000.
+      - Quote job ids. YAML reads an unquoted 12.10 as the number 12.1, so numbers with a point
+        are refused.
+      - A schedd's name may come first, as in V(ap1.example.org#12.3) or a C(GlobalJobId), whose
+        time is ignored. Without such names, a write takes ids only when one schedd is in scope.
+    type: raw
+  owners:
+    description:
+      - Names of owners, as V(alice) or as V(alice@example.org). Case matters.
+      - One who has no jobs gets a warning.
+    type: list
+    elements: str
+  status:
+    description: Any of V(idle), V(running), V(removed), V(completed), V(held), V(transferring_output)
+      and V(suspended), or numbers of C(JobStatus), such as V(9) for blocked and V(10) for preparing.
+    type: list
+    elements: raw
+  hold_codes:
+    description: Numbers of C(HoldReasonCode).
+    type: list
+    elements: raw
+  hold_subcodes:
+    description: Numbers of C(HoldReasonSubCode). A held job that has none counts as 0.
+    type: list
+    elements: raw
+  constraint:
+    description: A ClassAd expression, as for C(condor_q -constraint), of at most 100,000 characters.
+    type: str
+  match:
+    description: A list of texts, one of which must occur in the job's C(Out) or C(HoldReason).
+      Case matters.
+    type: raw
+  exclude:
+    description: A list of texts, none of which may occur in the job's C(Out) or C(HoldReason).
+    type: raw
+  stuck_for:
+    description:
+      - Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is
+        older than this by the schedd's clock. In seconds or as V(90min), V(1.5h), V(1d12h)
+        or V(1:30:00).
+      - There is a warning if no running job of the selection has that attribute.
+    type: raw
+  heartbeat_attribute:
+    description: The attribute in which jobs report the time of their last progress.
+    type: str
+    default: ChirpCMSSWLastUpdate
+"""
+
+    WRITE_POOL_OPTIONS = r"""
+options:
+  on_unreachable:
+    description:
+      - What to do when some daemons give no answer or turn us away. It is always an error when
+        all do.
+      - With V(fail), the daemons that answer are served first.
+    type: str
+    choices: [warn, fail]
+    default: fail
 """

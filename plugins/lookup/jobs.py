@@ -19,60 +19,12 @@ notes:
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
+  - poolops.htcondor._options.selection_options
   - poolops.htcondor._options.listing_options
   - poolops.htcondor._options.evaluation_options
   - poolops.htcondor._options.pool_options
   - poolops.htcondor._options.pool_access
 options:
-  ids:
-    description:
-      - A list of clusters such as V(12), jobs such as V("12.3") and ranges such as V(12.0-9),
-        at most 100,000.
-      - Quote job ids. YAML reads an unquoted 12.10 as the number 12.1, so numbers with a point
-        are refused.
-      - A schedd's name may come first, as in V(ap1.example.org#12.3) or a C(GlobalJobId), whose
-        time is ignored. Without such names, a write takes ids only when one schedd is in scope.
-    type: raw
-  owners:
-    description:
-      - Names of owners, as V(alice) or as V(alice@example.org). Case matters.
-      - One who has no jobs gets a warning.
-    type: list
-    elements: str
-  status:
-    description: Any of V(idle), V(running), V(removed), V(completed), V(held), V(transferring_output)
-      and V(suspended), or numbers of C(JobStatus), such as V(9) for blocked and V(10) for preparing.
-    type: list
-    elements: raw
-  hold_codes:
-    description: Numbers of C(HoldReasonCode).
-    type: list
-    elements: raw
-  hold_subcodes:
-    description: Numbers of C(HoldReasonSubCode). A held job that has none counts as 0.
-    type: list
-    elements: raw
-  constraint:
-    description: A ClassAd expression, as for C(condor_q -constraint), of at most 100,000 characters.
-    type: str
-  match:
-    description: A list of texts, one of which must occur in the job's C(Out) or C(HoldReason).
-      Case matters.
-    type: raw
-  exclude:
-    description: A list of texts, none of which may occur in the job's C(Out) or C(HoldReason).
-    type: raw
-  stuck_for:
-    description:
-      - Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is
-        older than this by the schedd's clock. In seconds or as V(90min), V(1.5h), V(1d12h)
-        or V(1:30:00).
-      - There is a warning if no running job of the selection has that attribute.
-    type: raw
-  heartbeat_attribute:
-    description: The attribute in which jobs report the time of their last progress.
-    type: str
-    default: ChirpCMSSWLastUpdate
   projection:
     description:
       - The attributes to return, evaluated and spelled as they are asked for; V(*) stands for

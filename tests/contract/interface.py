@@ -50,7 +50,7 @@ def observe():
         defaults = yaml.safe_load((COLLECTION / f"roles/{name}/defaults/main.yml").read_text())
         # The default rules may be improved; their variables and names are what playbooks use.
         found[f"role {name}"]["defaults"] = {
-            key: [rule["name"] for rule in value] if key.endswith("_default_rules") else value
+            key: _names_of_rules(defaults, key) if key.endswith("_default_rules") else value
             for key, value in defaults.items()
         }
     found["collection"] = {
@@ -58,6 +58,14 @@ def observe():
         "rulebooks": sorted(path.stem for path in COLLECTION.glob("extensions/eda/rulebooks/*.yml")),
     }
     return found
+
+
+def _names_of_rules(defaults, key):
+    if isinstance(defaults[key], list):
+        return [rule["name"] for rule in defaults[key]]
+    show = ["-m", "debug", "-a", f"var={key}", "-e", json.dumps(defaults), "localhost"]
+    printed = run(BIN / "ansible", *show, env=environment(), input="")
+    return [rule["name"] for rule in json.loads(printed.partition("=>")[2])[key]]
 
 
 def _documentation(kind):

@@ -51,12 +51,10 @@ def task_hash(selection, hashed):
 
     Adapt it when the code moves. `test_a_task_knows_its_released_hash` checks the same hashes from outside.
     """
-    from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-    from ansible_collections.poolops.htcondor.plugins.module_utils._jobs.selection import Selection
-    from ansible_collections.poolops.htcondor.plugins.modules.job import ARGUMENTS
+    from ansible_collections.poolops.htcondor.plugins.module_utils._core.options import parse_request
+    from ansible_collections.poolops.htcondor.plugins.module_utils._jobs.selection import Selection, SelectionOptions
 
-    options = ArgumentSpecValidator(ARGUMENTS).validate(selection).validated_parameters
-    return Selection.from_options(options).fingerprint(*hashed)
+    return Selection.of(parse_request(SelectionOptions, selection)).fingerprint(*hashed)
 
 
 def hashes():

@@ -9,8 +9,14 @@ import sys
 from ansible.module_utils import basic
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-# Ansible does not see a rule's options when the module starts. This rule fails once both levels have been checked.
-BAD_RULE = {"rules": [{"action": "resubmit", "status": "held", "options": {"no_such_option": 1}}]}
+
+def specs_of_rules():
+    """Ansible does not see the keys of a triage's rules, so these come from their declarations."""
+    from ansible_collections.poolops.htcondor.plugins.module_utils._ansible.adapter import argument_spec
+    from ansible_collections.poolops.htcondor.plugins.module_utils._core.options import options_of
+    from ansible_collections.poolops.htcondor.plugins.module_utils._recovery import recipe, triage
+
+    return [argument_spec(options_of(keys)) for keys in (triage.RuleOptions, recipe.ResubmissionOptions)]
 
 
 def specs_of(module):
@@ -22,7 +28,7 @@ def specs_of(module):
         real(self, argument_spec, *more, **keywords)
 
     main = importlib.import_module(f"ansible_collections.poolops.htcondor.plugins.modules.{module}").main
-    given = BAD_RULE if module == "job_triage" else {"no_such_option": 1}
+    given = {"no_such_option": 1}
     basic._ANSIBLE_ARGS, basic._ANSIBLE_PROFILE = json.dumps({"ANSIBLE_MODULE_ARGS": given}).encode(), "legacy"
     ArgumentSpecValidator.__init__ = noting
     try:
@@ -30,7 +36,7 @@ def specs_of(module):
             main()
     finally:
         ArgumentSpecValidator.__init__ = real
-    return seen
+    return seen + (specs_of_rules() if module == "job_triage" else [])
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ def test_only_what_may_pass_is_retried_and_only_memory_use_is_raised(pool, env):
     done = play(ROLE, env=env, vars={"held_job_triage_memory_max": 256})
     queue = [(ad["JobStatus"], ad["RequestMemory"]) for ad in pool.jobs("true", "JobStatus", "RequestMemory")]
     assert dict(zip(expected, queue, strict=True)) == expected, done.output
-    assert any("(HTTP status 404)" in line for line in done.shown())
+    assert any("(HTTP status 404)" in line for line in done.output.splitlines())
 
 
 def test_holds_that_a_real_policy_and_a_real_transfer_made(pool, env):

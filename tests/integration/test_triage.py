@@ -36,8 +36,12 @@ def test_the_default_rules_are_cautious(pool, env):
     assert (preview.stats["held_job_triage"]["changed"], queue()) == (4, [(5, 128)] * len(holds)), preview.output
     done, again = play(role, env=env), play(role, env=env)
     assert queue() == [expected for *_, expected in holds]
-    lines = [" ".join(line.split()) for line in done.shown()]
-    assert {"out of memory resubmit 2 2 0 0", "TAKEN BY NO RULE: 7", "3 13 2 reading <path> from <host>"} <= set(lines)
+    lines = [" ".join(line.split()) for line in done.output.splitlines()]
+    assert {
+        "out of memory resubmit 2 2 0 0",
+        "Changed 4 jobs. No rule takes 7 held jobs.",
+        "3 13 2 reading <path> from <host>",
+    } <= set(lines)
     assert again.stats["held_job_triage"]["changed"] == 0
 
 

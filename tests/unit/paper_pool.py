@@ -12,22 +12,15 @@ import classad2
 import htcondor2
 
 from plugins.module_utils import _children
-from plugins.module_utils._ansible.checking import checked_options, checked_rules
-from plugins.module_utils._ansible.pool_tasks import with_pool
+from plugins.module_utils._core.operations import Context
+from plugins.module_utils._core.options import parse_request
+from plugins.module_utils._core.text import as_plain_text
 from plugins.module_utils._errors import InputError, PartialError, PoolOpsError
-from plugins.module_utils._jobs.states import manage_jobs
-from plugins.module_utils._mode import Mode
 from plugins.module_utils._pool import permissions, pool
 from plugins.module_utils._pool.diagnosis import Verdict
-from plugins.module_utils._recovery.resubmit import resubmit_jobs
-from plugins.module_utils._recovery.triage import triage_jobs
-from plugins.modules import job, job_resubmit, job_triage
+from plugins.plugin_utils._catalogue import OPERATIONS
+from plugins.plugin_utils._declared import load
 
-_MODULES = {
-    "job": (job, manage_jobs),
-    "job_resubmit": (job_resubmit, resubmit_jobs),
-    "job_triage": (job_triage, lambda p, options, mode: triage_jobs(p, options, checked_rules(options["rules"]), mode)),
-}
 _TRANSITIONS = {"Hold": ({1, 2}, 5), "Release": ({5}, 1), "Remove": ({1, 2, 5}, 3), "Vacate": ({2}, 1)}
 
 
@@ -74,6 +67,7 @@ class PaperPool:
         common["Requirements"] = "TARGET.Memory >= RequestMemory"
         for proc in range(count):
             own = {"ClusterId": cluster, "ProcId": proc, "JobStatus": status}
+            own["GlobalJobId"] = f'"ap1#{cluster}.{proc}#1000"'
             self.queue[f"{cluster}.{proc}"] = _ad({**common, **hold, **own, **texts})
         return f"{cluster}.0"
 
@@ -90,15 +84,20 @@ class PaperPool:
 
     def call(self, module, check=False, diff=False, **given):
         """The result, as the module gives it."""
-        entry, work = _MODULES[module]
-        warnings = []
+        operation, warnings = load(OPERATIONS[module]), []
         try:
-            options = checked_options(entry.ARGUMENTS, {"collectors": ["cm.test"], **given})
-            result = with_pool(options, lambda pool: work(pool, options, Mode(check, diff)), warnings.append)
+            request = parse_request(operation.request, {"collectors": ["cm.test"], **given})
+            result = operation.run(request, Context(check, diff, warn=warnings.append))
         except PoolOpsError as error:
             done = error.result if isinstance(error, PartialError) else {}
             return {"changed": False, **done, "failed": True, "msg": str(error), "warnings": warnings}
         return {**result, "failed": False, "warnings": warnings}
+
+    def shown(self, module, check=False, **given):
+        """The lines that a person sees, with single spaces."""
+        operation, result = load(OPERATIONS[module]), self.call(module, check, **given)
+        view = operation.view(result, parse_request(operation.request, given), check)
+        return [" ".join(line.split()) for line in as_plain_text(view, None).splitlines() if line]
 
     def _run_all(self, tasks, timeout, at_once=1, listeners=()):
         answers = []

@@ -8,7 +8,7 @@ from plugins.module_utils._matching.capacity import Capacity
 from plugins.module_utils._matching.foresight import Foresight
 from plugins.module_utils._matching.policy import Policy
 from plugins.module_utils._recovery.locality import Locality, input_file, sites_in
-from plugins.module_utils._recovery.raising import raises_from_option
+from plugins.module_utils._recovery.raising import parse_raises
 from plugins.module_utils._recovery.rewriting import Obstacle, redirector_word, with_redirector, with_sites
 
 WORDS = st.lists(st.sampled_from(["-x", "-xy", "a"]) | st.text("ab-x '\"\\\té", max_size=5), max_size=6)
@@ -78,7 +78,7 @@ def test_choosing_a_site():
     assert listed == ["T1_US_FNAL_Tape", "T1_DE_KIT_Disk", "T2_CH_CERN", "T2_US_MIT"]
 
     def choose(blocked=(), preferred=(), prefer_us=False):
-        return Locality(None, None, [], blocked, preferred, prefer_us).choose(listed)
+        return Locality("Input", None, [], blocked, preferred, prefer_us).choose(listed)
 
     assert choose() == "T1_DE_KIT"
     assert choose(prefer_us=True) == "T2_US_MIT"
@@ -87,7 +87,7 @@ def test_choosing_a_site():
 
 
 def test_raising():
-    [rule] = raises_from_option({"RequestMemory": {"factor": "1.1", "max": "1000"}})
+    [rule] = parse_raises({"RequestMemory": {"factor": "1.1", "max": "1000"}})
 
     def raised(request, slot=None):
         job = {"requestmemory": request, "requirements": "TARGET.Memory >= RequestMemory"}
@@ -103,4 +103,4 @@ def test_raising():
         *({"RequestDisk": r} for r in (2, {"factor": 1}, {"factor": 2, "max": "much"})),
     ):
         with pytest.raises(InputError):
-            raises_from_option(bad)
+            parse_raises(bad)

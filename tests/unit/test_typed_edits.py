@@ -1,12 +1,13 @@
 import pytest
 
+from plugins.module_utils._core.options import parse_request
 from plugins.module_utils._errors import InputError, option, spelled
-from plugins.module_utils._jobs.edits import edit_warnings, edits_from_options
+from plugins.module_utils._jobs.edits import EditOptions, edit_warnings
 from plugins.module_utils._pool.discovery import choose_schedds
 
 
 def texts(attributes=None, expressions=None):
-    edits = edits_from_options({"attributes": attributes, "expressions": expressions})
+    edits = parse_request(EditOptions, {"attributes": attributes, "expressions": expressions}).edits()
     return {name: edit.text for name, edit in edits.items()}
 
 

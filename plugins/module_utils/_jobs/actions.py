@@ -11,9 +11,13 @@ from .status import HELD, ON_A_MACHINE, REMOVED, SUSPENDED
 
 @dataclass(frozen=True)
 class Action:
-    """`took` compares the job before and after. A `slow` action is carried out by the job's machine, later."""
+    """`command` is the name in the bindings' JobAction.
+
+    `took` compares the job before and after. A `slow` action is carried out by the job's machine, later.
+    """
 
     command: str
+    verb: str
     done: str
     took: Callable[[Job, Job], bool]
     slow: bool = False
@@ -32,12 +36,18 @@ def another_run(before: Job, after: Job) -> bool:
 
 
 # A policy can release a job, or hold it again, before we look.
-HOLD = Action("Hold", "held", lambda before, after: after.status == HELD or _differs(before, after, "NumHolds"))
-RELEASE = Action("Release", "released", lambda before, after: after.status != HELD or another_hold(before, after))
-REMOVE = Action("Remove", "removed", lambda _, after: after.status == REMOVED)
-FORCE_OUT = Action("RemoveX", "forced out of the queue", lambda _before, _after: False, slow=True)
-SUSPEND = Action("Suspend", "suspended", lambda _, after: after.status == SUSPENDED, slow=True)
-RESUME = Action("Continue", "resumed", lambda _, after: after.status != SUSPENDED, slow=True)
+HOLD = Action("Hold", "hold", "held", lambda before, after: after.status == HELD or _differs(before, after, "NumHolds"))
+RELEASE = Action(
+    "Release", "release", "released", lambda before, after: after.status != HELD or another_hold(before, after)
+)
+REMOVE = Action("Remove", "remove", "removed", lambda _, after: after.status == REMOVED)
+FORCE_OUT = Action("RemoveX", "remove by force", "forced out of the queue", lambda _before, _after: False, slow=True)
+SUSPEND = Action("Suspend", "suspend", "suspended", lambda _, after: after.status == SUSPENDED, slow=True)
+RESUME = Action("Continue", "resume", "resumed", lambda _, after: after.status != SUSPENDED, slow=True)
 VACATE = Action(
-    "Vacate", "vacated", lambda before, after: after.status not in ON_A_MACHINE or another_run(before, after), slow=True
+    "Vacate",
+    "vacate",
+    "vacated",
+    lambda before, after: after.status not in ON_A_MACHINE or another_run(before, after),
+    slow=True,
 )

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from .._classad.expressions import Expression, circular, constant, parse
 from .._classad.names import attribute_name
-from .._errors import InputError, excerpt, option, spelled
+from .._core.kinds import Settings, Values
+from .._core.options import option
+from .._errors import InputError, about_option, excerpt, spelled
 from .._sizes import has_size_unit, size_in_unit_of, unit_of
 from .._times import duration
 from .vocabulary import attribute_of_command, resembled_attribute
@@ -28,26 +31,65 @@ _IN_SECONDS = {
 }
 
 
-def edits_from_options(options: Mapping[str, Any]) -> Edits:
+def _edits(build: Callable[[str, object], Expression], given: Mapping[Any, object]) -> Edits:
     edits: dict[str, Expression] = {}
-    for kind, build in (("attributes", _attribute), ("expressions", _expression)):
-        for typed, value in (options[kind] or {}).items():
-            with option(kind):
-                # As in a submit file, +Name and MY.Name are an attribute of just that name.
-                own = re.fullmatch(r"(?:\+|MY\.)(.+)", str(typed), re.IGNORECASE)
-                name = _changeable(own[1]) if own else editable(typed, f" For one of your own, write +{typed}.")
-                if name.lower() in map(str.lower, edits):
-                    raise InputError(f"{name} is given twice (names ignore case)")
-                with option(name):
-                    edits[name] = build(name, value)
-    looping = circular(edits)
-    if looping:
-        with option("expressions"):
-            raise InputError(
-                f"{looping} refers to itself. An expression is stored, not evaluated, "
-                "so the old value would be lost and the attribute undefined."
-            )
+    for typed, value in given.items():
+        # As in a submit file, +Name and MY.Name are an attribute of just that name.
+        own = re.fullmatch(r"(?:\+|MY\.)(.+)", str(typed), re.IGNORECASE)
+        name = _changeable(own[1]) if own else editable(typed, f" For one of your own, write +{typed}.")
+        _refuse_twice(name, edits)
+        with about_option(name):
+            edits[name] = build(name, value)
     return edits
+
+
+def _refuse_twice(name: str, earlier: Edits) -> None:
+    if name.lower() in map(str.lower, earlier):
+        raise InputError(f"{name} is given twice (names ignore case)")
+
+
+@dataclass(frozen=True)
+class EditOptions:
+    attributes: Edits | None = option(
+        Values.then(lambda given: _edits(_attribute, given), "NAME=VALUE"),
+        question="Attributes to set",
+        doc=[
+            "Attributes to set. Each value is stored as a literal of its YAML type, so text stays text. A null is "
+            "undefined.",
+            "Text cannot hold a line break, and a real number keeps 16 digits. Text is refused for attributes such as "
+            "C(Requirements), where it would break the job.",
+            "Sizes such as C(RequestMemory) and C(RequestDisk) take a unit, as in V(2GB), and times such as "
+            "C(AllowedJobDuration) a duration, as in V(12h).",
+            "A command of a submit file, such as C(request_memory), is an error that gives the attribute. For an "
+            "attribute of your own with such a name, put a C(+) before it.",
+        ],
+    )
+    expressions: Edits | None = option(
+        Settings.then(lambda given: _edits(_expression, given), "NAME=EXPRESSION"),
+        question="Expressions to set",
+        doc=[
+            "Attributes to set to ClassAd expressions, which are stored unevaluated.",
+            "One that would depend on itself, such as C(RequestMemory * 2) for C(RequestMemory), is refused.",
+        ],
+    )
+
+    def edits(self) -> Edits:
+        """Both options as one."""
+        edits = {**(self.attributes or {}), **(self.expressions or {})}
+        with about_option("expressions"):
+            for name in self.expressions or ():
+                _refuse_twice(name, self.attributes or {})
+            if looping := circular(edits):
+                raise InputError(
+                    f"{looping} refers to itself. An expression is stored, not evaluated, "
+                    "so the old value would be lost and the attribute undefined."
+                )
+        return edits
+
+
+def canonical(edits: Edits) -> list[tuple[str, str]]:
+    """Equal for the same edits, however they were spelled and ordered."""
+    return sorted((name.lower(), edit.canonical) for name, edit in edits.items())
 
 
 def edit_warnings(names: Iterable[str]) -> list[str]:
@@ -68,7 +110,7 @@ def editable(name: object, advice: str = "") -> str:
 def _changeable(name: object) -> str:
     checked = attribute_name(name)
     if checked.lower() == "jobstatus":
-        raise InputError("JobStatus is not for editing; use the option state of poolops.htcondor.job")
+        raise InputError("JobStatus is not for editing; hold, release or remove the job instead")
     if checked.lower() in _IMMUTABLE:
         raise InputError(f"{checked} cannot be changed")
     return checked

@@ -24,21 +24,26 @@ from .status import HELD, REMOVED
 
 # Values of JobMaterializePaused
 _MAKING, _HELD, _EXHAUSTED = 0, 1, 2
-_NAMES = ("ClusterId", "JobMaterializePaused", "JobMaterializeNextProcId", "TotalSubmitProcs", "JobsPresent")
+_NAMES = ("ClusterId", "JobMaterializePaused", "JobMaterializeNextProcId", "TotalSubmitProcs", "JobsPresent", "QDate")
 _DONE = {HOLD: "paused", RELEASE: "resumed", REMOVE: "removed"}
 
 
 @dataclass
 class Factory:
-    """`unmade` is the number of jobs that it has yet to make. `acts` and `edits` are what is planned for it."""
+    """`unmade` is the number of jobs that it has yet to make. `action` and `edits` are what is planned for it.
+
+    A cluster's ad has no GlobalJobId, so the time at which it was `submitted` tells it from another of its number.
+    """
 
     schedd: str
     cluster: int
+    owner: str
+    submitted: int
     paused: int
     unmade: int
     present: int
     texts: Mapping[str, str | None]
-    acts: bool = False
+    action: Action | None = None
     edits: Edits = field(default_factory=dict)
     outcome: str = UNCHANGED
     reason: str = "already as requested"
@@ -72,8 +77,8 @@ class Factories:
             self._plan(factory, [job for job in jobs if job.id.cluster == factory.cluster])
 
     def stop(self) -> str | None:
-        """Comes before the jobs are held or removed, or each would be replaced. Gives a constraint for newcomers."""
-        due = [factory for factory in self.found if factory.acts and self._action in (HOLD, REMOVE)]
+        """Comes before the jobs are held or removed, or each would be replaced. Gives a constraint for their jobs."""
+        due = [factory for factory in self.found if factory.action in (HOLD, REMOVE)]
         self._write(due, self._act)
         return table("ClusterId", [factory.cluster for factory in due]) if due else None
 
@@ -81,13 +86,13 @@ class Factories:
         """Comes after the jobs, so that a resumed factory makes jobs that have the edits."""
         self._write([factory for factory in self.found if factory.edits], self._edit)
         if self._action is RELEASE:
-            self._write([factory for factory in self.found if factory.acts and factory.outcome != FAILED], self._act)
+            self._write([factory for factory in self.found if factory.action and factory.outcome != FAILED], self._act)
 
     def _plan(self, factory: Factory, jobs: Sequence[Job]) -> None:
         if factory.paused == _EXHAUSTED:
             return
         due = {HOLD: factory.paused == _MAKING, RELEASE: factory.paused == _HELD, REMOVE: True}
-        factory.acts = self._action is not None and due[self._action]
+        factory.action = self._action if self._action and due[self._action] else None
         edits = {
             name: new for name, new in self._edits.items() if (factory.texts[name] or "undefined") != new.canonical
         }
@@ -101,8 +106,8 @@ class Factories:
         steps = [f"set {', '.join(factory.edits)}"] if factory.edits else []
         # Nothing in its ad shows that a factory is removed, while its removed jobs are still in the queue.
         removed_before = self._action is REMOVE and jobs and all(job.status == REMOVED for job in jobs)
-        if self._action is not None and factory.acts and not removed_before:
-            steps.append(_DONE[self._action])
+        if factory.action and not removed_before:
+            steps.append(_DONE[factory.action])
         if steps:
             factory.outcome = CHANGED
             factory.reason = f"{'; '.join(steps)}, with {factory.unmade} jobs yet to make"
@@ -151,8 +156,12 @@ class Factories:
     def _read(self, schedd: Schedd) -> list[Factory]:
         constraint = all_of([table("ClusterId", self._clusters), self._selection.parts.get("owners", "true")])
         factories = []
-        for ad in schedd.factories(constraint, [*_NAMES, *self._edits]):
-            cluster, paused, made, total, present = (int(as_number(value) or 0) for value in row(ad, _NAMES).values())
+        for ad in schedd.factories(constraint, [*_NAMES, "Owner", *self._edits]):
+            numbers = (int(as_number(value) or 0) for value in row(ad, _NAMES).values())
+            cluster, paused, made, total, present, submitted = numbers
+            owner = str(row(ad, ["Owner"])["Owner"])
             texts = {name: stored(ad, name) for name in self._edits}
-            factories.append(Factory(schedd.name, cluster, paused, max(0, total - made), present, texts))
+            factories.append(
+                Factory(schedd.name, cluster, owner, submitted, paused, max(0, total - made), present, texts)
+            )
         return sorted(factories, key=lambda factory: factory.cluster)

@@ -13,7 +13,8 @@ from .id_sets import LAST_PROC, Span, among, binary_search, merged
 MAX_IDS = 100_000
 # A GlobalJobId ends in a second # and the time of submission.
 _ID = re.compile(
-    r"(?:(?P<schedd>[\w.@+-]+)#)?(?P<cluster>\d{1,10})(?:\.(?P<first>\d{1,10})(?:-(?P<last>\d{1,10}))?)?"
+    r"(?:(?P<schedd>[\w.@+-]+)#)?(?P<cluster>\d{1,10})(?:\.(?P<first>\d{1,10})"
+    r"(?:-(?:(?P=cluster)\.)?(?P<last>\d{1,10}))?)?"
     r"(?(schedd)(?:#\d+)?)",
     re.ASCII,
 )
@@ -40,7 +41,7 @@ class GivenIds(NamedTuple):
 
 
 def given_ids(value: object) -> GivenIds:
-    """12 is a whole cluster, "12.3" one job, and "12.0-9" ten jobs, as condor_q prints them."""
+    """12 is a whole cluster, "12.3" one job, and "12.0-9" or "12.0-12.9" ten jobs."""
     given = items(value)
     if len(given) > MAX_IDS:
         raise InputError(f"has {len(given):,} entries; the limit is {MAX_IDS:,}")

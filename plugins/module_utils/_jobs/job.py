@@ -7,7 +7,9 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
+from sys import intern
+from typing import Final, NamedTuple, Optional
 
 from .._classad.expressions import circular, stored, texts_of
 from .._classad.library import Ad
@@ -23,22 +25,32 @@ from .edits import Edits
 from .ids import JobId
 from .status import IDLE, ON_A_MACHINE
 
-CHANGED, UNCHANGED, SKIPPED, FAILED = OUTCOMES = ("changed", "unchanged", "skipped", "failed")
+CHANGED: Final = "changed"
+UNCHANGED: Final = "unchanged"
+SKIPPED: Final = "skipped"
+FAILED: Final = "failed"
+OUTCOMES = (CHANGED, UNCHANGED, SKIPPED, FAILED)
 SPOOLING = "it is held while its input is spooled, and is released when that ends"
 # Only jobs that were made by late materialization have it.
 FACTORY = "JobMaterializeDigestFile"
 
 _ALWAYS = (
     *("JobStatus", "Owner", "JobUniverse", "WantParallelScheduling", "ServerTime", "EnteredCurrentStatus"),
-    *("NumHolds", "HoldReasonCode", "RemoveReason", "JobCurrentStartDate", "ShadowBday", FACTORY, UNREADABLE),
+    *("NumHolds", "HoldReasonCode", "HoldReasonSubCode", "RemoveReason", "JobCurrentStartDate", "ShadowBday"),
+    *(FACTORY, UNREADABLE),
 )
-_ID = re.compile("clusterid|procid", re.IGNORECASE)
+# What most jobs have of their own. It is set apart, so that jobs which are otherwise alike can share all else.
+_OWN = ("ClusterId", "ProcId", "HoldReason", "GlobalJobId")
+_OWN_NAME = re.compile(rf"\b(?:{'|'.join(_OWN)})\b", re.IGNORECASE)
+# A job's values, its texts, and the ad that foresight reads
+_Shared = tuple[Row, Mapping[str, Optional[str]], Attributes]
 
 
 class Job(NamedTuple):
     """`values` are evaluated. `texts` are the canonical texts of the attributes that may be written.
 
-    `ad` has the texts that foresight reads. Jobs that differ only in their ids share these three mappings.
+    `ad` has the texts that foresight reads. Jobs that differ only in their ids and hold reasons share these three
+    mappings. `global_id` is empty unless it was asked for.
     """
 
     schedd: str
@@ -47,6 +59,8 @@ class Job(NamedTuple):
     texts: Mapping[str, str | None]
     read_at: float
     ad: Attributes = {}  # noqa: RUF012 - it is never changed
+    hold_reason: str = ""
+    global_id: str = ""
 
     @property
     def status(self) -> int:
@@ -76,7 +90,7 @@ class Job(NamedTuple):
         return {name: new for name, new in edits.items() if (texts[name] or "undefined") != new.canonical}
 
     def released(self) -> Job:
-        return Job(self.schedd, self.id, {**self.values, "JobStatus": IDLE}, self.texts, self.read_at, self.ad)
+        return Job(self.schedd, self.id, {**self.values, "JobStatus": IDLE}, *self[3:])
 
 
 def edited(written: Iterable[tuple[Job, Edits]]) -> dict[JobId, Job]:
@@ -87,13 +101,16 @@ def edited(written: Iterable[tuple[Job, Edits]]) -> dict[JobId, Job]:
         kind = id(job.texts), id(edits)
         if kind not in known:
             known[kind] = {**job.texts, **{name: new.canonical for name, new in edits.items()}}
-        after[job.id] = Job(job.schedd, job.id, job.values, known[kind], job.read_at, job.ad)
+        after[job.id] = Job(job.schedd, job.id, job.values, known[kind], *job[4:])
     return after
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`status` is the name of the status that the job is to have. `details` go into its result."""
+    """`status` is the name of the status that the job is to have. `details` go into its result.
+
+    `steps` say in a preview what is done besides the edits, where the status does not say enough.
+    """
 
     outcome: str
     reason: str
@@ -101,6 +118,7 @@ class Plan:
     status: str | None = None
     details: Row = field(default_factory=dict)
     foreseen: Sequence[Consequence] = ()
+    steps: Sequence[str] = ()
 
 
 class Ending(NamedTuple):
@@ -128,6 +146,7 @@ class Reading:
     texts: Sequence[str] = ()
     foreseen: Sequence[str] = ()
     only_if_used: Sequence[str] = ()
+    global_ids: bool = False
 
     def evaluates(self, names: Sequence[str]) -> bool:
         return bool({name.lower() for name in names} & {name.lower() for name in self._names})
@@ -136,29 +155,35 @@ class Reading:
         """With `check`, refuse expressions that would depend on themselves through a job's other attributes."""
         referenced = {name for edit in (check or {}).values() for name in edit.references()}
         wanted = [*self._names, *self.texts, *self.foreseen, *referenced]
-        ids_matter = any(map(_ID.fullmatch, wanted))
+        asked_for = {name.lower() for name in wanted}
         jobs = []
         now = time.monotonic()
-        alike: dict[str, tuple[Row, Mapping[str, str | None], Attributes]] = {}
-        for ad in schedd.query(constraint, ["ClusterId", "ProcId", *wanted]):
+        # By an ad's text: which of the job's own attributes matter beside it, by their places in _OWN
+        matter: dict[str, list[int]] = {}
+        shared: dict[object, _Shared] = {}
+        for ad in schedd.query(constraint, [*(_OWN if self.global_ids else _OWN[:-1]), *wanted]):
             job_id = JobId(ad["ClusterId"], ad["ProcId"])
             del ad["ClusterId"], ad["ProcId"]
+            own = (*job_id, _take_text(ad, "HoldReason"), _take_text(ad, "GlobalJobId") if self.global_ids else None)
             # One call for the whole ad is far cheaper than one for each attribute, and most jobs have a twin.
             text = repr(ad)
-            parts = alike.get(text)
+            places = matter.get(text)
+            if places is None:
+                used = asked_for.union(map(str.lower, _OWN_NAME.findall(text)))
+                places = matter[text] = [place for place, name in enumerate(_OWN) if name.lower() in used]
+            kind = (text, *(own[place] for place in places)) if places else text
+            parts = shared.get(kind)
             if parts is None:
-                ad["ClusterId"], ad["ProcId"] = job_id
-                parts = self._convert(ad, text)
+                ad.update({_OWN[place]: own[place] for place in places if own[place] is not None})
+                parts = shared[kind] = self._convert(ad, text)
                 if check and referenced and (looping := circular(check, ad)):
                     raise InputError(
                         f"{spelled('expressions')}: in job {job_id} of {schedd.name}, {looping} would depend on "
                         "itself through the job's other attributes, and so be undefined"
                     )
-                if not ids_matter and not _ID.search(text):
-                    alike[text] = parts
             values, texts, whole = parts
-            jobs.append(Job(schedd.name, job_id, values, texts, now, whole))
-        return sorted(jobs, key=lambda job: job.id)
+            jobs.append(Job(schedd.name, job_id, values, texts, now, whole, intern(own[2] or ""), own[3] or ""))
+        return sorted(jobs, key=attrgetter("id"))
 
     @cached_property
     def _names(self) -> list[str]:
@@ -169,10 +194,22 @@ class Reading:
         """Finds one of `only_if_used` anywhere in an ad's text but before its own value. eval() can use any name."""
         return re.compile(rf"\b(?:(?:{'|'.join(self.only_if_used)})\b(?! = )|eval\()", re.IGNORECASE)
 
-    def _convert(self, ad: Ad, text: str) -> tuple[Row, Mapping[str, str | None], Attributes]:
+    def _convert(self, ad: Ad, text: str) -> _Shared:
         texts = {name: stored(ad, name) for name in self.texts}
         whole = texts_of(ad) if self.foreseen and (not self.only_if_used or self._use.search(text)) else {}
         values = present(ad, self._names)
         if whole:
             whole[CURRENT_TIME] = str(values["ServerTime"] or int(time.time()))
         return values, texts, whole
+
+
+def _take_text(ad: Ad, name: str) -> str | None:
+    """Takes the attribute out of the ad if it is plain text. An owner can make it an expression, or invalid UTF-8."""
+    try:
+        value = ad[name]
+    except (KeyError, UnicodeDecodeError, SystemError):
+        return None
+    if not isinstance(value, str):
+        return None
+    del ad[name]
+    return value

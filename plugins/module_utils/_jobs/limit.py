@@ -3,46 +3,33 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
-from .._errors import option, spelled
-from .._inputs import positive
+from .._errors import spelled
 from .job import CHANGED, SKIPPED, Ending
 from .operation import Work
 
 _OWNERS_NAMED = 3
 
 
-@dataclass(frozen=True)
-class Limit:
-    jobs: int
-    take_turns: bool
-
-    @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Limit:
-        with option("max_jobs"):
-            return cls(positive(options["max_jobs"]), options["on_max_jobs"] == "take_turns")
-
-    def enforce(self, works: Sequence[Work]) -> str | None:
-        """Skips the jobs that must wait, and says so if there are any. Their plans stay in their reasons."""
-        due = [work for work in works if work.outcome == CHANGED]
-        if len(due) <= self.jobs:
-            return None
-        waiting = in_turns(due)[self.jobs :] if self.take_turns else due
-        name = spelled("max_jobs")
-        for work in waiting:
-            work.ending = Ending(SKIPPED, f"not done, because of {name}: {work.plan.reason}", work.job)
-        if self.take_turns:
-            return (
-                f"{len(waiting)} of {len(due)} jobs wait for a later run, since {name} is {self.jobs} "
-                f"({_by_owner(waiting)})."
-            )
+def enforce_limit(works: Sequence[Work], max_jobs: int, take_turns: bool) -> str | None:
+    """Skips the jobs that must wait, and says so if there are any. Their plans stay in their reasons."""
+    due = [work for work in works if work.outcome == CHANGED]
+    if len(due) <= max_jobs:
+        return None
+    waiting = in_turns(due)[max_jobs:] if take_turns else due
+    name = spelled("max_jobs")
+    for work in waiting:
+        work.ending = Ending(SKIPPED, f"not done, because of {name}: {work.plan.reason}", work.job)
+    if take_turns:
         return (
-            f"{len(due)} jobs would change, more than {name} ({self.jobs}): {_by_owner(due)}. Nothing was written. "
-            f"Narrow the selection, raise {name}, or set {spelled('on_max_jobs')} to take_turns."
+            f"{len(waiting)} of {len(due)} jobs wait for a later run, since {name} is {max_jobs} "
+            f"({_by_owner(waiting)})."
         )
+    return (
+        f"{len(due)} jobs would change, more than {name} ({max_jobs}): {_by_owner(due)}. Nothing was written. "
+        f"Narrow the selection, raise {name}, or set {spelled('on_max_jobs')} to take_turns."
+    )
 
 
 def in_turns(works: Sequence[Work]) -> list[Work]:

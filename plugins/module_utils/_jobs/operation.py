@@ -5,40 +5,60 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 
 from .._matching.foresight import Foresight
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
 from .._rows import Row
-from .actions import Action
+from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .batch import Batch
 from .edits import Edits
 from .ids import JobId
 from .job import CHANGED, Ending, Job, Plan, Reading
-from .selection import Selection
-from .status import status_name
+from .status import HELD, status_name
+
+# By the status that a job is to have
+_ACTIONS = {
+    "held": HOLD,
+    "removed": REMOVE,
+    "left the queue": FORCE_OUT,
+    "suspended": SUSPEND,
+    "running": RESUME,
+    "idle": VACATE,
+}
 
 
-class Operation(ABC):
+class JobOperation(ABC):
     """One kind of write.
 
-    `marks` are its own attributes, which a diff leaves out. `action` is what it does to a job last. `given` are the
-    user's edits. Policy is read only if it `foresees`, and slots only if it `affects_matching`.
+    `action` is what it does to every job last, if that is the same for all. `given` are the user's edits. Policy is
+    read only if it `foresees`, and slots only if it `affects_matching`.
     """
 
-    selection: Selection
     reading: Reading
-    given: Edits
-    action: Action | None
-    marks: Sequence[str] = ()
+    # The same text for the same request. An approved plan holds only for that.
+    identity: str
+    given: Edits = MappingProxyType({})
+    action: Action | None = None
     foresees = True
     affects_matching = True
+    # Whether the user's selection picks its jobs, and could name their clusters whole
+    selects = True
+    # Its own attributes, which a diff leaves out
+    marks: Sequence[str] = ()
+    # Attributes whose edits a preview leaves out, since the plan's steps tell of them
+    bookkeeping: Collection[str] = ()
+    # The clusters that are named by their number. An approved plan also covers the jobs that they have gained since.
+    whole_clusters: Collection[int] = ()
+    # In a triage, the name of its rule
+    rule: str | None = None
     # By schedd. It is set once the jobs have been read.
     foresight: Mapping[str, Foresight]
 
     @abstractmethod
-    def constraint(self) -> str:
+    def constraint(self, schedd_name: str) -> str:
         """The jobs to look at: those selected, and those that an interrupted run has left unfinished."""
 
     def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:  # noqa: B027
@@ -76,12 +96,12 @@ class Operation(ABC):
         if complete and self.only_edits_other_than(foreseen):
             # Nothing can come of such an edit, unless the job's own expressions use the attribute.
             reading = replace(reading, only_if_used=list(self.given))
-        return reading.read(schedd, f"({within}) && ({self.constraint()})", self.given)
+        return reading.read(schedd, f"({within}) && ({self.constraint(schedd.name)})", self.given)
 
     def only_edits_other_than(self, names: Iterable[str]) -> bool:
         """Whether it leaves the state alone, and sets none of these attributes, no request and nothing of a hold."""
         edited = [name.lower() for name in self.given]
-        if self.action is not None or any(name.startswith(("request", "hold")) for name in edited):
+        if self.action is not None or not edited or any(name.startswith(("request", "hold")) for name in edited):
             return False
         return not self.reading.evaluates(edited) and {name.lower() for name in names}.isdisjoint(edited)
 
@@ -105,7 +125,7 @@ class Operation(ABC):
 class Work:
     """One job's way through a write."""
 
-    operation: Operation
+    operation: JobOperation
     job: Job
     plan: Plan
     ending: Ending | None = None
@@ -117,12 +137,26 @@ class Work:
     def note(self, **details: object) -> None:
         self.plan = replace(self.plan, details={**self.plan.details, **details})
 
+    def foreseen(self) -> str | None:
+        return "; ".join(consequence.text for consequence in self.plan.foreseen) or None
+
+    def steps(self) -> Sequence[str]:
+        """What is planned besides the edits, in words such as "release"."""
+        plan = self.plan
+        if plan.steps or plan.status in (None, status_name(self.job.status)):
+            return plan.steps
+        return [(RELEASE if self.job.status == HELD and plan.status == "idle" else _ACTIONS[str(plan.status)]).verb]
+
     def row(self) -> Row:
-        reason = (self.ending and self.ending.reason) or self.plan.reason
-        known = {"id": str(self.job.id), "schedd": self.job.schedd, "outcome": self.outcome, "reason": reason}
-        if self.plan.foreseen:
-            known["foreseen"] = "; ".join(consequence.text for consequence in self.plan.foreseen)
-        return {**known, **self.plan.details}
+        job, plan, ending = self.job, self.plan, self.ending
+        row: Row = {"id": str(job.id), "schedd": job.schedd, "outcome": self.outcome}
+        row["reason"] = (ending and ending.reason) or plan.reason
+        if plan.foreseen:
+            row["foreseen"] = self.foreseen()
+        row.update(plan.details)
+        if self.operation.rule is not None:
+            row["rule"] = self.operation.rule
+        return row
 
     def states(self) -> tuple[Row, Row]:
         """The job before and after, in what differs: as read back, or in check mode as planned."""

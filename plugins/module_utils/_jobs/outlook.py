@@ -14,10 +14,11 @@ from .job import Job
 from .status import HELD
 
 # What this module reads of a job that is released, and of one that is removed
-RELEASE_NAMES = ("MemoryUsage", "MemoryProvisioned")
+USAGE = "MemoryUsage"
+RELEASE_NAMES = (USAGE, "MemoryProvisioned")
 REMOVAL_NAMES = ("OtherJobRemoveRequirements", "DAGManJobId")
 BY_THE_MACHINE = (21, 34)
-_OUT_OF_MEMORY = 102
+OUT_OF_MEMORY = 102
 
 
 def outlook(foresight: Foresight, job: Job, edits: Edits, action: Action | None, reason: str) -> list[Consequence]:
@@ -50,7 +51,7 @@ def with_edits(ad: Attributes, edits: Edits) -> Attributes:
 
 
 def out_of_memory_again(held: Attributes, idle: Attributes) -> list[Consequence]:
-    if number("holdreasoncode", held) not in BY_THE_MACHINE or number("holdreasonsubcode", held) != _OUT_OF_MEMORY:
+    if number("holdreasoncode", held) not in BY_THE_MACHINE or number("holdreasonsubcode", held) != OUT_OF_MEMORY:
         return []
     request = number("requestmemory", idle)
     needed = max(number(name.lower(), held) or 0 for name in RELEASE_NAMES)

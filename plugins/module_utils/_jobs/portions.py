@@ -20,7 +20,7 @@ from .batch import POSTPONED, Batch
 from .ids import JobId
 from .job import CHANGED, FAILED, UNCHANGED, Ending, Job, Reading
 from .losses import explain_losses
-from .operation import Operation, Work
+from .operation import JobOperation, Work
 
 # Work is counted in edits of one attribute of one job. These are the measured costs in that unit.
 _CALL, _ACTION = 100, 4
@@ -83,7 +83,7 @@ def write_in_portions(schedd: Schedd, reading: Reading, works: Sequence[Work], k
     finish(explain_losses(schedd, works, endings))
 
 
-def _apply(operation: Operation, batch: Batch) -> str | None:
+def _apply(operation: JobOperation, batch: Batch) -> str | None:
     """The error that ended it early, if one did."""
     try:
         operation.apply(batch)

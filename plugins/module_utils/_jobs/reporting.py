@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from .._classad.expressions import readable
 from .._errors import PartialError, spelled
-from .._mode import Mode
-from .._pool.pool import Pool
 from .._rows import Row
 from .._table import printable
 from .factories import Factory
+from .grouping import diff_of, groups_of, twins_among
 from .job import CHANGED, FACTORY, FAILED, OUTCOMES
 from .operation import Work
 from .writing import Write
@@ -25,18 +23,22 @@ def tally(works: Iterable[Work]) -> dict[str, int]:
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
-def report(pool: Pool, write: Write, mode: Mode, factories: Sequence[Factory] | None = None, **more: object) -> Row:
+def report(write: Write, factories: Sequence[Factory] | None = None, **more: object) -> Row:
     """The task's result; an error that carries it if the plan was refused, or a job or a factory failed."""
-    works = write.works
+    pool, works = write.pool, write.works
+    twins = twins_among(works)
     counts = tally(works)
     changed = any(map(_has_changed, works)) or any(factory.outcome == CHANGED for factory in factories or ())
     result = {"changed": changed, "jobs": [work.row() for work in works], "counts": counts, **more}
+    result.update(groups=groups_of(twins), **write.deviations)
+    if write.context.check:
+        result["plan"] = write.approval().text()
     if factories is not None:
         result["factories"] = [factory.row() for factory in factories]
     pool.warnings += _about_other_factories(works, {factory.cluster for factory in factories or ()})
     pool.warnings += warnings_about(works)
-    if mode.diff:
-        result["diff"] = _diff(works)
+    if write.context.diff:
+        result["diff"] = diff_of(twins)
     if write.refusal:
         raise PartialError(write.refusal, result)
     if counts[FAILED]:
@@ -55,7 +57,7 @@ def report(pool: Pool, write: Write, mode: Mode, factories: Sequence[Factory] | 
 
 
 def _about_other_factories(works: Sequence[Work], taken_in: Collection[int]) -> list[str]:
-    clusters = sorted({(work.job.id.cluster, work.job.schedd) for work in works if work.job.values[FACTORY]})
+    clusters = sorted({(work.job.id.cluster, work.job.schedd) for work in works if _is_selected_from_a_factory(work)})
     listed = [f"{cluster} of {schedd}" for cluster, schedd in clusters if cluster not in taken_in]
     if not listed:
         return []
@@ -64,6 +66,10 @@ def _about_other_factories(works: Sequence[Work], taken_in: Collection[int]) -> 
         "Its factory, and the jobs that it has yet to make, are not touched. To take them in, hold, release, remove or "
         f"edit the cluster by its number in {spelled('ids')}, with no other selection."
     ]
+
+
+def _is_selected_from_a_factory(work: Work) -> bool:
+    return bool(work.job.values[FACTORY]) and work.operation.selects
 
 
 def warnings_about(works: Sequence[Work]) -> list[str]:
@@ -96,13 +102,3 @@ def _has_changed(work: Work) -> bool:
         return work.outcome == CHANGED
     # A write was sent. Of a job that was not read again, we cannot say that it is as before.
     return work.outcome == FAILED and (ending.last is None or bool(work.states()[0]))
-
-
-def _diff(works: Sequence[Work]) -> Row:
-    sides: tuple[list[str], list[str]] = ([], [])
-    for work in works:
-        for lines, state in zip(sides, work.states()):
-            if state:
-                lines.append(f"{work.job.schedd} {work.job.id}\n")
-                lines.extend(f"  {key} = {printable(readable(text or 'undefined'))}\n" for key, text in state.items())
-    return {"before": "".join(sides[0]), "after": "".join(sides[1])}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from .._errors import InputError, option, spelled
+from .._errors import InputError, about_option, spelled
 from .._pool.daemons import Daemon
 from .._pool.discovery import one_schedd
 from .._pool.pool import Pool
@@ -17,7 +17,7 @@ from .slips import warn_of_slips
 def schedds_in_scope(pool: Pool, selections: Sequence[Selection]) -> list[Daemon]:
     """The pool's schedds, or where all selections have ids such as ap1#12.3, those that the ids name."""
     schedds = pool.schedds()
-    with option("ids"):
+    with about_option("ids"):
         named = [[_named(given, schedds) for given in selection.ids if given.schedds] for selection in selections]
         if named and all(named):
             wanted = set().union(*(set.intersection(*sets) for sets in named))
@@ -35,7 +35,7 @@ def readable_schedds(pool: Pool, selection: Selection) -> list[Daemon]:
 def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon]:
     selections = list(selections)
     schedds = schedds_in_scope(pool, selections)
-    with option("ids"):
+    with about_option("ids"):
         for given in (given for selection in selections for given in selection.ids):
             if len(schedds) > 1 and not given.schedds:
                 raise _several(schedds)

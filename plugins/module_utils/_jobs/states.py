@@ -1,28 +1,19 @@
-"""The module `job`: edit jobs and bring them into a state."""
+"""Editing jobs and bringing them into a state."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
-from .._errors import InputError, option, spelled
-from .._inputs import one_line
+from .._errors import InputError, spelled
 from .._matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
-from .._mode import Mode
-from .._pool.pool import Pool
-from .._rows import Row
 from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .batch import Batch
-from .edits import Edits, edit_warnings, edits_from_options
-from .factories import Factories
+from .edits import Edits, canonical
 from .job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
-from .limit import Limit
-from .operation import Operation
-from .outlook import RELEASE_NAMES, REMOVAL_NAMES, outlook
+from .operation import JobOperation
+from .outlook import RELEASE_NAMES, REMOVAL_NAMES, USAGE, outlook
 from .pending import PENDING, Pending
-from .reporting import report
-from .scope import writable_schedds
 from .selection import Selection
 from .status import (
     COMPLETED,
@@ -36,7 +27,6 @@ from .status import (
     WAITING,
     status_name,
 )
-from .writing import Write
 
 # After so many seconds, jobs are looked at again before a change of state, and before a mere edit.
 _STALE_FOR_AN_ACTION, _STALE_FOR_AN_EDIT = 2, 30
@@ -61,55 +51,39 @@ STATES = {
 }
 
 
-def manage_jobs(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
-    selection = Selection.from_options(options).require()
-    change = StateChange(selection, options["state"], edits_from_options(options), options["reason"], options["force"])
-    limit = Limit.from_options(options)
-    pool.warnings += edit_warnings(change.given)
-    schedds = writable_schedds(pool, [selection])
-    write = Write(pool, schedds, [(change, "true")])
-    write.plan(limit, mode)
-    factories = Factories(pool, selection, change.action, change.given, change.reason)
-    if not write.refusal:
-        factories.plan(pool.answering(schedds), [work.job for work in write.works])
-    if not mode.check:
-        if newcomers := factories.stop():
-            write.add_newcomers(newcomers)
-        write.apply(mode)
-        factories.finish()
-    return report(pool, write, mode, factories.found)
-
-
-class StateChange(Operation):
+class StateChange(JobOperation):
     marks = (PENDING,)
 
-    def __init__(self, selection: Selection, state: str | None, edits: Edits, reason: str | None, force: bool) -> None:
+    def __init__(
+        self, selection: Selection, state: str | None, edits: Edits, reason: str | None, force: bool, through: str
+    ) -> None:
         if state is None and not edits:
             raise InputError("Nothing to do: give state, attributes or expressions.")
         if force and state != "absent":
             raise InputError(f"{spelled('force')} goes only with state: absent")
         self._state = STATES[state] if state else None
-        self.selection = selection
+        self._selection = selection
+        self.whole_clusters = selection.whole_clusters
+        self.identity = repr([selection.fingerprint(), state, canonical(edits), reason, force])
         self.given = edits
         self.action = self._state.action if self._state else None
         self.foresees = self.action is not REMOVE
         self.affects_matching = self.action in (None, RELEASE, VACATE)
         self.reading = Reading(
-            [PENDING, *(REMOVAL_NAMES if self.action is REMOVE else ())],
+            [PENDING, *(REMOVAL_NAMES if self.action is REMOVE else ()), *([USAGE] if self.action is RELEASE else ())],
             [*edits, PENDING],
             RELEASE_NAMES if self.action is RELEASE else (),
         )
-        with option("reason"):
-            self.reason = one_line(f"{self.action and self.action.done} through Ansible" if reason is None else reason)
+        self.reason = f"{self.action and self.action.done} {through}" if reason is None else reason
         self._force = force
         self._pending = Pending(selection, str(state), edits)
 
-    def constraint(self) -> str:
+    def constraint(self, schedd_name: str) -> str:
         unfinished = self._pending.constraint
         if self.action is RELEASE:
             # A later hold is not the one that the interrupted run was about to release.
             unfinished += f" && (JobStatus != {HELD} || EnteredCurrentStatus <= {PENDING}.at)"
-        return self.selection.constraint(unfinished)
+        return self._selection.constraint(unfinished)
 
     def plan(self, job: Job) -> Plan:
         obstacle = self._obstacle(job)
@@ -168,7 +142,7 @@ class StateChange(Operation):
 
     def _needs_mark(self, job: Job) -> bool:
         """Whether one step could take the job out of the selection while another is still to come."""
-        if not self.selection.changeable():
+        if not self._selection.changeable():
             return False
         edits = len(job.lacks(self.given))
         acts = self._state is not None and job.status in self._state.sources

@@ -22,7 +22,7 @@ from .._pool.pool import Pool
 from .._pool.schedd import Schedd
 from .._rows import Row
 from .job import Job
-from .operation import Operation
+from .operation import JobOperation
 
 # condor_submit makes most jobs ask for these, so they come with the first query.
 _USUALLY_ASKED = ("arch", "opsys", "filesystemdomain", "hasfiletransfer", "condorversion")
@@ -64,7 +64,7 @@ class SlotReader:
         self._read(_USUAL if whole else _DEMANDS)
         self.asked_of_jobs = asked_of_the_other_side(self._slots or [])
 
-    def capacity(self, jobs: Sequence[Job], operation: Operation) -> Capacity | None:
+    def capacity(self, jobs: Sequence[Job], operation: JobOperation) -> Capacity | None:
         ads = list({id(job.ad): job.ad for job in jobs}.values())
         asked = asked_of_the_other_side([*ads, {name: edit.canonical for name, edit in operation.given.items()}])
         # A request that is to be raised is for a resource of the same name.

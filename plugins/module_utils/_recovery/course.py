@@ -24,7 +24,7 @@ from .rewriting import Obstacle
 # By default, a machine gives a job ten minutes to stop.
 _LONGEST_HOLD = 600
 _GRAVITY = {REMOVE: 3, HOLD: 2, UNMATCHABLE: 1}
-_OTHER_WAY = "to restart it without a hold, edit it and vacate it with poolops.htcondor.job"
+_OTHER_WAY = "to restart it without a hold, edit it and vacate it"
 
 
 class Course:

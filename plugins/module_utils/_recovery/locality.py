@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from .._children import Failure
-from .._classad.names import attribute_name
-from .._errors import InputError, option
-from .._inputs import words
+from .._classad.kinds import Attribute
+from .._core.kinds import Flag, Names, Text
+from .._core.options import option
+from .._errors import InputError
 from .._jobs.job import Job
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
@@ -33,7 +33,7 @@ _LOG_END = 100_000_000
 
 
 @dataclass(frozen=True)
-class Place:
+class InputLocation:
     """`why_not` is for a job that got no site."""
 
     file: str | None
@@ -41,45 +41,61 @@ class Place:
     why_not: str | None = None
 
 
+def _program(command: object) -> list[str]:
+    """As Ansible does with a list, text is split at its commas. An argument may hold spaces."""
+    given = [str(word) for word in (command if isinstance(command, list) else str(command).split(","))]
+    if not given or not shutil.which(given[0]):
+        raise InputError(
+            f"{given[0] if given else 'an empty list'} is no program on the host where the task runs. "
+            "Give the program and each of its arguments as items of a list."
+        )
+    return given
+
+
+_Sites = Names.then(lambda sites: [site.removesuffix("_Disk") for site in sites])
+
+
 @dataclass(frozen=True)
 class Locality:
-    input_attribute: str | None
-    log_key: str | None
-    command: Sequence[str]
-    blocked: Sequence[str]
-    preferred: Sequence[str]
-    prefer_us: bool
+    input_attribute: str | None = option(
+        Attribute, doc="The attribute whose comma-separated list begins with the job's C(/store/) file."
+    )
+    log_key: str | None = option(
+        Text.then(lambda text: text.strip("\r\n")),
+        doc="Instead of O(locality.input_attribute), take the file from the last line with this text in the job's "
+        "output (its last 100 MB). Needs O(log_dir).",
+    )
+    lookup_command: Sequence[str] = option(
+        replace(Names, parse=_program),
+        ["dasgoclient", "-query", "site file=FILE"],
+        doc=[
+            "A program and its arguments, run without a shell, once for each distinct file, eight at a time, each "
+            "within O(timeout). The word C(FILE) stands for the file; without that word the file is appended.",
+            "Only lines that hold nothing but site names count, and only if it succeeds.",
+        ],
+    )
+    blocked_sites: Sequence[str] = option(_Sites, absent=(), doc="Sites that are never taken.")
+    preferred_sites: Sequence[str] = option(_Sites, absent=(), doc="Sites that are taken first, in this order.")
+    prefer_us: bool = option(
+        Flag, False, doc="After O(locality.preferred_sites), take sites in the US before the others."
+    )
 
-    @classmethod
-    def from_options(cls, options: Mapping[str, Any], folder: LogFolder | None) -> Locality:
-        attribute, key, command = options["input_attribute"], options["log_key"], options["lookup_command"]
-        if (attribute is None) == (key is None):
+    def __post_init__(self) -> None:
+        if (self.input_attribute is None) == (self.log_key is None):
             raise InputError("give one of input_attribute and log_key")
-        if key is not None and (folder is None or not key.strip()):
+        if self.log_key is not None and not self.log_key.strip():
             raise InputError("log_key needs some text to look for, and log_dir")
-        if not command or not shutil.which(command[0]):
-            raise InputError(
-                f"lookup_command: {command[0] if command else 'an empty list'} is no program on the host where the "
-                "task runs. Give the program and each of its arguments as items of a list."
-            )
-        with option("input_attribute"):
-            attribute = None if attribute is None else attribute_name(attribute)
-        blocked, preferred = (
-            [site.removesuffix("_Disk") for site in words(options[name] or [])]
-            for name in ("blocked_sites", "preferred_sites")
-        )
-        return cls(attribute, key and key.strip("\r\n"), command, blocked, preferred, options["prefer_us"])
 
     def choose(self, listed: Sequence[str]) -> str | None:
         on_disk = [site.removesuffix("_Disk") for site in listed if not site.lower().endswith(_TAPE)]
-        usable = [site for site in on_disk if site not in self.blocked]
-        preferred = [site for site in self.preferred if site in usable]
+        usable = [site for site in on_disk if site not in self.blocked_sites]
+        preferred = [site for site in self.preferred_sites if site in usable]
         in_the_us = [site for site in usable if self.prefer_us and site.split("_")[1] == "US"]
         return next(iter([*preferred, *in_the_us, *usable]), None)
 
     def locate(
         self, pool: Pool, schedds: Sequence[Daemon], folder: LogFolder | None, jobs: Sequence[Job]
-    ) -> list[Place]:
+    ) -> list[InputLocation]:
         if self.input_attribute is not None:
             files = [input_file(_first(job.values[self.input_attribute])) for job in jobs]
             nothing = f"its {self.input_attribute} does not begin with a /store/ file"
@@ -91,18 +107,18 @@ class Locality:
         failures = [answer.error for answer in answers if isinstance(answer, Failure)]
         if failures:
             pool.warnings.append(f"The lookup failed for {len(failures)} of {len(distinct)} files: {failures[0]}")
-        places = {file: self._place(file, answer) for file, answer in zip(distinct, answers)}
-        return [places[file] if file else Place(None, why_not=nothing) for file in files]
+        locations = {file: self._location(file, answer) for file, answer in zip(distinct, answers)}
+        return [locations[file] if file else InputLocation(None, why_not=nothing) for file in files]
 
-    def _place(self, file: str, answer: list[str] | Failure) -> Place:
+    def _location(self, file: str, answer: list[str] | Failure) -> InputLocation:
         if isinstance(answer, Failure):
-            return Place(file, why_not=f"no site is known for {file}: {answer.error}")
+            return InputLocation(file, why_not=f"no site is known for {file}: {answer.error}")
         site = self.choose(answer)
         seen = ", ".join(answer) or "none"
-        return Place(file, site, None if site else f"no usable site has {file}; sites seen: {seen}")
+        return InputLocation(file, site, None if site else f"no usable site has {file}; sites seen: {seen}")
 
     def _ask(self, file: str, timeout: float) -> list[str]:
-        program, *arguments = self.command
+        program, *arguments = self.lookup_command
         filled = [_PLACEHOLDER.sub(file, argument) for argument in arguments]
         output = run_program([program, *filled, *([file] if filled == arguments else [])], timeout)
         return sites_in(output.decode(errors="replace"))

@@ -131,7 +131,7 @@ def _link(staged: Path, target: Path) -> None:
 
 
 @contextmanager
-def taking_turns(folders: Iterable[LogFolder], timeout: float) -> Iterator[None]:
+def locked_folders(folders: Iterable[LogFolder], timeout: float) -> Iterator[None]:
     """Keep two tasks from copying the same output."""
     with ExitStack() as stack:
         for path in sorted({folder.path for folder in folders}):

@@ -16,7 +16,7 @@ from .._rows import Row
 MARK = "PoolopsResubmit"
 ATTEMPTS = "PoolopsResubmitAttempts"
 SUBCODE = 7001
-NAMES = (MARK, ATTEMPTS, "HoldReasonSubCode")
+NAMES = (MARK, ATTEMPTS)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from .._errors import InputError, excerpt, option, spelled
+from .._errors import InputError, about_option, excerpt, spelled
 from .._inputs import positive
 from .._jobs.edits import editable
 from .._jobs.outlook import BY_THE_MACHINE
@@ -100,21 +100,22 @@ class Raise:
         return f"{self.name} is {request}{more}"
 
 
-def raises_from_option(given: Mapping[str, object]) -> list[Raise]:
+def parse_raises(given: Mapping[str, object]) -> list[Raise]:
     raises = []
-    for name, rule in given.items():
+    for name, typed in given.items():
         if not editable(name).lower().startswith(_PREFIX) or name.lower() == _PREFIX:
             raise InputError(f"{name} is no request; name one such as RequestMemory or RequestDisk")
-        with option(name):
+        rule = {"factor": typed} if isinstance(typed, (int, float, str)) else typed
+        with about_option(name):
             if not isinstance(rule, Mapping) or "factor" not in rule or rule.keys() - {"factor", "max"}:
-                raise InputError(f"expected the form {{factor: 2, max: 16GB}}, not {excerpt(rule)}")
-            with option("max"):
+                raise InputError(f"expected a factor or the form {{factor: 2, max: 16GB}}, not {excerpt(rule)}")
+            with about_option("max"):
                 ceiling = _LARGEST if rule.get("max") is None else positive(size_in_unit_of(name, rule["max"]))
-            raises.append(Raise(name, _factor(rule["factor"]), ceiling))
+            raises.append(Raise(name, raising_factor(rule["factor"]), ceiling))
     return raises
 
 
-def _factor(value: object) -> Fraction:
+def raising_factor(value: object) -> Fraction:
     """Exact, since 100 * 1.1 in floating point would be rounded up to 111."""
     try:
         if 1 < float(str(value)) <= 1000:

@@ -1,10 +1,9 @@
-"""The module `job_resubmit`: restart jobs in place."""
+"""Restarting jobs in place: keep the output, hold, edit, count the attempt, release."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
 
 from .._classad.expressions import constant
 from .._errors import PoolOpsError, spelled
@@ -13,56 +12,42 @@ from .._jobs.batch import Batch
 from .._jobs.edits import Edits, edit_warnings
 from .._jobs.ids import JobId
 from .._jobs.job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
-from .._jobs.limit import Limit
-from .._jobs.operation import Operation, Work
-from .._jobs.outlook import RELEASE_NAMES, with_its_cluster
+from .._jobs.operation import JobOperation, Work
+from .._jobs.outlook import RELEASE_NAMES, USAGE, with_its_cluster
 from .._jobs.pending import PENDING, Pending
-from .._jobs.reporting import report
-from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection
 from .._jobs.status import HELD, IDLE, RUNNING, SPOOLING_INPUT, status_name
-from .._jobs.writing import Write
 from .._matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, UNMATCHABLE, Consequence
-from .._mode import Mode
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._pool.unreadable import UNREADABLE
 from .._rows import Row
 from . import backups, log_folder, marks
 from .course import Course, written
-from .locality import Place
+from .locality import InputLocation
 from .marks import ATTEMPTS, MARK, Attempt, begun, held_by_us
 from .raising import Raised
 from .recipe import Recipe
 from .rewriting import Obstacle
 
-_RELEASE_REASON = "resubmitted through Ansible"
 
-
-def resubmit_jobs(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
-    resubmit = Resubmit(Selection.from_options(options).require(), Recipe.from_options(options))
-    limit = Limit.from_options(options)
-    write = Write(pool, writable_schedds(pool, [resubmit.selection]), [(resubmit, "true")])
-    with log_folder.taking_turns([] if mode.check else resubmit.folders, pool.options.timeout):
-        write.plan(limit, mode)
-        write.apply(mode)
-    return report(pool, write, mode)
-
-
-class Resubmit(Operation):
+class Resubmit(JobOperation):
     """With `spare`, a job is left alone if its release would get it removed."""
 
     marks = (MARK, PENDING)
     action = RELEASE
 
-    def __init__(self, selection: Selection, recipe: Recipe, spare: bool = False) -> None:
+    def __init__(self, selection: Selection, recipe: Recipe, through: str, spare: bool = False) -> None:
         self.selection = selection
+        self.whole_clusters = selection.whole_clusters
+        self.identity = repr([selection.fingerprint(), recipe.identity()])
+        self.bookkeeping = (*recipe.counters, ATTEMPTS)
         self.given = recipe.given
         self.folders = [recipe.folder] if recipe.folder else []
         source = recipe.locality and recipe.locality.input_attribute
         self.reading = Reading(
             [
-                *(*marks.NAMES, PENDING, "Cmd", *recipe.rewritten()),
+                *(*marks.NAMES, PENDING, USAGE, "Cmd", *recipe.rewritten()),
                 *((*log_folder.NAMES, *backups.NAMES) if recipe.folder else ()),
                 *([source] if source else []),
             ],
@@ -71,11 +56,12 @@ class Resubmit(Operation):
         )
         self._recipe = recipe
         self._spare = spare
+        self._reason = f"resubmitted {through}"
         self._task = selection.fingerprint()
         self._pending = Pending(selection, "resubmit", recipe.written())
-        self._places: dict[tuple[str, JobId], Place] = {}
+        self._locations: dict[tuple[str, JobId], InputLocation] = {}
 
-    def constraint(self) -> str:
+    def constraint(self, schedd_name: str) -> str:
         unfinished = f"({marks.unfinished(self._task)}) || (JobStatus == {IDLE} && {self._pending.constraint})"
         return self.selection.constraint(unfinished)
 
@@ -90,26 +76,26 @@ class Resubmit(Operation):
                 f"To raise requests all the same, set {spelled('cap_to_slots')} to false."
             )
         if recipe.locality:
-            places = recipe.locality.locate(pool, schedds, recipe.folder, eligible)
-            self._places = {(job.schedd, job.id): place for job, place in zip(eligible, places)}
+            locations = recipe.locality.locate(pool, schedds, recipe.folder, eligible)
+            self._locations = {(job.schedd, job.id): location for job, location in zip(eligible, locations)}
 
     def kind(self, job: Job) -> Hashable:
-        return super().kind(job), self._places.get((job.schedd, job.id))
+        return super().kind(job), self._locations.get((job.schedd, job.id))
 
     def plan(self, job: Job) -> Plan:
-        place = self._places.get((job.schedd, job.id), Place(None))
+        location = self._locations.get((job.schedd, job.id), InputLocation(None))
         details: Row = {"attempts": job.number(ATTEMPTS), "backup": None, "note": None}
-        details.update({"file": place.file, "site": place.site} if self._recipe.locality else {})
+        details.update({"file": location.file, "site": location.site} if self._recipe.locality else {})
         try:
-            if obstacle := self._obstacle(job) or (None if self._recipe.redirector else place.why_not):
+            if obstacle := self._obstacle(job) or (None if self._recipe.redirector else location.why_not):
                 raise Obstacle(obstacle)
-            return self._plan(job, place, details)
+            return self._plan(job, location, details)
         except Obstacle as error:
             return Plan(SKIPPED, str(error), details=details)
 
-    def _plan(self, job: Job, place: Place, details: Row) -> Plan:
+    def _plan(self, job: Job, location: InputLocation, details: Row) -> Plan:
         recipe = self._recipe
-        edits = recipe.edits(job, place.site)
+        edits = recipe.edits(job, location.site)
         course = Course(self.foresight[job.schedd], job.ad, edits, self._task, self._spare)
         course.check_hold()
         raised = self._raised(job, course)
@@ -130,14 +116,18 @@ class Resubmit(Operation):
         if kept := [name for name in counters if name not in reset]:
             steps.append(f"kept {', '.join(kept)}, on which its requests or a policy depend")
         foreseen = [*foreseen, *_blind_raises(raised)]
+        shown = [f"{name} raises itself" for name, found in raised.items() if found.by_itself]
+        shown += ["reset counters"] if any(job.texts[name] not in (None, "0") for name in reset) else []
+        shown += [f"keep {', '.join(kept)}"] if kept else []
         if job.status != IDLE:
             attempt = begun(job)
             details["attempts"] = values[ATTEMPTS] = attempt.number if attempt else job.number(ATTEMPTS) + 1
             done = "released" if _found_held(job) else "restarted"
             steps.append(f"{done}, attempt {values[ATTEMPTS]}")
+            shown.append(f"{'release' if _found_held(job) else 'restart'} (attempt {values[ATTEMPTS]})")
             foreseen += with_its_cluster(job, done)
         edits.update({name: constant(value) for name, value in values.items()})
-        return Plan(CHANGED, "; ".join(steps), job.lacks(edits), "idle", details, foreseen)
+        return Plan(CHANGED, "; ".join(steps), job.lacks(edits), "idle", details, foreseen, shown)
 
     def _raised(self, job: Job, course: Course) -> dict[str, Raised]:
         recipe = self._recipe
@@ -173,7 +163,7 @@ class Resubmit(Operation):
         batch.edit(edits, last=self._recipe.counters)
         still_held = [job for job in held if job.id in batch.jobs and batch.jobs[job.id].status == HELD]
         batch.keep_undisturbed(still_held)
-        batch.act(RELEASE, [job.id for job in still_held], _RELEASE_REASON)
+        batch.act(RELEASE, [job.id for job in still_held], self._reason)
         self._pending.clear(batch)
 
     def _stop(self, batch: Batch) -> None:

@@ -1,33 +1,57 @@
-"""The module `job_triage`: each held job meets the first rule that matches it."""
+"""The rules of a triage: each held job meets the first one that matches it."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from .._classad.expressions import all_of
-from .._errors import InputError, option
-from .._jobs.job import UNCHANGED
-from .._jobs.limit import Limit
-from .._jobs.listing import count_jobs
-from .._jobs.operation import Operation, Work
-from .._jobs.reporting import report, tally
-from .._jobs.scope import writable_schedds
-from .._jobs.selection import Selection
+from .._core.kinds import Choice, Kind, Line, Settings, Text
+from .._core.options import option, parse_request
+from .._errors import InputError, about_option
+from .._jobs.operation import JobOperation
+from .._jobs.selection import Selection, SelectionOptions
 from .._jobs.states import StateChange
 from .._jobs.status import HELD
-from .._jobs.writing import Write
-from .._mode import Mode
-from .._pool.pool import Pool
-from .._rows import Row
-from .log_folder import taking_turns
-from .recipe import Recipe
+from .recipe import Recipe, ResubmissionOptions
 from .resubmit import Resubmit
 
 MAX_RULES = 100
 _STATES = {"release": "released", "remove": "absent"}
-_CAUSE = ["HoldReasonCode", "HoldReasonSubCode", "hold_name", "hold_cause"]
+
+
+def _rule_list(value: object) -> list[dict[str, Any]]:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value)
+    given = [value] if isinstance(value, Mapping) else value
+    if not isinstance(given, list):
+        raise InputError('must be a list of rules, such as [{"hold_codes": 13, "action": "release"}]')
+    if len(given) > MAX_RULES:
+        raise InputError(f"has {len(given)} entries; the limit is {MAX_RULES}")
+    return [Settings.parse(rule) for rule in given]
+
+
+Rules = Kind("list", _rule_list, "RULES", elements="dict")
+
+
+@dataclass(frozen=True)
+class RuleOptions(SelectionOptions):
+    """The keys of one rule."""
+
+    name: str = option(Text, doc="Its name in the result.")
+    action: str = option(Choice("release", "resubmit", "remove", "leave"), required=True, doc="What is done.")
+    reason: str | None = option(Line, doc="Why a job is released or removed.")
+    options: Mapping[str, Any] | None = option(Settings, doc="How a job is resubmitted.")
+
+    def __post_init__(self) -> None:
+        if self.options is not None and self.action != "resubmit":
+            raise InputError("options go only with action: resubmit")
+        if self.reason is not None and self.action not in _STATES:
+            raise InputError("reason goes only with action: release or remove")
 
 
 @dataclass(frozen=True)
@@ -38,66 +62,40 @@ class Rule:
     action: str
     selection: Selection
     within: str
-    operation: Operation | None
+    operation: JobOperation | None
 
 
-def triage_jobs(pool: Pool, options: Mapping[str, Any], given: Sequence[Mapping[str, Any]], mode: Mode) -> Row:
-    scope = Selection.from_options(options)
-    rules, rest = _rules(given, scope)
-    limit = Limit.from_options(options)
-    schedds = writable_schedds(pool, [scope, *(rule.selection for rule in rules)])
-
-    def causes(selection: Selection, within: str) -> list[Row]:
-        return count_jobs(pool, pool.answering(schedds), all_of([within, selection.constraint()]), _CAUSE)
-
-    unmatched = causes(scope, rest)
-    left = {rule.name: causes(rule.selection, rule.within) for rule in rules if rule.operation is None}
-    operations = [(rule.operation, rule.within) for rule in rules if rule.operation]
-    folders = [folder for operation, _ in operations if isinstance(operation, Resubmit) for folder in operation.folders]
-    write = Write(pool, pool.answering(schedds), operations)
-    with taking_turns([] if mode.check else folders, pool.options.timeout):
-        write.plan(limit, mode)
-        write.apply(mode)
-    works = write.works
-    summaries = [_summary(rule, works, left.get(rule.name, [])) for rule in rules]
-    return report(pool, write, mode, rules=summaries, unmatched=unmatched)
-
-
-def _rules(given: Sequence[Mapping[str, Any]], scope: Selection) -> tuple[list[Rule], str]:
-    """The rules, and a constraint for the held jobs that none of them matches."""
-    if len(given) > MAX_RULES:
-        raise InputError(f"rules: has {len(given)} entries; the limit is {MAX_RULES}")
+def parse_rules(
+    given: Sequence[Mapping[str, Any]], scope: Selection, resubmission: Mapping[str, Any], through: str
+) -> tuple[list[Rule], str]:
+    """The rules, and a constraint for the held jobs that none matches. `resubmission` has defaults for `options`."""
     rules: list[Rule] = []
     untaken = [f"JobStatus == {HELD}"]
-    for options in given:
-        name = options["name"]
-        with option(f"rules: {name}"):
+    for number, keys in enumerate(given, 1):
+        name = str(keys.get("name") or f"rule {number}")
+        with about_option(f"rules: {name}"):
             if name in (rule.name for rule in rules):
                 raise InputError("two rules have this name")
-            own = Selection.from_options(options).require()
+            options = parse_request(RuleOptions, {**keys, "name": name})
+            own = Selection.of(options).require()
             selection = own.within(scope)
-            rules.append(Rule(name, options["action"], selection, all_of(untaken), _operation(options, selection)))
+            operation = _operation(options, selection, resubmission, through)
+        if operation:
+            operation.rule = name
+        rules.append(Rule(name, options.action, selection, all_of(untaken), operation))
         # A rule that is undefined for a job does not match it, so a plain ! would not do.
         untaken.append(f"(({own.constraint()}) ? true : false) =!= true")
     return rules, all_of(untaken)
 
 
-def _operation(rule: Mapping[str, Any], selection: Selection) -> Operation | None:
-    action = rule["action"]
-    if rule["options"] is not None and action != "resubmit":
-        raise InputError("options go only with action: resubmit")
-    if rule["reason"] is not None and action not in _STATES:
-        raise InputError("reason goes only with action: release or remove")
-    if action == "resubmit":
+def _operation(
+    rule: RuleOptions, selection: Selection, resubmission: Mapping[str, Any], through: str
+) -> JobOperation | None:
+    if rule.action == "resubmit":
+        with about_option("options"):
+            recipe = Recipe.of(parse_request(ResubmissionOptions, {**resubmission, **(rule.options or {})}))
         # A rule runs unattended, and nobody who wrote "resubmit" meant a removal.
-        return Resubmit(selection, Recipe.from_options(rule["options"]), spare=True)
-    return StateChange(selection, _STATES[action], {}, rule["reason"], force=False) if action in _STATES else None
-
-
-def _summary(rule: Rule, works: Sequence[Work], left: Sequence[Row]) -> Row:
-    own = [work for work in works if work.operation is rule.operation]
-    for work in own:
-        work.note(rule=rule.name)
-    counts = tally(own)
-    counts[UNCHANGED] += sum(found["count"] for found in left)
-    return {"name": rule.name, "action": rule.action, "matched": sum(counts.values()), **counts}
+        return Resubmit(selection, recipe, through, spare=True)
+    if rule.action in _STATES:
+        return StateChange(selection, _STATES[rule.action], {}, rule.reason, force=False, through=through)
+    return None

@@ -17,7 +17,7 @@ argument_specs:
         type: list
         elements: dict
       held_job_triage_pool:
-        description: The options that reach the pool, such as C(collectors).
+        description: The options that reach the pool, such as C(collectors), and an approved C(plan).
         type: dict
         default: {}
       held_job_triage_selection:

@@ -7,13 +7,14 @@
   module_defaults:
     poolops.htcondor.job_triage: "{{ held_job_triage_pool | combine(held_job_triage_selection) }}"
   environment:
+    POOLOPS_FRONT_END: "{{ _front_end | default('module') }}"
     # So that messages name the variables that this role's user sets
     POOLOPS_SPELLING: >-
       {{ 'max_attempts,cap_to_slots=*' if (held_job_triage_default_rules[0] | default({})) not in held_job_triage_rules else '' }}
       {{ _option_spelling | default(_of_the_role) }}
   vars:
     _of_the_role: >-
-      collectors,schedds,exclude_schedds,condor_token,condor_params,timeout,on_unreachable=held_job_triage_pool.*
+      collectors,schedds,exclude_schedds,condor_token,condor_token_file,condor_params,timeout,on_unreachable,plan=held_job_triage_pool.*
       ids,owners,status,hold_codes,hold_subcodes,constraint,match,exclude,stuck_for,heartbeat_attribute=held_job_triage_selection.*
       attributes,expressions,raise_requests,log_dir,reset_counters=* held_job_triage_*
   register: held_job_triage_result
@@ -21,19 +22,25 @@
   failed_when: false
 
 - name: Show what was done
-  ansible.builtin.debug:
-    msg: "{{ lookup('ansible.builtin.template', 'report.txt.j2').splitlines() }}"
+  poolops.htcondor.show_result:
+    module: job_triage
+    result: "{{ held_job_triage_result }}"
+    max_rows: "{{ held_job_triage_max_rows }}"
   when: held_job_triage_result.rules is defined
 
 - name: Give the figures to AWX
   ansible.builtin.set_stats:
-    data:
-      held_job_triage: >-
-        {{ held_job_triage_result.counts | combine({
-             'rules': held_job_triage_result.rules,
-             'unmatched': held_job_triage_result.unmatched | sum(attribute='count'),
-             'not_contacted': held_job_triage_result.not_contacted | map(attribute='name') | list}) }}
+    # A later node of a workflow gets poolops_plan as a variable.
+    data: "{{ {'held_job_triage': _figures} | combine({'poolops_plan': _result.plan} if _result.plan is defined else {}) }}"
     aggregate: false
+  vars:
+    _result: "{{ held_job_triage_result }}"
+    _figures: >-
+      {{ _result.counts | combine(
+           {'rules': _result.rules,
+            'unmatched': _result.unmatched | sum(attribute='count'),
+            'not_contacted': _result.not_contacted | map(attribute='name') | list},
+           _result | dict2items | selectattr('key', 'in', ['plan', 'newcomers', 'missing', 'change']) | items2dict) }}
   when: held_job_triage_result.rules is defined
 
 - name: Fail if anything did
