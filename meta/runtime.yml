@@ -14,5 +14,6 @@ action_groups:
     - slot_info
     - status_export
     - user
+    - user_info
   search:
     - status_export

@@ -6,4 +6,5 @@ templates:
   - {name: release_jobs, summary: Edit held jobs and release them, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: remove_jobs, summary: Remove jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: resubmit_jobs, summary: Restart jobs in place, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: set_user, summary: 'Set a user''s share, or stop them from submitting', on_hosts: false, credentials: [HTCondor pool], approval: false}
   - {name: triage_held_jobs, summary: Deal with held jobs by rules, on_hosts: false, credentials: [HTCondor pool], approval: true}

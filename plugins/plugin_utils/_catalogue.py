@@ -4,16 +4,20 @@
 
 OPERATIONS: dict[str, str] = {
     "access_info": "_pool.access:ACCESS_INFO",
+    "change_info": "_changes.listing:CHANGE_INFO",
     "daemon_info": "_listing.ads:DAEMON_INFO",
     "job": "_jobs.job_operation:JOB",
     "job_info": "_listing.jobs:JOB_INFO",
     "job_resubmit": "_recovery.resubmit_operation:JOB_RESUBMIT",
     "job_triage": "_recovery.triage_operation:JOB_TRIAGE",
     "slot_info": "_listing.ads:SLOT_INFO",
+    "user": "_users.user:USER",
+    "user_info": "_users.listing:USER_INFO",
 }
 
 COMMANDS: dict[str, str] = {
     "access": "_pool.access:ACCESS",
+    "changes": "_changes.listing:CHANGES_COMMAND",
     "daemons": "_listing.ads:DAEMONS",
     "edit": "_jobs.job_operation:EDIT",
     "hold": "_jobs.job_operation:HOLD",
@@ -23,11 +27,14 @@ COMMANDS: dict[str, str] = {
     "resubmit": "_recovery.resubmit_operation:RESUBMIT",
     "slots": "_listing.ads:SLOTS",
     "triage": "_recovery.triage_operation:TRIAGE",
+    "user": "_users.user:USER_COMMAND",
+    "users": "_users.listing:USERS_COMMAND",
     "vacate": "_jobs.job_operation:VACATE",
 }
 
 COMMAND_SUMMARIES: dict[str, str] = {
     "access": "Show whom the daemons take you for, and what they allow",
+    "changes": "List what was changed, when, by whom and why",
     "daemons": "List schedds, other daemons or submitters",
     "edit": "Set attributes of jobs",
     "hold": "Hold jobs",
@@ -37,6 +44,8 @@ COMMAND_SUMMARIES: dict[str, str] = {
     "resubmit": "Restart jobs in place, with new sites, redirectors or requests",
     "slots": "List or count slots",
     "triage": "Deal with held jobs by rules",
+    "user": "Set a user's share, or stop them from submitting",
+    "users": "List users' and groups' shares, use and demand",
     "vacate": "Stop running jobs, so that they wait for a slot again",
 }
 
@@ -46,6 +55,7 @@ RUNBOOKS: dict[str, str] = {
     "release_jobs": "_jobs.job_operation:RELEASE_JOBS",
     "remove_jobs": "_jobs.job_operation:REMOVE_JOBS",
     "resubmit_jobs": "_recovery.resubmit_operation:RESUBMIT_JOBS",
+    "set_user": "_users.user:SET_USER",
     "triage_held_jobs": "_recovery.triage_operation:TRIAGE_HELD_JOBS",
 }
 
@@ -57,17 +67,24 @@ VARIABLE_SETS: dict[str, str] = {
 # For each variable after poolops_, one runbook that takes it
 VARIABLES: dict[str, str] = {
     "add_sites": "resubmit_jobs",
+    "all_groups": "set_user",
     "attributes": "edit_jobs",
     "cap_to_slots": "resubmit_jobs",
+    "ceiling": "set_user",
+    "change_log": "set_user",
+    "change_log_keep": "set_user",
     "collectors": "edit_jobs",
     "condor_params": "edit_jobs",
     "condor_token": "edit_jobs",
     "condor_token_file": "edit_jobs",
     "constraint": "edit_jobs",
+    "create": "set_user",
     "default_redirector": "resubmit_jobs",
+    "enabled": "set_user",
     "exclude": "edit_jobs",
     "exclude_schedds": "edit_jobs",
     "expressions": "edit_jobs",
+    "floor": "set_user",
     "force": "remove_jobs",
     "heartbeat_attribute": "edit_jobs",
     "hold_codes": "edit_jobs",
@@ -79,12 +96,15 @@ VARIABLES: dict[str, str] = {
     "max_attempts": "resubmit_jobs",
     "max_jobs": "edit_jobs",
     "max_rows": "edit_jobs",
+    "max_running": "set_user",
     "memory_factor": "triage_held_jobs",
     "memory_max": "triage_held_jobs",
+    "name": "set_user",
     "on_max_jobs": "edit_jobs",
     "on_unreachable": "edit_jobs",
     "owners": "edit_jobs",
     "plan": "edit_jobs",
+    "priority_factor": "set_user",
     "raise_requests": "resubmit_jobs",
     "reason": "hold_jobs",
     "redirector": "resubmit_jobs",

@@ -37,3 +37,18 @@ def test_the_other_accounts_of_a_person(name, others):
 def test_a_name_that_is_refused(name, message):
     with pytest.raises(InputError, match=message):
         NAMES.resolve(name, create=False)
+
+
+@pytest.mark.parametrize(
+    ("account", "in_own_jobs", "own"),
+    [
+        ("Physics.HEP.ray@d", False, True),
+        ("nice-user.ray@d", True, True),
+        ("nice-user.ray@d", False, False),
+        ("dan.ray@d", True, False),
+        ("physics.dan.ray@d", True, False),
+        ("physics.eve@d", True, False),
+    ],
+)
+def test_which_accounts_are_surely_a_persons_own(account, in_own_jobs, own):
+    assert NAMES.is_own("ray@d", account, in_own_jobs) == own

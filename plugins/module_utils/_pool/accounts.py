@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._classad.library import classad
 from .._classad.values import evaluate, make_ad, row
-from .._errors import InputError, option
+from .._errors import InputError, about_option
 from .._rows import as_number
 from .bindings import htcondor, remote_setting
 from .daemons import Daemon
@@ -160,7 +160,7 @@ def can_read_user_records() -> bool:
 
 def require_writable_user_records(option_name: str) -> None:
     if not hasattr(htcondor().Schedd, "disableUserRec"):
-        with option(option_name):
+        with about_option(option_name):
             raise InputError("these htcondor bindings cannot change user records; install htcondor>=25.14")
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from .._errors import InputError
+from .._errors import InputError, spelled
 
 _LISTED = 10
 
@@ -35,15 +35,15 @@ class Names:
         local, _, domain = name.partition("@")
         fitting = [known for known in self.namesakes(local) if domain.lower() in ("", known.partition("@")[2].lower())]
         if len(fitting) > 1:
-            raise InputError(f"name: {name} could be {listed(fitting, ' or ')}; give the whole name")
+            raise InputError(f"{name} could be {listed(fitting, ' or ')}; give the whole name")
         if fitting or (create and domain):
             return fitting[0] if fitting else name
         if local.lower() in self.groups:
-            raise InputError(f"name: {local} is an accounting group. Name one of its users, such as {local}.alice.")
+            raise InputError(f"{local} is an accounting group. Name one of its users, such as {local}.alice.")
         in_groups = sorted(known for known in self._known if known.partition("@")[0].endswith(f".{local}"))
         close = in_groups[:3] or difflib.get_close_matches(name, self._known, n=3, cutoff=0.4)
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
-        raise InputError(f"name: no daemon knows {name}.{hint} For a new user, give name@domain and create: true.")
+        raise InputError(f"no daemon knows {name}.{hint} For a new user, give name@domain and {spelled('create')}.")
 
     def namesakes(self, local: str) -> list[str]:
         """The known names that are this one in some domain."""
@@ -61,6 +61,12 @@ class Names:
             return in_group
         rests = [rest for _, rest in _splits(name)]
         return next((rest for known in (self.users, self.accounts) for rest in rests if rest in known), name)
+
+    def is_own(self, person: str, account: str, in_own_jobs: bool) -> bool:
+        """Whether the accounting name is surely the person's. dan.ray may be another user than ray, and no group's."""
+        if account in self.users or not account.endswith(f".{person}"):
+            return account == person
+        return self.without_group(account) == person or (in_own_jobs and self.person(account) == person)
 
     def other_accounts(self, name: str) -> set[str]:
         person = self.person(name)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .._classad.quoting import literal, quote
 from .._classad.values import row
-from .._errors import InputError, PoolOpsError
+from .._errors import InputError, PoolOpsError, about_option, spelled
 from .._pool import accounts
 from .._pool.ads import read_ads
 from .._pool.daemons import LOCATION, Daemon
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
 from .names import Names, listed
+from .settings import FACTOR, share_value
 
 _JOBS_A_QUERY = 500
 _MOST_QUERIES = 20
@@ -26,69 +29,85 @@ class Users:
     known_only: bool = False
 
 
-def rounded(factor: float | None) -> float | None:
-    """The negotiator keeps 2500 as 2499.999999, and older ones have only a float's seven digits."""
-    return None if factor is None else float(f"{factor:.6g}")
+def find_negotiators(pool: Pool) -> list[Daemon]:
+    with pool.aside():
+        return [Daemon.from_row(found) for found in read_ads(pool, "negotiator", "true", LOCATION)]
+
+
+def users_to_change(pool: Pool, option_name: str, schedd: Daemon) -> Users:
+    """In a child. It is an error of that option if the bindings cannot change user records."""
+    accounts.require_writable_user_records(option_name)
+    setting = pool.connect(schedd).setting("ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY") or "false"
+    # An expression counts as true, because a record that was not needed does no harm.
+    return Users(accounts.user_records(schedd), setting.strip().lower() not in ("false", "0"))
 
 
 class Survey:
-    """It asks both kinds of daemon, since either may be the one that knows the user."""
+    """It asks both kinds of daemon, since either may be the one that knows the user.
 
-    def __init__(self, pool: Pool, set_factor: bool, set_access: bool) -> None:
+    `shares` are the options that were given for negotiators, and `records` those for schedds.
+    """
+
+    def __init__(self, pool: Pool, shares: Sequence[str], records: Sequence[str]) -> None:
         self._pool = pool
+        self.negotiators = find_negotiators(pool)
         with pool.aside():
-            self.negotiators = [Daemon.from_row(found) for found in read_ads(pool, "negotiator", "true", LOCATION)]
             submitters = {str(found["Name"]) for found in read_ads(pool, "submitter", "true", ["Name"])}
-        if set_factor and not self.negotiators:
-            raise PoolOpsError("priority_factor: the collectors know no negotiator.")
+        if shares and not self.negotiators:
+            raise PoolOpsError(f"{spelled(shares[0])}: the collectors know no negotiator.")
         self.schedds = pool.schedds()
 
         def users(schedd: Daemon) -> Users:
-            if not set_access:
-                return Users(accounts.user_records(schedd) if accounts.can_read_user_records() else {})
-            accounts.require_writable_user_records("enabled")
-            setting = pool.connect(schedd).setting("ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY") or "false"
-            # An expression counts as true, because a record that was not needed does no harm.
-            return Users(accounts.user_records(schedd), setting.strip().lower() not in ("false", "0"))
+            if records:
+                return users_to_change(pool, records[0], schedd)
+            return Users(accounts.user_records(schedd) if accounts.can_read_user_records() else {})
 
-        self._priorities = (pool.serve if set_factor else pool.attempt)(self.negotiators, accounts.priorities)
-        self.users = (pool.serve if set_access else pool.attempt)(self.schedds, users)
+        self.priorities = (pool.serve if shares else pool.attempt)(self.negotiators, accounts.priorities)
+        self.users = (pool.serve if records else pool.attempt)(self.schedds, users)
         self._names = Names(
             users={name for found in self.users.values() for name in found.records},
-            accounts=submitters.union(*(found.accounts for found in self._priorities.values())),
-            groups={group.lower() for found in self._priorities.values() for group in found.groups},
+            accounts=submitters.union(*(found.accounts for found in self.priorities.values())),
+            groups={group.lower() for found in self.priorities.values() for group in found.groups},
         )
 
     def resolve(self, given: str, create: bool) -> str:
-        name = self._names.resolve(given, create)
+        with about_option("name"):
+            name = self._names.resolve(given, create)
         namesakes = self._names.namesakes(name.partition("@")[0])
         if namesakes and name not in namesakes:
             self._pool.warnings.append(f"{name} is a new user, and not the same as {listed(namesakes)}.")
         return name
 
-    def factors_of(self, name: str) -> dict[str, float | None]:
-        records = {negotiator: found.accounts.get(name) for negotiator, found in self._priorities.items()}
-        return {negotiator: rounded(record.factor) if record else None for negotiator, record in records.items()}
+    def shares_of(self, name: str, kind: str) -> dict[str, float | None]:
+        return {daemon: share_value(kind, found.accounts.get(name)) for daemon, found in self.priorities.items()}
 
-    def other_records(self, name: str, factor: float) -> list[str]:
-        """The person's other accounting names, with a warning about those that have another factor."""
-        person = self._names.person(name)
-        # A job may run under any name, also one that does not look like its user's.
-        in_jobs = self._in_jobs("AccountingGroup", f"User =?= {quote(person)}")
+    def other_records(self, name: str) -> tuple[list[str], list[str]]:
+        """The other accounting names that bear on the person, and those of them that are surely the person's own."""
+        names, person = self._names, self._names.person(name)
+        # A job may run under any name, also one that does not look like its user's, or is another user's.
         domain = person.partition("@")[2]
-        others = self._names.other_accounts(name) | {one if "@" in one else f"{one}@{domain}" for one in in_jobs}
-        others.discard(name)
-        if differing := [one for one in others if set(self.factors_of(one).values()) != {factor}]:
-            self._pool.warnings.append(
-                f"The factor of {name} does not apply to jobs that run as {listed(differing)}. "
-                "Each accounting name has a factor of its own; set it under that name too."
-            )
-        return sorted(others)
+        in_jobs = {
+            one if "@" in one else f"{one}@{domain}"
+            for one in self._in_jobs("AccountingGroup", f"User =?= {quote(person)}")
+        }
+        others = sorted((names.other_accounts(name) | in_jobs) - {name})
+        return others, [one for one in others if names.is_own(person, one, one in in_jobs)]
 
-    def require_user(self, name: str, enabled: bool, create: bool) -> None:
+    def warn_of_others(self, name: str, others: Sequence[str], own: Sequence[str], shares: Mapping[str, Any]) -> None:
+        """About those of the other names that have another value."""
+        for kind, value in shares.items():
+            if differing := [one for one in others if set(self.shares_of(one, kind).values()) != {value}]:
+                noun = "factor" if kind == FACTOR else kind
+                shortcut = f", or give {spelled('all_groups')}" if set(differing) & set(own) else ""
+                self._pool.warnings.append(
+                    f"The {noun} of {name} does not apply to jobs that run as {listed(differing)}. "
+                    f"Each accounting name has a {noun} of its own; set it under that name too{shortcut}."
+                )
+
+    def require_user(self, name: str, enabled: bool | None, caps: bool, create: bool) -> None:
         """A schedd takes a record for any name, but looks only at that of the user who submits."""
-        has_record = name in self._names.users
-        if has_record and enabled:
+        has_record, restricts = name in self._names.users, enabled is False or caps
+        if has_record and not restricts:
             return
         local = quote(name.partition("@")[0])
         submitters = self._in_jobs("User", f"AccountingGroup =?= {local} || AcctGroupUser =?= {local}")
@@ -101,14 +120,15 @@ class Survey:
         )
         if not has_record:
             is_accounting_name = in_group or (bool(others) and "." in local)
-            unproven = not create and (not enabled or bool(meant))
+            unproven = not create and (restricts or bool(meant))
             if is_accounting_name or (unproven and not self._is_user_elsewhere(name)):
-                new = "" if is_accounting_name else " For a user who has not submitted yet, add create: true."
+                new = "" if is_accounting_name else f" For a user who has not submitted yet, add {spelled('create')}."
+                option_name, effect = ("max_running", "cap any jobs") if caps else ("enabled", "decide who may submit")
                 raise InputError(
-                    f"name: {name} is an accounting name and no schedd's user, so enabled would not decide who "
-                    f"may submit.{hint}{new}"
+                    f"{spelled('name')}: {name} is an accounting name and no schedd's user, so {spelled(option_name)} "
+                    f"would not {effect}.{hint}{new}"
                 )
-        if not enabled and (others or in_group):
+        if enabled is False and (others or in_group):
             self._pool.warnings.append(f"Other users can still submit jobs under the accounting name {name}.{hint}")
 
     def _is_user_elsewhere(self, name: str) -> bool:
