@@ -7,6 +7,7 @@ action_groups:
     - daemon_info
     - glidein_entry_info
     - job
+    - job_analysis_info
     - job_history_info
     - job_info
     - job_resubmit

@@ -8,3 +8,4 @@ templates:
   - {name: resubmit_jobs, summary: Restart jobs in place, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: set_user, summary: 'Set a user''s share, or stop them from submitting', on_hosts: false, credentials: [HTCondor pool], approval: false}
   - {name: triage_held_jobs, summary: Deal with held jobs by rules, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: why_idle, summary: 'Say why jobs are idle, and what would make them start', on_hosts: false, credentials: [HTCondor pool], approval: false}

@@ -7,6 +7,7 @@ OPERATIONS: dict[str, str] = {
     "change_info": "_changes.listing:CHANGE_INFO",
     "daemon_info": "_listing.ads:DAEMON_INFO",
     "job": "_jobs.job_operation:JOB",
+    "job_analysis_info": "_analysis.operation:WHY",
     "job_info": "_listing.jobs:JOB_INFO",
     "job_resubmit": "_recovery.resubmit_operation:JOB_RESUBMIT",
     "job_triage": "_recovery.triage_operation:JOB_TRIAGE",
@@ -30,6 +31,7 @@ COMMANDS: dict[str, str] = {
     "user": "_users.user:USER_COMMAND",
     "users": "_users.listing:USERS_COMMAND",
     "vacate": "_jobs.job_operation:VACATE",
+    "why": "_analysis.operation:WHY_COMMAND",
 }
 
 COMMAND_SUMMARIES: dict[str, str] = {
@@ -47,6 +49,7 @@ COMMAND_SUMMARIES: dict[str, str] = {
     "user": "Set a user's share, or stop them from submitting",
     "users": "List users' and groups' shares, use and demand",
     "vacate": "Stop running jobs, so that they wait for a slot again",
+    "why": "Say why jobs are idle, and what would make them start",
 }
 
 RUNBOOKS: dict[str, str] = {
@@ -57,6 +60,7 @@ RUNBOOKS: dict[str, str] = {
     "resubmit_jobs": "_recovery.resubmit_operation:RESUBMIT_JOBS",
     "set_user": "_users.user:SET_USER",
     "triage_held_jobs": "_recovery.triage_operation:TRIAGE_HELD_JOBS",
+    "why_idle": "_analysis.operation:WHY_IDLE",
 }
 
 VARIABLE_SETS: dict[str, str] = {

@@ -54,17 +54,25 @@ def filled_by_target(text: str, target: Attributes) -> str:
 
 
 def clauses(name: str, ad: Attributes) -> list[str]:
-    """What must all be true for the attribute to be. A clause that is only an attribute, as START is, is opened too."""
+    """What must all be true for the attribute to be. A clause that is only an attribute, as START is, is opened too.
+
+    An attribute that is a constant is left as its name, which says more than `false` does.
+    """
     found, opened = [], set()
     pending: list[tuple[str, str | None]] = [(f"MY.{name}", name)]
     while pending:
         clause, only_name = pending.pop()
-        if only_name is None or only_name not in ad:
+        if only_name is None or only_name not in ad or _is_constant(ad[only_name]):
             found.append(clause)
         elif only_name not in opened:
             opened.add(only_name)
             pending += _clauses_last_first(ad[only_name])
     return found
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_constant(text: str) -> bool:
+    return "(" not in text and not references_in(text)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -3,37 +3,69 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+from typing import TypeVar
 
-# A set of slots, with one byte for each that is 1 or 0. It is false when empty, and & and | work on it.
+T = TypeVar("T")
+
+# A set of slots, with one bit for each. It is false when empty, and & and | work on it.
 SlotSet = int
+
+_DIGITS_AS_FLAGS = bytes.maketrans(b"01", b"\0\1")
+# A ladder keeps the set of all slots below every so many rungs.
+_RUNGS_PER_LANDING = 32
 
 
 def slot_set(places: Iterable[int], count: int) -> SlotSet:
-    chosen = bytearray(count)
+    chosen = bytearray(count // 8 + 1)
     for place in places:
-        chosen[place] = 1
+        chosen[place >> 3] |= 1 << (place & 7)
     return int.from_bytes(chosen, "little")
 
 
-def places_in(slots: SlotSet, count: int) -> list[int]:
-    return [place for place, chosen in enumerate(slots.to_bytes(count, "little")) if chosen]
+def picked(values: Sequence[T], slots: SlotSet) -> Iterator[T]:
+    """From a value for each slot, those of the slots in the set."""
+    return compress(values, f"{slots:b}".encode().translate(_DIGITS_AS_FLAGS)[::-1])
+
+
+def size_of(slots: SlotSet) -> int:
+    return f"{slots:b}".count("1")
+
+
+def first_place(slots: SlotSet) -> int:
+    return (slots & -slots).bit_length() - 1
 
 
 class Ladder:
-    """Some of `count` slots, in the order of a number that each has, such as its Disk."""
+    """Some of `count` slots, in the order of a number that each has, such as its Disk. A slot may have several."""
 
     def __init__(self, numbered: Iterable[tuple[float, int]], count: int) -> None:
         rungs = sorted(numbered)
         self._numbers = [number for number, _ in rungs]
-        self._places = [place for _, place in rungs]
+        places = [place for _, place in rungs]
+        self._places = {False: places, True: places[::-1]}
         self._count = count
-        self._found: dict[tuple[int, bool], SlotSet] = {}
+        self._landings: dict[bool, list[SlotSet]] = {False: [0], True: [0]}
 
     def where(self, operator: str, limit: float) -> SlotSet:
         """The slots whose number is <, <=, > or >= the limit."""
         cut = (bisect_left if operator in (">=", "<") else bisect_right)(self._numbers, limit)
-        above = operator.startswith(">")
-        if (cut, above) not in self._found:
-            self._found[cut, above] = slot_set(self._places[cut:] if above else self._places[:cut], self._count)
-        return self._found[cut, above]
+        from_top = operator.startswith(">")
+        return self._first(len(self._numbers) - cut if from_top else cut, from_top)
+
+    def highest(self, among: SlotSet) -> float | None:
+        """The highest number that any of these slots has."""
+        low, high = 0, len(self._numbers)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (low, middle) if self._first(middle + 1, True) & among else (middle + 1, high)
+        return self._numbers[-1 - low] if low < len(self._numbers) else None
+
+    def _first(self, rungs: int, from_top: bool) -> SlotSet:
+        places, landings = self._places[from_top], self._landings[from_top]
+        landing = rungs // _RUNGS_PER_LANDING
+        while len(landings) <= landing:
+            end = len(landings) * _RUNGS_PER_LANDING
+            landings.append(landings[-1] | slot_set(places[end - _RUNGS_PER_LANDING : end], self._count))
+        return landings[landing] | slot_set(places[landing * _RUNGS_PER_LANDING : rungs], self._count)

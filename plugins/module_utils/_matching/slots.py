@@ -4,17 +4,18 @@ Both sides' Requirements are taken clause by clause, and a clause is evaluated o
 reads. So 3,000 slots with two architectures cost two evaluations of `TARGET.Arch == "X86_64"`, for all jobs together.
 Each machine has another Disk, though, and each job another RequestDisk, so we compare such numbers ourselves.
 
-A clause whose value we cannot know counts as met: "no slot matches" is said only when it is certain.
+A clause whose value we cannot know counts as met, so that "no slot matches" is said only when it is certain. For
+`Slots(ads, strict=True)` it counts as unmet, so that a match is certain.
 """
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
-from operator import and_, or_
+from functools import cached_property, lru_cache, reduce
+from operator import and_, ge, gt, le, lt, or_
 
 from .._classad.syntax import TARGET, is_bracketed, operands, references_in
 from .evaluation import (
@@ -28,16 +29,20 @@ from .evaluation import (
     number_of,
     truth,
 )
-from .slot_sets import Ladder, SlotSet, places_in, slot_set
+from .slot_sets import Ladder, SlotSet, picked, slot_set
 
 _COMPARISON = re.compile(
-    r"(?P<left>TARGET\.(?P<name>\w+)|\(.*\)) (?P<operator>[<>]=?) \(*(?P<limit>-?\d+(?:\.\d*)?(?:e[+-]?\d+)?)\)*",
+    r"(?P<left>(?:TARGET\.)?(?P<name>[a-z_]\w*)|\(.*\)) (?P<operator>[<>]=?) "
+    r"\(*(?P<limit>-?\d+(?:\.\d*)?(?:e[+-]?\d+)?)\)*",
     re.IGNORECASE,
 )
+_COMPARE = {"<=": le, "<": lt, ">=": ge, ">": gt}
 # A slot that asks for `request <= limit` refuses a job where `limit < request`.
 _REFUSING = {"<=": "<", "<": "<=", ">=": ">", ">": ">="}
 # The negotiator adds these to a job's ad while it matches.
 _ADDED_TO_JOBS = re.compile(r"submitter(user|group|negotiating|autoregroup)\w*|submittorprio")
+# Where every job asks for another amount of disk, each cache would otherwise keep a set of slots for every job.
+_MAX_CACHED = 4096
 
 
 @dataclass
@@ -56,9 +61,13 @@ class _Demand:
 
 
 class Slots:
-    def __init__(self, ads: Sequence[Attributes]) -> None:
+    def __init__(self, ads: Sequence[Attributes], strict: bool = False) -> None:
         self.ads = ads
-        self.all = self._set(range(len(ads)))
+        self.all = (1 << len(ads)) - 1
+        # Whether any clause so far has had a value that we cannot know
+        self.doubted = False
+        self._strict = strict
+        self._demands_by_clause: dict[str, list[_Demand]] = {}
         self._meeting: dict[str, SlotSet] = {}
         self._kinds: dict[tuple[str, ...], list[tuple[Attributes, list[int]]]] = {}
         self._ladders: dict[str, Ladder | None] = {}
@@ -77,20 +86,23 @@ class Slots:
 
     def accepting(self, job: Attributes) -> SlotSet:
         """The slots whose own Requirements, and so their START, the job meets."""
-        found = self.all
-        for demand in self._demands:
-            seen = tuple([_job_attribute(name, job) for name in demand.names])
-            if seen not in demand.refusing:
-                unknown = {name: text for name, text in zip(demand.names, seen) if text == UNKNOWN}
-                demand.refusing[seen] = self._refusing(demand, {**job, **unknown})
-            found &= ~demand.refusing[seen]
-        return found
+        return self.all & ~self._refused(self._demands, job)
+
+    def refusing_by(self, clause: str, job: Attributes) -> SlotSet:
+        """The slots that have this clause in their own Requirements, and for which the job does not meet it."""
+        if clause not in self._demands_by_clause:
+            self._demands_by_clause[clause] = self._demands_of([self._clauses[clause]])
+        return self._refused(self._demands_by_clause[clause], job)
 
     def meeting(self, clause: str) -> SlotSet:
         """The slots for which a job's filled clause holds."""
-        if clause not in self._meeting:
-            self._meeting[clause] = self._evaluate(clause)
-        return self._meeting[clause]
+        found = self._meeting.get(clause)
+        if found is None:
+            found = self._evaluate(clause)
+            if len(self._meeting) >= _MAX_CACHED:
+                self._meeting.clear()
+            self._meeting[clause] = found
+        return found
 
     def by_size(self, resource: str) -> dict[int, SlotSet]:
         """The slots by how much they have of a resource such as memory, largest first."""
@@ -102,23 +114,28 @@ class Slots:
         return self._sizes[resource]
 
     def members(self, slots: SlotSet) -> list[Attributes]:
-        return [self.ads[place] for place in places_in(slots, len(self.ads))]
+        return list(picked(self.ads, slots))
 
     def _set(self, places: Iterable[int]) -> SlotSet:
         return slot_set(places, len(self.ads))
 
+    def _holds(self, text: str) -> bool:
+        value = truth(text)
+        self.doubted |= value is None
+        return not self._strict if value is None else value
+
     def _evaluate(self, clause: str) -> SlotSet:
         names = _names(clause)
         if not names:
-            return 0 if truth(clause) is False else self.all
+            return self.all if self._holds(clause) else 0
         if len(parts := operands(clause, "||")) > 1:
             return self._any(parts)
         if len(parts := operands(clause, "&&")) > 1:
             return reduce(and_, map(self.meeting, parts))
         comparison = _COMPARISON.fullmatch(parts[0])
-        if comparison and comparison["name"] and (ladder := self._ladder(comparison["name"].lower())):
+        if comparison and comparison["name"] and (ladder := self.ladder(comparison["name"].lower())):
             return ladder.where(comparison["operator"], float(comparison["limit"]))
-        met = (places for ad, places in self._kinds_by(names) if truth(filled_by_target(clause, ad)) is not False)
+        met = (places for ad, places in self._kinds_by(names) if self._holds(filled_by_target(clause, ad)))
         return self._set(place for places in met for place in places)
 
     def _any(self, alternatives: Sequence[str]) -> SlotSet:
@@ -129,8 +146,8 @@ class Slots:
             searching &= self.meeting(f"!isError(({alternative}) || true)")
         return found | (searching and searching & self.meeting(alternatives[-1]))
 
-    def _ladder(self, name: str) -> Ladder | None:
-        """None if some slot has the attribute, but not as a plain number."""
+    def ladder(self, name: str) -> Ladder | None:
+        """The slots in the order of an attribute. None if some slot has the attribute, but not as a plain number."""
         if name not in self._ladders:
             numbers = {place: number(name, ad) for place, ad in enumerate(self.ads) if name in ad}
             known = [(value, place) for place, value in numbers.items() if value is not None]
@@ -147,25 +164,52 @@ class Slots:
         return self._kinds[names]
 
     @cached_property
-    def _demands(self) -> list[_Demand]:
-        having = defaultdict(list)
+    def _clauses(self) -> dict[str, dict[str, list[int]]]:
+        """Each clause of the slots' Requirements as it is written, then as it is filled, with the slots' places."""
+        found: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for place, ad in enumerate(self.ads):
             for clause in clauses("requirements", ad):
-                having[filled(clause, ad)].append(place)
+                found[clause][filled(clause, ad)].append(place)
+        return found
+
+    @cached_property
+    def _demands(self) -> list[_Demand]:
+        return self._demands_of(self._clauses.values())
+
+    def _demands_of(self, filled_clauses: Iterable[Mapping[str, list[int]]]) -> list[_Demand]:
         demands: dict[tuple[object, ...], _Demand] = {}
         limits: dict[tuple[object, ...], list[tuple[float, int]]] = defaultdict(list)
-        for clause, places in having.items():
+        for clause, places in (pair for having in filled_clauses for pair in having.items()):
             comparison = _COMPARISON.fullmatch(clause)
-            if comparison and (comparison["name"] or is_bracketed(comparison["left"])):
-                key = (_names(comparison["left"]), comparison["left"], comparison["operator"])
+            left = comparison["left"] if comparison else ""
+            if comparison and left[0] == "(" and left[1:-1].isdigit():
+                # MY.Disk > 0 reads nothing of the job, and is another text on each machine.
+                if _COMPARE[comparison["operator"]](int(left[1:-1]), float(comparison["limit"])):
+                    continue
+                demand = demands.setdefault((), _Demand(()))
+            elif comparison and (comparison["name"] or is_bracketed(left)) and (names := _names(left)):
+                key = (names, left, comparison["operator"])
                 limits[key] += [(float(comparison["limit"]), place) for place in places]
-                demands.setdefault(key, _Demand(*key)).having[clause] = places
+                demand = demands.setdefault(key, _Demand(*key))
             else:
                 names = _names(clause)
-                demands.setdefault(names, _Demand(names)).having[clause] = places
+                demand = demands.setdefault(names, _Demand(names))
+            demand.having.setdefault(clause, []).extend(places)
         for found, numbered in limits.items():
             demands[found].ladder = Ladder(numbered, len(self.ads))
         return list(demands.values())
+
+    def _refused(self, demands: Iterable[_Demand], job: Attributes) -> SlotSet:
+        found = 0
+        for demand in demands:
+            seen = tuple([_job_attribute(name, job) for name in demand.names])
+            if seen not in demand.refusing:
+                if len(demand.refusing) >= _MAX_CACHED:
+                    demand.refusing.clear()
+                unknown = {name: text for name, text in zip(demand.names, seen) if text == UNKNOWN}
+                demand.refusing[seen] = self._refusing(demand, {**job, **unknown})
+            found |= demand.refusing[seen]
+        return found
 
     def _refusing(self, demand: _Demand, job: Attributes) -> SlotSet:
         if demand.left and demand.ladder:
@@ -181,6 +225,7 @@ class Slots:
         return reduce(or_, (self._set(places) & ~meeting for meeting, places in by_result.items()))
 
 
+@lru_cache(maxsize=4096)
 def _names(clause: str) -> tuple[str, ...]:
     return tuple(sorted({reference.name for reference in references_in(clause)}))
 
