@@ -6,12 +6,14 @@ action_groups:
     - access_info
     - daemon_info
     - glidein_entry_info
+    - health_info
     - job
     - job_analysis_info
     - job_history_info
     - job_info
     - job_resubmit
     - job_triage
+    - pool_report_info
     - slot_info
     - status_export
     - user

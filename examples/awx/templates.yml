@@ -3,6 +3,8 @@
 templates:
   - {name: edit_jobs, summary: Set attributes of jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: hold_jobs, summary: Hold jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: pool_health, summary: Check whether the pool is healthy, on_hosts: false, credentials: [HTCondor pool], approval: false}
+  - {name: pool_report, summary: Report on the pool, on_hosts: false, credentials: [HTCondor pool], approval: false}
   - {name: release_jobs, summary: Edit held jobs and release them, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: remove_jobs, summary: Remove jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: resubmit_jobs, summary: Restart jobs in place, on_hosts: false, credentials: [HTCondor pool], approval: true}

@@ -78,6 +78,112 @@ options:
     default: true
 """
 
+    HEALTH_OPTIONS = r"""
+options:
+  expected:
+    description:
+      - Daemons that must have an ad, as V(schedd:ap1), V(startd:wn1), V(negotiator), or a bare
+        name or host for a daemon of any type. A mapping from types to lists of names will do
+        too.
+      - Without it, a host that has been down for 15 minutes has left no trace in the collector.
+    type: raw
+  thresholds:
+    description: The limits at which the checks speak up. A share is a number from 0 to 1, or
+      a percentage.
+    type: dict
+    suboptions:
+      stale_ad:
+        description: The age at which an ad is stale. Daemons renew theirs every 5 minutes by
+          default.
+        type: raw
+        default: 11m
+      negotiation_pause:
+        description: How long a negotiator may go without finishing a cycle while jobs are idle.
+        type: raw
+        default: 30m
+      negotiation_cycle:
+        description: The length of a negotiation cycle that counts as overload.
+        type: raw
+        default: 10m
+      duty_cycle:
+        description: The share of its time that a schedd or collector may be busy.
+        type: raw
+        default: 95%
+      start_up:
+        description: For how long after its start a daemon may be busier than that.
+        type: raw
+        default: 5m
+      dropped_queries:
+        description: Queries dropped by a collector in 20 minutes that count as overload.
+        type: int
+        default: 10
+      lost_updates:
+        description: The share of updates that a collector may lose, from 100 lost.
+        type: raw
+        default: 10%
+      transfer_wait:
+        description: How long a file transfer may wait while no data moves. While data moves,
+          this is allowed for each transfer in the queue.
+        type: raw
+        default: 5m
+      shadow_failures:
+        description: The share of the last 20 minutes' shadows that may fail, from 5 failures.
+        type: raw
+        default: 25%
+      job_cap:
+        description: The share of a cap on jobs that counts as nearly reached.
+        type: raw
+        default: 97%
+      holds:
+        description: The number of new holds on one schedd that makes a storm.
+        type: int
+        default: 50
+      hold_window:
+        description: The time within which holds count as new.
+        type: raw
+        default: 30m
+      hold_share:
+        description: The share of a schedd's running and newly held jobs that those holds must
+          be as well.
+        type: raw
+        default: 10%
+      never_matches:
+        description: The number of one owner's jobs that can never match that is reported.
+        type: int
+        default: 1
+      unused_cores:
+        description: How long cores may stay free beside idle jobs that fit them.
+        type: raw
+        default: 15m
+      free_disk:
+        description: The least disk that a node must have for jobs.
+        type: raw
+        default: 1GB
+      closed_node:
+        description: How long a node may be closed or drained.
+        type: raw
+        default: 7d
+      clock_skew:
+        description: How far a host's clock may be from the collector's.
+        type: raw
+        default: 2m
+      version_gap:
+        description: The distance between major versions that is reported. V(1) is any.
+        type: int
+        default: 2
+      token_expiry:
+        description: How long before its end our token is reported.
+        type: raw
+        default: 14d
+  mute:
+    description:
+      - 'What to leave out of the verdict, as C(CHECK), C(SUBJECT) or C(CHECK:SUBJECT), optionally
+        followed by C(until) and a date or time: V(node_full:wn1* until 2026-03-01).'
+      - An entry may also be a mapping of C(check), C(subject) and C(until). A subject is a
+        name, a host's short name or a glob. A time is in UTC unless it has a zone.
+    type: raw
+"""
+
     LISTING_OPTIONS = r"""
 options:
   group_by:

@@ -1,7 +1,8 @@
 ---
+# Made by `make generate` from plugins/module_utils/_report/report.py.
 name: pool_report
-description: ""
+description: Report on the pool
 spec:
-  - {variable: poolops_schedds, type: text, required: false, question_name: "Schedds (names or globs; empty for all)"}
-  - {variable: poolops_owners, type: text, required: false, question_name: "Owners"}
-  - {variable: poolops_max_rows, type: text, required: false, question_name: "Most rows in a table"}
+  - {variable: poolops_schedds, type: text, required: false, question_name: Schedds (names or globs; empty for all), min: 0, max: 100000}
+  - {variable: poolops_owners, type: text, required: false, question_name: Owners, min: 0, max: 100000}
+  - {variable: poolops_max_rows, type: integer, required: false, question_name: Max rows, min: 0, max: 2147483647, default: 50}

@@ -20,6 +20,7 @@ AD_TYPES = {
     "master": "Master",
     "submitter": "Submitter",
     "slot": "Startd",
+    "accounting": "Accounting",
 }
 LOCATION = ("Name", "MyAddress", "CondorVersion")
 

@@ -1,0 +1,130 @@
+"""Is the pool healthy? The module health_info, the command `poolops health` and the runbook pool_health."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._core.front_ends import Command, Format, Runbook
+from .._core.kinds import Choice, RawList
+from .._core.operations import Context, Operation
+from .._core.options import Nested, option
+from .._core.views import CRITICAL, LEVELS, WARNING, View
+from .._errors import PartialError
+from .._pool.options import BINDINGS, PoolOptions
+from .._pool.pool import Pool
+from .._pool.running import Reached, on_pool
+from .._rows import Row
+from .expected import Expected, parse_expected
+from .findings import CHECKS
+from .muting import Mute, parse_mutes
+from .reading import survey
+from .thresholds import Thresholds
+from .verdict import Verdict, judge, run_checks
+from .views import findings_table, headline, notes, prometheus
+
+_NAGIOS_UNKNOWN = 3
+
+
+@dataclass(frozen=True)
+class HealthOptions(PoolOptions):
+    expected: Sequence[Expected] = option(
+        RawList.then(parse_expected),
+        absent=(),
+        question="Daemons that must be there, such as schedd:ap1",
+        doc=[
+            "Daemons that must have an ad, as V(schedd:ap1), V(startd:wn1), V(negotiator), or a bare name or host "
+            "for a daemon of any type. A mapping from types to lists of names will do too.",
+            "Without it, a host that has been down for 15 minutes has left no trace in the collector.",
+        ],
+    )
+    thresholds: Thresholds = option(
+        Nested(Thresholds),
+        absent=Thresholds(),
+        doc="The limits at which the checks speak up. A share is a number from 0 to 1, or a percentage.",
+    )
+    mute: Sequence[Mute] = option(
+        RawList.then(parse_mutes),
+        absent=(),
+        question="Checks or subjects to mute",
+        doc=[
+            "What to leave out of the verdict, as C(CHECK), C(SUBJECT) or C(CHECK:SUBJECT), optionally followed by "
+            "C(until) and a date or time: V(node_full:wn1* until 2026-03-01).",
+            "An entry may also be a mapping of C(check), C(subject) and C(until). A subject is a name, a host's short "
+            "name or a glob. A time is in UTC unless it has a zone.",
+        ],
+    )
+
+
+@dataclass(frozen=True)
+class HealthRequest(HealthOptions):
+    fail_on: str = option(
+        Choice("never", WARNING, CRITICAL),
+        "never",
+        question="Fail from this status on",
+        doc="Fail when the status is this or worse, so that AWX sends its notifications.",
+    )
+
+
+class HealthResult(Verdict, Reached):
+    pass
+
+
+def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> HealthResult:
+    facts = survey(pool, request.thresholds).facts
+    verdict = judge(run_checks(facts, request.thresholds, request.expected), request.mute, facts.now)
+    if request.fail_on in LEVELS and LEVELS.index(verdict["status"]) >= LEVELS.index(request.fail_on):
+        raise PartialError(headline(verdict), dict(verdict))
+    return {**verdict}
+
+
+def _view(result: HealthResult, _request: HealthRequest, _check: bool) -> View:
+    return View(headline(result), [findings_table(result)], notes(result), result["status"])
+
+
+def _stats(result: HealthResult) -> Row:
+    severities = [finding["severity"] for finding in result["findings"]]
+    return {
+        "status": result["status"],
+        **{level: severities.count(level) for level in (CRITICAL, WARNING)},
+        "findings": [finding["message"] for finding in result["findings"]],
+        "not_checked": sorted({one["check"] for one in result["not_checked"]}),
+    }
+
+
+HEALTH = Operation(
+    "health_info",
+    HealthRequest,
+    HealthResult,
+    run=on_pool(_check_health),
+    view=_view,
+    summary="Check whether a pool is healthy",
+    description=[
+        "Reads the collectors' ads, asks each schedd and negotiator itself, and says what is wrong and what to do. "
+        "It needs only READ. One cause gives one finding, however many nodes share it.",
+        "A collector that cannot be reached is a critical finding, and no error. Without O(schedds), all schedds of "
+        "the pool are checked, also where the host's own configuration names the collectors.",
+        *(f"C({name}): {meaning}" for name, meaning in CHECKS.items()),
+    ],
+    requirements=[BINDINGS],
+    main_key="status",
+)
+HEALTH_COMMAND = Command(
+    "health",
+    HEALTH.preset(omit=("fail_on", "on_unreachable")),
+    "Check the pool, and exit as a Nagios plugin: 0 ok, 1 warning, 2 critical, 3 unknown",
+    examples=[
+        ("Check the pool", "poolops health"),
+        ("Insist on two schedds", "poolops health --expected schedd:ap1,schedd:ap2"),
+        ("Mute a node for a while", "poolops health --mute 'wn17 until 2027-03-01'"),
+        ("Change a threshold", "poolops health --thresholds closed_node=30d"),
+        ("Print metrics for node_exporter", "poolops health --prometheus"),
+    ],
+    formats={"prometheus": Format("Print metrics in the text format of node_exporter.", prometheus)},
+    exit_code=lambda result: LEVELS.index(result["status"]),
+    error_exit_code=_NAGIOS_UNKNOWN,
+    error_headline="UNKNOWN - ",
+)
+POOL_HEALTH = Runbook(
+    "pool_health", HEALTH, "Check whether the pool is healthy", survey=("fail_on", "expected", "mute"), stats=_stats
+)

@@ -1,0 +1,167 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_health/health.py.
+# Only EXAMPLES are written by hand.
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: health_info
+short_description: Check whether a pool is healthy
+version_added: 0.2.0
+author: poolops maintainers
+description:
+  - Reads the collectors' ads, asks each schedd and negotiator itself, and says what is wrong
+    and what to do. It needs only READ. One cause gives one finding, however many nodes share
+    it.
+  - A collector that cannot be reached is a critical finding, and no error. Without O(schedds),
+    all schedds of the pool are checked, also where the host's own configuration names the collectors.
+  - 'C(daemon_down): A daemon takes no connections, or its master reports that it is not running.'
+  - 'C(daemon_frozen): A daemon takes connections and does not answer.'
+  - 'C(daemon_gone): A daemon has no ad, though its submitters, its master or the list of expected
+    daemons name it.'
+  - 'C(daemon_stale): A daemon has stopped renewing its ad.'
+  - 'C(access): A daemon does not let us read.'
+  - 'C(negotiation): Jobs are idle and no negotiator is at work.'
+  - 'C(overload): A schedd, collector or negotiator cannot keep up.'
+  - 'C(transfers): File transfers wait in a schedd''s queue and do not advance.'
+  - 'C(shadows): Many of a schedd''s shadows end with an exception.'
+  - 'C(job_cap): MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached.'
+  - 'C(hold_storm): Many jobs have just gone on hold without anybody asking for it.'
+  - 'C(never_matches): Idle jobs can match no slot, even an empty one.'
+  - 'C(unused_cores): Cores stay free beside idle jobs that fit them.'
+  - 'C(group_quota): An accounting group has idle jobs and no quota.'
+  - 'C(node_broken): A slot is broken, or its START is an error.'
+  - 'C(node_full): A node has no disk left for jobs.'
+  - 'C(node_closed): A node has been closed or drained for long.'
+  - 'C(clock_skew): A host''s clock differs from the collector''s.'
+  - 'C(versions): The pool mixes versions of HTCondor that are far apart.'
+  - 'C(token): The token that we use is about to expire.'
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
+  - htcondor >= 24.0 (the Python package), on Linux
+extends_documentation_fragment:
+  - poolops.htcondor._options.health_options
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
+options:
+  fail_on:
+    description: Fail when the status is this or worse, so that AWX sends its notifications.
+    type: str
+    choices: [never, warning, critical]
+    default: never
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+    details: It changes nothing in the pool.
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: N/A
+    details: It changes nothing in the pool.
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
+"""
+
+EXAMPLES = r"""
+"""
+
+RETURN = r"""
+status:
+  description: V(ok), V(warning) or V(critical), as the gravest finding that is not muted.
+  returned: success
+  type: str
+findings:
+  description: One for each cause, the gravest first.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    check:
+      description: The name of the check, such as V(daemon_frozen).
+      type: str
+    severity:
+      description: V(warning) or V(critical).
+      type: str
+    daemon_type:
+      description: V(collector), V(negotiator), V(schedd), V(startd), V(master), V(other), or
+        V(client) for our own side.
+      type: str
+    subjects:
+      description: All the daemons, nodes, owners or groups that share the cause.
+      type: list
+      elements: str
+    message:
+      description: What is wrong, with figures for the first few subjects.
+      type: str
+    advice:
+      description: What to do about it.
+      type: str
+muted:
+  description: The findings, or the subjects of them, that O(mute) covers.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    check:
+      description: The name of the check, such as V(daemon_frozen).
+      type: str
+    severity:
+      description: V(warning) or V(critical).
+      type: str
+    daemon_type:
+      description: V(collector), V(negotiator), V(schedd), V(startd), V(master), V(other), or
+        V(client) for our own side.
+      type: str
+    subjects:
+      description: All the daemons, nodes, owners or groups that share the cause.
+      type: list
+      elements: str
+    message:
+      description: What is wrong, with figures for the first few subjects.
+      type: str
+    advice:
+      description: What to do about it.
+      type: str
+not_checked:
+  description: The checks that could not be made, or not for every daemon.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    check:
+      description: The name of the check.
+      type: str
+    reason:
+      description: Why it could not be made, or for which daemons.
+      type: str
+contacted:
+  description: The names of the daemons that were asked, and answered.
+  returned: always
+  type: list
+  elements: str
+not_contacted:
+  description: The daemons that could not be used.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    name:
+      description: The daemon's name, or a collector's address.
+      type: str
+    error:
+      description: What went wrong, and what to do about it.
+      type: str
+"""
+
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._health.health import HEALTH
+
+
+def main() -> None:
+    run_operation(HEALTH)
+
+
+if __name__ == "__main__":
+    main()
