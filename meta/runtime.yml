@@ -4,6 +4,7 @@ requires_ansible: ">=2.16.0"
 action_groups:
   pool:
     - access_info
+    - canary
     - daemon_info
     - glidein_entry_info
     - health_info

@@ -1,24 +1,14 @@
 ---
-# Variables: docs/runbooks.md
-- name: Prepare
-  hosts: localhost,all  # whichever --limit leaves
-  gather_facts: false
-  tasks:
-    - name: Check the variables
-      ansible.builtin.import_tasks: tasks/check_variables.yml
-      vars:
-        _takes: [hosts]
-        # A host that calls itself `all` must not close the pool.
-        _needs: one_host
-
+# Variables: docs/reference/runbooks.md
 - name: Close a node that ends jobs quickly and badly
-  hosts: "{{ poolops_hosts | default('!all', true) }}"
+  hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'close_black_hole') }}"
   gather_facts: false
   become: true
-  vars:
-    # A drain ends, and is lost in a restart, so a node that only drains is closed too.
-    _due: "{{ _found.state == 'open' or _found.stored_reason is none }}"
   tasks:
+    - name: Check the variables
+      poolops.htcondor.runbook:
+        name: close_black_hole
+
     - name: Ask for its state
       poolops.htcondor.node:
       register: _found
@@ -26,14 +16,19 @@
     - name: Close it, unless somebody has
       poolops.htcondor.node:
         state: closed
-        reason: "{{ _found.stored_reason or 'Black hole, as seen by poolops watch' }}"
+        reason: "{{ omit if _found.stored_reason else 'Black hole, as seen by poolops watch' }}"
+        closed_by: close_black_hole
         # Only a drain whose own START still lets jobs in
         cancel_drain: "{{ _found.state == 'open' }}"
-      when: _due | bool
+      # A drain ends, and is lost in a restart, so a node that only drains is closed too.
+      when: _found.state == 'open' or _found.stored_reason is none
+      register: _closed
 
-    - name: Report
-      ansible.builtin.debug:
-        msg: "{{ ('It would be closed' if ansible_check_mode else 'Closed') if _due | bool else 'Left closed, as it was found' }}"
+    - name: Show the node
+      poolops.htcondor.show_result:
+        module: node
+        result: "{{ _found if _closed is skipped else _closed }}"
+        max_rows: "{{ poolops_max_rows | default(omit, true) }}"
 
     - name: Give the figures to AWX
       ansible.builtin.set_stats:

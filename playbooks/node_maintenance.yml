@@ -1,47 +1,101 @@
 ---
-# Variables: docs/runbooks.md
+# Variables: docs/reference/runbooks.md
 - name: Prepare
-  hosts: localhost,all  # whichever --limit leaves
-  gather_facts: false
-  tasks:
-    - name: Check the variables
-      ansible.builtin.import_tasks: tasks/check_variables.yml
-      vars:
-        _takes: [hosts, serial, node, tasks_file, reboot]
-        _needs: hosts
-
-- name: Maintain execution points, a few at a time
-  hosts: "{{ poolops_hosts | default('!all', true) }}"
-  serial: "{{ poolops_serial | default(1, true) }}"
+  hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'node_maintenance') }}"
   any_errors_fatal: true
   gather_facts: false
   become: true
-  environment:
-    POOLOPS_SPELLING: wait_timeout,timeout,evict,reason=poolops_*
-  vars:
-    _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'node', 'tasks_file', 'reboot') }}"
-    # By this a rerun knows the node that it left closed from one that somebody else closed.
-    _reason: "node_maintenance: {{ _given.reason | default('planned work') | trim }}"
-    _ours: "{{ _found.stored_reason is none or _found.stored_reason is match('node_maintenance: ') }}"
-    _tasks_file: "{{ _given.tasks_file | default('') | expanduser }}"
-  module_defaults:
-    poolops.htcondor.node: "{{ _given | dict2items | selectattr('key', 'in', ['wait_timeout', 'timeout']) | items2dict }}"
+  environment: &spelling
+    POOLOPS_SPELLING: submit=poolops_canary_submit cancel_drain=* poolops_*
+  vars_files: &files [vars/operator.yml, vars/node_maintenance.yml]
   tasks:
+    - name: Check the variables
+      poolops.htcondor.runbook:
+        name: node_maintenance
+        run: false
+      run_once: true  # noqa: run-once[task]
+
     - name: Check the tasks file before anything is closed
       ansible.builtin.fail:
         msg: "poolops_tasks_file: there is no file {{ _tasks_file }} on the controller."
       when: _tasks_file | length > 0 and _tasks_file is not file
 
+    - name: Check that a canary has a user
+      ansible.builtin.fail:
+        msg: Set poolops_canary_user too. Without it no canary is sent.
+      when: _given.canary_user is not defined and _given | select('match', 'canary_') | list | length > 0
+      run_once: true  # noqa: run-once[task]
+
+    # Otherwise a node whose turn comes after 18:00 would wait until the next day.
+    - name: Turn a time of day into one deadline for all nodes
+      poolops.htcondor.node:
+        wait_timeout: "{{ _given.wait_timeout }}"
+      when: _given.wait_timeout is defined
+      run_once: true  # noqa: run-once[task]
+      register: _clock
+
+    - name: Ask for every node's state
+      poolops.htcondor.node:
+      module_defaults:
+        poolops.htcondor.node: "{{ _patience }}"
+      when: _given.close_first | default(false) or _given.canary_user is defined
+      register: _found
+
+    - name: See that canaries can be sent, before anything is closed
+      poolops.htcondor.canary:
+        machines: ["{{ _found.machine }}"]
+      module_defaults:
+        poolops.htcondor.canary: "{{ _reach }}"
+      when: _given.canary_user is defined
+      check_mode: true
+      run_once: true  # noqa: run-once[task]
+      delegate_to: localhost
+      become: false
+      vars: &on_the_controller
+        ansible_connection: local
+        ansible_python_interpreter: "{{ ansible_playbook_python }}"
+        # Without pipelining, Ansible writes a module's arguments, and so the token, to a temporary file.
+        ansible_pipelining: true
+
+    - name: Close all nodes
+      poolops.htcondor.node:
+        state: closed
+      module_defaults:
+        poolops.htcondor.node: "{{ _closing if _found.state is defined else {} }}"
+      when: _given.close_first | default(false) and _ours | bool
+
+- name: Maintain execution points, a few at a time
+  hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'node_maintenance') }}"
+  serial: "{{ poolops_serial | default(1, true) }}"
+  any_errors_fatal: true
+  gather_facts: false
+  become: true
+  environment: *spelling
+  vars_files: *files
+  vars:
+    _emptying:
+      state: empty
+      wait_timeout: "{{ _clock.deadline | default(none) or _given.wait_timeout | default('1h') }}"
+      evict: "{{ _given.evict | default(false) }}"
+  module_defaults:
+    poolops.htcondor.node: "{{ _patience }}"
+  tasks:
     - name: Ask for the node's state
       poolops.htcondor.node:
       register: _found
 
     - name: Empty it
       poolops.htcondor.node:
-        state: empty
-        reason: "{{ _reason if _ours | bool else omit }}"
-        evict: "{{ _given.evict | default(false) }}"
+      module_defaults:
+        poolops.htcondor.node: "{{ _closing | combine(_emptying) }}"
       register: _emptied
+
+    - name: Show the emptied node
+      poolops.htcondor.show_result:
+        module: node
+        result: "{{ _emptied }}"
+        options: "{{ _emptying }}"
+        max_rows: "{{ _max_rows }}"
 
     - name: Do the work
       ansible.builtin.include_tasks: "{{ _tasks_file }}"
@@ -57,6 +111,32 @@
     - name: Wait for its slots to return
       poolops.htcondor.node:
         timeout: "{{ _given.timeout | default('10m') }}"
+      register: _returned
+
+    - name: Require a passed canary
+      when: _given.canary_user is defined and _ours | bool and not ansible_check_mode
+      block:
+        - name: Send it a canary
+          poolops.htcondor.canary:
+            machines: ["{{ _returned.machine }}"]
+            command: "{{ _given.canary_command | default(omit) }}"
+            submit: "{{ _given.canary_submit | default(omit) }}"
+            wait_timeout: "{{ _given.canary_timeout | default(omit) }}"
+            wait_for_slot: "{{ _given.timeout | default(60) }}"
+          module_defaults:
+            poolops.htcondor.canary: "{{ _reach }}"
+          delegate_to: localhost
+          become: false
+          vars: *on_the_controller
+          register: _canary
+          failed_when: false
+
+        - name: Stop unless it passed
+          ansible.builtin.fail:
+            msg: >-
+              The node stays closed, since no canary passed:
+              {{ _canary.machines[0].reason if _canary.machines is defined else _canary.msg }}
+          when: not _canary.passed | default(false)
 
     - name: Open it
       poolops.htcondor.node:
@@ -64,15 +144,11 @@
       when: _ours | bool
       register: _opened
 
-    - name: Report
-      ansible.builtin.debug:
-        msg: >-
-          {{ 'Check mode, nothing was changed. ' if ansible_check_mode else '' }}{{ _found.jobs | length }} jobs were running,
-          {{ _emptied.evicted | length }} evicted; {{ _ending }}
-      vars:
-        _ending: >-
-          {{ 'left closed, as it was found' if not _ours | bool
-             else 'open again' if _opened.state == 'open' else 'opened, but takes no jobs (' ~ _opened.reason ~ ')' }}
+    - name: Show the node as it is left
+      poolops.htcondor.show_result:
+        module: node
+        result: "{{ _opened if _ours | bool else _returned }}"
+        max_rows: "{{ _max_rows }}"
 
     - name: Give the figures to AWX
       ansible.builtin.set_stats:

@@ -1,3 +1,4 @@
 ---
+# Made by `make generate` from plugins/module_utils/_nodes/runbooks.py.
 - name: Run node_maintenance
   ansible.builtin.import_playbook: poolops.htcondor.node_maintenance

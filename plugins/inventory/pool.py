@@ -10,13 +10,15 @@ author: poolops maintainers
 description:
   - Makes a host of each C(Machine) that the collectors know, in the groups C(central_managers), C(access_points) and
     C(execution_points). The source is a YAML file of any name.
+  - The group C(closed) has the nodes that M(poolops.htcondor.node) has closed, with the reason as
+    C(htcondor_closed_reason). Each host has its version of HTCondor, such as V(24.0.7), as C(htcondor_version).
   - A pool that cannot be reached stops Ansible with an error, whatever its settings say about sources that fail.
     An answer that lacks a collector is not cached.
 extends_documentation_fragment:
   - ansible.builtin.constructed
   - ansible.builtin.inventory_cache
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
 options:
   plugin:
     description: The name of this plugin.
@@ -59,12 +61,12 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 from ansible.utils.unsafe_proxy import wrap_var
 
-from ..module_utils._ansible import specs
-from ..module_utils._ansible.checking import checked_options
-from ..module_utils._ansible.pool_tasks import with_pool
+from ..module_utils._core.options import options_of, parse_request
 from ..module_utils._errors import PoolOpsError
-from ..module_utils._nodes.machines import GROUPS, machines
+from ..module_utils._nodes.machines import GROUPS, InventoryRequest, machines
+from ..module_utils._pool.running import on_pool
 from ..module_utils._rows import Row
+from ..plugin_utils._lookup import CONTEXT
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -82,18 +84,18 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             # By default Ansible only warns, and runs the play on no hosts.
             constants.INVENTORY_ANY_UNPARSED_IS_FAILED = True
             raise AnsibleParserError(str(error)) from None
-        for group in GROUPS.values():
+        for group in GROUPS:
             inventory.add_group(group)
         for name, host in sorted(hosts.items()):
             self._add(name, host)
 
     def _hosts(self, given: Row, key: str, may_use_cache: bool) -> Row:
-        foreign = self.get_options().keys() - specs.INVENTORY.keys()
-        options = checked_options(specs.INVENTORY, {name: given[name] for name in given.keys() - foreign})
+        foreign = self.get_options().keys() - options_of(InventoryRequest).keys()
+        request = parse_request(InventoryRequest, {name: given[name] for name in given.keys() - foreign})
         caching = self.get_option("cache")
         hosts: Row | None = self._cache.get(key) if caching and may_use_cache else None
         if hosts is None:
-            found = with_pool(options, lambda pool: machines(pool, options), self.display.warning)
+            found = on_pool(machines)(request, CONTEXT)
             hosts = dict(found["hosts"])
             if caching and not found["not_contacted"]:
                 self._cache[key] = hosts

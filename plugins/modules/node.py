@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_nodes/node.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -10,47 +12,78 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Runs on the execution point, as root, and needs only HTCondor's own tools there.
-  - A closed node has one file in C(LOCAL_CONFIG_DIR) that makes C(START) false, so it stays closed through restarts and
-    reboots. Its slots show C(PoolopsClosed) and C(PoolopsClosedReason). Opening removes that file.
+  - A closed node has one file in C(LOCAL_CONFIG_DIR) that replaces C(START), so it stays closed
+    through restarts and reboots. Its slots show C(PoolopsClosed), C(PoolopsClosedReason), C(PoolopsClosedBy)
+    and C(PoolopsClosedAt). Opening removes that file.
   - Each change is followed by C(condor_reconfig) of the startd, which also takes up any other
     edits to its configuration.
-  - It asks the startd itself. If that does not answer, the task fails, but the state is stored for when it starts.
-  - The result says what the startd does. A drain replaces C(START), so it can keep jobs off a node that was opened,
-    which gives a warning, or let them onto one that was closed, which fails V(closed) and makes V(empty) wait.
-  - Runs on one node take turns, and the last one decides. Check mode warns of a write that would be denied.
-extends_documentation_fragment:
-  - poolops.htcondor._attributes
+  - It asks the startd itself. If that does not answer, the task fails, but the state is stored
+    for when it starts.
+  - The result says what the startd does. A drain replaces C(START), so it can keep jobs off
+    a node that was opened, which gives a warning, or let them onto one that was closed, which
+    fails V(closed) and makes V(empty) wait.
+  - Runs on one node take turns, and the last one decides. Check mode warns of a write that
+    would be denied.
 options:
   state:
-    description:
-      - V(closed) takes no new jobs and lets running ones go on. V(empty) is V(closed), and waits for those to end.
-        V(open) restores the site's own policy. Leave it out only to ask.
+    description: V(closed) takes no new jobs and lets running ones go on. V(empty) is V(closed),
+      and waits for those to end. V(open) restores the site's own policy. Leave it out only
+      to ask.
     type: str
     choices: [open, closed, empty]
+  closed_by:
+    description:
+      - Who closes the node; by default the account that has logged in to it, before C(sudo).
+      - The name and the time of closing stay until the node is opened or gets another O(reason).
+    type: str
+    version_added: 0.2.0
+  canary_user:
+    description:
+      - Let this user's canaries onto the closed node, and no other job. It is the jobs' C(User);
+        a name without a domain gets the node's C(UID_DOMAIN). The site's own C(START) does
+        not apply to them.
+      - Without it, a task that gives a O(reason) admits no canaries, and one that gives none
+        changes nothing about that.
+    type: str
+    version_added: 0.2.0
+  cancel_drain:
+    description: Cancel a drain by C(condor_drain) or the defrag daemon, so that O(state) alone
+      decides. What the drain was to do on completion, such as a restart, is not done.
+    type: bool
+    default: false
   reason:
     description: Why the node is closed. Without it, an earlier reason stays.
     type: str
   wait_timeout:
-    description: How long V(empty) waits for jobs, in seconds or as C(1d2h3m4s). Then it fails, and
-      the node stays closed.
+    description:
+      - 'How long V(empty) waits for jobs: a duration such as V(2d), the next time of day such
+        as V(06:30), or a date such as V(2026-03-01 06:30). Then it fails, and the node stays
+        closed.'
+      - 'Times are in the node''s own zone unless they name one. In YAML, put a time of day
+        in quotes: a bare V(18:00) arrives as 1080 seconds.'
     type: raw
     default: 1h
   evict:
     description:
-      - Evict the jobs that still run after O(wait_timeout), instead of failing; with a O(wait_timeout) of 0, at once.
+      - Evict the jobs that still run after O(wait_timeout), instead of failing; with a O(wait_timeout)
+        of 0, at once.
       - They get O(timeout) to leave, and are then killed. Check mode lists those that run now.
-    type: bool
-    default: false
-  cancel_drain:
-    description:
-      - Cancel a drain by C(condor_drain) or the defrag daemon, so that O(state) alone decides. What the drain was to do
-        on completion, such as a restart, is not done.
     type: bool
     default: false
   timeout:
     description: How long to wait for the startd to answer, and to take up a change.
     type: raw
     default: 60
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: full
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
 """
 
 EXAMPLES = r"""
@@ -68,9 +101,14 @@ EXAMPLES = r"""
 RETURN = r"""
 state:
   description:
-    - V(open) where a C(START) of the site or of a drain decides which jobs start. V(closed) where this module, a drain
-      or a shutdown keeps all jobs out, and V(empty) for such a node whose startd reports no job.
+    - V(open) where a C(START) of the site or of a drain decides which jobs start. V(closed)
+      where this module, a drain or a shutdown keeps all jobs out, and V(empty) for such a node
+      whose startd reports no job.
     - If the startd did not answer, the state that is stored.
+  returned: when HTCondor is there
+  type: str
+machine:
+  description: The node's name in the pool, or null if the startd did not answer.
   returned: when HTCondor is there
   type: str
 reason:
@@ -78,16 +116,34 @@ reason:
   returned: when HTCondor is there
   type: str
 stored_reason:
-  description: The reason with which this module closed the node, or null if it has not, whatever a drain does.
+  description: The reason with which this module closed the node, or null if it has not, whatever
+    a drain does.
   returned: when HTCondor is there
   type: str
+closed_by:
+  description: Who closed it. Null also if release 0.1.0 did.
+  returned: when HTCondor is there
+  type: str
+closed_at:
+  description: When it was closed, in UTC. Null also if release 0.1.0 closed it.
+  returned: when HTCondor is there
+  type: str
+canary_user:
+  description: The user whose canaries the closed node admits, or null.
+  returned: when HTCondor is there
+  type: str
+draining:
+  description: Whether a drain is in force, or null if the startd did not answer.
+  returned: when HTCondor is there
+  type: bool
 drain:
   description: The reason of a drain that is in force, or null.
   returned: when HTCondor is there
   type: str
 accepts_jobs:
   description:
-    - Whether a slot that has room would start some job. An open node whose own C(START) is false does not.
+    - Whether a slot that has room would start some job that is no canary. An open node whose
+      own C(START) is false does not.
     - Null where that is not known, as for a C(START) that is false unless a job has some attribute.
   returned: when HTCondor is there
   type: bool
@@ -96,26 +152,38 @@ jobs:
   returned: when HTCondor is there
   type: list
   elements: str
+running:
+  description: More about each of RV(jobs).
+  returned: when HTCondor is there
+  type: list
+  elements: dict
+  contains:
+    id:
+      description: The job's global id.
+      type: str
+    owner:
+      description: Its user.
+      type: str
+    started:
+      description: When it started on this node, in UTC.
+      type: str
 evicted:
   description: The jobs that were evicted.
   returned: when HTCondor is there
   type: list
   elements: str
+deadline:
+  description: O(wait_timeout) in UTC if it is a time, and null for a duration.
+  returned: when HTCondor is there
+  type: str
 """
 
-from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import mode_of, run_module, warner
-from ..module_utils._nodes.node import manage_node
-
-ARGUMENTS = {
-    **specs.NODE,
-    "state": {"type": "str", "choices": ["open", "closed", "empty"]},
-    "cancel_drain": {"type": "bool", "default": False},
-}
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._nodes.node import NODE
 
 
 def main() -> None:
-    run_module(ARGUMENTS, lambda module: manage_node(module.params, mode_of(module), warner(module)))
+    run_operation(NODE)
 
 
 if __name__ == "__main__":

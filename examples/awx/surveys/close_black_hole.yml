@@ -1,5 +1,6 @@
 ---
+# Made by `make generate` from plugins/module_utils/_nodes/runbooks.py.
 name: close_black_hole
-description: ""
+description: Close a node that ends jobs quickly and badly
 spec:
-  - {variable: poolops_hosts, type: text, required: true, question_name: "The node"}
+  - {variable: poolops_hosts, type: text, required: true, question_name: Hosts or groups, min: 0, max: 100000}

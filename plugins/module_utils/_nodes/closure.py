@@ -7,18 +7,37 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from .._classad.quoting import quote
+from .._core.files import replace_file, sync_folder
 from .._errors import PoolOpsError
 from .._knobs import knob
 
+# Attributes of a closed node's slots
 CLOSED, REASON = "PoolopsClosed", "PoolopsClosedReason"
+CLOSED_BY, CLOSED_AT, CANARY_USER = "PoolopsClosedBy", "PoolopsClosedAt", "PoolopsCanaryUser"
+# The attribute that marks a job as a canary. Anybody can set it, but only the schedd sets User.
+CANARY = "PoolopsCanary"
+CANARY_START = f"TARGET.{CANARY} =?= true && TARGET.User =?= MY.{CANARY_USER}"
+
+_VERSION = 2
 # The folder is read in the order of its names, and the last setting wins.
 _NAME = "zzzz-poolops-closed.conf"
 _HEADING = "# Written by poolops.htcondor.node; state: open removes it."
 
 
-class Closure:
+@dataclass(frozen=True)
+class Closing:
+    """Why a node is closed, by whom, since which epoch time, and whose canaries it admits."""
+
+    reason: str
+    by: str | None = None
+    at: int | None = None
+    canary_user: str | None = None
+
+
+class ClosingFile:
     def __init__(self) -> None:
         folders = [
             folder for folder in (knob("LOCAL_CONFIG_DIR") or "").replace(",", " ").split() if os.path.isdir(folder)
@@ -45,40 +64,49 @@ class Closure:
         except OSError as error:
             raise PoolOpsError(f"{self.path} cannot be read: {error.strerror}") from None
 
-    def reason(self) -> str | None:
+    def closing(self) -> Closing | None:
         """None for a node that is open."""
         text = self.text()
-        with suppress(ValueError, TypeError, LookupError):
-            return str(json.loads(re.findall(r"^# (\{.*)$", text or "", re.MULTILINE)[0])["reason"])
-        return None if text is None else "unknown"
+        return None if text is None else closing_in(text)
 
     def replace(self, text: str | None) -> None:
         """The caller holds the lock on `folder`."""
-        # HTCondor passes over names that begin with a dot.
-        staged = os.path.join(os.path.dirname(self.path), f".{_NAME}")
+        path = self.path
         try:
             if text is None:
-                os.unlink(self.path)
-                return
-            with open(staged, "w", encoding="utf-8") as file:
-                os.fchmod(file.fileno(), 0o644)
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(staged, self.path)
+                os.unlink(path)
+                sync_folder(os.path.dirname(path))
+            else:
+                replace_file(path, text.encode(), mode=0o644)
         except OSError as error:
             advice = " Does the task have become?" if isinstance(error, PermissionError) else ""
-            raise PoolOpsError(f"{self.path} cannot be changed: {error.strerror}.{advice}") from None
+            raise PoolOpsError(f"{path} cannot be changed: {error.strerror}.{advice}") from None
 
 
-def closing_text(reason: str, start_settings: Iterable[str], attribute_lists: Iterable[str]) -> str:
+def closing_in(text: str) -> Closing:
+    with suppress(ValueError, TypeError, LookupError):
+        facts = json.loads(re.findall(r"^# (\{.*)$", text, re.MULTILINE)[0])
+        by, at, user = (facts.get(key) for key in ("by", "at", "canary_user"))
+        return Closing(str(facts["reason"]), by and str(by), at and int(at), user and str(user))
+    return Closing("unknown")
+
+
+def closing_text(closing: Closing, start_settings: Iterable[str], attribute_lists: Iterable[str]) -> str:
+    """A closing that has only a reason gives the text of version 1, so that such a file is never rewritten in vain."""
+    facts = {key: value for key, value in vars(closing).items() if value is not None}
+    values = {REASON: closing.reason, CLOSED_BY: closing.by, CLOSED_AT: closing.at, CANARY_USER: closing.canary_user}
+    attributes = {CLOSED: "True", **{name: _setting(value) for name, value in values.items() if value is not None}}
+    start = CANARY_START if closing.canary_user else "False"
     lines = [
         _HEADING,
-        f"# {json.dumps({'v': 1, 'reason': reason})}",
-        f"{CLOSED} = True",
-        # Any other $( would be expanded as a macro.
-        f"{REASON} = {quote(reason).replace('$', '$(DOLLAR)')}",
-        *(f"{name} = $({name}) {CLOSED} {REASON}" for name in sorted({"STARTD_ATTRS", *attribute_lists})),
-        *(f"{name} = False" for name in sorted({"START", *start_settings})),
+        f"# {json.dumps({'v': _VERSION if len(facts) > 1 else 1, **facts})}",
+        *(f"{name} = {value}" for name, value in attributes.items()),
+        *(f"{name} = $({name}) {' '.join(attributes)}" for name in sorted({"STARTD_ATTRS", *attribute_lists})),
+        *(f"{name} = {start}" for name in sorted({"START", *start_settings})),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _setting(value: str | int) -> str:
+    # Any other $( would be expanded as a macro.
+    return quote(value).replace("$", "$(DOLLAR)") if isinstance(value, str) else str(value)

@@ -3,42 +3,72 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from .._classad.expressions import all_of
+from .._classad.kinds import EVERYTHING, Constraint, Projection
+from .._core.kinds import Flag
+from .._core.operations import Context
+from .._core.options import option
 from .._errors import InputError
-from .._pool.ads import EVERYTHING, constraint, projection, read_ads
+from .._pool.ads import read_ads
+from .._pool.options import PoolOptions
 from .._pool.pool import Pool
 from .._rows import Row
+from .closure import CLOSED, REASON
 
 # Where a machine has several ads with an attribute, the first of these gives its value.
-GROUPS = {
+_GROUP_OF_AD = {
     "slot": "execution_points",
     "schedd": "access_points",
     "collector": "central_managers",
     "negotiator": "central_managers",
 }
+GROUPS = (*dict.fromkeys(_GROUP_OF_AD.values()), "closed")
+_USUAL_ATTRIBUTES = ("CondorVersion", "OpSysAndVer", "Arch", "TotalCpus", "TotalMemory", "TotalGPUs")
 _GLIDEIN_MARKS = ("GLIDEIN_Site", "GLIDEIN_Name", "GLIDEIN_Entry_Name", "GLIDEIN_ResourceName")
 _NO_GLIDEIN = all_of(["IS_GLIDEIN =!= true", *(f"{name} is undefined" for name in _GLIDEIN_MARKS)])
 # Whoever may advertise chooses this name, and it goes into Ansible's templates and ssh's command line.
-_HOST = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
+HOST_NAME = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
 
 
-def machines(pool: Pool, options: Mapping[str, Any]) -> Row:
-    """Under `hosts`, each machine's `groups` and `attributes`."""
-    names = projection(options, ["CondorVersion", "OpSysAndVer", "Arch", "TotalCpus", "TotalMemory", "TotalGPUs"])
+def _named(names: list[str]) -> list[str]:
     if EVERYTHING in names:
-        raise InputError("projection: name the attributes; an inventory of all would be too large")
+        raise InputError("name the attributes; an inventory of all would be too large")
+    return names
+
+
+@dataclass(frozen=True)
+class InventoryRequest(PoolOptions):
+    """plugins/inventory/pool.py documents these options, beside those that Ansible gives every inventory."""
+
+    constraint: str = option(Constraint, absent="true", refuse_null=True, doc=())
+    projection: Sequence[str] = option(Projection.then(_named), absent=_USUAL_ATTRIBUTES, doc=())
+    glideins: bool = option(Flag, False, doc=())
+
+
+def machines(pool: Pool, request: InventoryRequest, _context: Context) -> Row:
+    """Under `hosts`, each machine's `groups` and `attributes`."""
     hosts: Row = {}
-    for kind, group in GROUPS.items():
-        parts = [constraint(options), *([] if options["glideins"] or kind != "slot" else [_NO_GLIDEIN])]
-        ads = read_ads(pool, kind, all_of(parts), ["Machine", "DynamicSlot", *names])
-        for ad in sorted(ads, key=lambda ad: bool(ad["DynamicSlot"])):
-            if not isinstance(ad["Machine"], str) or not _HOST.fullmatch(ad["Machine"]):
+    for kind, group in _GROUP_OF_AD.items():
+        parts = [request.constraint, *([] if request.glideins or kind != "slot" else [_NO_GLIDEIN])]
+        names = ["Machine", "DynamicSlot", "CondorVersion", CLOSED, REASON, *request.projection]
+        for ad in sorted(read_ads(pool, kind, all_of(parts), names), key=lambda ad: bool(ad["DynamicSlot"])):
+            if not isinstance(ad["Machine"], str) or not HOST_NAME.fullmatch(ad["Machine"]):
                 pool.warnings.append(f"Left out a {kind} whose Machine is no host name.")
                 continue
-            host = hosts.setdefault(ad["Machine"].lower(), {"groups": [], "attributes": dict.fromkeys(names)})
-            host["groups"] += [] if group in host["groups"] else [group]
-            host["attributes"].update({name: ad[name] for name in names if host["attributes"][name] is None})
+            host = hosts.setdefault(ad["Machine"].lower(), {"groups": [], "attributes": {}})
+            # A dynamic slot that has just gone may linger in the collector with an older state.
+            is_closed = kind == "slot" and ad[CLOSED] is True and not ad["DynamicSlot"]
+            host["groups"] = list(dict.fromkeys([*host["groups"], group, *(["closed"] if is_closed else [])]))
+            values = {"version": _plain_version(ad), "closed_reason": ad[REASON] if is_closed else None}
+            for name, value in {**values, **{name.lower(): ad[name] for name in request.projection}}.items():
+                if host["attributes"].get(name) is None:
+                    host["attributes"][name] = value
     return {"hosts": hosts}
+
+
+def _plain_version(ad: Row) -> str | None:
+    version = re.search(r"\d+\.\d+\.\d+", str(ad["CondorVersion"]))
+    return version[0] if version else None

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .closure import CLOSED, REASON
+from .closure import CANARY_START, CANARY_USER, CLOSED, CLOSED_AT, CLOSED_BY, REASON, Closing
 
-# What condor_status is asked for each slot. The reason comes last, because it may hold a tab.
+# Some versions print =?= as "is".
+_CANARY_START = CANARY_START.replace("=?=", "(=[?]=|is)")
+
+# The expressions that are evaluated for each slot. The reason comes last, because it may hold a tab.
 COLUMNS = {
     "name": "Name",
+    "machine": "Machine",
     "state": "State",
     "activity": "Activity",
     "job": "JobId",
     "global_job": "GlobalJobId",
-    "start_is_false": 'unparse(Start) == "false"',
+    "owner": 'replaceall("[[:cntrl:]]", RemoteUser ?: "", " ")',
+    "job_start": "JobStart",
+    "start_is_ours": f'regexp("^(false|{_CANARY_START})$", unparse(Start))',
     # Evaluated with no job. It holds for every job only if START reads nothing from jobs.
     "start_fails": "isError(Start) || !Start",
     "start_reads_job": 'unresolved(Start) != ""',
@@ -26,6 +32,9 @@ COLUMNS = {
     "drain_id": "DrainingRequestId",
     "drain_reason": 'replaceall("[[:cntrl:]]", DrainReason ?: "", " ")',
     "closed": CLOSED,
+    "closed_by": f'{CLOSED_BY} ?: ""',
+    "closed_at": CLOSED_AT,
+    "canary_user": f'{CANARY_USER} ?: ""',
     "reason": REASON,
 }
 
@@ -43,41 +52,73 @@ def stop_reason(drain: Drain | None) -> str:
 
 
 @dataclass(frozen=True)
-class Slot:
-    """`job` is None on a slot that runs none, and `reason` on one that we have not closed.
+class RunningJob:
+    id: str
+    owner: str | None
+    started: int | None
 
-    `accepts` is None where that depends on the job in a way that cannot be told from here.
+
+@dataclass(frozen=True)
+class Slot:
+    """`job` is None on a slot that runs none, and `closing` on one that we have not closed.
+
+    `start_is_ours` says that START is one that a closing file sets. `accepts` leaves canaries aside, and is None where
+    it depends on the job in a way that cannot be told from here.
     """
 
-    job: str | None
-    reason: str | None
-    start_is_false: bool
+    machine: str
+    job: RunningJob | None
+    closing: Closing | None
+    start_is_ours: bool
     stopped: bool
+    unfit: bool
     accepts: bool | None
     drain: Drain | None
 
     @classmethod
-    def from_columns(cls, texts: Sequence[str]) -> Slot:
-        found = dict(zip(COLUMNS, texts))
+    def from_columns(cls, found: Mapping[str, str]) -> Slot:
+        """From the values of COLUMNS, as condor_status -af prints them."""
         holds = {name for name, text in found.items() if text == "true"}
-        claimed = found["state"] in ("Claimed", "Preempting") and found["activity"] != "Idle"
-        ids = [found[name] for name in ("global_job", "job") if found[name] != "undefined"]
-        job = [*ids, f"the job on {found['name']}"][0] if claimed or found["job"] != "undefined" else None
-        accepts: bool | None = not holds & {"stopped", "unfit"}
+        accepts: bool | None = not holds & {"stopped", "unfit", "start_is_ours"}
         if accepts and "start_fails" in holds:
             accepts = None if "start_reads_job" in holds else False
         drain = Drain(found["drain_id"], found["drain_reason"] or "no reason given") if "draining" in holds else None
-        reason = found["reason"] if "closed" in holds else None
-        return cls(job, reason, "start_is_false" in holds, "stopped" in holds, accepts, drain)
+        closing = Closing(
+            found["reason"], found["closed_by"] or None, _epoch(found["closed_at"]), found["canary_user"] or None
+        )
+        return cls(
+            machine=found["machine"],
+            job=_job(found),
+            closing=closing if "closed" in holds else None,
+            start_is_ours="start_is_ours" in holds,
+            stopped="stopped" in holds,
+            unfit="unfit" in holds,
+            accepts=accepts,
+            drain=drain,
+        )
 
     @property
     def closed_because(self) -> str | None:
         """None for a slot whose START, the site's or a drain's, decides which jobs it takes."""
         if self.accepts is not False:
             return None
-        if self.reason is not None and (self.start_is_false or self.stopped):
-            return self.reason
+        if self.closing and (self.start_is_ours or self.stopped):
+            return self.closing.reason
         return stop_reason(self.drain) if self.drain or self.stopped else None
+
+
+def _job(found: Mapping[str, str]) -> RunningJob | None:
+    busy = found["state"] in ("Claimed", "Preempting") and found["activity"] != "Idle"
+    if not busy and found["job"] == "undefined":
+        return None
+    ids = [found[name] for name in ("global_job", "job") if found[name] != "undefined"]
+    return RunningJob(
+        ids[0] if ids else f"the job on {found['name']}", found["owner"] or None, _epoch(found["job_start"])
+    )
+
+
+def _epoch(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) <= 10 else None
 
 
 @dataclass(frozen=True)
@@ -85,8 +126,8 @@ class Slots:
     all: Sequence[Slot]
 
     @property
-    def jobs(self) -> list[str]:
-        return sorted(slot.job for slot in self.all if slot.job)
+    def jobs(self) -> list[RunningJob]:
+        return sorted((slot.job for slot in self.all if slot.job), key=lambda job: job.id)
 
     @property
     def drain(self) -> Drain | None:
@@ -108,7 +149,7 @@ class Slots:
         """Whether a drain or a shutdown hides the START of the configuration."""
         return any(slot.drain or slot.stopped for slot in self.all)
 
-    def show(self, reason: str | None) -> bool:
-        """Whether the startd has read the file that closes it for this reason, or with None that there is no file."""
-        start_fits = reason is None or self.overridden or all(slot.start_is_false for slot in self.all)
-        return start_fits and all(slot.reason == reason for slot in self.all)
+    def show(self, closing: Closing | None) -> bool:
+        """Whether the startd has read the file with this closing, or with None that there is no file."""
+        start_fits = closing is None or self.overridden or all(slot.start_is_ours for slot in self.all)
+        return start_fits and all(slot.closing == closing for slot in self.all)

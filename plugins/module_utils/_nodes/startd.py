@@ -19,9 +19,7 @@ class Startd:
     def __init__(self) -> None:
         address_file = knob("STARTD_ADDRESS_FILE")
         if not address_file:
-            raise PoolOpsError(
-                "HTCondor is not installed here, or not on PATH. This module runs on an execution point."
-            )
+            raise PoolOpsError("HTCondor is not installed here, or not on PATH. Run this on an execution point.")
         self._address_file = address_file
 
     def slots(self) -> Slots:
@@ -30,7 +28,7 @@ class Startd:
         rows = [line.split("\t", len(COLUMNS) - 1) for line in output.split("\n") if line]
         if not rows or any(len(row) < len(COLUMNS) for row in rows):
             raise ProgramError("it lists no slots")
-        return Slots([Slot.from_columns(row) for row in rows])
+        return Slots([Slot.from_columns(dict(zip(COLUMNS, row))) for row in rows])
 
     def overrides(self) -> tuple[list[str], list[str]]:
         """The site's settings that win over a plain START, and over a plain STARTD_ATTRS."""
