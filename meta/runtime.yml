@@ -5,6 +5,7 @@ action_groups:
   pool:
     - access_info
     - canary
+    - config_info
     - daemon_info
     - glidein_entry_info
     - health_info

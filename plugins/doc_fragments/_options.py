@@ -307,6 +307,19 @@ options:
     default: ChirpCMSSWLastUpdate
 """
 
+    WAITING = r"""
+options:
+  timeout:
+    description: The time allowed for a daemon to take up a change, to stop, or to start.
+    type: raw
+    default: 2m
+  wait_timeout:
+    description: How long a startd's restart waits for running jobs to end. The startd takes
+      no new ones meanwhile.
+    type: raw
+    default: 1h
+"""
+
     WRITE_POOL_OPTIONS = r"""
 options:
   on_unreachable:

@@ -1,0 +1,74 @@
+"""The operation `config`: one file of a host's HTCondor configuration."""
+
+from __future__ import annotations
+
+from .._core.front_ends import Command
+from .._core.human import listed
+from .._core.operations import Operation
+from .._core.views import OK, WARNING, Column, Table, View
+from .change import configure
+from .request import ConfigRequest, ConfigResult
+
+
+def _view(result: ConfigResult, request: ConfigRequest, check: bool) -> View:
+    path, daemons = result["path"], listed(list(result["daemons"]), 8)
+    done = "restored" if result["restored"] else "removed" if request.state == "absent" else "written"
+    if not result["changed"]:
+        headline = f"{path} was not changed."
+    elif check:
+        headline = f"{path} would be {done}" + (f", and {daemons} reconfigured." if result["reconfigured"] else ".")
+    else:
+        headline = f"{path} is {done}" + (f", and live in {daemons}." if result["reconfigured"] else ".")
+    overridden = [
+        Column("name", "Knob"),
+        Column("by", "Beaten by"),
+        Column("value", "Value"),
+        Column("source", "Set in"),
+    ]
+    tables = [
+        Table(
+            "In effect only after a restart",
+            result["needs_restart"],
+            [Column("daemon", "Daemon"), Column("knobs", "Knobs", ", ".join)],
+        ),
+        Table("Overridden", result["overridden"], overridden),
+    ]
+    notes = (
+        [f"{'Would restart' if check else 'Restarted'} {listed(result['restarted'])}."] if result["restarted"] else []
+    )
+    return View(headline, tables, notes, WARNING if result["needs_restart"] or result["overridden"] else OK)
+
+
+CONFIG = Operation(
+    "config",
+    ConfigRequest,
+    ConfigResult,
+    run=configure,
+    view=_view,
+    writes=True,
+    summary="Change a host's HTCondor configuration without taking a daemon down",
+    description=[
+        "Manages one file in C(LOCAL_CONFIG_DIR). It first checks a staged copy, as each daemon of the host would read "
+        "it, for syntax, macro loops, integers, booleans and expressions. A bad one changes nothing on disk, nor does "
+        "one that would evict running jobs.",
+        "It then reconfigures the daemons and reads the values back from each. If one ends or stops answering all the "
+        "same, the earlier file is restored and the task fails. A run that is killed is completed by the next.",
+    ],
+    notes=[
+        "It runs on the host, as a user who may write to the folder and read from the daemons; usually with C(become).",
+        "Whoever may read from a daemon can read all its knobs, so a knob is no place for a secret.",
+    ],
+    requirements=["HTCondor's command-line tools, on Linux"],
+)
+
+CONFIG_COMMAND = Command(
+    "config",
+    CONFIG,
+    "Check, write and prove a file of this host's configuration",
+    arguments=("name", "settings"),
+    examples=[
+        ("Allow 200 jobs at once to use a licence", "poolops config 50-limits.conf MATLAB_LIMIT=200"),
+        ("See what a change would do", "poolops config 50-slots.conf NUM_CPUS=62 --check --diff"),
+        ("Remove a file", "poolops config 50-limits.conf --state absent"),
+    ],
+)

@@ -1,0 +1,183 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_config/config.py.
+# Only EXAMPLES are written by hand.
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: config
+short_description: Change a host's HTCondor configuration without taking a daemon down
+version_added: 0.2.0
+author: poolops maintainers
+description:
+  - Manages one file in C(LOCAL_CONFIG_DIR). It first checks a staged copy, as each daemon of
+    the host would read it, for syntax, macro loops, integers, booleans and expressions. A bad
+    one changes nothing on disk, nor does one that would evict running jobs.
+  - It then reconfigures the daemons and reads the values back from each. If one ends or stops
+    answering all the same, the earlier file is restored and the task fails. A run that is killed
+    is completed by the next.
+notes:
+  - It runs on the host, as a user who may write to the folder and read from the daemons; usually
+    with C(become).
+  - Whoever may read from a daemon can read all its knobs, so a knob is no place for a secret.
+requirements:
+  - HTCondor's command-line tools, on Linux
+extends_documentation_fragment: [poolops.htcondor._options.waiting]
+options:
+  name:
+    description:
+      - The name of the file, such as V(50-quotas.conf), in the last folder of C(LOCAL_CONFIG_DIR).
+      - The whole file is replaced. HTCondor reads the folder in the order of its names, and
+        the last value wins.
+    type: str
+    required: true
+  settings:
+    description:
+      - Knobs and their values, which are written in this order.
+      - A value is text as it would stand in the file, with its macros and quotes, and may have
+        several lines. A list is joined with commas, and a null is an empty value.
+    type: dict
+  use:
+    description: Metaknobs, such as V(ROLE:Execute) or V(FEATURE:GPUs). They come before O(settings).
+    type: raw
+  state:
+    description:
+      - Whether the file is to exist. Its removal is checked like any other change.
+      - V(restored) takes back a change that is not confirmed, because it was O(provisional)
+        or its run was killed. Without such a change it leaves the file as it is.
+    type: str
+    choices: [present, absent, restored]
+    default: present
+  restart:
+    description:
+      - Whether to restart the daemons of RV(needs_restart), in the way of M(poolops.htcondor.daemon_restart).
+      - If one does not come back, the earlier file is restored.
+    type: str
+    choices: [never, if_needed]
+    default: never
+  force:
+    description: Make the change although it evicts running jobs. A bad value is never written.
+    type: bool
+    default: false
+  on_override:
+    description:
+      - What to do if a later file, a knob with a daemon's prefix, or a daemon's environment
+        beats one of O(settings).
+      - A later value that builds on ours is no override. That of a closed node gives only a
+        warning.
+    type: str
+    choices: [fail, warn]
+    default: fail
+  on_misspelling:
+    description: What to do about a knob that looks like a slip for a known one.
+    type: str
+    choices: [warn, fail]
+    default: warn
+  settle:
+    description: How long the daemons must go on running after they have taken up the change.
+    type: raw
+    default: 6s
+  provisional:
+    description:
+      - Keep the earlier text on the host, so that O(state=restored) can bring it back after
+        checks of your own.
+      - The next run without this option confirms the change.
+    type: bool
+    default: false
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: full
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
+"""
+
+EXAMPLES = r"""
+"""
+
+RETURN = r"""
+path:
+  description: The file's path.
+  returned: success
+  type: str
+  sample: /etc/condor/config.d/50-quotas.conf
+reconfigured:
+  description: Whether the daemons were reconfigured.
+  returned: success
+  type: bool
+restored:
+  description: Whether the earlier file was put back, on request or because a daemon was lost.
+  returned: success
+  type: bool
+unconfirmed:
+  description: Whether the host still keeps an earlier text for O(state=restored).
+  returned: success
+  type: bool
+daemons:
+  description: The process id of each daemon that runs.
+  returned: success
+  type: dict
+  sample:
+    MASTER: 812
+overridden:
+  description: Those of O(settings) that another source beats.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    name:
+      description: The knob, as O(settings) names it.
+      type: str
+    by:
+      description: The knob that wins, which may have a prefix.
+      type: str
+      sample: SCHEDD.MAX_JOBS_RUNNING
+    value:
+      description: Its value, with macros not expanded.
+      type: str
+    source:
+      description: Where that is set.
+      type: str
+      sample: /etc/condor/config.d/99-local.conf, line 3
+    daemons:
+      description: The programs for which it wins.
+      type: list
+      elements: str
+needs_restart:
+  description: The daemons that act on this file only after a restart. Later runs name them
+    too, until they have had it.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    daemon:
+      description: Its name in C(DAEMON_LIST). V(MASTER) stands for all.
+      type: str
+      sample: STARTD
+    knobs:
+      description: The knobs that have changed since it started.
+      type: list
+      elements: str
+      sample: [NUM_CPUS]
+restarted:
+  description: The daemons that were restarted.
+  returned: success
+  type: list
+  elements: str
+"""
+
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._config.config import CONFIG
+
+
+def main() -> None:
+    run_operation(CONFIG)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_config/daemon_restart.py.
+# Only EXAMPLES are written by hand.
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: daemon_restart
+short_description: Restart a daemon and keep its jobs
+version_added: 0.2.0
+author: poolops maintainers
+description:
+  - Restarts one of this host's daemons, waits until it answers again, and reports how many
+    running jobs survived.
+  - 'A schedd reconnects to its jobs. A startd is restarted peacefully: it takes no new jobs,
+    and waits for those that it has. Nothing is restarted while the configuration on disk has
+    a new value that would keep the daemon from coming back.'
+notes:
+  - It runs on the host, as a user with C(ADMINISTRATOR) access to the daemons; usually with
+    C(become).
+  - A schedd's restart interrupts jobs of the scheduler universe. DAGMan then recovers, and
+    its nodes go on running.
+requirements:
+  - HTCondor's command-line tools, on Linux
+extends_documentation_fragment: [poolops.htcondor._options.waiting]
+options:
+  daemon:
+    description:
+      - V(schedd), V(startd), V(collector), V(negotiator), or V(master) for all.
+      - Where a host has several of a kind, give the name that C(DAEMON_LIST) has for it.
+    type: str
+    required: true
+  evict:
+    description: Evict a startd's jobs that still run after O(wait_timeout), and those that
+      a schedd cannot reconnect to.
+    type: bool
+    default: false
+  if_needed:
+    description: Restart only if M(poolops.htcondor.config) has changed a knob that needs it
+      since the last start.
+    type: bool
+    default: false
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: none
+    details: A restart leaves nothing to compare.
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: partial
+    details: Each run restarts the daemon, unless O(if_needed) is set.
+"""
+
+EXAMPLES = r"""
+"""
+
+RETURN = r"""
+running:
+  description: How many jobs were running before.
+  returned: success
+  type: int
+survived:
+  description: How many of them still run without having started anew, or ended by themselves.
+  returned: success
+  type: int
+finished:
+  description: How many of the survivors ended, or were removed, meanwhile.
+  returned: success
+  type: int
+interrupted:
+  description: 'The others: by id for a schedd, and by C(GlobalJobId) for a startd.'
+  returned: success
+  type: list
+  elements: str
+  sample: ['12.0']
+daemon:
+  description: Its name in C(DAEMON_LIST).
+  returned: success
+  type: str
+  sample: SCHEDD
+"""
+
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._config.daemon_restart import DAEMON_RESTART
+
+
+def main() -> None:
+    run_operation(DAEMON_RESTART)
+
+
+if __name__ == "__main__":
+    main()
