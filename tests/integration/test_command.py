@@ -19,7 +19,9 @@ def test_json_is_the_modules_result_and_csv_keeps_text_as_text(pool, env, call):
     pool.submit(HELD, owner="bob")
     result = call("job_info", ids=[cluster], projection=["Note", "JobPrio"])
     words = ["jobs", cluster, "--projection", "Note,JobPrio"]
-    assert as_json(*words, env=env) == {k: v for k, v in result.items() if k not in ("failed", "warnings", "invocation")}
+    assert as_json(*words, env=env) == {
+        k: v for k, v in result.items() if k not in ("failed", "warnings", "invocation")
+    }
     rows = list(csv.DictReader(io.StringIO(poolops(*words, "--csv", env=env).stdout)))
     assert [(row["id"], row["Note"], row["JobPrio"]) for row in rows] == [
         (f"{cluster}.{proc}", f"'{FORMULA}", "-3") for proc in (0, 1)
@@ -35,7 +37,9 @@ def test_a_long_listing_has_each_job_once(pool, env):
     """It is read in pages."""
     clusters = [pool.submit(HELD, count=count) for count in (15_000, 7)]
     listed = poolops("jobs", "--projection", "Owner", "--csv", env=env).stdout.splitlines()[1:]
-    expected = [f"{cluster}.{proc}" for cluster, count in zip(clusters, (15_000, 7), strict=True) for proc in range(count)]
+    expected = [
+        f"{cluster}.{proc}" for cluster, count in zip(clusters, (15_000, 7), strict=True) for proc in range(count)
+    ]
     assert [line.partition(",")[0] for line in listed] == expected
     reader = subprocess.Popen([COMMAND, "jobs"], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert reader.stdout.readline() == b"15,007 jobs.\n"

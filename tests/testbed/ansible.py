@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,8 @@ def environment(pool=None, **more):
 # Unbuffered, Python reads a pipelined module one byte at a time.
 _FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 
+_OUTCOMES = r"ok: |changed: |skipping: |fatal: |failed: |included: |\[ERROR\]|--- before"
+
 
 @dataclass
 class Run:
@@ -46,8 +49,10 @@ class Run:
     stats: dict
 
     def shown(self):
-        """The lines that the play's debug tasks printed."""
-        return [line for result in self.results if isinstance(result.get("msg"), list) for line in result["msg"]]
+        """The lines that the tasks printed for people: all between a task's heading and its outcome, unless blank."""
+        printed = re.findall(rf"^TASK \[.*?\n(.*?)^(?:{_OUTCOMES})", self.output, re.MULTILINE | re.DOTALL)
+        lines = (line for text in printed for line in text.splitlines())
+        return [line for line in lines if line.strip() and not line.startswith("[WARNING]")]
 
 
 def playbook(name, *flags, env, variables=None, programs=BIN, cwd=None):

@@ -24,7 +24,9 @@ def test_the_generated_files_are_current():
 def test_no_file_is_left_of_a_declaration_that_is_gone():
     made = {name for name, _ in (*plugins.plugin_files(), *runbooks.runbook_files())}
     files = [path for folder in ("plugins", "playbooks", "examples") for path in (CHECKOUT / folder).rglob("*.*")]
-    marked = [path for path in files if path.suffix in (".py", ".yml") and "Made by `make generate`" in path.read_text()]
+    marked = [
+        path for path in files if path.suffix in (".py", ".yml") and "Made by `make generate`" in path.read_text()
+    ]
     assert {str(path.relative_to(CHECKOUT)) for path in marked} - {"meta/runtime.yml"} == made - {"meta/runtime.yml"}
 
 

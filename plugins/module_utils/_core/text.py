@@ -65,4 +65,6 @@ def _table_lines(table: Table, max_rows: int | None, width: int) -> Iterator[Lin
             wrapped = textwrap.wrap(sentence, width - len(_INDENT), break_long_words=False, break_on_hyphens=False)
             yield from (Line("below", _INDENT + part) for part in wrapped)
     if len(rows) < len(table.rows):
-        yield Line("more", f"... and {plural(len(table.rows) - len(rows), 'more row')}; {spelled('max_rows')} shows more")
+        yield Line(
+            "more", f"... and {plural(len(table.rows) - len(rows), 'more row')}; {spelled('max_rows')} shows more"
+        )
