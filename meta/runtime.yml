@@ -18,6 +18,7 @@ action_groups:
     - pool_report_info
     - slot_info
     - status_export
+    - usage_info
     - user
     - user_info
   search:

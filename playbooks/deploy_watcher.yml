@@ -1,22 +1,16 @@
 ---
-# Variables: docs/runbooks.md
-- name: Prepare
-  hosts: localhost,all  # whichever --limit leaves
-  gather_facts: false
-  tasks:
-    - name: Check the variables
-      ansible.builtin.import_tasks: tasks/check_variables.yml
-      vars:
-        _takes: [hosts, watcher]
-        _needs: hosts
-
+# Variables: docs/reference/runbooks.md
 - name: Deploy the journal watcher
-  hosts: "{{ poolops_hosts | default('!all', true) }}"
+  hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'deploy_watcher') }}"
   gather_facts: false
   become: true
   vars:
     _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'watcher') }}"
   tasks:
+    - name: Check the variables
+      poolops.htcondor.runbook:
+        name: deploy_watcher
+
     - name: Install or remove it
       ansible.builtin.import_role:
         name: poolops.htcondor.job_watcher

@@ -4,10 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
-from plugins.module_utils._ansible import specs
-from plugins.module_utils._ansible.checking import checked_options
 from plugins.module_utils._apel import fixup
 from plugins.module_utils._apel.records import parse_batch, parse_blah
+from plugins.module_utils._apel.request import ApelRequest
+from plugins.module_utils._core.operations import Context
+from plugins.module_utils._core.options import parse_request
 
 BANNER = "*** Offset = 0 ClusterId = 1 ProcId = 0\n"
 CASES = Path(__file__).with_name("data") / "apel"
@@ -42,8 +43,8 @@ def repair(folder, sources, check=False, **options):
     said = {"warnings": [], "log": []}
     listed = sources if sources is None or isinstance(sources, list) else [str(sources)]
     given = {**SETTINGS, "output_dir": str(folder), "sources": listed, **options}
-    host = fixup.Host(check, said["warnings"].append, said["log"].append, lambda _path: None)
-    return {**fixup.apel_fixup(checked_options(specs.APEL, given), host), **said}
+    context = Context(check, warn=said["warnings"].append, log=said["log"].append)
+    return {**fixup.apel_fixup(parse_request(ApelRequest, given), context), **said}
 
 
 def history_of(folder, *texts):

@@ -9,13 +9,14 @@ import time
 from collections import defaultdict
 from types import SimpleNamespace
 
-from plugins.module_utils._ansible.export_specs import EXPORT, SEARCH
+from plugins.module_utils._core.operations import Context
+from plugins.module_utils._core.options import parse_request
 from plugins.module_utils._errors import PartialError
-from plugins.module_utils._mode import Mode
 from plugins.module_utils._status import export as export_module
 from plugins.module_utils._status import slots as slots_module
 from plugins.module_utils._status.cursors import Cursor
 from plugins.module_utils._status.harvest import Harvest
+from plugins.module_utils._status.request import ExportRequest
 from plugins.module_utils._status.runs import Run
 
 SCHEDD = "ap1@pool.test"
@@ -41,11 +42,9 @@ class Site:
 
     def export(self, check=False, **options):
         """The module's result."""
-        defaults = {name: argument.get("default") for name, argument in {**SEARCH, **EXPORT}.items()}
         reach = {"url": self.url, "backend": self.search.backend}
         indices = {"index": self.index, "cursor_index": f"{self.index}_cursors", "after": "10000d"}
         pool = SimpleNamespace(
-            options=SimpleNamespace(timeout=60),
             warnings=[],
             not_contacted={},
             collector_names=[],
@@ -54,7 +53,8 @@ class Site:
             attempt=lambda schedds, work: {schedd.name: work(schedd) for schedd in schedds},
         )
         try:
-            result = export_module.export_status(pool, {**defaults, **reach, **indices, **options}, Mode(check, False))
+            request = parse_request(ExportRequest, {**reach, **indices, **options})
+            result = export_module.export_status(pool, request, Context(check))
         except PartialError as error:
             result = {**error.result, "msg": str(error)}
         return {"msg": None, **result, "warnings": pool.warnings}

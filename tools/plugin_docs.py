@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Union
 
+from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
+
 from plugins.module_utils._core.operations import Doc, Operation
 from plugins.module_utils._core.options import Option, declares, options_of
 
@@ -80,6 +82,7 @@ def plugin_docs(operation: Operation[Any, Any], description: Sequence[str]) -> D
         cls for cls in _bases(operation.request) if cls in fragments() and own_options(cls).items() <= options.items()
     ]
     in_fragments = {name for cls in used for name in own_options(cls)}
+    in_fragments.update(FILE_COMMON_ARGUMENTS if operation.file_options else ())
     docs = {
         "version_added": operation.added,
         "author": "poolops maintainers",

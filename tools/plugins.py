@@ -116,6 +116,5 @@ def _runtime() -> str:
     ]
     for group, option in _ACTION_GROUPS.items():
         members = {name for name, operation in operations.items() if option in operation.options()}
-        members |= {name for name in runtime["action_groups"][group] if name not in operations}
         lines += [f"  {group}:", *(f"    - {name}" for name in sorted(members))]
     return "\n".join(lines) + "\n"

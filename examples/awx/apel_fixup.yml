@@ -1,4 +1,5 @@
 ---
+# Made by `make generate` from plugins/module_utils/_apel/operation.py.
 - name: Run apel_fixup
   ansible.builtin.import_playbook: poolops.htcondor.apel_fixup
   vars:

@@ -7,14 +7,15 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._ansible import specs
 from ..plugin_utils._zipapp import build
+
+ARGUMENTS = {"dest": {"type": "str", "required": True}}
 
 
 class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Any:
         super().run(tmp, task_vars)
-        _, options = self.validate_argument_spec(specs.WATCHER_PROGRAM)
+        _, options = self.validate_argument_spec(ARGUMENTS)
         with tempfile.NamedTemporaryFile(suffix=".pyz") as program:
             program.write(build())
             program.flush()

@@ -46,6 +46,17 @@ options:
     version_added: 0.2.0
 """
 
+    DEST_OPTIONS = r"""
+options:
+  dest:
+    description:
+      - Write the jobs to this file, one JSON object a line, instead of returning them. That
+        is much faster.
+      - The file is replaced atomically, and only when its contents differ; the task is then
+        C(changed). Check mode leaves it alone. Excludes O(group_by).
+    type: path
+"""
+
     EDIT_OPTIONS = r"""
 options:
   attributes:
@@ -184,6 +195,34 @@ options:
     type: raw
 """
 
+    JOB_LISTING_OPTIONS = r"""
+options:
+  projection:
+    description:
+      - The attributes to return, evaluated and spelled as they are asked for; V(*) stands for
+        all. A missing one is null. Every job also has C(id) and C(schedd).
+      - Here and in O(group_by), these lower-case names are worked out for you. C(status) is
+        the name of the status, C(hold_name) the name of the hold code, and C(hold_cause) the
+        hold reason with its paths, hosts, times and numbers folded, but for an errno or an
+        HTTP status.
+    type: list
+    elements: str
+  details:
+    description:
+      - Add to each job its C(name) (C(Out) without C(.stdout) and its last C(_) part), C(hold_reason),
+        C(hold_name), C(matched_site) (C(MATCH_EXP_JOB_GLIDEIN_CMSSite)), C(machine) (of its
+        current run, else of its last), and its progress as C(events), C(hours) and C(events_per_second)
+        (from C(ChirpCMSSWEvents) and C(ChirpCMSSWElapsed)).
+      - What a job does not have is null. With this option, O(group_by) takes these names too.
+    type: bool
+    default: false
+  limit:
+    description:
+      - Take at most this many jobs, before any grouping.
+      - From the history these are the last ones written. From a queue the schedd chooses which.
+    type: int
+"""
+
     LISTING_OPTIONS = r"""
 options:
   group_by:
@@ -193,6 +232,19 @@ options:
       - Excludes O(projection).
     type: list
     elements: str
+"""
+
+    PERIOD_OPTIONS = r"""
+options:
+  since:
+    description: Only jobs that ended at or after this. A duration before now (seconds, V(36h)
+      or V(2 days)), a date or time such as V(2026-03-01T08:00) or V(20260301) (UTC unless it
+      has a zone), or an epoch time of ten digits.
+    type: raw
+  until:
+    description: Only jobs that ended before this, given like O(since).
+    type: raw
+    version_added: 0.2.0
 """
 
     POOL_ACCESS = r"""

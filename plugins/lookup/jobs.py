@@ -20,35 +20,12 @@ requirements:
   - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
   - poolops.htcondor._options.selection_options
+  - poolops.htcondor._options.job_listing_options
   - poolops.htcondor._options.listing_options
   - poolops.htcondor._options.evaluation_options
   - poolops.htcondor._options.pool_options
   - poolops.htcondor._options.pool_access
 options:
-  projection:
-    description:
-      - The attributes to return, evaluated and spelled as they are asked for; V(*) stands for
-        all. A missing one is null. Every job also has C(id) and C(schedd).
-      - Here and in O(group_by), these lower-case names are worked out for you. C(status) is
-        the name of the status, C(hold_name) the name of the hold code, and C(hold_cause) the
-        hold reason with its paths, hosts, times and numbers folded, but for an errno or an
-        HTTP status.
-    type: list
-    elements: str
-  details:
-    description:
-      - Add to each job its C(name) (C(Out) without C(.stdout) and its last C(_) part), C(hold_reason),
-        C(hold_name), C(matched_site) (C(MATCH_EXP_JOB_GLIDEIN_CMSSite)), C(machine) (of its
-        current run, else of its last), and its progress as C(events), C(hours) and C(events_per_second)
-        (from C(ChirpCMSSWEvents) and C(ChirpCMSSWElapsed)).
-      - What a job does not have is null. With this option, O(group_by) takes these names too.
-    type: bool
-    default: false
-  limit:
-    description:
-      - Take at most this many jobs, before any grouping.
-      - From the history these are the last ones written. From a queue the schedd chooses which.
-    type: int
   _terms:
     description: Optionally the O(constraint).
     type: str

@@ -74,9 +74,6 @@ def about_option(name: str) -> Iterator[None]:
         _inside_an_option.reset(token)
 
 
-option = about_option
-
-
 def excerpt(value: object) -> str:
     """A value as an error message quotes it."""
     text = repr(str(value) if isinstance(value, str) else value)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import fcntl
+import itertools
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ._core.waiting import wait_for
 from ._errors import PoolOpsError
 
 
@@ -18,11 +19,8 @@ def locked(folder: str | os.PathLike[str], timeout: float) -> Iterator[None]:
     except OSError as error:
         raise PoolOpsError(f"{folder} cannot be opened: {error.strerror}") from None
     try:
-        deadline = time.monotonic() + timeout
-        while not _lock(descriptor, folder):
-            if time.monotonic() >= deadline:
-                raise PoolOpsError(f"Another run is using {folder}; try again when it has ended.")
-            time.sleep(0.1)
+        if not wait_for(lambda: _lock(descriptor, folder), timeout, itertools.repeat(0.1)):
+            raise PoolOpsError(f"Another run is using {folder}; try again when it has ended.")
         yield
     finally:
         os.close(descriptor)

@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_apel/operation.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -9,37 +11,36 @@ short_description: Find and write the APEL records that an HTCondor-CE lacks
 version_added: 0.1.0
 author: poolops maintainers
 description:
-  - Runs on the CE. Compares finished jobs with the blah and batch records that exist, and writes the missing lines to
-    C(blah-fixup-MIN-MAX-CEHOST) and C(batch-fixup-MIN-MAX-CEHOST).
-  - A job is looked up under the ids of both dialects, and half a pair is completed in its own dialect.
+  - Runs on the CE. Compares finished jobs with the blah and batch records that exist, and writes
+    the missing lines to C(blah-fixup-MIN-MAX-CEHOST) and C(batch-fixup-MIN-MAX-CEHOST).
+  - A job is looked up under the ids of both dialects, and half a pair is completed in its own
+    dialect.
   - It alters no existing file. The options for owner and mode apply to the files that it writes.
     A second run at the same time waits for the first, for up to an hour.
   - Unset settings come from C(condor_ce_config_val) and C(condor_config_val) where those exist.
-  - It reads many jobs on up to four cores.
-  - It logs its progress to the host's system log every 50,000 jobs or records.
+  - It reads many jobs on up to four cores. A module logs its progress to the host's system
+    log every 50,000 jobs or records.
 requirements:
-  - htcondor >= 24.0 (the Python package), only for jobs that have an expression where a number is needed
-extends_documentation_fragment:
-  - ansible.builtin.files
-  - poolops.htcondor._attributes
-attributes:
-  diff_mode:
-    support: none
+  - htcondor >= 24.0 (the Python package), only for jobs that have an expression where a number
+    is needed
+extends_documentation_fragment: [ansible.builtin.files]
 options:
   sources:
     description:
-      - History files of one job or of many, or the saved output of C(condor_history -long), plain or compressed; and
-        folders, of which the files C(history*) are read.
-        Globs are allowed. An entry that matches nothing is an error. One job may take 16 MB.
-      - By default the schedd's C(HISTORY) with its rotated files, C(quarantine) under C(PER_JOB_HISTORY_DIR), and in
-        the legacy dialect that folder itself. In the current dialect, a job whose file still lies there is left to the
-        CE, unless you name that folder here.
+      - History files of one job or of many, or the saved output of C(condor_history -long),
+        plain or compressed; and folders, of which the files C(history*) are read. Globs are
+        allowed. An entry that matches nothing is an error. One job may take 16 MB.
+      - By default the schedd's C(HISTORY) with its rotated files, C(quarantine) under C(PER_JOB_HISTORY_DIR),
+        and in the legacy dialect that folder itself. In the current dialect, a job whose file
+        still lies there is left to the CE, unless you name that folder here.
     type: list
     elements: str
   blah_files:
     description:
-      - The existing blah records, as globs or folders; plain, gzip or bzip2. An entry that matches nothing is an error.
-      - By default C(blah*) in O(output_dir) and in the CE's C(APEL_OUTPUT_DIR). Fix-up files there always count.
+      - The existing blah records, as globs or folders; plain, gzip or bzip2. An entry that
+        matches nothing is an error.
+      - By default C(blah*) in O(output_dir) and in the CE's C(APEL_OUTPUT_DIR). Fix-up files
+        there always count.
     type: list
     elements: str
   batch_files:
@@ -49,23 +50,23 @@ options:
   min_job:
     description:
       - The lowest cluster id to look at.
-      - Without this or O(since), jobs that ended before the CE's oldest existing record are left out with a warning.
+      - Without this or O(since), jobs that ended before the CE's oldest existing record are
+        left out with a warning.
     type: int
   max_job:
     description: The highest cluster id to look at.
     type: int
   since:
-    description:
-      - Only jobs that ended at or after this. A duration before now such as V(30d), a date or time such as
-        V(2026-06-01) or V(20260601) (UTC unless it has a zone), or an epoch time of ten digits.
+    description: Only jobs that ended at or after this. A duration before now such as V(30d),
+      a date or time such as V(2026-06-01) or V(20260601) (UTC unless it has a zone), or an
+      epoch time of ten digits.
     type: raw
   until:
     description: Only jobs that ended at or before this, given like O(since).
     type: raw
   settle:
-    description:
-      - Jobs that ended less than this long ago are left to the CE.
-        A legacy CE may write only once a day; then give V(26h).
+    description: Jobs that ended less than this long ago are left to the CE. A legacy CE may
+      write only once a day; then give V(26h).
     type: raw
     default: 2h
   dialect:
@@ -76,18 +77,19 @@ options:
     choices: [auto, legacy, current]
     default: auto
   on_error:
-    description: What to do about files and jobs that give no right line. The others are written either way.
+    description: What to do about files and jobs that give no right line. The others are written
+      either way.
     type: str
     choices: [warn, fail]
     default: warn
   ce_host:
-    description: By default C(APEL_CE_HOST), else this host's name.
+    description: The CE's name. By default C(APEL_CE_HOST), else this host's name.
     type: str
   batch_host:
-    description: By default C(APEL_BATCH_HOST), else O(ce_host).
+    description: The batch system's name. By default C(APEL_BATCH_HOST), else O(ce_host).
     type: str
   ce_id:
-    description: By default C(APEL_CE_ID), else C(CEHOST:9619/BATCHHOST-condor).
+    description: The CE's id. By default C(APEL_CE_ID), else C(CEHOST:9619/BATCHHOST-condor).
     type: str
   output_dir:
     description: Where to write. By default C(APEL_OUTPUT_DIR), else C(/var/lib/condor-ce/apel).
@@ -99,22 +101,32 @@ options:
     description: The job's benchmarks. By default C(APEL_SPEC_ATTR), else C(MachineAttrApelSpecs0).
     type: str
   scale_default:
-    description:
-      - The factor of a job that has none, or V(undefined) to make that an error.
-        By default C(APEL_SCALE_DEFAULT), else V(1.0).
+    description: The factor of a job that has none, or V(undefined) to make that an error. By
+      default C(APEL_SCALE_DEFAULT), else V(1.0).
     type: raw
   use_wlcg_groups:
-    description:
-      - Take the group of a job without an FQAN from its token. By default C(APEL_USE_WLCG_GROUPS), else V(false).
+    description: Take the group of a job without an FQAN from its token. By default C(APEL_USE_WLCG_GROUPS),
+      else V(false).
     type: bool
   group_map:
-    description:
-      - The map from owners and tokens to groups.
-        By default C(CLASSAD_USER_MAPFILE_ApelAGMap), else C(/etc/condor/apel_acct_group.map), if that exists.
+    description: The map from owners and tokens to groups. By default C(CLASSAD_USER_MAPFILE_ApelAGMap),
+      else C(/etc/condor/apel_acct_group.map), if that exists.
     type: path
   apel_config:
-    description: APEL's configuration, for the site's benchmarks. By default C(/etc/apel/client.cfg), if that exists.
+    description: APEL's configuration, for the site's benchmarks. By default C(/etc/apel/client.cfg),
+      if that exists.
     type: path
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: none
+    details: The audit says what is missing.
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
 """
 
 EXAMPLES = r"""
@@ -135,11 +147,28 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+audit:
+  description: The state before this run, for each C(month) (UTC, of the job's end) and C(vo),
+    less the jobs that are left out. Core-hours are unscaled wall time times C(RequestCpus).
+  returned: when the sources were read
+  type: list
+  elements: dict
+  sample:
+    - month: 2026-06
+      vo: alpha
+      jobs_found: 3
+      jobs_accounted: 2
+      jobs_missing: 1
+      core_hours_found: 9.5
+      core_hours_accounted: 8.0
+      core_hours_missing: 1.5
 written:
   description: How many lines of each kind were written, or in check mode would be.
   returned: when the sources were read
   type: dict
-  sample: {blah: 8, batch: 9}
+  sample:
+    blah: 8
+    batch: 9
 files:
   description: The files that hold those lines.
   returned: when the sources were read
@@ -149,19 +178,9 @@ dialect:
   description: The dialect for jobs that had no record.
   returned: when the sources were read
   type: str
-audit:
-  description:
-    - The state before this run, for each C(month) (UTC, of the job's end) and C(vo), less the jobs that are left out.
-      Core-hours are unscaled wall time times C(RequestCpus).
-  returned: when the sources were read
-  type: list
-  elements: dict
-  sample:
-    - {month: "2026-06", vo: alpha, jobs_found: 3, jobs_accounted: 2, jobs_missing: 1,
-       core_hours_found: 9.5, core_hours_accounted: 8.0, core_hours_missing: 1.5}
 left_out:
-  description:
-    - For each reason to write no record, its C(count) and up to five C(examples) with C(file), C(job) and C(cause).
+  description: For each reason to write no record, its C(count) and up to five C(examples) with
+    C(file), C(job) and C(cause).
   returned: when the sources were read
   type: dict
 errors:
@@ -169,7 +188,8 @@ errors:
   returned: when the sources were read
   type: dict
 billed_twice:
-  description: The C(count) of jobs that have both records in both dialects, and up to 1,000 of their ids as C(jobs).
+  description: The C(count) of jobs that have both records in both dialects, and up to 1,000
+    of their ids as C(jobs).
   returned: when the sources were read
   type: dict
 rejected_lines:
@@ -177,33 +197,20 @@ rejected_lines:
   returned: when the sources were read
   type: int
 abandoned_files:
-  description:
-    - The record files at which APEL's parser gives up, each with its C(file), the first C(line) that is to blame, the
-      C(cause), and the number of C(records_lost). Those records do not count as present.
+  description: The record files at which APEL's parser gives up, each with its C(file), the
+    first C(line) that is to blame, the C(cause), and the number of C(records_lost). Those records
+    do not count as present.
   returned: when the sources were read
   type: list
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._ansible import specs
-from ..module_utils._ansible.running import run_module, warner
-from ..module_utils._apel.fixup import Host, apel_fixup
-from ..module_utils._rows import Row
-
-ARGUMENTS = specs.APEL
-
-
-def run(module: AnsibleModule) -> Row:
-    def set_attributes(path: str) -> None:
-        module.set_fs_attributes_if_different(module.load_file_common_arguments(module.params, path=path), True)
-
-    return apel_fixup(module.params, Host(module.check_mode, warner(module), module.log, set_attributes))
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._apel.operation import APEL_FIXUP
 
 
 def main() -> None:
-    run_module(ARGUMENTS, run)
+    run_operation(APEL_FIXUP)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_glideins/operation.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -9,14 +11,15 @@ short_description: Follow a glidein factory's entry from its pilots to the jobs 
 version_added: 0.1.0
 author: poolops maintainers
 description:
-  - Counts the entry's pilots at the factory, its slots in the pool, and the jobs that ran on its resources, and says
-    where that chain breaks.
-  - The counts of jobs and pilots are C(idle), C(running), C(removed), C(completed), C(held), C(transferring_output) and
-    C(suspended), and C(other) where a job has any other status.
+  - Counts the entry's pilots at the factory, its slots in the pool, and the jobs that ran on
+    its resources, and says where that chain breaks.
+  - The counts of jobs and pilots are C(idle), C(running), C(removed), C(completed), C(held),
+    C(transferring_output) and C(suspended), and C(other) where a job has any other status.
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
-  - poolops.htcondor._attributes.info
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
 options:
   entry:
     description: The entry's name.
@@ -27,9 +30,10 @@ options:
     elements: str
   reports:
     description:
-      - Any of V(pilots), which needs O(entry) and O(factory_collectors), V(slots), which needs O(entry), and V(jobs),
-        which needs O(entry) or O(resources).
-      - By default all that the options allow. With O(factory_collectors) but no O(collectors), that is V(pilots).
+      - Any of V(pilots), which needs O(entry) and O(factory_collectors), V(slots), which needs
+        O(entry), and V(jobs), which needs O(entry) or O(resources).
+      - By default all that the options allow. With O(factory_collectors) but no O(collectors),
+        that is V(pilots).
     type: list
     elements: str
   factory_collectors:
@@ -42,6 +46,18 @@ options:
   factory_params:
     description: In place of O(condor_params), for the factories.
     type: dict
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+    details: It changes nothing in the pool.
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: N/A
+    details: It changes nothing in the pool.
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
 """
 
 EXAMPLES = r"""
@@ -54,6 +70,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+breaks:
+  description: Where the chain breaks, in words, as far as the daemons that answered tell.
+  returned: success
+  type: list
+  elements: str
 pilots:
   description: The counts for each C(schedd) and C(frontend).
   returned: with that report
@@ -76,40 +97,40 @@ resources:
   type: list
   elements: str
 jobs:
-  description: The counts for each C(resource) and C(entry), which is null for jobs that do not name one.
+  description: The counts for each C(resource) and C(entry), which is null for jobs that do
+    not name one.
   returned: with that report
   type: list
   elements: dict
-breaks:
-  description: Where the chain breaks, in words, as far as the daemons that answered tell.
-  returned: success
-  type: list
-  elements: str
 answered:
   description: The schedds that answered, under C(pilots) and C(jobs).
   returned: success
   type: dict
 contacted:
-  description: The names of the daemons that answered.
+  description: The names of the daemons that were asked, and answered.
   returned: always
   type: list
   elements: str
 not_contacted:
-  description: The daemons that could not be used, each with C(name) and C(error).
+  description: The daemons that could not be used.
   returned: always
   type: list
   elements: dict
+  contains:
+    name:
+      description: The daemon's name, or a collector's address.
+      type: str
+    error:
+      description: What went wrong, and what to do about it.
+      type: str
 """
 
-from ..module_utils._ansible import specs
-from ..module_utils._ansible.pool_tasks import run_reading
-from ..module_utils._glideins.entry import entry_info
-
-ARGUMENTS = {**specs.READING, **specs.ENTRY}
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._glideins.operation import GLIDEIN_ENTRY_INFO
 
 
 def main() -> None:
-    run_reading(ARGUMENTS, entry_info)
+    run_operation(GLIDEIN_ENTRY_INFO)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Made by `make generate` from plugins/module_utils/_listing/history.py.
+# Only EXAMPLES are written by hand.
 
 from __future__ import annotations
 
@@ -10,26 +12,40 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Reads the history of every schedd in scope, and returns the selected jobs, newest first.
-  - Every job has C(ended), in epoch seconds. That is its C(CompletionDate), or the time at which it was removed.
-  - A schedd scans at most C(HISTORY_HELPER_MAX_HISTORY) records. Where that may have hidden jobs,
-    RV(truncated) is true and there is a warning.
-  - The default O(projection) is C(Owner), C(status), C(JobStatus), C(QDate), C(Cmd), C(ExitCode), C(ExitBySignal),
-    C(ExitSignal), C(RemoteWallClockTime), C(LastRemoteHost) and C(RemoveReason).
+  - Every job has C(ended), in epoch seconds. That is its C(CompletionDate), or the time at
+    which it was removed.
+  - A schedd scans at most C(HISTORY_HELPER_MAX_HISTORY) records. Where that may have hidden
+    jobs, RV(truncated) is true and there is a warning.
+  - The default O(projection) is C(Owner), C(status), C(JobStatus), C(QDate), C(Cmd), C(ExitCode),
+    C(ExitBySignal), C(ExitSignal), C(RemoteWallClockTime), C(LastRemoteHost), C(RemoveReason).
+notes:
+  - A job must satisfy every selection option that is given, and any one item of a list. An
+    empty list matches no job; an empty string or a null is an error. A list may be a comma-separated
+    string. Except in O(match) and O(exclude), spaces and semicolons separate items too.
+requirements:
+  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
-  - poolops.htcondor._attributes.info
-  - poolops.htcondor._pool
-  - poolops.htcondor._pool.reading
-  - poolops.htcondor._pool.evaluate
-  - poolops.htcondor._pool.group_by
-  - poolops.htcondor._job_selection
-  - poolops.htcondor._job_selection.listing
-  - poolops.htcondor._job_selection.dest
-options:
-  since:
-    description:
-      - Only jobs that ended at or after this. A duration before now (seconds, V(36h) or V(2 days)), a date or time
-        such as V(2026-03-01T08:00) or V(20260301) (UTC unless it has a zone), or an epoch time of ten digits.
-    type: raw
+  - poolops.htcondor._options.period_options
+  - poolops.htcondor._options.selection_options
+  - poolops.htcondor._options.job_listing_options
+  - poolops.htcondor._options.listing_options
+  - poolops.htcondor._options.evaluation_options
+  - poolops.htcondor._options.dest_options
+  - poolops.htcondor._options.pool_options
+  - poolops.htcondor._options.pool_access
+options: {}
+attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
+    details: It changes nothing in the pool.
+  diff_mode:
+    description: Shows what changed, or in check mode would change.
+    support: N/A
+    details: It changes nothing in the pool.
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
 """
 
 EXAMPLES = r"""
@@ -73,27 +89,35 @@ since:
   description: The time that O(since) was taken for, in UTC, or null.
   returned: success
   type: str
+until:
+  description: The time that O(until) was taken for, in UTC, or null.
+  returned: success
+  type: str
 contacted:
-  description: The names of the schedds that answered.
+  description: The names of the daemons that were asked, and answered.
   returned: always
   type: list
   elements: str
 not_contacted:
-  description: The daemons that could not be used, each with C(name) and C(error).
+  description: The daemons that could not be used.
   returned: always
   type: list
   elements: dict
+  contains:
+    name:
+      description: The daemon's name, or a collector's address.
+      type: str
+    error:
+      description: What went wrong, and what to do about it.
+      type: str
 """
 
-from ..module_utils._ansible import specs
-from ..module_utils._ansible.pool_tasks import run_reading
-from ..module_utils._jobs.history import job_history_info
-
-ARGUMENTS = {**specs.JOBS, **specs.DEST, "since": specs.AS_GIVEN}
+from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._listing.history import JOB_HISTORY_INFO
 
 
 def main() -> None:
-    run_reading(ARGUMENTS, job_history_info)
+    run_operation(JOB_HISTORY_INFO)
 
 
 if __name__ == "__main__":

@@ -9,15 +9,19 @@ short_description: Put the program poolops on a host as one file
 version_added: 0.1.0
 author: poolops maintainers
 description:
-  - Builds a zipapp of C(poolops watch) from the collection's own sources, and copies it to the
-    host, where it needs only
-    Python 3.9. The same sources give the same bytes.
+  - Builds a zipapp of C(poolops watch) from the collection's own sources, and copies it to the host, where it
+    needs only Python 3.9. The same sources give the same bytes.
   - The role C(poolops.htcondor.job_watcher) uses it to deploy a service.
-extends_documentation_fragment:
-  - poolops.htcondor._attributes
 attributes:
+  check_mode:
+    description: Can say what it would change without changing it.
+    support: full
   diff_mode:
+    description: Shows what changed, or in check mode would change.
     support: none
+  idempotent:
+    description: A second run with the same options changes nothing.
+    support: full
 options:
   dest:
     description: The file on the host.
@@ -37,8 +41,3 @@ checksum:
   returned: unless check mode found a change
   type: str
 """
-
-from ..module_utils._ansible import specs
-
-# The action plugin of this name does the work.
-ARGUMENTS = specs.WATCHER_PROGRAM

@@ -13,12 +13,13 @@ from typing import Any
 import yaml
 from ansible.parsing.splitter import parse_kv
 
-from ..module_utils._ansible import specs
+from ..module_utils._core.options import options_of
 from ..module_utils._errors import InputError, excerpt
+from ..module_utils._jobs.selection import SelectionOptions
 from ._runbook_variables import PREFIX, Variable, is_blank
 
 # Leaving one of these out makes a runbook act on more jobs, or on another pool's.
-_NARROWING = {*specs.SELECTION, "collectors", "schedds", "exclude_schedds"}
+_NARROWING = {*options_of(SelectionOptions), "collectors", "schedds", "exclude_schedds"}
 _FREE_TEXT = {PREFIX + name for name in ("constraint", "match", "exclude", "reason")}
 _SIMILAR = 0.8
 

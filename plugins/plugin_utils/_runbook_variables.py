@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import yaml
 from ansible.module_utils.common.validation import check_type_bool, check_type_float, check_type_int
 
-from ..module_utils._ansible import export_specs, specs
 from ..module_utils._ansible.adapter import argument_spec
 from ..module_utils._core import front_ends
 from ..module_utils._errors import InputError, excerpt
@@ -25,40 +24,12 @@ from . import _catalogue
 from ._declared import load
 
 PREFIX = "poolops_"
-# What no module takes under this name
-_OWN: specs.Spec = {
-    **specs.MAX_JOBS,
-    **dict.fromkeys(("hosts", "serial", "stuck_after", "memory_max"), specs.AS_GIVEN),
-    **{name: {"type": "path"} for name in ("tasks_file", "html")},
-    **{name: {"type": "bool"} for name in ("force", "reboot")},
-    "max_rows": {"type": "int"},
-    "memory_factor": {"type": "float"},
-    "rules": {"type": "list", "elements": "dict"},
-}
-_WATCHER: specs.Spec = {
-    **dict.fromkeys(("name", "journal", "python", "pip_args"), specs.AS_GIVEN),
-    "state": {"type": "str", "choices": ["present", "absent"]},
-    **{name: {"type": "dict"} for name in ("options", "secrets")},
-}
-# For each set, what its variables have before the option's name. Without it, poolops_owner would be no error.
-_SETS = {
-    "pool": ("", specs.READING),
-    "selection": ("", specs.SELECTION),
-    "edits": ("", specs.EDITS),
-    "resubmission": ("", specs.RESUBMISSION),
-    "export": ("", export_specs.EXPORT),
-    "search": ("search_", export_specs.SEARCH),
-    "glidein": ("", specs.ENTRY),
-    "node": ("", specs.NODE),
-    "watcher": ("watcher_", _WATCHER),
-    "apel": ("apel_", specs.APEL),
-}
 _CONVERSIONS = {
     "bool": (check_type_bool, "neither true nor false"),
     "int": (check_type_int, "not a whole number"),
     "float": (check_type_float, "not a number"),
 }
-_FILE_PATTERNS = ("apel_sources", "apel_blah_files", "apel_batch_files")
+_FILE_PATTERNS = ("apel_sources", "apel_blah_files", "apel_batch_files", "history_files")
 _SUBSTRINGS = ("match", "exclude")
 
 
@@ -70,27 +41,15 @@ class Variable(NamedTuple):
     argument: dict[str, Any]
 
 
-KNOWN = {
-    start + option: Variable(start + option, option, argument)
-    for start, spec in (*_SETS.values(), ("", _OWN))
-    for option, argument in spec.items()
-}
-
-
 def variables_of(terms: Iterable[str]) -> list[Variable]:
     """A term names a runbook, a set, or one variable."""
     found: list[Variable] = []
     for term in terms:
         if place := _catalogue.RUNBOOKS.get(term) or _catalogue.VARIABLE_SETS.get(term):
             found += map(_from_declaration, load(place).variables())
-        elif term in _SETS:
-            start, options = _SETS[term]
-            found += [KNOWN[start + option] for option in options]
         else:
             refuse_unknown([term])
-            found.append(
-                KNOWN.get(term) or next(one for one in variables_of([_catalogue.VARIABLES[term]]) if one.name == term)
-            )
+            found.append(next(one for one in variables_of([_catalogue.VARIABLES[term]]) if one.name == term))
     return found
 
 
@@ -99,7 +58,7 @@ def _from_declaration(variable: front_ends.Variable) -> Variable:
 
 
 def refuse_unknown(names: Iterable[str]) -> None:
-    known = [*KNOWN, *_catalogue.VARIABLES]
+    known = list(_catalogue.VARIABLES)
     for name in sorted(set(names) - set(known)):
         in_a_set = [other for other in known if other in (f"{start}_{name}" for start in ("search", "watcher", "apel"))]
         close = (

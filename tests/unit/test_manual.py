@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import pytest
 import yaml
+from plugins.module_utils._ansible.checking import checked_options, checked_rules
 
 from plugins.module_utils._ansible import specs
-from plugins.module_utils._ansible.checking import checked_options, checked_rules
 from plugins.module_utils._errors import InputError
 from plugins.module_utils._watch.arguments import parse_arguments
 from plugins.plugin_utils._command_line import CommandLine

@@ -1,7 +1,7 @@
 import pytest
 
 from plugins.module_utils._core.options import parse_request
-from plugins.module_utils._errors import InputError, option, spelled
+from plugins.module_utils._errors import InputError, about_option, spelled
 from plugins.module_utils._jobs.edits import EditOptions, edit_warnings
 from plugins.module_utils._pool.discovery import choose_schedds
 
@@ -66,7 +66,11 @@ def test_other_text_is_refused_there(typed):
 def test_only_the_outermost_option_is_spelled_for_the_user(monkeypatch):
     monkeypatch.setenv("POOLOPS_SPELLING", "url,index=poolops_search_* poolops_*")
     assert [spelled(name) for name in ("url", "max_jobs")] == ["poolops_search_url", "poolops_max_jobs"]
-    with pytest.raises(InputError, match=r"^poolops_rules: mine: owners: no$"), option("rules: mine"), option("owners"):
+    with (
+        pytest.raises(InputError, match=r"^poolops_rules: mine: owners: no$"),
+        about_option("rules: mine"),
+        about_option("owners"),
+    ):
         raise InputError("no")
 
 

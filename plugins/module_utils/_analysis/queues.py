@@ -144,7 +144,7 @@ def _read_examples(schedd: Schedd, kinds: list[Kind]) -> None:
 
 def _own_ad(schedd: Schedd) -> Attributes:
     """From the schedd itself, since a collector's copy can be five minutes old."""
-    ads = query_collector(schedd._daemon, "schedd", "true", _SCHEDD_NAMES)
+    ads = query_collector(schedd.daemon, "schedd", "true", _SCHEDD_NAMES)
     return {**(texts_of(ads[0]) if ads else {}), CURRENT_TIME: str(int(time.time()))}
 
 
@@ -160,9 +160,9 @@ def _start_vanilla(schedd: Schedd) -> tuple[str, str] | None:
 
 
 def _caps(schedd: Schedd) -> dict[str, tuple[int, int]]:
-    if not (accounts.enforces_max_running(schedd._daemon) and accounts.can_read_user_records()):
+    if not (accounts.enforces_max_running(schedd.daemon) and accounts.can_read_user_records()):
         return {}
-    records = accounts.user_records(schedd._daemon)
+    records = accounts.user_records(schedd.daemon)
     return {user: (one.max_running, one.running) for user, one in records.items() if one.max_running is not None}
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, NamedTuple, Optional, TypedDict
+from typing import Annotated, NamedTuple, TypedDict
 
 from .._core.operations import Doc
 
@@ -45,7 +45,7 @@ class Group(TypedDict):
     ]
     advice: Annotated[str, Doc("What would make them start.", sample="Lower RequestMemory to 24000 or less.")]
     idle_since: Annotated[
-        Optional[int],
+        int | None,
         Doc("When the example last became idle, in epoch seconds. Null beyond a schedd's 5,000 largest groups."),
     ]
     free_cpus: Annotated[int, Doc("For V(ready), the free cores of the slots that have room for the jobs; else 0.")]

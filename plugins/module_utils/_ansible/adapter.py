@@ -66,6 +66,7 @@ def run_operation(operation: Operation[Any, Any]) -> None:
         diff=module._diff,
         front_end=os.environ.get(FRONT_END, "module"),
         warn=lambda warning: module.warn(printable(warning)),
+        log=module.log,
         set_file_attributes=set_file_attributes,
     )
     # Looking for cycles among the rows of 100,000 jobs takes longer than making them, and finds none.

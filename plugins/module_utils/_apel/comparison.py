@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from .findings import Audit, Fault, Tally
+from .._history.faults import Fault
+from .findings import Audit, Tally
 from .output import FixupFile
 from .records import Existing
 from .verdicts import Verdict

@@ -4,39 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from .._errors import PoolOpsError
+from .._history.faults import Finding, shown
 from .._rows import Row
 
 _MAX_EXAMPLES = 5
 _STATES = ("found", "accounted", "missing")
 
 
-class Finding(PoolOpsError):
-    """`reason` is the key under which it is counted; the message is about this one case."""
-
-    def __init__(self, reason: str, cause: str) -> None:
-        super().__init__(cause)
-        self.reason = reason
-
-    def __reduce__(self) -> tuple[type[Finding], tuple[str, str]]:
-        return type(self), (self.reason, str(self))
-
-    def without_traceback(self) -> Finding:
-        """A copy without the traceback, which would keep the job's whole ad in memory."""
-        return type(self)(self.reason, str(self))
-
-
 class LeftOut(Finding):
     """A job that is to get no record."""
-
-
-class Fault(Finding):
-    """A file or a job from which no right record can be made."""
-
-
-def shown(path: str) -> str:
-    """A file's name need not be UTF-8, but a module's result must."""
-    return path.encode(errors="replace").decode()
 
 
 class Tally:

@@ -1,4 +1,4 @@
-"""The module `apel_fixup`: find the jobs that lack records, and write those."""
+"""A repair of the accounting: find the jobs that lack records, and write those."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
-from .._errors import InputError, PartialError, PoolOpsError, option
-from .._inputs import items
+from .._core.operations import Context
+from .._errors import InputError, PartialError, PoolOpsError, about_option, spelled
+from .._history.files import files_of, matches, require_matches
+from .._history.job_texts import PER_JOB_NAME
 from .._locks import locked
 from .._rows import Row
 from .._times import iso_time
 from .comparison import Comparison
-from .files import files_of, matches, require_matches
-from .history import PER_JOB_NAME
-from .output import FixupFile, sweep
+from .output import FixupFile, plain_attributes, sweep
 from .records import CURRENT, FIXUP, KINDS, LEGACY, Existing
+from .request import ApelRequest, ApelResult
 from .scope import Scope
 from .site import Site, schedd_history
 from .sources import verdicts
@@ -30,30 +30,21 @@ _LOCK_WAIT = 3600
 _LOG_EVERY = 50_000
 
 
-@dataclass(frozen=True)
-class Host:
-    """What Ansible provides."""
-
-    check_mode: bool
-    warn: Callable[[str], None]
-    log: Callable[[str], None]
-    set_attributes: Callable[[str], None]
-
-
-def apel_fixup(options: Mapping[str, Any], host: Host) -> Row:
-    scope = Scope.from_options(options, time.time())
-    given = {name: _patterns(name, options[name]) for name in ("sources", "blah_files", "batch_files")}
-    site = Site.from_options(options)
+def apel_fixup(request: ApelRequest, context: Context) -> ApelResult:
+    scope = Scope.of(request, time.time())
+    given = {name: _existing(name, getattr(request, name)) for name in ("sources", "blah_files", "batch_files")}
+    site = Site.of(request)
+    set_attributes = context.set_file_attributes or plain_attributes(request)
     if not os.path.isdir(site.output_dir):
-        raise InputError(f"output_dir: {site.output_dir} is no folder on the host where the task runs")
-    files = {kind: FixupFile(kind, site.output_dir, site.ce_host, preview=host.check_mode) for kind in KINDS}
+        raise InputError(f"{spelled('output_dir')}: {site.output_dir} is no folder on the host where this runs")
+    files = {kind: FixupFile(kind, site.output_dir, site.ce_host, preview=context.check) for kind in KINDS}
     written: list[str] = []
-    with nullcontext() if host.check_mode else locked(site.output_dir, _LOCK_WAIT):
+    with nullcontext() if context.check else locked(site.output_dir, _LOCK_WAIT):
         try:
-            comparison, result = _compare(options["dialect"], given, site, scope, files, host)
-            if not host.check_mode:
+            comparison, result = _compare(request.dialect, given, site, scope, files, context)
+            if not context.check:
                 sweep(site.output_dir)
-            written.extend(file.publish(host.set_attributes) for file in files.values() if file.count)
+            written.extend(file.publish(set_attributes) for file in files.values() if file.count)
         except OSError as error:
             message = f"Cannot write to {site.output_dir}: {error.strerror}. The next run writes what is still missing."
             raise PartialError(message, {"changed": bool(written), "files": written}) from None
@@ -61,10 +52,10 @@ def apel_fixup(options: Mapping[str, Any], host: Host) -> Row:
     if comparison.errors.count():
         first = next(iter(comparison.errors.by_reason.values()))["examples"][0]
         message = f"{comparison.errors.count()} files or jobs have errors, such as {first['file']}: {first['cause']}"
-        if options["on_error"] == "fail":
+        if request.on_error == "fail":
             raise PartialError(message, result)
-        host.warn(message)
-    return result
+        context.warn(message)
+    return cast("ApelResult", result)
 
 
 def _compare(
@@ -73,23 +64,23 @@ def _compare(
     site: Site,
     scope: Scope,
     files: Mapping[str, FixupFile],
-    host: Host,
+    context: Context,
 ) -> tuple[Comparison, Row]:
-    progress = _progress(host.log)
+    progress = _progress(context)
     # These are listed before the records are read, so a job that the CE converts meanwhile is in one or the other.
     pending = _pending(site, given["sources"])
     existing = Existing()
     for kind in KINDS:
         existing.read(kind, _record_files(kind, given[f"{kind}_files"], site), progress)
-    dialect = _dialect(wanted, existing, host)
-    _check_names(site, existing, host)
+    dialect = _dialect(wanted, existing, context)
+    _check_names(site, existing, context)
     judge = Judge(site, scope, existing, dialect, pending if dialect == CURRENT else ())
     comparison = Comparison(existing, files)
     paths = files_of(given["sources"] or _default_sources(site, dialect), "history")
     for verdict in verdicts(paths, scope.clusters, judge):
         comparison.add(verdict)
         progress("jobs")
-    _warn(comparison, existing, host)
+    _warn(comparison, existing, context)
     return comparison, {
         "dialect": dialect,
         "audit": comparison.audit.rows(),
@@ -101,13 +92,10 @@ def _compare(
     }
 
 
-def _patterns(name: str, value: object) -> list[str] | None:
-    if value is None:
+def _existing(name: str, patterns: list[str] | None) -> list[str] | None:
+    if patterns is None:
         return None
-    with option(name):
-        patterns = [str(pattern).strip() for pattern in items(value)]
-        if not patterns:
-            raise InputError("is an empty list; name some files, or leave the option out")
+    with about_option(name):
         require_matches(patterns)
         if name != "sources":
             for pattern in patterns:
@@ -136,21 +124,21 @@ def _default_sources(site: Site, dialect: str) -> list[str]:
     folder = glob.escape(site.per_job_history)
     sources = [schedd_history(), f"{folder}/quarantine", *([folder] if dialect == LEGACY else [])]
     if not any(next(matches(pattern), None) for pattern in sources):
-        raise InputError(f"sources: is not set, and there is none of {', '.join(sources)}")
+        raise InputError(f"{spelled('sources')}: is not set, and there is none of {', '.join(sources)}")
     return sources
 
 
-def _dialect(wanted: str, existing: Existing, host: Host) -> str:
+def _dialect(wanted: str, existing: Existing, context: Context) -> str:
     found = existing.dialect()
     if found is None:
         problem = "No record of the CE's own was found, so every job looks missing, also those that APEL has published."
         if wanted == "auto":
             raise PoolOpsError(f"{problem} Check blah_files and batch_files; to write them all, set dialect.")
-        host.warn(problem)
+        context.warn(problem)
     return str(found) if wanted == "auto" else wanted
 
 
-def _check_names(site: Site, existing: Existing, host: Host) -> None:
+def _check_names(site: Site, existing: Existing, context: Context) -> None:
     """Under a wrong batch_host every legacy job looks missing, and under a wrong ce_id APEL credits none."""
     for name, seen in (("batch_host", existing.batch_hosts), ("ce_id", existing.ce_ids)):
         ours = getattr(site, name)
@@ -159,10 +147,10 @@ def _check_names(site: Site, existing: Existing, host: Host) -> None:
             problem = f"{name} is {ours}, but the existing records have {theirs}."
             if name in site.guessed:
                 raise InputError(f"{problem} Nothing was written. Set ce_host and batch_host.")
-            host.warn(problem)
+            context.warn(problem)
 
 
-def _warn(comparison: Comparison, existing: Existing, host: Host) -> None:
+def _warn(comparison: Comparison, existing: Existing, context: Context) -> None:
     counts = comparison.counts
     warnings = [
         (
@@ -186,17 +174,18 @@ def _warn(comparison: Comparison, existing: Existing, host: Host) -> None:
     ]
     for count, text in warnings:
         if count:
-            host.warn(f"{count} {text}")
+            context.warn(f"{count} {text}")
     if not counts["jobs"] and not comparison.left_out.count():
-        host.warn("The sources hold no job.")
+        context.warn("The sources hold no job.")
 
 
-def _progress(log: Callable[[str], None]) -> Callable[[str], None]:
+def _progress(context: Context) -> Callable[[str], None]:
     done: Counter[str] = Counter()
 
     def one_more(what: str) -> None:
         done[what] += 1
         if not done[what] % _LOG_EVERY:
-            log(f"read {done[what]:,} {what}")
+            context.log(f"read {done[what]:,} {what}")
+            context.progress(f"Read {done[what]:,} {what}")
 
     return one_more

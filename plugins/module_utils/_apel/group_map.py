@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from .._errors import InputError
-from .files import files_of, read_text
+from .._history.files import files_of, read_text
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LINE = re.compile(rf"(\S+)\s+({_QUOTED}|/(?:[^/\\]|\\.)*/i?|[^\s/\"]\S*)\s+({_QUOTED}|\S+)(?:\s.*)?")

@@ -7,9 +7,10 @@ import time
 from functools import lru_cache
 
 from .._errors import excerpt
+from .._history.ads import JobAd
+from .._history.faults import Fault
 from .._times import LAST_TIME
-from .ads import JobAd
-from .findings import Fault, LeftOut
+from .findings import LeftOut
 from .records import CURRENT, LEGACY, MAX_BIGINT, MAX_ID, MAX_INT, MAX_OWNER, MAX_TEXT
 from .site import Site
 

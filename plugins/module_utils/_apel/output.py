@@ -6,11 +6,15 @@ import glob
 import heapq
 import itertools
 import os
+import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from typing import IO
 
+from .._errors import InputError, excerpt, spelled
 from .records import FIXUP
+from .request import FileAttributes
 
 _IN_MEMORY = 50_000
 _CLUSTER_LENGTH, _KEY_LENGTH = 10, 20
@@ -49,7 +53,7 @@ class FixupFile:
             self._runs.append(run)
             self._lines = []
 
-    def publish(self, set_attributes: Callable[[str], None]) -> str:
+    def publish(self, set_attributes: Callable[[str], object]) -> str:
         """The file's path; in a preview, the one that it would have."""
         path = next(
             name
@@ -76,6 +80,23 @@ class FixupFile:
         lowest, highest = (int(line[:_CLUSTER_LENGTH]) for line in (self._lowest, self._highest))
         name = f"{self._start}{lowest}-{highest}-{self._ce_host}"
         return itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+
+
+def plain_attributes(wanted: FileAttributes) -> Callable[[str], None]:
+    """What gives a file its owner, group and mode where there is no Ansible to do that."""
+    if wanted.mode is not None and not re.fullmatch("[0-7]{3,4}", str(wanted.mode)):
+        raise InputError(f"{spelled('mode')}: {excerpt(wanted.mode)} is not in octal digits, such as 0644")
+
+    def apply(path: str) -> None:
+        try:
+            if wanted.owner or wanted.group:
+                shutil.chown(path, wanted.owner, wanted.group)  # type: ignore[arg-type]
+        except LookupError as error:
+            raise InputError(f"Nothing was written, since this host has {error}.") from None
+        if wanted.mode is not None:
+            os.chmod(path, int(str(wanted.mode), 8))
+
+    return apply
 
 
 def sweep(folder: str) -> None:

@@ -10,9 +10,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from .._errors import PoolOpsError
+from .._history.faults import Fault, shown
+from .._history.files import READ_ERRORS, cause, chunks
 from .._rows import Row
-from .files import READ_ERRORS, cause, chunks
-from .findings import Fault, Tally, shown
+from .findings import Tally
 
 BLAH, BATCH, NOT_LOADED = 1, 2, 4
 PAIR = BLAH | BATCH

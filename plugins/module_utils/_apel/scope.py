@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from .._errors import InputError, option
-from .._times import duration, moment
+from .request import ApelRequest
 
 
 @dataclass(frozen=True)
@@ -19,15 +16,8 @@ class Scope:
     bounded: bool
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any], now: float) -> Scope:
-        times = {"since": 0, "until": 2**63}
-        for name in times:
-            with option(name):
-                times[name] = times[name] if options[name] is None else moment(options[name], now)
-        with option("settle"):
-            settled = int(now) - duration(options["settle"])
-        clusters = range(options["min_job"] or 0, 2**31 if options["max_job"] is None else options["max_job"] + 1)
-        if not clusters or times["since"] > times["until"]:
-            raise InputError("min_job is above max_job, or since is after until, so no job would be looked at")
-        bounded = options["min_job"] is not None or options["since"] is not None
-        return cls(clusters, times["since"], times["until"], settled, bounded)
+    def of(cls, request: ApelRequest, now: float) -> Scope:
+        clusters = range(request.min_job or 0, 2**31 if request.max_job is None else request.max_job + 1)
+        until = 2**63 if request.until is None else request.until
+        bounded = request.min_job is not None or request.since is not None
+        return cls(clusters, request.since or 0, until, int(now) - request.settle, bounded)

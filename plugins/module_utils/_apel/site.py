@@ -9,12 +9,12 @@ import re
 import socket
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from .._errors import InputError, excerpt, option
+from .._errors import InputError, about_option, excerpt, spelled
+from .._history.files import read_text
 from .._knobs import knob
-from .files import read_text
 from .group_map import GroupMap
+from .request import ApelRequest
 
 _CE = "condor_ce_config_val"
 _KNOBS = {
@@ -47,24 +47,20 @@ class Site:
     per_job_history: str
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Site:
-        for name in (*_KNOBS, "output_dir", "group_map", "apel_config"):
-            if isinstance(options[name], str) and not options[name].strip():
-                raise InputError(f"{name}: is empty; give a value, or leave the option out")
-        known = {
-            name: knob(_KNOBS[name], _CE) if options[name] is None else str(options[name]).strip() for name in _KNOBS
-        }
+    def of(cls, request: ApelRequest) -> Site:
+        given = {name: getattr(request, name) for name in _KNOBS}
+        known = {name: knob(_KNOBS[name], _CE) if value is None else str(value) for name, value in given.items()}
         ce_host = _checked("ce_host", known["ce_host"] or knob("FULL_HOSTNAME") or socket.getfqdn())
         batch_host = _checked("batch_host", known["batch_host"] or ce_host)
         ce_id = _checked("ce_id", known["ce_id"] or f"{ce_host}:9619/{batch_host}-condor", r'[^\s"|]+')
-        with option("scale_default"):
+        with about_option("scale_default"):
             default = _factor(known["scale_default"] or "1.0")
-        with option("apel_config"):
-            config = options["apel_config"] or _if_present("/etc/apel/client.cfg")
+        with about_option("apel_config"):
+            config = request.apel_config or _if_present("/etc/apel/client.cfg")
             specs = _specs(config, ce_id) if config else {}
-        with option("group_map"):
+        with about_option("group_map"):
             groups = GroupMap(
-                options["group_map"]
+                request.group_map
                 or _if_present(knob("CLASSAD_USER_MAPFILE_ApelAGMap") or "/etc/condor/apel_acct_group.map")
             )
         ce_output_dir = knob("APEL_OUTPUT_DIR", _CE) or "/var/lib/condor-ce/apel"
@@ -80,7 +76,7 @@ class Site:
             specs=specs,
             use_wlcg_groups=str(known["use_wlcg_groups"]).lower() == "true",
             groups=groups,
-            output_dir=os.path.abspath(options["output_dir"] or ce_output_dir),
+            output_dir=os.path.abspath(request.output_dir or ce_output_dir),
             ce_output_dir=ce_output_dir,
             per_job_history=knob("PER_JOB_HISTORY_DIR") or "/var/lib/condor/history",
         )
@@ -93,7 +89,7 @@ def schedd_history() -> str:
 
 def _checked(name: str, value: str, form: str = r"[\w.-]+") -> str:
     if not re.fullmatch(form, value, re.ASCII):
-        raise InputError(f"{name}: {excerpt(value)} has characters that cannot stand in a record")
+        raise InputError(f"{spelled(name)}: {excerpt(value)} has characters that cannot stand in a record")
     return value
 
 

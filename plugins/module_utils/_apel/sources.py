@@ -11,8 +11,9 @@ from typing import Union
 
 from .._children import Failure, run_all
 from .._errors import PoolOpsError
-from .findings import Finding, LeftOut
-from .history import PER_JOB_NAME, job_texts
+from .._history.faults import Finding
+from .._history.job_texts import PER_JOB_NAME, job_texts
+from .findings import LeftOut
 from .verdicts import Judge, Verdict
 
 # A job's text with the path of its file, or what is wrong with a file

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import NamedTuple
 
+from .._history.ads import AdReader
+from .._history.faults import Fault, Finding
 from .._times import iso_time
-from .ads import AdReader
-from .findings import Fault, Finding, LeftOut
+from .findings import LeftOut
 from .lines import NAMES, FinishedJob
 from .output import keyed
 from .records import BATCH, BLAH, CURRENT, LEGACY, NOT_LOADED, PAIR, Existing

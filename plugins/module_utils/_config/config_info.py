@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Annotated, Optional, TypedDict
+from typing import Annotated, TypedDict
 
 from .._classad.kinds import Constraint
 from .._core.front_ends import Command
@@ -73,7 +73,7 @@ class ConfigInfoRequest(PoolOptions):
 
 
 class Group(TypedDict):
-    value: Annotated[Optional[str], Doc("With its macros expanded. Null if the knob is empty or not defined.")]
+    value: Annotated[str | None, Doc("With its macros expanded. Null if the knob is empty or not defined.")]
     count: Annotated[int, Doc("How many daemons have it.")]
     daemons: Annotated[list[str], Doc("Their names.")]
 
@@ -86,7 +86,7 @@ class KnobValuesFound(TypedDict):
 
 class Drift(Group):
     name: Annotated[str, Doc("The knob.")]
-    expected: Annotated[Optional[str], Doc("The value that it should have.")]
+    expected: Annotated[str | None, Doc("The value that it should have.")]
 
 
 class ConfigInfoResult(Reached):

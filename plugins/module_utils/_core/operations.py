@@ -39,7 +39,8 @@ class Context:
     """How an operation is run. `front_end` is module, command or runbook.
 
     `progress("Writing jobs", 400, 3000)` tells a waiting person what goes on; the two numbers may be left out.
-    Only a module has `set_file_attributes`, which applies Ansible's options for files and says if that changed one.
+    Only a module has `log`, which writes to the host's system log, and `set_file_attributes`, which applies Ansible's
+    options for files and says if that changed one.
     """
 
     check: bool = False
@@ -47,6 +48,7 @@ class Context:
     front_end: str = "module"
     warn: Callable[[str], None] = _ignore
     progress: Callable[..., None] = _ignore
+    log: Callable[[str], None] = _ignore
     set_file_attributes: Callable[[str], bool] | None = None
 
 

@@ -1,42 +1,37 @@
-"""The module `glidein_entry_info`: a factory entry's pilots, their slots, and the jobs on those."""
+"""Counting a factory entry's pilots, their slots, and the jobs on those."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from .._classad.quoting import literal, quote
-from .._errors import InputError, option
-from .._inputs import phrases, words
+from .._core.operations import Context
+from .._errors import about_option
 from .._jobs.fields import DERIVED, Fields
 from .._jobs.listing import count_schedd
 from .._pool.ads import read_ads
-from .._pool.options import PoolOptions
 from .._pool.pool import Pool, serve_together
 from .._rows import Row, group
+from .request import EntryRequest, EntryResult
 from .tables import chain_breaks, slot_rows, status_rows
 
-REPORTS = ("pilots", "slots", "jobs")
 _PILOTS = ["schedd", "GlideinFrontendName", "status", "HoldReasonCode", "hold_cause"]
 _SLOTS = ["SlotType", "PartitionableSlot", "DynamicSlot", "State", "GLIDEIN_ResourceName"]
 _RESOURCE, _ENTRY = "MachineAttrGLIDEIN_ResourceName0", "MachineAttrGLIDEIN_Entry_Name0"
 
 
-def entry_info(pool: Pool, options: Mapping[str, Any]) -> Row:
-    with option("entry"):
-        if options["entry"] is not None and not options["entry"].strip():
-            raise InputError("is empty; name an entry, or leave the option out")
-        entry = None if options["entry"] is None else quote(options["entry"].strip())
-    with option("resources"):
-        resources = None if options["resources"] is None else phrases(options["resources"])
-    reports = _reports(options)
+def entry_info(pool: Pool, request: EntryRequest, _context: Context) -> EntryResult:
+    entry = request.entry and quote(request.entry)
+    resources, reports = request.resources, request.wanted_reports()
     result: Row = {}
     requests = {}
     with ExitStack() as stack:
         if "pilots" in reports:
-            factory = stack.enter_context(_factory(options))
+            factory = stack.enter_context(_factory(request))
             stack.callback(pool.absorb, factory)
             requests["pilots"] = _counting(factory, f"GlideinEntryName == {entry}", _PILOTS)
         if "slots" in reports or ("jobs" in reports and resources is None):
@@ -57,42 +52,20 @@ def entry_info(pool: Pool, options: Mapping[str, Any]) -> Row:
     if "jobs" in counted:
         result["jobs"] = status_rows(counted["jobs"], {"resource": _RESOURCE, "entry": _ENTRY})
     result["answered"] = {name: list(by_schedd) for name, by_schedd in answers.items()}
-    return {**result, "breaks": chain_breaks(result)}
+    return cast("EntryResult", {**result, "breaks": chain_breaks(result)})
 
 
-def _reports(options: Mapping[str, Any]) -> list[str]:
-    given = {name for name in ("entry", "resources", "factory_collectors") if options[name] is not None}
-    needs = {
-        "pilots": None if given >= {"entry", "factory_collectors"} else "entry and factory_collectors",
-        "slots": None if "entry" in given else "entry",
-        "jobs": None,
-    }
-    if not given & {"entry", "resources"}:
-        raise InputError("Nothing to follow: give entry, which is the name of a factory's entry, or resources.")
-    if options["reports"] is None:
-        # Whoever names only a factory does not mean this host's own pool.
-        only_factory = options["collectors"] is None and "factory_collectors" in given
-        asked = [name for name in REPORTS[: 1 if only_factory else None] if not needs[name]] or ["slots"]
-    else:
-        with option("reports"):
-            asked = words(options["reports"])
-    for name in asked or [""]:
-        if name not in needs:
-            raise InputError(f"reports: give any of {', '.join(REPORTS)}, not {name!r}")
-        if needs[name]:
-            raise InputError(f"The report {name} needs {needs[name]}.")
-    return asked
-
-
-def _factory(options: Mapping[str, Any]) -> Pool:
-    own = {"condor_token": options["factory_token"], "condor_params": options["factory_params"]}
-    settings = {**options, **{name: value for name, value in own.items() if value is not None}}
-    with option("For the factory"):
-        factory = Pool(
-            PoolOptions.from_options(
-                {**settings, "collectors": options["factory_collectors"], "schedds": None, "exclude_schedds": None}
-            )
-        )
+def _factory(request: EntryRequest) -> Pool:
+    options = replace(
+        request,
+        collectors=request.factory_collectors,
+        schedds=None,
+        exclude_schedds=(),
+        condor_token_file=request.factory_token or request.condor_token_file,
+        condor_params=request.condor_params if request.factory_params is None else dict(request.factory_params),
+    )
+    with about_option("For the factory"):
+        factory = Pool(options)
         factory.require_live_token()
     return factory
 

@@ -177,6 +177,7 @@ EDIT = Command(
 SURVEY_START = ("schedds", "ids", "owners", "hold_codes", "match", "constraint")
 SURVEY_END = ("max_jobs", "on_max_jobs")
 
+SELECTION = VariableSet("selection", SelectionOptions)
 EDITS = VariableSet("edits", EditOptions)
 HOLD_JOBS = Runbook(
     "hold_jobs",

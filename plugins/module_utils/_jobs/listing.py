@@ -9,7 +9,7 @@ from typing import Any
 
 from .._classad.kinds import Projection
 from .._core.kinds import Count, Flag
-from .._core.options import option, options_of, parse_request
+from .._core.options import option
 from .._errors import spelled
 from .._listing.options import ListingOptions
 from .._pool.daemons import Daemon
@@ -79,13 +79,6 @@ class Listing:
             names = [*names, *DETAILS] if request.group_by is None else names
         fields = Fields([*always, *names], derived, request.evaluate)
         return cls(Selection.of(request), fields, request.group_by, request.limit)
-
-    @classmethod
-    def from_options(
-        cls, options: Mapping[str, Any], always: Sequence[str], default: Sequence[str], derived: Mapping[str, Derived]
-    ) -> Listing:
-        given = {k: v for k, v in options.items() if k in options_of(ListingRequest) and v is not None}
-        return cls.of(parse_request(ListingRequest, given), always, default, derived)
 
     @property
     def constraint(self) -> str:

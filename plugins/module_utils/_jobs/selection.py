@@ -12,7 +12,7 @@ from .._classad.expressions import all_of, references
 from .._classad.kinds import Attribute, Constraint
 from .._classad.quoting import contains, literal
 from .._core.kinds import Duration, Kind, Names, RawList
-from .._core.options import option, options_of, parse_request
+from .._core.options import option, options_of
 from .._errors import InputError, about_option, excerpt, inside_an_option, spelled
 from .._inputs import integer, items
 from .ids import GivenIds, given_ids
@@ -186,13 +186,6 @@ class Selection:
             heartbeat=request.heartbeat_attribute if "stuck_for" in parts else None,
             attributes=_attributes(request.constraint) if request.constraint else (),
             statuses=frozenset(request.status or ()),
-        )
-
-    @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> Selection:
-        known = options_of(SelectionOptions)
-        return cls.of(
-            parse_request(SelectionOptions, {k: v for k, v in options.items() if k in known and v is not None})
         )
 
     @property

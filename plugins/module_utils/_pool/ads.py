@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from .._classad.expressions import parse
-from .._classad.kinds import EVERYTHING as EVERYTHING
-from .._classad.names import attribute_name
+from .._classad.kinds import EVERYTHING
 from .._classad.values import row, unevaluated_row, visible_names
-from .._errors import option
-from .._inputs import words
 from .._rows import Row
 from .daemons import Daemon, query_collector
 from .discovery import IDENTITY, distinct, matches, schedds_called
@@ -18,13 +13,6 @@ from .pool import Pool
 
 # For the ads that belong to a schedd, the attribute that names it
 _SCHEDD_NAME = {"schedd": "Name", "submitter": "ScheddName"}
-
-
-def projection(options: Mapping[str, Any], default: Sequence[str]) -> list[str]:
-    """The names that the option `projection` asks for; EVERYTHING may be among them."""
-    with option("projection"):
-        given = default if options["projection"] is None else words(options["projection"])
-        return [name if name == EVERYTHING else attribute_name(name) for name in given]
 
 
 def read_ads(pool: Pool, kind: str, constraint: str, names: Sequence[str], evaluate: bool = True) -> list[Row]:
@@ -52,8 +40,3 @@ def _in_scope(pool: Pool, schedds: set[str], collectors: Sequence[str]) -> set[s
     # This completes short names, and refuses an entry that matches no schedd.
     chosen = {schedd.name for schedd in pool.schedds([Daemon(name, name) for name in collectors])} if wanted else set()
     return {name for name in schedds - excluded if wanted is None or name in chosen or matches(name, wanted)}
-
-
-def constraint(options: Mapping[str, Any]) -> str:
-    with option("constraint"):
-        return "true" if options["constraint"] is None else parse(options["constraint"]).text

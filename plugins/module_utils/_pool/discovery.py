@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from .._errors import InputError, option, spelled
+from .._errors import InputError, about_option, spelled
 from .._rows import Row
 from .daemons import Daemon
 
@@ -38,7 +38,7 @@ def choose_schedds(
         for found in sorted(rows, key=freshness):
             ads.setdefault(str(found["Name"]), {})[collector] = found
     chosen = set(ads) if wanted is None else set()
-    with option("schedds"):
+    with about_option("schedds"):
         for pattern in wanted or []:
             chosen.update([name for name in ads if matches(name, [pattern])] or [one_schedd(pattern, ads)])
     chosen -= {name for pattern in excluded for name in schedds_called(pattern, ads)}

@@ -24,7 +24,7 @@ def alike_jobs(
     Two groups may have the same texts.
     """
     try:
-        with explained(schedd._daemon.address, "READ"):
+        with explained(schedd.daemon.address, "READ"):
             groups = schedd._schedd.query(
                 f"({_IS_A_GROUP}) || ({constraint})", list(names), opts=htcondor().QueryOpt.GroupBy
             )

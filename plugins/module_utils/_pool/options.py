@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from .._core.kinds import Choice, Duration, FilePath, Names, Secret, Settings
-from .._core.options import option, options_of, parse_request
+from .._core.options import option
 from .._errors import InputError, excerpt
 from .._inputs import positive
 from .tokens import Token, parse_tokens, read_token_file
@@ -127,11 +126,6 @@ class PoolOptions(PoolAccess):
     """The base of a request that reads a pool."""
 
     on_unreachable: str = option(Choice("warn", "fail"), "warn", doc=_ON_UNREACHABLE)
-
-    @staticmethod
-    def from_options(options: Mapping[str, Any]) -> PoolOptions:
-        known = options_of(PoolOptions)
-        return parse_request(PoolOptions, {k: v for k, v in options.items() if k in known and v is not None})
 
 
 @dataclass(frozen=True)

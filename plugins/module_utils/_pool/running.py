@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypedDict, TypeVar, cast
 
+from .._core.front_ends import VariableSet
 from .._core.operations import Context, Doc
 from .._core.views import Column, Table
 from .._errors import PartialError, PoolOpsError
@@ -13,6 +14,8 @@ from .pool import Pool
 
 Request = TypeVar("Request", bound=PoolOptions)
 Result = TypeVar("Result", bound=Mapping[str, Any])
+
+POOL_VARIABLES = VariableSet("pool", PoolOptions)
 
 
 class Silence(TypedDict):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Optional, TypedDict
+from typing import Annotated, TypedDict
 
 from .._core.operations import Doc
 from .._health.verdict import Verdict
@@ -38,8 +38,8 @@ class Waiting(TypedDict):
 class Held(TypedDict):
     owner: Annotated[str, Doc("The jobs' owner.")]
     count: Annotated[int, Doc("The number of jobs.")]
-    code: Annotated[Optional[int], Doc("Their C(HoldReasonCode).")]
-    cause: Annotated[Optional[str], Doc("Their C(HoldReason), with paths, hosts and numbers folded.")]
+    code: Annotated[int | None, Doc("Their C(HoldReasonCode).")]
+    cause: Annotated[str | None, Doc("Their C(HoldReason), with paths, hosts and numbers folded.")]
 
 
 class Stuck(TypedDict):
@@ -60,7 +60,7 @@ class Capacity(TypedDict):
 class ClosedNode(TypedDict):
     name: Annotated[str, Doc("The node's C(Machine).")]
     reason: Annotated[str, Doc("Why it was closed or drained, and by whom if that is known.")]
-    since: Annotated[Optional[str], Doc("The time in UTC, or null if its ads do not say.")]
+    since: Annotated[str | None, Doc("The time in UTC, or null if its ads do not say.")]
 
 
 class SlotCount(TypedDict):

@@ -5,4 +5,3 @@ from __future__ import annotations
 BACKENDS = ("elasticsearch", "opensearch")
 WAYS_IN = [("bearer_token",), ("api_key",), ("username", "password"), ("token_url", "client_id", "client_secret")]
 CREDENTIALS = tuple(name for way in WAYS_IN for name in way)
-SECRETS = ("bearer_token", "api_key", "password", "client_secret")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._errors import InputError, excerpt, option, spelled
+from .._errors import InputError, about_option, excerpt, spelled
 from .._inputs import words
 from .names import BACKENDS, CREDENTIALS, WAYS_IN
 
@@ -26,7 +26,7 @@ class SearchOptions:
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], timeout: int) -> SearchOptions:
-        with option("url"):
+        with about_option("url"):
             # Before it is split at commas, of which a password may have some
             if "@" in str(options["url"]):
                 instead = f"{spelled('username')} and {spelled('password')}"

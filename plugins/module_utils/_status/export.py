@@ -1,28 +1,28 @@
-"""The module `status_export`: read the pool, store its slots and runs, and only then move the cursors."""
+"""An export: read the pool, store its slots and runs, and only then move the cursors."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
-from .._errors import PartialError, PoolOpsError, option
-from .._mode import Mode
+from .._core.operations import Context
+from .._errors import PartialError, PoolOpsError
 from .._pool.pool import Pool
 from .._rows import Row
 from .._search.documents import Address, Document, write
 from .._search.indices import Index
-from .._search.options import SearchOptions
 from .._search.searching import existing_ids
 from .._search.server import Server
-from .._times import duration, iso_time
+from .._times import iso_time
 from .assigning import Assignment, Change, assign, find_lives, find_unfinished
 from .cursors import Cursor, Cursors
 from .harvest import harvest
 from .ledger import DAY
 from .lives import Lives
 from .outcome import Outcome
+from .request import ExportRequest, ExportResult
 from .run_index import RunIndex
 from .runs import EVICTED, Run
 from .slots import Heartbeat, SlotOptions, located
@@ -31,8 +31,9 @@ from .targets import Targets
 _MAX_LISTED = 100
 
 
-def export_status(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
-    export = Export(pool, options, mode.check)
+def export_status(pool: Pool, request: ExportRequest, context: Context) -> ExportResult:
+    export = Export(pool, request, context.check)
+    context.progress("Exporting")
     try:
         export.run()
     except PoolOpsError as error:
@@ -42,22 +43,20 @@ def export_status(pool: Pool, options: Mapping[str, Any], mode: Mode) -> Row:
         listed = "; ".join(f"{one['id']} ({one['reason']})" for one in result["rejected"][:5])
         count = len(export.outcome.rejected)
         raise PartialError(f"The server rejected {count} documents, and the others are stored: {listed}", result)
-    return result
+    return cast("ExportResult", result)
 
 
 class Export:
-    def __init__(self, pool: Pool, options: Mapping[str, Any], check: bool) -> None:
+    def __init__(self, pool: Pool, request: ExportRequest, check: bool) -> None:
         self._pool, self._check = pool, check
         self._now = int(time.time())
-        with option("after"):
-            self._since = max(1, self._now - duration(options["after"]))
-        with option("ignore_evictions_under"):
-            self._shortest = duration(options["ignore_evictions_under"])
-        self._slots = SlotOptions.from_options(options)
-        search = SearchOptions.from_options(options, pool.options.timeout)
+        self._since = max(1, self._now - request.after)
+        self._shortest = request.ignore_evictions_under
+        self._slots = SlotOptions(request.site_map, request.extra_attributes)
+        search = request.search_options(request.timeout)
         pool.warnings += search.warnings()
         self._server = Server(search)
-        self._targets = Targets(self._server, options, check)
+        self._targets = Targets(self._server, request, check)
         self.outcome = Outcome()
         self._counts = dict.fromkeys(("slots", "snapshots", "runs", "runs_without_slot"), 0)
         self._truncated: list[str] = []

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._classad.names import attribute_name
-from .._errors import InputError, excerpt, option
-from .._inputs import words
+from .._errors import InputError, excerpt
 from .._pool.ads import read_ads
 from .._pool.pool import Pool
 from .._rows import Row, as_number
@@ -43,25 +42,23 @@ class Heartbeat:
     location: Mapping[str, str]
 
 
+def parse_site_map(given: Mapping[Any, Any]) -> dict[str, Mapping[str, str]]:
+    return {str(key).strip(" .").lower(): _location(key, value) for key, value in given.items()}
+
+
+def parse_extra_attributes(names: Sequence[str]) -> list[str]:
+    extra = [attribute_name(name) for name in names if name not in FIELDS]
+    if len(extra) > MAX_EXTRA:
+        raise InputError(f"has {len(extra)} names; the limit is {MAX_EXTRA}")
+    if reserved := [name for name in extra if name.lower() in _RESERVED or name.startswith("_")]:
+        raise InputError(f"{reserved[0]} is the name of one of the index's own fields")
+    return extra
+
+
 @dataclass(frozen=True)
 class SlotOptions:
     site_map: Mapping[str, Mapping[str, str]]
     extra: Sequence[str]
-
-    @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> SlotOptions:
-        with option("site_map"):
-            site_map = {
-                str(key).strip(" .").lower(): _location(key, value)
-                for key, value in (options["site_map"] or {}).items()
-            }
-        with option("extra_attributes"):
-            extra = [attribute_name(name) for name in words(options["extra_attributes"] or []) if name not in FIELDS]
-            if len(extra) > MAX_EXTRA:
-                raise InputError(f"has {len(extra)} names; the limit is {MAX_EXTRA}")
-            if reserved := [name for name in extra if name.lower() in _RESERVED or name.startswith("_")]:
-                raise InputError(f"{reserved[0]} is the name of one of the index's own fields")
-        return cls(site_map, extra)
 
     def read(self, pool: Pool, since: int) -> list[Heartbeat]:
         constraint = f'DynamicSlot =!= true && SlotType =!= "Dynamic" && LastHeardFrom >= {since}'

@@ -4,46 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
-from .._errors import InputError, PoolOpsError, option, spelled
+from .._errors import PoolOpsError, about_option, spelled
 from .._search.indices import Index, Layout, inspect, prepare, refuse_unfit
-from .._search.options import index_name
 from .._search.rights import all_rights
 from .._search.server import SearchError, Server
 from . import cursors, life, run_index, slots
+from .request import ExportOptions
 
 
 class Targets:
     """`changed` tells whether one had to be made or mapped, or in check mode would have to be."""
 
-    def __init__(self, server: Server, options: Mapping[str, Any], check: bool) -> None:
+    def __init__(self, server: Server, options: ExportOptions, check: bool) -> None:
         self._server, self._check = server, check
-        self.status: str = options["index"]
-        self.cursors: str = options["cursor_index"]
-        self.snapshots: str | None = options["snapshot_index"]
-        self.runs: str = options["run_index"] or f"{self.status}_runs"
+        self.status = options.index
+        self.cursors = options.cursor_index
+        self.snapshots = options.snapshot_index
+        self.runs = options.runs
         self.changed = False
-        names = [self.status, self.snapshots, self.cursors, self.runs]
-        for name in ("index", "snapshot_index", "cursor_index", "run_index"):
-            with option(name):
-                if options[name] is not None and names.count(index_name(options[name])) > 1:
-                    raise InputError(
-                        "each of index, snapshot_index, cursor_index and run_index (which is by default the first, "
-                        "followed by _runs) must be an index of its own"
-                    )
 
     def survey(self) -> bool:
         """Refuses what cannot work before anything is written, and tells whether the status index exists."""
-        with option("index"):
+        with about_option("index"):
             status = inspect(self._server, self.status)
             refuse_unfit(self._server, self.status, status)
-        with option("cursor_index"):
+        with about_option("cursor_index"):
             refuse_unfit(self._server, self.cursors, inspect(self._server, self.cursors))
         return status is not None
 
     def prepare_runs(self) -> Index | None:
-        with option("run_index"), self._explaining_the_run_index():
+        with about_option("run_index"), self._explaining_the_run_index():
             self._prepare(self.runs, run_index.LAYOUT)
             return inspect(self._server, self.runs)
 

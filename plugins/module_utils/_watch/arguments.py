@@ -42,7 +42,7 @@ def _gigabytes(text: str) -> float:
     return size_in_unit_of("RequestDisk", text) / 1024**2 if has_size_unit(text) else _size(text)
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     seconds, count = (
         {"type": _type(duration), "metavar": "TIME"},
         {"type": _type(lambda text: positive(integer(text))), "metavar": "N"},
@@ -109,7 +109,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    arguments = _parser().parse_args(argv)
+    arguments = make_parser().parse_args(argv)
     configured = _read(arguments.config) if arguments.config else {}
     secrets = {name: configured.pop(name, None) or os.environ.get(f"POOLOPS_{name.upper()}") for name in SECRETS}
     flags = []
@@ -122,7 +122,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         elif value not in (None, "", []):
             text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             flags.append(f"{flag}={text.lower() if isinstance(value, bool) else text}")
-    arguments = _parser().parse_args([argv[0], *flags, *argv[1:]]) if flags else arguments
+    arguments = make_parser().parse_args([argv[0], *flags, *argv[1:]]) if flags else arguments
     vars(arguments).update({name: None if value is None else str(value) for name, value in secrets.items()})
     return arguments
 

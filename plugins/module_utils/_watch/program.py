@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
-from .._errors import InputError, PoolOpsError, option
+from .._errors import InputError, PoolOpsError, about_option
 from .._journal.black_holes import BlackHoleLimits
 from .._journal.events import Thresholds
 from .._journal.reading import Settings, end_of, replay
@@ -89,7 +89,7 @@ def _sinks(given: argparse.Namespace) -> list[Sink]:
         from .._search.options import SearchOptions, index_name
         from .search_sink import SearchSink
 
-        with option("search"):
+        with about_option("search"):
             options = {name: vars(given)[f"search_{name}"] for name in ("url", "backend", "ca_cert", *CREDENTIALS)}
             search = SearchOptions.from_options(
                 {**options, "validate_certs": given.search_validate_certs == "true"}, given.timeout

@@ -9,7 +9,7 @@ from typing import Any
 from .._classad.patterns import LONGEST_NAME, any_name
 from .._classad.texts import NoValueError, value_of
 from .._errors import PoolOpsError
-from .findings import Fault
+from .faults import Fault
 
 _VALUE = re.compile(rb"[ \t]*=(.*)")
 _QUOTE = ord('"')

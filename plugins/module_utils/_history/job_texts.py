@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from .faults import Fault
 from .files import READ_ERRORS, cause, chunks
-from .findings import Fault
 
 PER_JOB_NAME = re.compile(r"history\.(\d+)\.(\d+)(?:\.[a-z]\w*)?", re.ASCII)
 MAX_AD = 1 << 24

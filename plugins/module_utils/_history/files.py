@@ -10,15 +10,29 @@ import lzma
 import os
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from .._core.kinds import Names
 from .._errors import InputError
+from .._inputs import items
 
 _CHUNK = 1 << 16
 _BOM = b"\xef\xbb\xbf"
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+
+
+def _patterns(value: object) -> list[str]:
+    patterns = [str(pattern).strip() for pattern in items(value)]
+    if not patterns:
+        raise InputError("is an empty list; name some files, or leave the option out")
+    return patterns
+
+
+# Files, folders and globs, whose names may hold spaces
+Patterns = replace(Names, parse=_patterns, metavar="FILES")
 
 
 def matches(pattern: str) -> Iterator[str]:
@@ -30,7 +44,7 @@ def matches(pattern: str) -> Iterator[str]:
 def require_matches(patterns: Iterable[str]) -> None:
     for pattern in patterns:
         if next(matches(pattern), None) is None:
-            raise InputError(f"{pattern} matches nothing on the host where the task runs")
+            raise InputError(f"{pattern} matches nothing on the host where this runs")
 
 
 def files_of(patterns: Iterable[str], prefix: str) -> Iterator[str]:

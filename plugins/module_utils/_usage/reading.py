@@ -1,0 +1,135 @@
+"""Summing the jobs of a period, from a schedd's history or from files, and noting where some may be missing."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .._classad.expressions import all_of
+from .._classad.values import row, unevaluated_row
+from .._core import human
+from .._errors import InputError, about_option
+from .._history.ads import AdReader, JobAd
+from .._history.faults import Fault, shown
+from .._history.files import files_of, require_matches
+from .._history.job_texts import PER_JOB_NAME, job_texts
+from .._jobs.fields import DERIVED_IN_HISTORY, ENDED
+from .._jobs.history import read_history
+from .._jobs.selection import owners_constraint
+from .._pool.schedd import Schedd
+from .request import Gap, UsageRequest
+from .sums import NAMES, Groups
+
+_ENDED = DERIVED_IN_HISTORY["ended"]
+_EVALUATED = ("RequestCpus", "RequestGPUs", "RequestMemory", "ExitBySignal", "ExitCode")
+_PROGRESS_EVERY = 20_000
+
+
+def from_schedd(schedd: Schedd, request: UsageRequest) -> tuple[Groups, list[Gap]]:
+    """In a child."""
+    (since, until), groups = request.period, Groups(request.group_by)
+    parts = [
+        request.constraint,
+        None if request.owners is None else owners_constraint(request.owners),
+        None if until is None else f"({ENDED}) < {until}",
+    ]
+    attributes = [name for name in request.group_by if name != "schedd"]
+    ads, cap = read_history(schedd, all_of(filter(None, parts)), [*NAMES, *attributes], since)
+    for ad in ads:
+        values = row(ad, [*_EVALUATED, *attributes])
+        keys = [schedd.name if name == "schedd" else values[name] for name in request.group_by]
+        groups.of(keys).add(unevaluated_row(ad, NAMES).get, values.get)
+    reason: str | None = None
+    if cap is not None:
+        reason = (
+            f"It shows only the last {cap:,} records of its history. Read its history files on its host, or raise "
+            "HISTORY_HELPER_MAX_HISTORY there."
+        )
+    elif since and (begin := _begin_after_rotation(schedd, since)):
+        reason = _begins_late(begin)
+    return groups, [{"source": schedd.name, "reason": reason}] if reason else []
+
+
+def _begin_after_rotation(schedd: Schedd, since: int) -> int | None:
+    """When the history begins, if that is after `since` and clusters from before then are nowhere to be found."""
+    if schedd.history(f"({ENDED}) < {since}", ["ProcId"], 1):
+        return None
+    names = ["ClusterId", *_ENDED.sources]
+    records = [tuple(row(ad, names).values()) for ad in schedd.history("true", names)]
+    if not records:
+        return None
+    first, *times = records[-1]
+    known = {record[0] for record in records} | {cluster for cluster, _ in schedd.ids(f"ClusterId < {first}")}
+    return None if sum(cluster < first for cluster in known) == first - 1 else _ENDED.compute(*times)
+
+
+def _begins_late(begin: float) -> str:
+    return (
+        f"The history begins at {human.local_time(begin)}. Earlier jobs may have been rotated away; see "
+        "MAX_HISTORY_LOG and MAX_HISTORY_ROTATIONS."
+    )
+
+
+class Files:
+    def __init__(self, request: UsageRequest, progress: Callable[[str], None]) -> None:
+        self.groups = Groups(request.group_by)
+        self.gaps: list[Gap] = []
+        self._request, self._progress = request, progress
+        self._since, until = request.period
+        self._until = math.inf if until is None else until
+        self._owners = None if request.owners is None else set(request.owners)
+        own = [*NAMES, *_ENDED.sources, "ClusterId", "ProcId", "GlobalJobId", "Owner", "User"]
+        # Names of attributes have no case, and the reader wants each in one spelling.
+        spellings = {name.lower(): name for name in [*request.group_by, *own]}
+        self._keys = [None if name == "schedd" else spellings[name.lower()] for name in request.group_by]
+        self._reader = AdReader(spellings.values())
+        # Hashes take half the memory of the ids.
+        self._seen: set[int] = set()
+        self._read = 0
+        self._begin = self._first_cluster = math.inf
+
+    def read(self, patterns: Iterable[str]) -> None:
+        with about_option("history_files"):
+            require_matches(patterns)
+            if next(files_of(patterns, "history"), None) is None:
+                raise InputError("holds no file whose name begins with history")
+        for path in files_of(patterns, "history"):
+            faults = self._read_file(path)
+            if faults:
+                more = f" It has {human.plural(len(faults) - 1, 'more fault')}." if len(faults) > 1 else ""
+                self.gaps.append({"source": shown(path), "reason": f"Not all of it was counted: {faults[0]}.{more}"})
+        if self._since and self._since < self._begin < math.inf and self._first_cluster > 1:
+            self.gaps.insert(0, {"source": ", ".join(patterns), "reason": _begins_late(self._begin)})
+
+    def _read_file(self, path: str) -> list[str]:
+        faults = []
+        try:
+            for text in job_texts(path, of_one_job=bool(PER_JOB_NAME.fullmatch(os.path.basename(path)))):
+                try:
+                    self._add(self._reader.read(text))
+                except Fault as fault:
+                    faults.append(str(fault))
+        except Fault as fault:
+            faults.append(str(fault))
+        return faults
+
+    def _add(self, ad: JobAd) -> None:
+        self._read += 1
+        if not self._read % _PROGRESS_EVERY:
+            self._progress(f"Read {self._read:,} jobs")
+        ended = _ENDED.compute(ad["CompletionDate"], ad["EnteredCurrentStatus"])
+        if ended is None or not isinstance(ad["ClusterId"], int):
+            raise Fault("bad_value", "a record has no ClusterId or no time at which the job ended")
+        self._begin, self._first_cluster = min(self._begin, ended), min(self._first_cluster, ad["ClusterId"])
+        if not (self._since or 0) <= ended < self._until:
+            return
+        if self._owners is not None and self._owners.isdisjoint((str(ad["Owner"]), str(ad["User"]))):
+            return
+        global_id: Any = ad["GlobalJobId"]
+        identity = hash(str(global_id or (ad["ClusterId"], ad["ProcId"], ended)))
+        if identity not in self._seen:
+            self._seen.add(identity)
+            keys = [ad[key] if key else global_id and str(global_id).partition("#")[0] for key in self._keys]
+            self.groups.of(keys).add(ad.get, ad.__getitem__)
