@@ -11,8 +11,8 @@ short_description: Restart a daemon and keep its jobs
 version_added: 0.2.0
 author: poolops maintainers
 description:
-  - Restarts one of this host's daemons, waits until it answers again, and reports how many
-    running jobs survived.
+  - Restarts one of this host's daemons, waits until it answers, and reports how many running
+    jobs survived.
   - 'A schedd reconnects to its jobs. A startd is restarted peacefully: it takes no new jobs,
     and waits for those that it has. Nothing is restarted while the configuration on disk has
     a new value that would keep the daemon from coming back.'
@@ -20,7 +20,7 @@ notes:
   - It runs on the host, as a user with C(ADMINISTRATOR) access to the daemons; usually with
     C(become).
   - A schedd's restart interrupts jobs of the scheduler universe. DAGMan then recovers, and
-    its nodes go on running.
+    its nodes run on.
 requirements:
   - HTCondor's command-line tools, on Linux
 extends_documentation_fragment: [poolops.htcondor._options.waiting]

@@ -11,9 +11,9 @@ short_description: Say why HTCondor jobs are idle
 version_added: 0.2.0
 author: poolops maintainers
 description:
-  - Matches the selected idle jobs, by default all on all schedds, against the pool's slots,
-    and checks the limits of their schedds and of the negotiator. Each group of alike jobs gets
-    a verdict, a reason and advice.
+  - Matches the selected idle jobs, by default all on all schedds, against the slots, and checks
+    the limits of their schedds and of the negotiator. Each group of alike jobs gets a verdict,
+    a reason and advice.
   - V(never_matches) means that no slot meets the job's Requirements even when empty, and V(refused)
     that those which do refuse it by their START or are closed. V(limited) is a concurrency
     limit, a group quota, a ceiling or a limit of the schedd. A V(waiting) job fits machines

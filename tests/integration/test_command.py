@@ -97,7 +97,8 @@ def test_help_version_and_completion(tmp_path):
     assert "--replay" in poolops("watch", "--help", env=env).stdout
     script = """
         eval "$(poolops completion bash)"
-        for COMP_LINE in 'poolops rele' 'poolops jobs --group' 'poolops jobs --on-unreachable f' 'poolops watch --repl'; do
+        for COMP_LINE in 'poolops rele' 'poolops jobs --group' 'poolops jobs --on-unreachable f' \\
+            'poolops watch --repl'; do
             COMP_POINT=${#COMP_LINE}; _python_argcomplete poolops 2>/dev/null; echo ${COMPREPLY[@]}
         done"""
     env["PATH"] = f"{os.path.dirname(COMMAND)}:{env['PATH']}"

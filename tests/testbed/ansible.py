@@ -36,7 +36,7 @@ def environment(pool=None, **more):
 
 # Without cached bytecode, each of a thousand runs would compile the collection anew.
 # Unbuffered, Python reads a pipelined module one byte at a time.
-_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
+_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "XDG_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 
 _OUTCOMES = r"ok: |changed: |skipping: |fatal: |failed: |included: |\[ERROR\]|--- before"
 

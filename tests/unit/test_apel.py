@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._apel import files, fixup, history, output, sources
-from plugins.module_utils._apel.findings import Fault
+from plugins.module_utils._apel import fixup, output, sources
 from plugins.module_utils._apel.records import parse_batch, parse_blah
 from plugins.module_utils._errors import PoolOpsError
+from plugins.module_utils._history import files
+from plugins.module_utils._history.faults import Fault
 
 from ..apel_cases import (
     BANNER,

@@ -1,6 +1,5 @@
 """The manual against the product."""
 
-import importlib
 import json
 import re
 import shlex
@@ -8,16 +7,16 @@ from itertools import pairwise
 
 import pytest
 import yaml
-from plugins.module_utils._ansible.checking import checked_options, checked_rules
 
-from plugins.module_utils._ansible import specs
 from plugins.module_utils._errors import InputError
 from plugins.module_utils._watch.arguments import parse_arguments
+from plugins.plugin_utils._catalogue import VARIABLES
 from plugins.plugin_utils._command_line import CommandLine
-from plugins.plugin_utils._runbook_variables import KNOWN
+from tools.declarations import declared
 from tools.reference import CHECKOUT, FOLDER, documentation, names, pages
 
 from ..runbooks import takes
+from .commands import module_options
 
 # The reference has every plugin's EXAMPLES.
 PAGES = sorted([CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")])
@@ -28,21 +27,33 @@ def check_watcher_options(options, tmp_path):
     parse_arguments(["watch", "--config", str(tmp_path / "config")])
 
 
+def check_task(module, given):
+    """Values that are templates can be judged only when a play runs."""
+    known = documentation("module")[module]["doc"]["options"]
+    assert given.keys() <= known.keys()
+    assert {name for name in known if known[name].get("required")} <= given.keys()
+    if module in declared("Operation"):
+        options = options_of(declared("Operation")[module].value.request)
+        for name, value in given.items():
+            if "{{" not in str(value) and options[name].kind.type != "path":
+                options[name].kind.parse(value)
+
+
 def check_yaml(node, tmp_path):
     if isinstance(node, list):
         for item in node:
             check_yaml(item, tmp_path)
     elif isinstance(node, dict) and node.get("plugin"):
-        foreign = documentation("inventory")["pool"]["doc"]["options"].keys() - specs.INVENTORY.keys()
-        checked_options(specs.INVENTORY, {key: node[key] for key in node.keys() - foreign})
+        foreign = documentation("inventory")["pool"]["doc"]["options"].keys() - options_of(InventoryRequest).keys()
+        parse_request(InventoryRequest, {key: node[key] for key in node.keys() - foreign})
     elif isinstance(node, dict):
         for key, value in node.items():
             if key.startswith("poolops.htcondor.") and not isinstance(value, str):
-                checked_options(importlib.import_module(f"plugins.modules.{key.split('.')[2]}").ARGUMENTS, value or {})
+                check_task(key.split(".")[2], value or {})
             elif role := next((role for role in names("role") if key.startswith(f"{role}_")), None):
                 assert key in documentation("role")[role]["doc"]["options"]
             if key.endswith("rules") and isinstance(value, list):
-                checked_rules(value)
+                parse_request(TriageRequest, {"rules": value})
             if key.endswith(("watcher_options", "watcher_secrets")):
                 check_watcher_options(value, tmp_path)
             check_yaml(value, tmp_path)
@@ -50,22 +61,26 @@ def check_yaml(node, tmp_path):
 
 def check_page(text, tmp_path):
     for name in re.findall(r"\bpoolops_(\w+)", text):
-        assert name in (*KNOWN, "cursors") or name.endswith("OPTION"), name
+        assert name in (*VARIABLES, "cursors") or name.endswith("OPTION"), name
     for name, flags in re.findall(r"ansible-playbook poolops\.htcondor\.([a-z_]+)([^`\n]*)", text.replace("\\\n", "")):
         assert set(re.findall(r"poolops_(\w+)", flags)) <= takes(name)
         CommandLine([value for flag, value in pairwise(shlex.split(flags)) if flag == "-e"], []).refuse_damage()
     for name, keywords in re.findall(r"(?:query|lookup)\('poolops\.htcondor\.(jobs|slots|daemons)'([^)]*)", text):
-        known = importlib.import_module(f"plugins.lookup.{name}").ARGUMENTS
+        known = declared("Lookup")[name].value.operation.options()
         assert set(re.findall(r", (\w+)=", keywords)) <= known.keys()
     for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if language == "yaml":
             check_yaml(yaml.safe_load(block), tmp_path)
-        for command in re.findall(r"poolops (watch .*)", block.replace("\\\n", "")) if language == "sh" else []:
-            parse_arguments(shlex.split(command, comments=True))
+        for command in re.findall(r"poolops ([a-z].*)", block.replace("\\\n", "")) if language == "sh" else []:
+            words = shlex.split(command, comments=True)
+            if words[0] == "watch":
+                parse_arguments(words)
+            elif words[0] != "completion":
+                module_options(shlex.join(["poolops", *words]))
 
 
 def test_the_reference_is_current():
-    assert {path.name: path.read_text() for path in FOLDER.iterdir()} == pages(), "run: make reference"
+    assert {path.name: path.read_text() for path in FOLDER.iterdir()} == pages(), "run: make generate"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))

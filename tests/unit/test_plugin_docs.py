@@ -3,7 +3,12 @@ import inspect
 
 import pytest
 import yaml
+from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 
+from plugins.module_utils._ansible.adapter import argument_spec
+from plugins.module_utils._core.options import options_of
+from plugins.module_utils._nodes.machines import InventoryRequest
+from tools.declarations import declared
 from tools.reference import CHECKOUT, SOURCES, documentation, names
 
 
@@ -11,9 +16,17 @@ def source(kind, name):
     return importlib.import_module(SOURCES[kind].replace("/", ".").replace("*.py", name))
 
 
-WITH_ARGUMENTS = [
-    (kind, name) for kind in ("module", "lookup") for name in names(kind) if hasattr(source(kind, name), "ARGUMENTS")
-]
+def arguments(kind, name):
+    """The argument spec that the plugin checks its options against."""
+    if kind == "lookup":
+        return argument_spec(declared("Lookup")[name].value.operation.options())
+    if name in declared("Operation"):
+        operation = declared("Operation")[name].value
+        return {**argument_spec(operation.options()), **(FILE_COMMON_ARGUMENTS if operation.file_options else {})}
+    return importlib.import_module(f"plugins.action.{name}").ARGUMENTS
+
+
+WITH_ARGUMENTS = [*(("module", name) for name in names("module")), *(("lookup", name) for name in declared("Lookup"))]
 
 
 def essentials(options, nested):
@@ -34,7 +47,7 @@ def essentials(options, nested):
 @pytest.mark.parametrize(("kind", "name"), WITH_ARGUMENTS)
 def test_the_documentation_matches_the_arguments(kind, name):
     documented = documentation(kind)[name]["doc"]["options"]
-    assert essentials(documented, "suboptions") == essentials(source(kind, name).ARGUMENTS, "options")
+    assert essentials(documented, "suboptions") == essentials(arguments(kind, name), "options")
 
 
 @pytest.mark.parametrize("name", names("filter"))
@@ -48,14 +61,14 @@ def test_a_filters_documentation_matches_its_signature(name):
 
 def test_the_inventorys_documentation_matches_its_arguments():
     documented = essentials(documentation("inventory")["pool"]["doc"]["options"], "suboptions")
-    assert documented.items() >= essentials(source("inventory", "pool").specs.INVENTORY, "options").items()
+    assert documented.items() >= essentials(argument_spec(options_of(InventoryRequest)), "options").items()
 
 
 def test_every_module_says_what_it_supports_and_is_in_its_action_groups():
     groups = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["action_groups"]
-    arguments = {name: source("module", name).ARGUMENTS for name in names("module")}
-    assert groups["pool"] == [name for name, spec in arguments.items() if "collectors" in spec]
-    assert groups.get("search", []) == [name for name, spec in arguments.items() if "backend" in spec]
+    specs = {name: arguments("module", name) for name in names("module")}
+    assert groups["pool"] == [name for name, spec in specs.items() if "collectors" in spec]
+    assert groups.get("search", []) == [name for name, spec in specs.items() if "backend" in spec]
     for found in documentation("module").values():
         assert found["doc"]["attributes"].keys() >= {"check_mode", "diff_mode", "idempotent"}
         assert not found["return"].keys() & {"unreachable", "skipped", "failed", "results"}

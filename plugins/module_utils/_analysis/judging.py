@@ -96,9 +96,10 @@ class Judge:
             fit = fit.within(room.meeting(clause))
             if not room.usable(fit):
                 return self._unless_elsewhere(closed, job, queue)
-        if not is_parallel(job):
-            if limit := limits.schedd_limit(job, queue) or limits.negotiators_limit(job, self._negotiators):
-                return limit
+        if not is_parallel(job) and (
+            limit := limits.schedd_limit(job, queue) or limits.negotiators_limit(job, self._negotiators)
+        ):
+            return limit
         if room.doubted:
             sure = reduce(Fit.within, (room.strict.meeting(clause) for clause, _ in gates), room.strict.fit(job))
             if not (sure.now if fit.now else room.usable(sure)):
@@ -205,7 +206,7 @@ class Judge:
         return None
 
     def _tight_ceiling(self, job: Attributes) -> Finding | None:
-        """The negotiator passes over a user who has less left under the ceiling than the pool's smallest slot weighs."""
+        """The negotiator passes over a user who has less left under the ceiling than the smallest slot weighs."""
         priorities = self._running[0].priorities
         if len(self._running) > 1 or not priorities:
             return None
@@ -215,7 +216,8 @@ class Judge:
             return None
         reason = (
             f"The ceiling of {name} is {count(account.ceiling)}, with {count(account.in_use)} in use, and the "
-            f"negotiator passes over a user who has less left than the smallest slot's {plural(self._smallest_slot, 'core')}."
+            f"negotiator passes over a user who has less left than the smallest slot's "
+            f"{plural(self._smallest_slot, 'core')}."
         )
         return Finding(LIMITED, "ceiling", reason, limits.ceiling_advice(name))
 

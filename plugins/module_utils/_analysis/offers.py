@@ -51,7 +51,7 @@ class Offer(NamedTuple):
 
 
 class Offers:
-    """`spellings` gives the names of the attributes that slots have. It is called only if a job names one that none has."""
+    """`spellings` gives the names of the slots' attributes. It is called only if a job names one that none has."""
 
     def __init__(self, room: Room, spellings: Callable[[], Collection[str]]) -> None:
         self._room = room

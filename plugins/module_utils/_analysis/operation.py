@@ -71,7 +71,7 @@ WHY = Operation(
     view=lambda result, request, _check: why_view(result, by_id=request.ids is not None),
     summary="Say why HTCondor jobs are idle",
     description=[
-        "Matches the selected idle jobs, by default all on all schedds, against the pool's slots, and checks the limits "
+        "Matches the selected idle jobs, by default all on all schedds, against the slots, and checks the limits "
         "of their schedds and of the negotiator. Each group of alike jobs gets a verdict, a reason and advice.",
         "V(never_matches) means that no slot meets the job's Requirements even when empty, and V(refused) that those "
         "which do refuse it by their START or are closed. V(limited) is a concurrency limit, a group quota, a ceiling "

@@ -67,7 +67,7 @@ def first_time(job: Attributes, waited_for: Sequence[str], holds: Callable[[Attr
             while high - low > 30:
                 middle = (low + high) // 2
                 low, high = (low, middle) if holds(at(job, middle)) else (middle, high)
-            return high
+            return int(high)
         low = high
     return None
 

@@ -60,7 +60,7 @@ def figure(value: float) -> str:
 
 
 def amount(resource: str, size: float, noun: bool = True, round_up: bool = False) -> str:
-    """8 cores, 2,000 MB of memory, 73 GB of disk. A request is rounded up, so that it never reads like a lower limit."""
+    """8 cores, 2,000 MB of memory, 73 GB of disk. A request is rounded up, so it never reads like a lower limit."""
     if resource not in _SIZES:
         return human.plural(size, _NOUNS[resource]) if resource in _NOUNS else f"{size:,g} {resource}"
     rounded = math.ceil if round_up else math.floor

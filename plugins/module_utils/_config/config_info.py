@@ -63,7 +63,7 @@ class ConfigInfoRequest(PoolOptions):
             )
         if templates := [name for name in self.names if is_template(name)]:
             raise InputError(
-                f"{listed(templates)} cannot be read from a running daemon: it would expand macros that are meant for a "
+                f"{listed(templates)} cannot be read from a running daemon: it would expand macros meant for a "
                 "job, and one of HTCondor 23 can end over that. Use condor_config_val -raw on the host."
             )
 

@@ -125,14 +125,14 @@ DAEMON_RESTART = Operation(
     main_key="running",
     summary="Restart a daemon and keep its jobs",
     description=[
-        "Restarts one of this host's daemons, waits until it answers again, and reports how many running jobs survived.",
+        "Restarts one of this host's daemons, waits until it answers, and reports how many running jobs survived.",
         "A schedd reconnects to its jobs. A startd is restarted peacefully: it takes no new jobs, and waits for those "
         "that it has. Nothing is restarted while the configuration on disk has a new value that would keep the daemon "
         "from coming back.",
     ],
     notes=[
         "It runs on the host, as a user with C(ADMINISTRATOR) access to the daemons; usually with C(become).",
-        "A schedd's restart interrupts jobs of the scheduler universe. DAGMan then recovers, and its nodes go on running.",
+        "A schedd's restart interrupts jobs of the scheduler universe. DAGMan then recovers, and its nodes run on.",
     ],
     requirements=["HTCondor's command-line tools, on Linux"],
     support={

@@ -74,7 +74,10 @@ class Evictions:
             most = int(as_number(knobs.results(["MAX_JOBS_RUNNING"])["MAX_JOBS_RUNNING"]) or 0)
             running = schedd_figure(self._master, schedd, "ShadowsRunning")
             if running > most:
-                yield f"MAX_JOBS_RUNNING = {most} would evict {running - most:,} of the {plural(running, 'running job')} of {schedd.name}."
+                yield (
+                    f"MAX_JOBS_RUNNING = {most} would evict {running - most:,} of the "
+                    f"{plural(running, 'running job')} of {schedd.name}."
+                )
         for name, expression in self._new_policies(schedd, knobs).items():
             jobs = queued(self._master, schedd, f"({' '.join(expression.splitlines())})", "JobStatus")
             running_jobs = [job for job, [status] in jobs.items() if status in ("2", "6", "7")]
@@ -113,7 +116,8 @@ class Evictions:
         jobs = _job_ads(knobs) if slots else {}
         if unknown := sum(slot["GLOBALJOBID"] not in jobs for slot in slots):
             self._warn(
-                f"The ads of {plural(unknown, 'running job')} cannot be read in EXECUTE, so {listed(list(tests))} could "
+                f"The ads of {plural(unknown, 'running job')} cannot be read in EXECUTE, "
+                f"so {listed(list(tests))} could "
                 "be tried only on what their slots say of them."
             )
         pairs = [({**slot, **overlay}, jobs.get(slot["GLOBALJOBID"], {})) for slot in slots]

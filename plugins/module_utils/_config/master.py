@@ -95,7 +95,7 @@ class Master:
         return False
 
     def knobs(self, daemon: LocalDaemon, names: Collection[str]) -> dict[str, Knob]:
-        """The daemon's own values; those that it does not define are left out. See `is_template` for what not to ask."""
+        """The daemon's own values; those that it lacks are left out. See `is_template` for what not to ask."""
         # Each name is a request of its own. The first and the last show that the daemon was there throughout.
         asked = ["PID", *names, "PPID"]
         done = attempt_tool(

@@ -125,7 +125,8 @@ class Restart:
         if jobs := self._jobs_left(startd):
             if not self._patience.evict:
                 raise PoolOpsError(
-                    f"{plural(len(jobs), 'job')} still ran after {self._patience.wait_timeout} s. {startd.name} takes no "
+                    f"{plural(len(jobs), 'job')} still ran after {self._patience.wait_timeout} s. "
+                    f"{startd.name} takes no "
                     f"new ones, and restarts by itself when the last has ended. Run again, or raise "
                     f"{spelled('wait_timeout')}."
                 )
@@ -179,6 +180,7 @@ class Restart:
             if not (left := schedd_figure(self._master, schedd, "JobsRestartReconnectsAttempting")):
                 return
         raise PoolOpsError(
-            f"{schedd.name} has restarted, but after {self._patience.timeout} s it has not reached {plural(left, 'job')}, "
+            f"{schedd.name} has restarted, but after {self._patience.timeout} s it has not reached "
+            f"{plural(left, 'job')}, "
             "so it is not known whether they survived. It goes on trying until their leases end."
         )

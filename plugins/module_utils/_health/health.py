@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from .._core.front_ends import Command, Format, Runbook
 from .._core.kinds import Choice, RawList
@@ -75,7 +76,7 @@ def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> Heal
     verdict = judge(run_checks(facts, request.thresholds, request.expected), request.mute, facts.now)
     if request.fail_on in LEVELS and LEVELS.index(verdict["status"]) >= LEVELS.index(request.fail_on):
         raise PartialError(headline(verdict), dict(verdict))
-    return {**verdict}
+    return cast("HealthResult", verdict)
 
 
 def _view(result: HealthResult, _request: HealthRequest, _check: bool) -> View:

@@ -61,7 +61,8 @@ _BUSY_NEGOTIATOR = Problem(
     WARNING,
     "negotiator",
     "The negotiator cannot keep up",
-    "The NegotiatorLog shows which submitters take the time; jobs that all differ in their requests are the usual cause.",
+    "The NegotiatorLog shows which submitters take the time; "
+    "jobs that all differ in their requests are the usual cause.",
 )
 _STALLED = Problem(
     "transfers",
@@ -75,7 +76,8 @@ _SHADOWS = Problem(
     WARNING,
     "schedd",
     "Shadows are failing",
-    "Read the ShadowLog. If it is silent, run condor_config_val on that host: a broken configuration stops each new one.",
+    "Read the ShadowLog. If it is silent, run condor_config_val on that host: "
+    "a broken configuration stops each new one.",
 )
 
 

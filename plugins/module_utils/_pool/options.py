@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from .._core.kinds import Choice, Duration, FilePath, Names, Secret, Settings
 from .._core.options import option
@@ -60,7 +61,7 @@ _ON_UNREACHABLE = "What to do when some daemons give no answer or turn us away. 
 class PoolAccess:
     """Where the pool is, and how we are let in."""
 
-    REQUIREMENTS = (BINDINGS,)
+    REQUIREMENTS: ClassVar[Sequence[str]] = (BINDINGS,)
 
     collectors: list[str] | None = option(
         Collectors,

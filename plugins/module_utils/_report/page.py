@@ -61,7 +61,8 @@ def _section(table: Table) -> Iterator[str]:
         )
         yield f'<ul class="legend">{"".join(keys)}</ul>'
     headings = "".join(
-        f'<th scope="col" class="{"number" if column.key in numeric else "text"}">{_text(column.heading or column.key)}</th>'
+        f'<th scope="col" class="{"number" if column.key in numeric else "text"}">'
+        f"{_text(column.heading or column.key)}</th>"
         for column in beside
     )
     yield f'<div class="frame"><table>\n<thead><tr>{headings}<td class="rest"></td></tr></thead>'

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from .._core.front_ends import VariableSet
 from .._core.kinds import Choice, FilePath, Flag, Kind, Names, Secret, Text
@@ -26,7 +26,7 @@ def _setting(name: str, kind: Kind, default: Any = None, *, doc: str | list[str]
 
 @dataclass(frozen=True)
 class SearchAccess:
-    REQUIREMENTS = (
+    REQUIREMENTS: ClassVar[Sequence[str]] = (
         "elasticsearch >= 8.18, < 9 (the Python package), with either backend",
         "opensearch-py, for OpenSearch",
         "wipac-rest-tools, for OAuth2",

@@ -126,7 +126,7 @@ class Groups:
 
 
 def _amount(value: Any) -> float:
-    return value if type(value) in (int, float) and 0 < value < _LARGEST else 0  # type: ignore[no-any-return]
+    return value if type(value) in (int, float) and 0 < value < _LARGEST else 0
 
 
 def _rounded_up(megabytes: int) -> int:
