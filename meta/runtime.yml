@@ -15,6 +15,7 @@ action_groups:
     - job_info
     - job_resubmit
     - job_triage
+    - job_undo
     - pool_report_info
     - slot_info
     - status_export

@@ -19,5 +19,6 @@ templates:
   - {name: resubmit_jobs, summary: Restart jobs in place, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: set_user, summary: 'Set a user''s share, or stop them from submitting', on_hosts: false, credentials: [HTCondor pool], approval: false}
   - {name: triage_held_jobs, summary: Deal with held jobs by rules, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: undo_change, summary: Take a change back, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: usage_report, summary: Report who used and wasted what, on_hosts: false, credentials: [HTCondor pool], approval: false}
   - {name: why_idle, summary: 'Say why jobs are idle, and what would make them start', on_hosts: false, credentials: [HTCondor pool], approval: false}

@@ -234,6 +234,27 @@ options:
     elements: str
 """
 
+    LOGGED = r"""
+options:
+  change_log:
+    description:
+      - A folder in which to record what is changed, so that it can be undone; V(none) for no
+        record.
+      - If it cannot be written, nothing is changed.
+      - Falls back on the environment variable E(POOLOPS_CHANGE_LOG). Without either, a module
+        keeps no record, and the command and the runbooks use C(poolops/changes) in E(XDG_STATE_HOME),
+        which by default is C(~/.local/state).
+    type: path
+    version_added: 0.2.0
+  change_log_keep:
+    description:
+      - Recording a change deletes the records that are older than this.
+      - Falls back on the environment variable E(POOLOPS_CHANGE_LOG_KEEP).
+    type: raw
+    default: 90d
+    version_added: 0.2.0
+"""
+
     PERIOD_OPTIONS = r"""
 options:
   since:
@@ -304,6 +325,14 @@ options:
     type: str
     choices: [warn, fail]
     default: warn
+"""
+
+    REASON_OPTION = r"""
+options:
+  reason:
+    description: Why, for the change log.
+    type: str
+    version_added: 0.2.0
 """
 
     SELECTION_OPTIONS = r"""

@@ -34,6 +34,7 @@ extends_documentation_fragment:
   - poolops.htcondor._options.edit_options
   - poolops.htcondor._options.selection_options
   - poolops.htcondor._options.bound_options
+  - poolops.htcondor._options.logged
   - poolops.htcondor._options.write_pool_options
   - poolops.htcondor._options.pool_access
 options:
@@ -42,8 +43,8 @@ options:
     type: str
     choices: [held, released, absent, suspended, resumed, vacated]
   reason:
-    description: Why, for the job's C(HoldReason), C(ReleaseReason) or C(RemoveReason). Line
-      breaks become spaces.
+    description: Why, for the change log and the job's C(HoldReason), C(ReleaseReason) or C(RemoveReason).
+      Line breaks become spaces.
     type: str
   force:
     description:
@@ -90,6 +91,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+change:
+  description: The id of this write in the change log, for M(poolops.htcondor.job_undo). It
+    is null in check mode, if there was nothing to change, and if no log is kept.
+  returned: when the targets were read
+  type: str
+  sample: 20260301-080000-3fa2
 counts:
   description: The number of jobs with each outcome.
   returned: when jobs were looked at
@@ -197,7 +204,7 @@ factories:
       description: Its schedd.
       type: str
     outcome:
-      description: V(changed), V(unchanged) or V(failed).
+      description: V(changed), V(unchanged), V(skipped) or V(failed).
       type: str
     reason:
       description: What was done to its factory, or why not.

@@ -25,7 +25,9 @@ requirements:
   - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
   - poolops.htcondor._options.selection_options
+  - poolops.htcondor._options.reason_option
   - poolops.htcondor._options.bound_options
+  - poolops.htcondor._options.logged
   - poolops.htcondor._options.write_pool_options
   - poolops.htcondor._options.pool_access
 options:
@@ -95,6 +97,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+change:
+  description: The id of this write in the change log, for M(poolops.htcondor.job_undo). It
+    is null in check mode, if there was nothing to change, and if no log is kept.
+  returned: when the targets were read
+  type: str
+  sample: 20260301-080000-3fa2
 counts:
   description: The number of jobs with each outcome.
   returned: when jobs were looked at

@@ -66,6 +66,17 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: Sum last month by accounting group
+  poolops.htcondor.usage_info:
+    collectors: [cm.example.org]
+    month: last
+    group_by: [AcctGroup]
+  register: usage
+
+- name: Sum a year from the files on the schedd's host
+  poolops.htcondor.usage_info:
+    history_files: [/var/lib/condor/spool]
+    since: 365d
 """
 
 RETURN = r"""

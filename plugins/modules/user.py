@@ -24,6 +24,7 @@ requirements:
 extends_documentation_fragment:
   - poolops.htcondor._options.write_pool_options
   - poolops.htcondor._options.pool_access
+  - poolops.htcondor._options.logged
 options:
   name:
     description: As V(alice@example.org), or V(alice) where only one known user has that name.
@@ -80,23 +81,6 @@ options:
       - Also needed to disable or cap a user whom no schedd knows yet.
     type: bool
     default: false
-  change_log:
-    description:
-      - A folder in which to record what is changed, so that it can be undone; V(none) for no
-        record.
-      - If it cannot be written, nothing is changed.
-      - Falls back on the environment variable E(POOLOPS_CHANGE_LOG). Without either, a module
-        keeps no record, and the command and the runbooks use C(poolops/changes) in E(XDG_STATE_HOME),
-        which by default is C(~/.local/state).
-    type: path
-    version_added: 0.2.0
-  change_log_keep:
-    description:
-      - Recording a change deletes the records that are older than this.
-      - Falls back on the environment variable E(POOLOPS_CHANGE_LOG_KEEP).
-    type: raw
-    default: 90d
-    version_added: 0.2.0
 attributes:
   check_mode:
     description: Can say what it would change without changing it.

@@ -12,6 +12,8 @@ from pathlib import Path
 from . import returns, shortcuts
 
 BIN = Path(sys.executable).parent
+# So that no test writes to the developer's own change log
+_STATE = tempfile.TemporaryDirectory(prefix="poolops-state-")
 
 
 def environment(pool=None, **more):
@@ -22,6 +24,7 @@ def environment(pool=None, **more):
     merged = {
         **kept,
         "CONDOR_CONFIG": "/dev/null",
+        "XDG_STATE_HOME": _STATE.name,
         "PYTHONWARNINGS": "ignore:DSA is deprecated",  # ansible-core against the newest cryptography
         "ANSIBLE_COLLECTIONS_PATH": "/nonexistent",
         "ANSIBLE_LOCALHOST_WARNING": "false",
@@ -36,7 +39,7 @@ def environment(pool=None, **more):
 
 # Without cached bytecode, each of a thousand runs would compile the collection anew.
 # Unbuffered, Python reads a pipelined module one byte at a time.
-_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "XDG_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
+_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 
 _OUTCOMES = r"ok: |changed: |skipping: |fatal: |failed: |included: |\[ERROR\]|--- before"
 

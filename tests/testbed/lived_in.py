@@ -52,9 +52,9 @@ class LivedInPool(Pool):
         (self.folder / "config.d/calm").write_text("".join(f"{name} = {value}\n" for name, value in settings.items()))
         self._master.send_signal(signal.SIGHUP)
 
-    def residents(self):
+    def residents(self, holds=True):
         """What a write that strayed would change about the residents' jobs."""
-        names = ("JobStatus", "NumHolds", "NumJobStarts", "RequestMemory", "Args", "Arguments")
+        names = ("JobStatus", *(["NumHolds"] if holds else []), "NumJobStarts", "RequestMemory", "Args", "Arguments")
         return {schedd: self.jobs(RESIDENT, *names, schedd=schedd) for schedd in self.schedds}
 
     def submit_many(self, batches):

@@ -13,6 +13,7 @@ from plugins.module_utils._apel.records import parse_batch, parse_blah
 from plugins.module_utils._errors import PoolOpsError
 from plugins.module_utils._history import files
 from plugins.module_utils._history.faults import Fault
+from plugins.module_utils._history.job_texts import job_texts
 
 from ..apel_cases import (
     BANNER,
@@ -271,7 +272,7 @@ def jobs_read(path, content, chunk):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "_CHUNK", chunk)
         try:
-            found.extend(text.decode().strip() for text in history.job_texts(str(path)))
+            found.extend(text.decode().strip() for text in job_texts(str(path)))
         except Fault:
             return found, True
     return found, False

@@ -8,7 +8,10 @@ from itertools import pairwise
 import pytest
 import yaml
 
+from plugins.module_utils._core.options import options_of, parse_request
 from plugins.module_utils._errors import InputError
+from plugins.module_utils._nodes.machines import InventoryRequest
+from plugins.module_utils._recovery.triage_operation import TriageRequest
 from plugins.module_utils._watch.arguments import parse_arguments
 from plugins.plugin_utils._catalogue import VARIABLES
 from plugins.plugin_utils._command_line import CommandLine

@@ -12,5 +12,6 @@ spec:
   - {variable: poolops_status, type: text, required: false, question_name: Status, min: 0, max: 100000}
   - {variable: poolops_attributes, type: textarea, required: false, question_name: Attributes to set (as YAML), min: 0, max: 1000000}
   - {variable: poolops_expressions, type: textarea, required: false, question_name: Expressions to set (as YAML), min: 0, max: 1000000}
+  - {variable: poolops_reason, type: text, required: false, question_name: Reason, min: 0, max: 100000}
   - {variable: poolops_max_jobs, type: integer, required: false, question_name: Most jobs to change, min: 0, max: 2147483647, default: 1000}
   - {variable: poolops_on_max_jobs, type: multiplechoice, required: false, question_name: If more jobs would change, choices: [fail, take_turns], default: fail}

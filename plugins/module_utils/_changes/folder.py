@@ -84,10 +84,6 @@ def folder_to_read(change_log: str | None) -> Path:
     return Path(change_log) if change_log else default_folder()
 
 
-def keeps_log(request: Logged, context: Context) -> bool:
-    return not context.check and folder_for(request, context) is not None
-
-
 def id_at(epoch: float) -> str:
     """The time in UTC, and a fraction of its second. So ids sort in the order of their changes."""
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(epoch))}-{int(epoch % 1 * _TICKS_A_SECOND):04x}"

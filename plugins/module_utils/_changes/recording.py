@@ -37,12 +37,16 @@ class Recorder:
         self._exceptions: list[Exceptions] = []
         self._folder = log.folder_for(request, context)
 
+    @property
+    def is_on(self) -> bool:
+        return self._folder is not None and not self._context.check
+
     def wants_entries(self) -> bool:
         """Call it when there is something to change. In check mode it only warns if the log could not be written."""
         if self._folder and self._context.check and (cause := log.why_unwritable(self._folder)):
             consequence = "nothing would be changed" if self._request.change_log else "this could not be undone"
             self._pool.warnings.append(f"The change log {self._folder} cannot be written, so {consequence}: {cause}.")
-        return self._folder is not None and not self._context.check
+        return self.is_on
 
     def record(self, entries: Iterable[Entry], exceptions: Exceptions) -> None:
         """The entries are on disk when this returns. It is an error if a log that was asked for cannot be written."""

@@ -133,7 +133,7 @@ def _cause(job: Job) -> str | None:
 def _state(jobs: Sequence[Job]) -> str:
     job = jobs[0]
     if job.status != HELD:
-        return status_name(job.status)
+        return status_name(job.status) if job.status else "left the queue"
     if _ran_out_of_memory(job):
         used = [usage for one in jobs if (usage := as_number(one.values.get(USAGE)))]
         return "held: out of memory" + (f" (used {_span(used, human.megabytes)})" if used else "")

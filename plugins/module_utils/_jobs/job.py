@@ -185,6 +185,10 @@ class Reading:
             jobs.append(Job(schedd.name, job_id, values, texts, now, whole, intern(own[2] or ""), own[3] or ""))
         return sorted(jobs, key=attrgetter("id"))
 
+    def absent_job(self, schedd: str, owner: str | None) -> Job:
+        """Stands for jobs that have left the queue. Its status is 0."""
+        return Job(schedd, JobId(0, 0), {**dict.fromkeys(self._names), "Owner": owner}, dict.fromkeys(self.texts), 0)
+
     @cached_property
     def _names(self) -> list[str]:
         return list(dict.fromkeys([*_ALWAYS, *self.values]))

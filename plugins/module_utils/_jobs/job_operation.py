@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
+from .._changes.recording import recording
 from .._core.front_ends import Command, Runbook, VariableSet
 from .._core.kinds import Choice, Flag, Line
 from .._core.operations import Context, Doc, Operation
@@ -31,7 +32,9 @@ from .writing import Write, through
 class JobRequest(EditOptions, SelectionOptions, WriteOptions):
     state: str | None = option(Choice(*STATES), doc="The state to bring the jobs into. Leave it out to edit only.")
     reason: str | None = option(
-        Line, doc="Why, for the job's C(HoldReason), C(ReleaseReason) or C(RemoveReason). Line breaks become spaces."
+        Line,
+        doc="Why, for the change log and the job's C(HoldReason), C(ReleaseReason) or C(RemoveReason). "
+        "Line breaks become spaces.",
     )
     force: bool = option(
         Flag,
@@ -55,16 +58,14 @@ def manage_jobs(pool: Pool, request: JobRequest, context: Context) -> JobResult:
     selection = Selection.of(request).require()
     change = StateChange(selection, request.state, request.edits(), request.reason, request.force, through(context))
     pool.warnings += edit_warnings(change.given)
-    write = Write(pool, writable_schedds(pool, [selection]), [(change, "true")], request, context)
-    write.plan()
+    schedds = writable_schedds(pool, [selection])
     factories = Factories(pool, selection, change.action, change.given, change.reason)
-    if not write.refusal:
-        factories.plan(write.approved_schedds(), [work.job for work in write.works])
-    if not context.check:
-        if made_meanwhile := factories.stop():
-            write.add_jobs(made_meanwhile)
-        write.apply()
-        factories.finish()
+    with recording(pool, request, context, "job", request.reason) as recorder:
+        write = Write(pool, schedds, [(change, "true")], request, context, recorder)
+        write.plan()
+        if not write.refusal:
+            factories.plan(write.approved_schedds(), [work.job for work in write.works])
+        write.apply([factories])
     return cast("JobResult", report(write, factories.found))
 
 
@@ -77,7 +78,7 @@ def _view(result: JobResult, request: JobRequest, check: bool) -> View:
         verb, done = f"edit and {action.verb}", f"Edited and {action.done}"
     else:
         verb, done = action.verb, action.done.capitalize()
-    return write_view(result, check, verb, done, "held job" if request.status == [HELD] else "job")
+    return write_view(result, request, check, verb, done, "held job" if request.status == [HELD] else "job")
 
 
 JOB = Operation(
@@ -116,8 +117,8 @@ _HOLD = JOB.preset({"state": "held"}, omit=["force"])
 # Without the default, the edits would reach the selection's idle and running jobs too.
 _RELEASE = JOB.preset({"state": "released"}, {"status": ["held"]}, omit=["force"], check_given=require_selection)
 _REMOVE = JOB.preset({"state": "absent"}, omit=["attributes", "expressions"])
-_VACATE = JOB.preset({"state": "vacated"}, omit=["force", "reason"])
-_EDIT = JOB.preset(omit=["state", "reason", "force"], check_given=_require_edits)
+_VACATE = JOB.preset({"state": "vacated"}, omit=["force"])
+_EDIT = JOB.preset(omit=["state", "force"], check_given=_require_edits)
 
 HOLD = Command(
     "hold",
@@ -202,7 +203,7 @@ EDIT_JOBS = Runbook(
     "edit_jobs",
     _EDIT,
     "Set attributes of jobs",
-    (*SURVEY_START, "status", "attributes", "expressions", *SURVEY_END),
+    (*SURVEY_START, "status", "attributes", "expressions", "reason", *SURVEY_END),
     write_stats,
     approval=True,
 )

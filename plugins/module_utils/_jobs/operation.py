@@ -40,6 +40,8 @@ class JobOperation(ABC):
     reading: Reading
     # The same text for the same request. An approved plan holds only for that.
     identity: str
+    # What the schedd is told as the reason for its action
+    reason: str
     given: Edits = MappingProxyType({})
     action: Action | None = None
     foresees = True

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._changes.folder import Logged
+from .._changes.results import how_to_undo
 from .._core import human
 from .._core.views import CRITICAL, OK, WARNING, Column, Table, View
 from .._pool.running import silent_daemons, silent_names
@@ -36,7 +38,7 @@ _CSV_KEYS = ("schedd", "id", "outcome", "reason", "foreseen")
 _LONGEST_BESIDE = 70
 
 
-def write_view(result: WriteResult, check: bool, verb: str, done: str, selected: str = "job") -> View:
+def write_view(result: WriteResult, request: Logged, check: bool, verb: str, done: str, selected: str = "job") -> View:
     """`verb` and `done` say what the write does, such as "release" and "Released"."""
     whole: Mapping[str, Any] = result
     counts, factories = result["counts"], whole.get("factories", [])
@@ -55,14 +57,20 @@ def write_view(result: WriteResult, check: bool, verb: str, done: str, selected:
     jobs = whole.get("jobs", [])
     keys = dict.fromkeys([*_CSV_KEYS, *(key for job in jobs for key in job)])
     headline = _headline(result, factories, check, verb, done, selected)
-    return View(headline, tables, _notes(result), level, csv=Table("", jobs, [Column(key) for key in keys]))
+    return View(
+        headline,
+        tables,
+        [*_notes(result), *how_to_undo(result, request)],
+        level,
+        csv=Table("", jobs, [Column(key) for key in keys]),
+    )
 
 
 def write_stats(result: WriteResult) -> dict[str, Any]:
     """A runbook's figures for AWX."""
     whole: Mapping[str, Any] = result
-    about_the_plan = {key: whole[key] for key in ("plan", "newcomers", "missing") if key in whole}
-    return {**result["counts"], "not_contacted": silent_names(result), **about_the_plan}
+    known = {key: whole[key] for key in ("plan", "newcomers", "missing", "change") if whole.get(key) is not None}
+    return {**result["counts"], "not_contacted": silent_names(result), **known}
 
 
 def _headline(

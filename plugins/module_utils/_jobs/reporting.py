@@ -30,7 +30,7 @@ def report(write: Write, factories: Sequence[Factory] | None = None, **more: obj
     counts = tally(works)
     changed = any(map(_has_changed, works)) or any(factory.outcome == CHANGED for factory in factories or ())
     result = {"changed": changed, "jobs": [work.row() for work in works], "counts": counts, **more}
-    result.update(groups=groups_of(twins), **write.deviations)
+    result.update(groups=groups_of(twins), change=write.recorder.id, **write.deviations)
     if write.context.check:
         result["plan"] = write.approval().text()
     if factories is not None:

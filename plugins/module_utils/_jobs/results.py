@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, TypedDict
 
+from .._changes.results import Recorded
 from .._core.operations import Doc
 from .._pool.running import Reached
 
@@ -34,7 +35,7 @@ class JobOutcome(TypedDict, total=False):
 class FactoryOutcome(TypedDict):
     id: Annotated[int, Doc("The cluster's id.")]
     schedd: Annotated[str, Doc("Its schedd.")]
-    outcome: Annotated[str, Doc("V(changed), V(unchanged) or V(failed).")]
+    outcome: Annotated[str, Doc("V(changed), V(unchanged), V(skipped) or V(failed).")]
     reason: Annotated[str, Doc("What was done to its factory, or why not.")]
 
 
@@ -52,7 +53,7 @@ class JobGroup(TypedDict):
     rule: Annotated[str | None, Doc("The rule of a triage that took them, or null.")]
 
 
-class WriteResult(Reached, total=False):
+class WriteResult(Reached, Recorded, total=False):
     changed: bool
     counts: Annotated[Counts, Doc("The number of jobs with each outcome.", LOOKED)]
     groups: Annotated[

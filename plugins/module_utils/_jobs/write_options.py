@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._core.kinds import Choice, Count, Text
+from .._changes.folder import Logged
+from .._core.kinds import Choice, Count, Line, Text
 from .._core.options import option
 from .._pool.options import WritePoolOptions
 from .approval import Approval
@@ -45,5 +46,10 @@ class BoundOptions:
 
 
 @dataclass(frozen=True)
-class WriteOptions(BoundOptions, WritePoolOptions):
+class ReasonOption:
+    reason: str | None = option(Line, added="0.2.0", doc="Why, for the change log.")
+
+
+@dataclass(frozen=True)
+class WriteOptions(BoundOptions, Logged, WritePoolOptions):
     """The base of a request that changes jobs."""

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from .._changes.job_entries import factory_entry, factory_exceptions, job_entries, job_exceptions
+from .._changes.recording import Exceptions, Recorder
+from .._changes.records import Entry
 from .._children import Failure
 from .._core.operations import Context
 from .._errors import InputError, PoolOpsError, about_option, spelled
@@ -17,6 +20,7 @@ from .._pool.daemons import Daemon
 from .._pool.permissions import denial_of_writes
 from .._pool.pool import Pool
 from .approval import Approval, request_digest
+from .factories import Factories
 from .id_sets import merged
 from .job import CHANGED, FAILED, SKIPPED, Ending, Job, Plan
 from .limit import enforce_limit
@@ -35,10 +39,7 @@ def through(context: Context) -> str:
 
 
 class Write:
-    """Each operation comes with a constraint within which it takes its jobs. No job is worked on twice.
-
-    With `global_ids`, each job's GlobalJobId is read too.
-    """
+    """Each operation comes with a constraint within which it takes its jobs. No job is worked on twice."""
 
     def __init__(
         self,
@@ -47,11 +48,11 @@ class Write:
         operations: Sequence[tuple[JobOperation, str]],
         bounds: BoundOptions,
         context: Context,
-        *,
-        global_ids: bool = False,
+        recorder: Recorder,
     ) -> None:
         self.pool = pool
         self.context = context
+        self.recorder = recorder
         # In the order of their schedds and ids
         self.works: list[Work] = []
         # Why nothing is written, if the plan is over the limit
@@ -66,7 +67,7 @@ class Write:
         self._request = request_digest(
             part for operation, within in operations for part in (operation.identity, within)
         )
-        for operation, _ in operations if global_ids else ():
+        for operation, _ in operations if recorder.is_on else ():
             operation.reading = replace(operation.reading, global_ids=True)
         if bounds.plan and bounds.plan.request != self._request:
             with about_option("plan"):
@@ -105,7 +106,7 @@ class Write:
         plan = self._bounds.plan
         return [daemon for daemon in self.pool.answering(self._schedds) if not plan or daemon.name in plan.jobs]
 
-    def add_jobs(self, within: str) -> None:
+    def _add_jobs(self, within: str) -> None:
         """Take in the jobs that a constraint picks, which a factory may have made since the plan."""
         [(operation, _)] = self._operations
 
@@ -116,12 +117,35 @@ class Write:
         answers = self.pool.attempt(self.approved_schedds(), select)
         self._add(operation, self._new([job for jobs in answers.values() for job in jobs]))
 
-    def apply(self) -> None:
-        if self.context.check or self.refusal:
+    def apply(self, factories: Sequence[Factories] = ()) -> None:
+        """`factories` have been planned already. Nothing is written before it is in the change log."""
+        if self.refusal:
             return
+        due = self._due()
+        if due_factories := [one for some in factories for one in some.found if one.outcome == CHANGED]:
+            self._record(map(factory_entry, due_factories), partial(factory_exceptions, due_factories))
+        if due:
+            self._record_jobs(due)
+        if self.context.check:
+            return
+        for made_meanwhile in filter(None, [some.stop() for some in factories]):
+            self._add_jobs(made_meanwhile)
+        recorded = set(map(id, due)) if factories else None
+        if recorded is not None and (more := [work for work in self._due() if id(work) not in recorded]):
+            self._record_jobs(more)
         for operation, _ in self._operations:
             operation.begin(self.pool, self._schedds, self._due(operation))
             self._apply(operation)
+        for some in factories:
+            some.finish()
+
+    def _record_jobs(self, works: Sequence[Work]) -> None:
+        self._record(job_entries(works), partial(job_exceptions, works))
+
+    def _record(self, entries: Iterable[Entry], exceptions: Exceptions) -> None:
+        """The entries are made only if they are wanted."""
+        if self.recorder.wants_entries():
+            self.recorder.record(entries, exceptions)
 
     def _read_and_plan(self) -> None:
         if self._schedds and not self.pool.options.condor_params:
@@ -219,7 +243,7 @@ class Write:
         finished = 0
 
         def write(daemon: Daemon) -> None:
-            reading = operation.reading_with(self._foreseen(self._policies[daemon.name]))
+            reading = replace(operation.reading_with(self._foreseen(self._policies[daemon.name])), global_ids=False)
             write_in_portions(pool.connect(daemon), reading, by_schedd[daemon.name], keep_last=self.context.diff)
 
         def note(news: Progress) -> None:

@@ -56,7 +56,7 @@ class Resubmit(JobOperation):
         )
         self._recipe = recipe
         self._spare = spare
-        self._reason = f"resubmitted {through}"
+        self.reason = f"resubmitted {through}"
         self._task = selection.fingerprint()
         self._pending = Pending(selection, "resubmit", recipe.written())
         self._locations: dict[tuple[str, JobId], InputLocation] = {}
@@ -163,7 +163,7 @@ class Resubmit(JobOperation):
         batch.edit(edits, last=self._recipe.counters)
         still_held = [job for job in held if job.id in batch.jobs and batch.jobs[job.id].status == HELD]
         batch.keep_undisturbed(still_held)
-        batch.act(RELEASE, [job.id for job in still_held], self._reason)
+        batch.act(RELEASE, [job.id for job in still_held], self.reason)
         self._pending.clear(batch)
 
     def _stop(self, batch: Batch) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Annotated, cast
 
+from .._changes.recording import recording
 from .._core.front_ends import Command, Runbook, VariableSet
 from .._core.operations import Context, Doc, Operation
 from .._jobs.job_operation import SURVEY_END, SURVEY_START
@@ -13,7 +14,7 @@ from .._jobs.reporting import report
 from .._jobs.results import LOOKED, JobOutcome, WriteResult
 from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection, SelectionOptions
-from .._jobs.write_options import WriteOptions
+from .._jobs.write_options import ReasonOption, WriteOptions
 from .._jobs.writing import Write, through
 from .._pool.pool import Pool
 from .._pool.running import on_pool
@@ -23,7 +24,7 @@ from .resubmit import Resubmit
 
 
 @dataclass(frozen=True)
-class ResubmitRequest(ResubmissionOptions, SelectionOptions, WriteOptions):
+class ResubmitRequest(ResubmissionOptions, SelectionOptions, ReasonOption, WriteOptions):
     pass
 
 
@@ -41,8 +42,12 @@ class ResubmitResult(WriteResult, total=False):
 
 def resubmit_jobs(pool: Pool, request: ResubmitRequest, context: Context) -> ResubmitResult:
     resubmit = Resubmit(Selection.of(request).require(), Recipe.of(request), through(context))
-    write = Write(pool, writable_schedds(pool, [resubmit.selection]), [(resubmit, "true")], request, context)
-    with locked_folders([] if context.check else resubmit.folders, request.timeout):
+    schedds = writable_schedds(pool, [resubmit.selection])
+    with (
+        locked_folders([] if context.check else resubmit.folders, request.timeout),
+        recording(pool, request, context, "job_resubmit", request.reason) as recorder,
+    ):
+        write = Write(pool, schedds, [(resubmit, "true")], request, context, recorder)
         write.plan()
         write.apply()
     return cast("ResubmitResult", report(write))
@@ -53,7 +58,7 @@ JOB_RESUBMIT = Operation(
     ResubmitRequest,
     ResubmitResult,
     run=on_pool(resubmit_jobs),
-    view=lambda result, _, check: write_view(result, check, "resubmit", "Resubmitted"),
+    view=lambda result, request, check: write_view(result, request, check, "resubmit", "Resubmitted"),
     summary="Restart HTCondor jobs in place, with new sites, redirectors or requests",
     description=[
         "For each selected job, keeps its output, holds it if it runs, edits it, counts the attempt in "

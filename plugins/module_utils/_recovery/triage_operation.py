@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypedDict, cast
 
+from .._changes.recording import recording
 from .._classad.expressions import all_of
 from .._core import human
 from .._core.front_ends import Command, Runbook
@@ -21,7 +22,7 @@ from .._jobs.reporting import report, tally
 from .._jobs.results import LOOKED, Counts, WriteResult
 from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection, SelectionOptions
-from .._jobs.write_options import WriteOptions
+from .._jobs.write_options import ReasonOption, WriteOptions
 from .._jobs.writing import Write, through
 from .._pool.pool import Pool
 from .._pool.running import on_pool
@@ -36,7 +37,7 @@ _CAUSE = ["HoldReasonCode", "HoldReasonSubCode", "hold_name", "hold_cause"]
 
 
 @dataclass(frozen=True)
-class TriageRequest(DefaultRuleOptions, SelectionOptions, WriteOptions):
+class TriageRequest(DefaultRuleOptions, SelectionOptions, ReasonOption, WriteOptions):
     rules: Sequence[Mapping[str, Any]] | None = option(
         Rules,
         refuse_null=True,
@@ -93,8 +94,11 @@ def triage_jobs(pool: Pool, request: TriageRequest, context: Context) -> TriageR
     left = {rule.name: causes(rule.selection, rule.within) for rule in rules if rule.operation is None}
     operations = [(rule.operation, rule.within) for rule in rules if rule.operation]
     folders = [folder for operation, _ in operations if isinstance(operation, Resubmit) for folder in operation.folders]
-    write = Write(pool, pool.answering(schedds), operations, request, context)
-    with locked_folders([] if context.check else folders, request.timeout):
+    with (
+        locked_folders([] if context.check else folders, request.timeout),
+        recording(pool, request, context, "job_triage", request.reason) as recorder,
+    ):
+        write = Write(pool, pool.answering(schedds), operations, request, context, recorder)
         write.plan()
         write.apply()
     summaries = [_summary(rule, write.works, left.get(rule.name, [])) for rule in rules]
@@ -107,8 +111,8 @@ def _summary(rule: Rule, works: Sequence[Work], left: Sequence[Row]) -> Row:
     return {"name": rule.name, "action": rule.action, "matched": sum(counts.values()), **counts}
 
 
-def _view(result: TriageResult, _request: TriageRequest, check: bool) -> View:
-    view = write_view(result, check, "change", "Changed")
+def _view(result: TriageResult, request: TriageRequest, check: bool) -> View:
+    view = write_view(result, request, check, "change", "Changed")
     unmatched = sum(cause["count"] for cause in result["unmatched"])
     left = sum(rule["matched"] for rule in result["rules"] if rule["action"] == "leave")
     sentences = [view.headline if result["groups"] else "No held job is to be changed."]

@@ -14,7 +14,7 @@
       {{ _option_spelling | default(_of_the_role) }}
   vars:
     _of_the_role: >-
-      collectors,schedds,exclude_schedds,condor_token,condor_token_file,condor_params,timeout,on_unreachable,plan=held_job_triage_pool.*
+      collectors,schedds,exclude_schedds,condor_token,condor_token_file,condor_params,timeout,on_unreachable,plan,change_log,change_log_keep,reason=held_job_triage_pool.*
       ids,owners,status,hold_codes,hold_subcodes,constraint,match,exclude,stuck_for,heartbeat_attribute=held_job_triage_selection.*
       attributes,expressions,raise_requests,log_dir,reset_counters=* held_job_triage_*
   register: held_job_triage_result
@@ -25,6 +25,7 @@
   poolops.htcondor.show_result:
     module: job_triage
     result: "{{ held_job_triage_result }}"
+    options: "{{ held_job_triage_pool | dict2items | selectattr('key', 'eq', 'change_log') | items2dict }}"
     max_rows: "{{ held_job_triage_max_rows }}"
   when: held_job_triage_result.rules is defined
 

@@ -1,0 +1,190 @@
+"""The module job_undo, the command `poolops undo` and the runbook undo_change."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, TypedDict, cast
+
+from .._core import human
+from .._core.front_ends import Command, Runbook
+from .._core.operations import Context, Doc, Operation
+from .._core.options import option
+from .._core.views import CRITICAL, WARNING, View
+from .._errors import PartialError, PoolOpsError, spelled
+from .._jobs.job import CHANGED, FAILED, SKIPPED
+from .._jobs.preview import write_stats, write_view
+from .._jobs.reporting import report
+from .._jobs.results import LOOKED, FactoryOutcome, JobOutcome, WriteResult
+from .._jobs.write_options import ReasonOption, WriteOptions
+from .._jobs.writing import Write
+from .._pool.daemons import Daemon
+from .._pool.pool import Pool
+from .._pool.running import on_pool
+from .._times import iso_time
+from .._users import settings
+from .._users.settings import ON_NEGOTIATORS, SettingRow
+from .._users.survey import find_negotiators
+from .._users.undoing import plan_undo
+from .folder import folder_to_read
+from .lookup import LATEST, ChangeId, find_change
+from .recording import recording
+from .records import FACTORY, JOB, RUNNING, Change, Key
+from .results import how_to_undo
+from .sequel import read_sequel
+from .undo_jobs import FactoryUndo, Target, Undo
+from .words import summary
+
+
+@dataclass(frozen=True)
+class UndoRequest(ReasonOption, WriteOptions):
+    change: str = option(
+        ChangeId,
+        required=True,
+        question="Change (its id, or latest)",
+        doc="The id of the change, or V(latest) for the latest one that is no undo.",
+    )
+
+
+class UndoneChange(TypedDict):
+    id: Annotated[str, Doc("Its id.")]
+    time: Annotated[str, Doc("When it was made, in UTC.")]
+    user: Annotated[str, Doc("The account that made it.")]
+    summary: Annotated[str, Doc("What it did, in words.")]
+    undone_by: Annotated[list[str], Doc("The ids of the earlier undos of it.")]
+
+
+class UndoneJob(JobOutcome, total=False):
+    note: Annotated[str, Doc("What was left alone, or cannot be undone.", "when a job is only partly restored")]
+
+
+class UndoResult(WriteResult, total=False):
+    jobs: Annotated[list[UndoneJob], Doc("The jobs of the change.", LOOKED)]
+    factories: Annotated[list[FactoryOutcome], Doc("Its clusters with late materialization.", LOOKED)]
+    settings: Annotated[list[SettingRow], Doc("Its settings of users.", LOOKED)]
+    undoes: Annotated[UndoneChange, Doc("The change that is undone.", LOOKED)]
+
+
+def _run(request: UndoRequest, context: Context) -> UndoResult:
+    folder = folder_to_read(request.change_log)
+    change = find_change(folder, request.change)
+    if change.state == RUNNING:
+        raise PoolOpsError(f"Change {change.header.id} is still being made. Undo it when its run has ended.")
+    request = replace(request, change_log=str(folder), collectors=request.collectors or change.header.collectors)
+    return on_pool(partial(_undo, change, folder))(request, context)
+
+
+def _undo(change: Change, folder: Path, pool: Pool, request: UndoRequest, context: Context) -> UndoResult:
+    header, sequel = change.header, read_sequel(folder, change, pool.warnings)
+    targets = {key: Target.of(entry, outcome) for key, entry, outcome in change.targets() if outcome.written}
+    of_users = {key: target.entry for key, target in targets.items() if key.kind not in (JOB, FACTORY)}
+    schedds, negotiators = _daemons(pool, targets)
+    undo = Undo(header.id, {key: target for key, target in targets.items() if key.kind == JOB}, sequel)
+    factories = [
+        FactoryUndo(pool, target.entry, sequel.restored.get(key, ()), undo.reason)
+        for key, target in targets.items()
+        if key.kind == FACTORY and key.daemon in {schedd.name for schedd in schedds}
+    ]
+    with recording(pool, request, context, "job_undo", request.reason, header.id) as recorder:
+        write = Write(pool, [] if of_users else schedds, [(undo, "true")], request, context, recorder)
+        write.plan()
+        for one in factories:
+            one.plan([] if write.refusal else [d for d in write.approved_schedds() if d.name == one.entry.daemon], [])
+        write.apply(factories)
+        planned = plan_undo(pool, negotiators, schedds, of_users, sequel.restored) if of_users else []
+        settings.apply(pool, negotiators, schedds, planned, recorder, context.check)
+    undone = UndoneChange(
+        id=header.id,
+        time=iso_time(header.time),
+        user=header.user,
+        summary=summary((entry, len(entry.targets)) for entry in change.entries),
+        undone_by=sequel.undone_by,
+    )
+    found = [] if write.refusal else [factory for one in factories for factory in one.outcomes()]
+    result = report(write, found, undoes=undone, settings=[one.row() for one in planned])
+    result["changed"] |= any(one.before != one.after for one in planned)
+    if planned and context.diff:
+        result["diff"] = settings.diff_of(planned)
+    if failure := settings.failure_of(planned):
+        raise PartialError(failure, result)
+    return cast("UndoResult", result)
+
+
+def _daemons(pool: Pool, targets: Mapping[Key, Target]) -> tuple[Sequence[Daemon], Sequence[Daemon]]:
+    """The schedds and the negotiators of the change. One that is not to be found counts as one that is silent."""
+    of_negotiators = {key.daemon for key in targets if key.kind in ON_NEGOTIATORS}
+    of_schedds = {key.daemon for key in targets if key.kind not in ON_NEGOTIATORS}
+    schedds = [daemon for daemon in (pool.schedds() if of_schedds else ()) if daemon.name in of_schedds]
+    negotiators = [one for one in (find_negotiators(pool) if of_negotiators else ()) if one.name in of_negotiators]
+    missing = of_negotiators - {daemon.name for daemon in negotiators}
+    unreached = of_schedds - {daemon.name for daemon in schedds}
+    if unreached and (pool.options.schedds is not None or pool.options.exclude_schedds):
+        pool.warnings.append(f"The change is not undone on {human.listed(sorted(unreached))}, which you left out.")
+    else:
+        missing |= unreached
+    cause = f"the change was made there, but this pool does not have it now; check {spelled('collectors')}"
+    pool.not_contacted.update(dict.fromkeys(sorted(missing), cause))
+    return schedds, negotiators
+
+
+def _view(result: UndoResult, request: UndoRequest, check: bool) -> View:
+    undone, rows = result["undoes"], result["settings"]
+    view = write_view(result, request, check, "restore", "Restored")
+    outcomes = [row["outcome"] for row in rows] + [group["outcome"] for group in result["groups"]]
+    if not result["changed"] and undone["undone_by"] and not result["not_contacted"]:
+        headline = f"Change {undone['id']} is already undone, by {human.listed(undone['undone_by'])}."
+    elif rows:
+        restored = human.plural(outcomes.count(CHANGED), "setting")
+        headline = f"{'Would restore' if check else 'Restored'} {restored}."
+    else:
+        headline = view.headline if outcomes or result["factories"] else "Nothing of the change can be restored."
+    about = f"Change {undone['id']}, by {undone['user']} at {human.local_time(undone['time'])}: {undone['summary']}."
+    notes = [about, *(note for note in view.notes if note not in how_to_undo(result, request))]
+    notes += [f"This undo is change {result['change']}."] if result["change"] else []
+    level = (
+        CRITICAL if FAILED in outcomes else WARNING if SKIPPED in outcomes and view.level != CRITICAL else view.level
+    )
+    tables = [*view.tables, settings.settings_table(rows)]
+    return View(headline, tables, notes, level, csv=tables[-1] if rows else view.csv)
+
+
+JOB_UNDO = Operation(
+    "job_undo",
+    UndoRequest,
+    UndoResult,
+    run=_run,
+    view=_view,
+    summary="Undo a recorded change to HTCondor jobs or users",
+    description=[
+        "Gives attributes and users' settings their old values, releases the jobs that the change held, and holds "
+        "those that it released. It is an ordinary write, with check mode, a limit, foresight and a record of its own.",
+        "Whatever was changed since is left alone, with the reason. A job is known by its C(GlobalJobId).",
+        "An attribute cannot be deleted, so one that was missing becomes C(undefined). A job that is held again gets "
+        "hold code 1, and a reason that quotes its earlier one.",
+        "A removal cannot be undone, nor can the end of a run. A change that was killed half-way can.",
+        "Without O(change_log) it reads the default folder of the command and the runbooks. Without O(collectors) it "
+        "goes to the pool in which the change was made.",
+    ],
+    writes=True,
+)
+_LATEST_BY_DEFAULT = JOB_UNDO.preset(defaults={"change": LATEST})
+UNDO = Command(
+    "undo",
+    _LATEST_BY_DEFAULT,
+    "Take a change back",
+    [
+        ("Undo the latest change", "poolops undo"),
+        ("See what undoing an earlier one would do", "poolops undo 20260301-080000-3fa2 --check"),
+    ],
+    arguments=["change"],
+)
+UNDO_CHANGE = Runbook(
+    "undo_change",
+    _LATEST_BY_DEFAULT,
+    "Take a change back",
+    ("change", "reason", "max_jobs", "on_max_jobs"),
+    write_stats,
+    approval=True,
+)

@@ -1,0 +1,204 @@
+"""Undoing a recorded change to jobs and to factories."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+from .._classad.expressions import constant
+from .._core.options import parse_request
+from .._jobs import actions
+from .._jobs.actions import Action
+from .._jobs.batch import Batch
+from .._jobs.factories import Factories, Factory
+from .._jobs.id_sets import exactly
+from .._jobs.ids import JobId
+from .._jobs.job import CHANGED, SKIPPED, UNCHANGED, Job, Plan, Reading
+from .._jobs.operation import JobOperation
+from .._jobs.outlook import RELEASE_NAMES, USAGE, outlook
+from .._jobs.selection import Selection, SelectionOptions
+from .._jobs.status import ENDED, ON_A_MACHINE, RUNNING, status_name
+from .._jobs.status import HELD as HELD_STATUS
+from .._jobs.status import SUSPENDED as SUSPENDED_STATUS
+from .._matching.foresight import Consequence
+from .._pool.pool import Pool
+from .._pool.schedd import Schedd
+from .._recovery.marks import SUBCODE
+from .._table import printable
+from .old_values import old_values
+from .records import HELD, JOB, RELEASED, REMOVED, RESTARTED, RESUMED, SUSPENDED, VACATED, Entry, Key, Outcome
+from .sequel import STATE, Hold, Sequel, hold_after, hold_before
+
+_STALE = 2
+_LONGEST_CAUSE = 200
+_NO_WAY_BACK = "a removal cannot be undone; its owner must submit it again"
+_RUN_IS_LOST = "the run that the change ended cannot be brought back"
+_ENDS_A_RUN = Consequence("held", "has started since, and loses its present run", alarming=False)
+# The status that each action gives
+_GIVES = {actions.HOLD: "held", actions.RELEASE: "idle", actions.SUSPEND: "suspended", actions.RESUME: "running"}
+
+
+class Target(NamedTuple):
+    """A target is `certain` if the log says that it was changed as planned."""
+
+    entry: Entry
+    certain: bool
+
+    @classmethod
+    def of(cls, entry: Entry, outcome: Outcome) -> Target:
+        return cls(entry, outcome.name == CHANGED)
+
+
+class Undo(JobOperation):
+    selects = False
+
+    def __init__(self, change: str, targets: Mapping[Key, Target], sequel: Sequel) -> None:
+        self.identity = f"undo {change}"
+        self.reason = f"undo of change {change}"
+        self.affects_matching = bool(targets)
+        self._sequel = sequel
+        self._targets: dict[str, dict[JobId, Target]] = defaultdict(dict)
+        for key, target in targets.items():
+            self._targets[key.daemon][JobId(*map(int, key.target.split(".")))] = target
+        entries = {id(target.entry): target.entry for target in targets.values()}.values()
+        names = sorted({name for entry in entries for name in entry.after["attributes"]})
+        self.reading = Reading([USAGE, "ReleaseReason"], names, RELEASE_NAMES, global_ids=True)
+
+    def constraint(self, schedd_name: str) -> str:
+        return exactly(self._targets[schedd_name]) if self._targets[schedd_name] else "false"
+
+    def select(self, schedd: Schedd, within: str, foreseen: Collection[str], complete: bool) -> list[Job]:
+        """A job that has left is among them too, with no status. Another job may have its id by now."""
+        found = {job.id: job for job in super().select(schedd, within, foreseen, complete)}
+        absent: dict[str | None, Job] = {}
+        for job_id, (entry, _) in self._targets[schedd.name].items():
+            if job_id not in found or found[job_id].global_id != entry.targets[str(job_id)]:
+                if entry.owner not in absent:
+                    absent[entry.owner] = self.reading.absent_job(schedd.name, entry.owner)
+                found[job_id] = absent[entry.owner]._replace(id=job_id)
+        return list(found.values())
+
+    def kind(self, job: Job) -> Hashable:
+        entry, certain = self._targets[job.schedd][job.id]
+        doubt = None if certain else job.hold_reason
+        return super().kind(job), id(entry), doubt, self._holds(job), self._restored(job)
+
+    def plan(self, job: Job) -> Plan:
+        target = self._targets[job.schedd][job.id]
+        entry, done = target.entry, target.entry.after["action"]
+        if not job.status or job.status in ENDED:
+            gone = f"it was {status_name(job.status)} since" if job.status else "it has left the queue"
+            return Plan(SKIPPED, _NO_WAY_BACK if done == REMOVED else gone)
+        edits, left = old_values(entry, job.texts, self._restored(job))
+        action, why_not = self._way_back(job, target)
+        left += [why_not] if why_not else []
+        ended_a_run = done in (HELD, RESTARTED, VACATED) and entry.before["status"] in ON_A_MACHINE
+        if ended_a_run and (target.certain or job.number("NumHolds") > entry.before["holds"]):
+            left.append(_RUN_IS_LOST)
+        if not edits and not action:
+            is_back = not left or (left == [_RUN_IS_LOST] and done == HELD)
+            return Plan(UNCHANGED, "already as before the change") if is_back else Plan(SKIPPED, "; ".join(left))
+        foreseen = outlook(self.foresight[job.schedd], job, edits, action, self.reason)
+        foreseen += [_ENDS_A_RUN] if action is actions.HOLD and job.status in ON_A_MACHINE else []
+        steps = [*([f"restored {', '.join(edits)}"] if edits else []), *([action.done] if action else [])]
+        details = {"note": "; ".join(left)} if left else {}
+        return Plan(CHANGED, "; ".join(steps), edits, _GIVES[action] if action else None, details, foreseen)
+
+    def _way_back(self, job: Job, target: Target) -> tuple[Action | None, str | None]:
+        """The action that restores the job's state, or why it is left as it is. Neither, if nothing is to be done."""
+        entry, done = target.entry, target.entry.after["action"]
+        if done in (SUSPENDED, RESUMED):
+            return self._way_back_in_a_run(job, entry)
+        holds = self._holds(job)
+        if done == RESTARTED:
+            # A resubmission that was killed has left the job held.
+            is_stranded = not target.certain and holds[0] == Hold(True, entry.before["holds"] + 1)
+            return actions.RELEASE if is_stranded and job.number("HoldReasonSubCode") == SUBCODE else None, None
+        if done not in (HELD, RELEASED) or holds[0].held == hold_before(entry).held:
+            return None, None
+        # If the change was cut short, somebody else may have done what it had planned.
+        reason = job.hold_reason if done == HELD else job.text("ReleaseReason")
+        is_ours = target.certain or len(holds) > 1 or reason.startswith(entry.after["reason"])
+        if is_ours and hold_after(entry) in holds and STATE not in self._restored(job):
+            return actions.RELEASE if done == HELD else actions.HOLD, None
+        return None, "its present hold is not the one of this change" if done == HELD else "it was released anew since"
+
+    def _way_back_in_a_run(self, job: Job, entry: Entry) -> tuple[Action | None, str | None]:
+        if job.status not in ON_A_MACHINE or job.number("JobCurrentStartDate") != entry.before["run"]:
+            return None, "that run has ended since"
+        if job.status == entry.before["status"]:
+            return None, None
+        if STATE in self._restored(job) or job.status not in (RUNNING, SUSPENDED_STATUS):
+            return None, f"it became {status_name(job.status)} since"
+        return actions.RESUME if job.status == SUSPENDED_STATUS else actions.SUSPEND, None
+
+    def apply(self, batch: Batch) -> None:
+        batch.refresh_if_older(_STALE)
+        edits = self.replan(batch, list(batch.jobs))
+        due: dict[Action, dict[str, list[JobId]]] = {action: defaultdict(list) for action in _GIVES}
+        jobs = list(batch.jobs.values())
+        by_status = {status: action for action, status in _GIVES.items()}
+        for job, plan in zip(jobs, self.plans(jobs)):
+            if plan.status:
+                due[by_status[plan.status]][self._reason_for(job)].append(job.id)
+        # A job is held before its old values come back, and released after, so that it starts with none of them amiss.
+        for reason, ids in due.pop(actions.HOLD).items():
+            batch.act(actions.HOLD, ids, reason)
+        if any(edits.values()):
+            batch.wait_for_shadows()
+            batch.edit(edits)
+        for action, by_reason in due.items():
+            for reason, ids in by_reason.items():
+                batch.act(action, ids, reason)
+
+    def _reason_for(self, job: Job) -> str:
+        cause = self._targets[job.schedd][job.id].entry.before.get("hold_cause")
+        # An owner may have chosen these words, and the schedd would take a backslash for an escape.
+        words = cause and printable(cause[:_LONGEST_CAUSE]).replace("\\", "/")
+        return f"{self.reason}; before that it was held for: {words}" if words else self.reason
+
+    def _holds(self, job: Job) -> tuple[Hold, ...]:
+        return self._sequel.equivalents(_key(job), Hold(job.status == HELD_STATUS, job.number("NumHolds")))
+
+    def _restored(self, job: Job) -> frozenset[str]:
+        return self._sequel.restored.get(_key(job), frozenset())
+
+
+def _key(job: Job) -> Key:
+    return Key(JOB, job.schedd, str(job.id))
+
+
+class FactoryUndo(Factories):
+    """For one factory. `restored` are the parts of the change that an earlier undo has dealt with."""
+
+    def __init__(self, pool: Pool, entry: Entry, restored: Collection[str], reason: str) -> None:
+        self.entry, self._restored = entry, restored
+        [cluster] = entry.targets
+        action = {HELD: actions.RELEASE, RELEASED: actions.HOLD}.get(entry.after["action"])
+        # Only the names count until the present values have been read.
+        edits = dict.fromkeys(entry.after["attributes"], constant(None))
+        super().__init__(pool, Selection.of(parse_request(SelectionOptions, {"ids": cluster})), action, edits, reason)
+
+    def _plan(self, factory: Factory, jobs: Sequence[Job]) -> None:
+        if str(factory.submitted) != self.entry.targets[str(factory.cluster)]:
+            factory.outcome, factory.reason = SKIPPED, "another cluster has its number now"
+            return
+        self._edits, left = old_values(self.entry, factory.texts, self._restored)
+        self._action = None if STATE in self._restored else self._action
+        super()._plan(factory, jobs)
+        if left and factory.outcome == CHANGED:
+            factory.reason += f"; {'; '.join(left)}"
+        elif left:
+            factory.outcome, factory.reason = SKIPPED, "; ".join(left)
+
+    def stop(self) -> None:
+        """The jobs that it has made since the change are not that change's, so they are not taken in."""
+        super().stop()
+
+    def outcomes(self) -> list[Factory]:
+        """Also of a factory that is gone."""
+        entry, [cluster] = self.entry, self.entry.targets
+        reason = _NO_WAY_BACK if entry.after["action"] == REMOVED else "it has left the queue"
+        gone = Factory(entry.daemon, int(cluster), entry.owner or "", 0, 0, 0, 0, {}, outcome=SKIPPED, reason=reason)
+        return self.found or ([] if entry.daemon in self._pool.not_contacted else [gone])

@@ -1,0 +1,117 @@
+"""usage_info on real jobs, against condor_history and the event log."""
+
+import gzip
+import time
+
+import pytest
+
+from ..testbed import modules
+from ..testbed.ansible import environment
+from ..testbed.command import as_json, poolops
+from ..testbed.pool import Pool, wait_for
+from .helpers import refusal, runbook
+
+_FIGURES = ("jobs", "core_hours", "gpu_hours", "evicted_core_hours", "held_core_hours", "failed_core_hours")
+
+
+def script(text, more=""):
+    return f"executable = /bin/sh\narguments = \"-c '{text}'\"\n{more}"
+
+
+@pytest.fixture(scope="module")
+def site():
+    """The batch name of each job says how it fared."""
+    with Pool(schedds=["ap1"]) as pool:
+        second_run_ends = "[ -e {0} ] || {{ touch {0}; sleep 600; }}; sleep 1"
+        fates = {
+            "fine": script("sleep 2", "request_cpus = 1 + 1\nrequest_memory = 500"),
+            "busy": script("timeout 3 sha1sum /dev/zero; true"),
+            "failed": script("sleep 2; exit 3"),
+            "evicted": script(second_run_ends.format(pool.work / "evicted")),
+            "held": script(second_run_ends.format(pool.work / "held")),
+            "removed": "",
+            "unstarted": "hold = true",
+        }
+        ids = {
+            name: pool.submit(f"{text}\nbatch_name = {name}", owner="bob" if name == "fine" else "alice")
+            for name, text in fates.items()
+        }
+        for name in ("evicted", "held", "removed"):
+            pool.wait_until(ids[name], "JobStatus == 2 && time() - JobCurrentStartExecutingDate > 2")
+        pool.tool("condor_vacate_job", "-fast", ids["evicted"])
+        pool.tool("condor_hold", ids["held"])
+        pool.tool("condor_rm", ids["removed"], ids["unstarted"])
+        pool.wait_until(ids["held"], "JobStatus == 5 && ShadowBday is undefined")
+        pool.tool("condor_release", ids["held"])
+        pool.wait_until_gone("true")
+        wait_for(lambda: len(pool.jobs("true", tool="condor_history")) == len(fates) + 1, "the history")
+        yield pool
+
+
+def usage(site, **options):
+    return modules.call("usage_info", environment(site), **options)
+
+
+def history_file(site):
+    return site.journal(site.schedds[0]).with_name("history")
+
+
+def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(site):
+    listed = site.tool("condor_history", "-af", "JobBatchName", "RemoteWallClockTime * RequestCpus", "CommittedTime")
+    truth = {name: (float(seconds), float(kept)) for name, seconds, kept in map(str.split, listed.splitlines())}
+    rows = {row["JobBatchName"] or "undefined": row for row in usage(site, group_by="JobBatchName")["groups"]}
+    assert {name: row["core_hours"] * 3600 for name, row in rows.items()} == pytest.approx(
+        {name: seconds for name, (seconds, _) in truth.items()}
+    )
+    lost = {(name, key): row[key] * 3600 for name, row in rows.items() for key in _FIGURES[3:] if row[key]}
+    assert lost == pytest.approx(
+        {
+            ("failed", "failed_core_hours"): truth["failed"][0],
+            ("removed", "failed_core_hours"): truth["removed"][0],
+            ("evicted", "evicted_core_hours"): truth["evicted"][0] - truth["evicted"][1],
+            ("held", "held_core_hours"): truth["held"][0] - truth["held"][1],
+        }
+    )
+    assert rows["busy"]["cpu_efficiency"] > rows["fine"]["cpu_efficiency"]
+    assert (rows["unstarted"]["jobs"], rows["unstarted"]["cpu_efficiency"]) == (1, None)
+
+
+def test_files_give_what_the_schedd_gives_and_a_job_in_two_counts_once(site, tmp_path):
+    (tmp_path / "history.20260101T000000.gz").write_bytes(gzip.compress(history_file(site).read_bytes()))
+    (tmp_path / "history.txt").write_text(site.tool("condor_history", "-long").replace("\n", "\r\n"))
+    asked = usage(site, group_by="Owner,schedd,ExitCode")
+    read = modules.call("usage_info", environment(), group_by="Owner,schedd,ExitCode", history_files=[str(tmp_path)])
+    assert (read["groups"], read["truncated"]) == (asked["groups"], False)
+    assert usage(site, owners="bob", history_files=[str(tmp_path)])["total"] == usage(site, owners="bob")["total"]
+    (tmp_path / "history.cut").write_bytes(history_file(site).read_bytes()[:-300])
+    headline = poolops("usage", tmp_path, env=environment()).stdout.splitlines()[0]
+    assert headline.endswith("Jobs may be missing: a history was cut short.")
+    assert "matches nothing" in refusal(usage(site, history_files=[str(tmp_path / "none*")]))
+
+
+def test_adjoining_periods_add_up(site):
+    edge = int(site.tool("condor_history", "-constraint", 'JobBatchName == "failed"', "-af", "CompletionDate"))
+    before, after, whole = usage(site, until=edge), usage(site, since=edge), usage(site, month="this")
+    assert before["total"]["jobs"] > 0 < after["total"]["jobs"]
+    assert {key: before["total"][key] + after["total"][key] for key in _FIGURES} == pytest.approx(
+        {key: usage(site)["total"][key] for key in _FIGURES}
+    )
+    assert (whole["since"], whole["truncated"]) == (time.strftime("%Y-%m-01T00:00:00Z", time.gmtime()), False)
+    listed = as_json("history", "--until", edge, env=environment(site))
+    assert (listed["count"], max(job["ended"] for job in listed["jobs"]) < edge) == (before["total"]["jobs"], True)
+    report = runbook("usage_report", environment(site), month="2020-02")
+    assert (report.shown(), report.stats["usage_report"]["jobs"]) == (["No job ended in February 2020."], 0)
+
+
+def test_a_history_that_was_rotated_away_or_capped_is_said_in_the_headline(site):
+    path, env = history_file(site), environment(site)
+    whole = path.read_text()
+    path.write_text(whole[whole.index("\n", whole.index("\n***") + 1) + 1 :])
+    for source in ([], [path]):
+        printed = poolops("usage", *source, "--since", "1d", env=env).stdout
+        assert ("cut short" in printed.splitlines()[0], "rotated away" in printed) == (True, True)
+    path.write_text(whole)
+    (site.folder / "config.d/cap").write_text("HISTORY_HELPER_MAX_HISTORY = 3\n")
+    site.tool("condor_reconfig", "-schedd")
+    capped = wait_for(lambda: (found := usage(site))["truncated"] and found, "the cap")
+    assert (capped["total"]["jobs"], "HISTORY_HELPER_MAX_HISTORY" in capped["warnings"][0]) == (3, True)
