@@ -17,6 +17,7 @@ templates:
   - {name: remove_jobs, summary: Remove jobs, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: renew_tokens, summary: 'Keep a token on each host fresh, signed on the central manager', on_hosts: true, credentials: [], approval: false}
   - {name: resubmit_jobs, summary: Restart jobs in place, on_hosts: false, credentials: [HTCondor pool], approval: true}
+  - {name: roll_out_config, summary: 'Change a file of HTCondor''s configuration, on one host first and then in growing batches', on_hosts: true, credentials: [HTCondor pool], approval: false}
   - {name: set_user, summary: 'Set a user''s share, or stop them from submitting', on_hosts: false, credentials: [HTCondor pool], approval: false}
   - {name: triage_held_jobs, summary: Deal with held jobs by rules, on_hosts: false, credentials: [HTCondor pool], approval: true}
   - {name: undo_change, summary: Take a change back, on_hosts: false, credentials: [HTCondor pool], approval: true}

@@ -37,9 +37,12 @@ class ActionModule(ActionBase):
                 max_rows = _part_of(answers, ReportOptions).max_rows
                 if runbook.own:
                     _part_of(answers, runbook.own)
-                if runbook.operation is None or not arguments["run"]:
+                if runbook.operation is None:
                     return {"changed": False}
                 given = {name: answers[name] for name in runbook.operation.options() if name in answers}
+                if not arguments["run"]:
+                    runbook.operation.check_given(given)
+                    return {"changed": False}
                 options = {**runbook.operation.complete(given), **arguments["options"]}
                 return self._run(runbook, runbook.operation, options, names, max_rows, task_vars)
         except PoolOpsError as error:

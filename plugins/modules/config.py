@@ -98,6 +98,20 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: Share the pool between two groups, and let each use what the other leaves
+  poolops.htcondor.config:
+    name: 50-quotas.conf
+    settings:
+      GROUP_NAMES: [physics, biology]
+      GROUP_QUOTA_DYNAMIC_physics: 0.7
+      GROUP_QUOTA_DYNAMIC_biology: 0.3
+      GROUP_ACCEPT_SURPLUS: true
+
+- name: Allow 200 jobs at once that say concurrency_limits = matlab
+  poolops.htcondor.config:
+    name: 50-limits.conf
+    settings:
+      MATLAB_LIMIT: 200
 """
 
 RETURN = r"""

@@ -103,6 +103,13 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: See that all startds report every ten minutes
+  poolops.htcondor.config_info:
+    collectors: [cm.example.org]
+    expected:
+      UPDATE_INTERVAL: 600
+  register: knobs
+  failed_when: not knobs.as_expected
 """
 
 RETURN = r"""

@@ -56,6 +56,15 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: Restart the schedd
+  poolops.htcondor.daemon_restart:
+    daemon: schedd
+
+- name: Restart the startd when its jobs have ended, if a change of configuration needs that
+  poolops.htcondor.daemon_restart:
+    daemon: startd
+    if_needed: true
+    wait_timeout: 1d
 """
 
 RETURN = r"""

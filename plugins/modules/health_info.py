@@ -50,6 +50,10 @@ options:
     type: str
     choices: [never, warning, critical]
     default: never
+  baseline:
+    description: The RV(findings) of an earlier run, to compare with in RV(worse).
+    type: list
+    elements: dict
 attributes:
   check_mode:
     description: Can say what it would change without changing it.
@@ -136,6 +140,12 @@ not_checked:
     reason:
       description: Why it could not be made, or for which daemons.
       type: str
+worse:
+  description: The messages of the findings that are new since O(baseline), have more subjects,
+    or are graver.
+  returned: with O(baseline)
+  type: list
+  elements: str
 contacted:
   description: The names of the daemons that were asked, and answered.
   returned: always

@@ -206,7 +206,8 @@ def test_any_writes_undone_in_reverse_give_the_first_ads(lived_in, seed, tmp_pat
     for _ in range(10):
         state = chance.choice([None, "held", "held", "released", "released"])
         selection = {"owners": chance.sample(owners, 4), "constraint": f"ProcId % {chance.randint(1, 3)} == 0"}
-        done = modules.call("job", env, state=state, **selection, **chance.choice(edits[state is None :]))
+        wanted = {"state": state, **chance.choice(edits)} if state else chance.choice(edits[1:])
+        done = modules.call("job", env, **selection, **wanted)
         assert not done["failed"], done
         changes += filter(None, [done["change"]])
     assert long_ads(lived_in, waiting) != first

@@ -57,7 +57,15 @@ def history_file(site):
 
 
 def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(site):
-    listed = site.tool("condor_history", "-af", "JobBatchName", "RemoteWallClockTime * RequestCpus", "CommittedTime")
+    listed = site.tool(
+        "condor_history",
+        "-file",
+        history_file(site),
+        "-af",
+        "JobBatchName",
+        "RemoteWallClockTime * RequestCpus",
+        "CommittedTime",
+    )
     truth = {name: (float(seconds), float(kept)) for name, seconds, kept in map(str.split, listed.splitlines())}
     rows = {row["JobBatchName"] or "undefined": row for row in usage(site, group_by="JobBatchName")["groups"]}
     assert {name: row["core_hours"] * 3600 for name, row in rows.items()} == pytest.approx(
@@ -78,7 +86,9 @@ def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(site):
 
 def test_files_give_what_the_schedd_gives_and_a_job_in_two_counts_once(site, tmp_path):
     (tmp_path / "history.20260101T000000.gz").write_bytes(gzip.compress(history_file(site).read_bytes()))
-    (tmp_path / "history.txt").write_text(site.tool("condor_history", "-long").replace("\n", "\r\n"))
+    (tmp_path / "history.txt").write_text(
+        site.tool("condor_history", "-file", history_file(site), "-long").replace("\n", "\r\n")
+    )
     asked = usage(site, group_by="Owner,schedd,ExitCode")
     read = modules.call("usage_info", environment(), group_by="Owner,schedd,ExitCode", history_files=[str(tmp_path)])
     assert (read["groups"], read["truncated"]) == (asked["groups"], False)
@@ -90,7 +100,17 @@ def test_files_give_what_the_schedd_gives_and_a_job_in_two_counts_once(site, tmp
 
 
 def test_adjoining_periods_add_up(site):
-    edge = int(site.tool("condor_history", "-constraint", 'JobBatchName == "failed"', "-af", "CompletionDate"))
+    edge = int(
+        site.tool(
+            "condor_history",
+            "-file",
+            history_file(site),
+            "-constraint",
+            'JobBatchName == "failed"',
+            "-af",
+            "CompletionDate",
+        )
+    )
     before, after, whole = usage(site, until=edge), usage(site, since=edge), usage(site, month="this")
     assert before["total"]["jobs"] > 0 < after["total"]["jobs"]
     assert {key: before["total"][key] + after["total"][key] for key in _FIGURES} == pytest.approx(

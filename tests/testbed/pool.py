@@ -81,7 +81,7 @@ class Pool(Throwaway):
         key = self.folder / "keys/POOL"
         key.write_text(self.key)
         key.chmod(0o600)
-        self._hand_over(self.folder, *self.folder.rglob("*"))
+        self.hand_over(self.folder, *self.folder.rglob("*"))
         for user in ("condor", "admin", "alice", "bob"):
             self._install_token(user)
         self._master = subprocess.Popen(
@@ -91,7 +91,7 @@ class Pool(Throwaway):
             stderr=subprocess.DEVNULL,
             start_new_session=True,
             preexec_fn=ends_with_us(signal.SIGQUIT),
-            **self._process_options(),
+            **self.process_options(),
         )
         try:
             wait_for(self._is_up, "the pool to start")
@@ -139,12 +139,12 @@ class Pool(Throwaway):
             )
         return False
 
-    def _hand_over(self, *paths):
+    def hand_over(self, *paths):
         if self._account:
             for path in paths:
                 os.chown(path, self._account["user"], self._account["group"])
 
-    def _process_options(self, **environment):
+    def process_options(self, **environment):
         variables = {"PATH": f"{self._prefix}/bin:/usr/bin:/bin", "CONDOR_CONFIG": str(self.config), **environment}
         return {"cwd": self.work, "umask": 0o022, "env": variables, **self._account}
 
@@ -153,7 +153,7 @@ class Pool(Throwaway):
         path.parent.mkdir(mode=0o700)
         path.write_text(self.token(user) + "\n")
         path.chmod(0o600)
-        self._hand_over(path.parent, path)
+        self.hand_over(path.parent, path)
 
     def client_settings(self):
         """The environment in which HTCondor's tools and bindings reach this pool as its administrator."""
@@ -175,7 +175,7 @@ class Pool(Throwaway):
 
     def tool(self, name, *arguments, user="admin", **options):
         """Run one of HTCondor's tools with a user's token."""
-        process = self._process_options(_CONDOR_SEC_TOKEN_DIRECTORY=str(self.folder / f"tokens-{user}"))
+        process = self.process_options(_CONDOR_SEC_TOKEN_DIRECTORY=str(self.folder / f"tokens-{user}"))
         return run(self.program(name), *arguments, **process, **options)
 
     def token(self, user="admin", *, lifetime=None, scopes=()):

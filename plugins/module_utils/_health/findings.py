@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Annotated, NamedTuple, TypedDict, Union
 
 from .._core.human import listed
+from .._core.kinds import Kind
 from .._core.operations import Doc
-from .._core.views import CRITICAL, LEVELS
+from .._core.views import CRITICAL, LEVELS, WARNING
+from .._errors import InputError
 
 _MAX_NAMED = 3
 
@@ -97,6 +99,27 @@ def merge(faults: Iterable[Fault]) -> list[Finding]:
     order = list(CHECKS)
     problems = sorted(details, key=lambda problem: (-LEVELS.index(problem.severity), order.index(problem.check)))
     return [_finding(problem, details[problem]) for problem in problems]
+
+
+def _findings(given: object) -> list[Finding]:
+    keys = {"check", "severity", "daemon_type", "subjects"}
+    if not isinstance(given, list) or not all(isinstance(one, dict) and one.keys() >= keys for one in given):
+        raise InputError("must be the list `findings` of an earlier result")
+    return given
+
+
+Findings = Kind("list", _findings, "FINDINGS", elements="dict")
+
+
+def worse_than(baseline: Iterable[Finding], findings: Iterable[Finding]) -> list[Finding]:
+    def faults(finding: Finding) -> set[tuple[str, str, str, str]]:
+        """A critical fault is a warning too."""
+        levels = {finding["severity"], WARNING}
+        subjects = finding["subjects"] or [""]
+        return {(finding["check"], finding["daemon_type"], one, level) for one in subjects for level in levels}
+
+    known = set().union(*map(faults, baseline))
+    return [finding for finding in findings if not faults(finding) <= known]
 
 
 def _finding(problem: Problem, details: dict[str, str]) -> Finding:

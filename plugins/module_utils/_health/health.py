@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Annotated, cast
 
 from .._core.front_ends import Command, Format, Runbook
 from .._core.kinds import Choice, RawList
-from .._core.operations import Context, Operation
+from .._core.operations import Context, Doc, Operation
 from .._core.options import Nested, option
 from .._core.views import CRITICAL, LEVELS, WARNING, View
 from .._errors import PartialError
@@ -17,7 +17,7 @@ from .._pool.pool import Pool
 from .._pool.running import Reached, on_pool
 from .._rows import Row
 from .expected import Expected, parse_expected
-from .findings import CHECKS
+from .findings import CHECKS, Finding, Findings, worse_than
 from .muting import Mute, parse_mutes
 from .reading import survey
 from .thresholds import Thresholds
@@ -65,18 +65,30 @@ class HealthRequest(HealthOptions):
         question="Fail from this status on",
         doc="Fail when the status is this or worse, so that AWX sends its notifications.",
     )
+    baseline: Sequence[Finding] | None = option(
+        Findings, doc="The RV(findings) of an earlier run, to compare with in RV(worse)."
+    )
 
 
-class HealthResult(Verdict, Reached):
-    pass
+class HealthResult(Verdict, Reached, total=False):
+    worse: Annotated[
+        list[str],
+        Doc(
+            "The messages of the findings that are new since O(baseline), have more subjects, or are graver.",
+            "with O(baseline)",
+        ),
+    ]
 
 
 def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> HealthResult:
     facts = survey(pool, request.thresholds).facts
     verdict = judge(run_checks(facts, request.thresholds, request.expected), request.mute, facts.now)
+    result = cast("HealthResult", verdict)
+    if request.baseline is not None:
+        result["worse"] = [finding["message"] for finding in worse_than(request.baseline, verdict["findings"])]
     if request.fail_on in LEVELS and LEVELS.index(verdict["status"]) >= LEVELS.index(request.fail_on):
-        raise PartialError(headline(verdict), dict(verdict))
-    return cast("HealthResult", verdict)
+        raise PartialError(headline(verdict), result)
+    return result
 
 
 def _view(result: HealthResult, _request: HealthRequest, _check: bool) -> View:
@@ -112,7 +124,7 @@ HEALTH = Operation(
 )
 HEALTH_COMMAND = Command(
     "health",
-    HEALTH.preset(omit=("fail_on", "on_unreachable")),
+    HEALTH.preset(omit=("fail_on", "on_unreachable", "baseline")),
     "Check the pool, and exit as a Nagios plugin: 0 ok, 1 warning, 2 critical, 3 unknown",
     examples=[
         ("Check the pool", "poolops health"),
@@ -127,5 +139,9 @@ HEALTH_COMMAND = Command(
     error_headline="UNKNOWN - ",
 )
 POOL_HEALTH = Runbook(
-    "pool_health", HEALTH, "Check whether the pool is healthy", survey=("fail_on", "expected", "mute"), stats=_stats
+    "pool_health",
+    HEALTH.preset(omit=["baseline"]),
+    "Check whether the pool is healthy",
+    survey=("fail_on", "expected", "mute"),
+    stats=_stats,
 )

@@ -2,32 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .._canary.description import parse_command, parse_submit_commands
 from .._core.front_ends import Runbook, VariableSet
-from .._core.kinds import Duration, FilePath, Flag, Names, RawList, Secret, Settings, Text
+from .._core.kinds import FilePath, Flag
 from .._core.options import option
-from .._errors import InputError, excerpt
-from .._inputs import positive, words
+from .batches import BatchSizes, CanaryVariables
 from .interface import NodeOptions
 from .node import NODE
 
 _WAITING = ("wait_timeout", "evict")
 
 
-def _batch_sizes(value: object) -> object:
-    if not all(re.fullmatch(r"-?\d+%?", word) for word in words(value)):
-        raise InputError(f"{excerpt(value)} is neither a number of hosts nor a share such as 10%")
-    return value
-
-
 @dataclass(frozen=True)
-class Maintenance:
+class Maintenance(CanaryVariables):
     serial: object = option(
-        RawList.then(_batch_sizes),
+        BatchSizes,
         1,
         question="Hosts at a time",
         doc="How many hosts at a time, or a share such as V(10%).",
@@ -45,18 +35,6 @@ class Maintenance:
         doc="Close all hosts at the start, so that their jobs run out together. After a failure, all that were not yet "
         "reached stay closed too.",
     )
-    canary_command: str | None = option(Text.then(parse_command), doc="What the canary runs, in place of a small job.")
-    canary_submit: Mapping[str, str] | None = option(
-        Settings.then(parse_submit_commands), doc="More submit commands for the canary, such as C(accounting_group)."
-    )
-    canary_timeout: int = option(Duration.then(positive), "5m", doc="How long a canary may take to start and to end.")
-    collectors: list[str] | None = option(Names, doc="For canaries: the pool's collectors.")
-    schedds: list[str] | None = option(
-        Names, doc="For canaries: the schedds, of which the first that lets us submit is used."
-    )
-    condor_token: str | None = option(Secret, doc="For canaries: the IDTOKEN of O(canary_user).")
-    condor_token_file: str | None = option(FilePath, doc="For canaries: a file on the controller with that token.")
-    condor_params: Mapping[str, str] | None = option(Settings, doc="For canaries: HTCondor client settings.")
 
 
 NODE_VARIABLES = VariableSet("node", NodeOptions)

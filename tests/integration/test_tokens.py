@@ -1,0 +1,146 @@
+"""token, token_info and renew_tokens. What a token is worth is asked of a real collector."""
+
+import base64
+import json
+import os
+import shutil
+import time
+
+import pytest
+
+from ..testbed import modules
+from ..testbed.ansible import environment
+from ..testbed.host import Host, connection_settings
+from ..testbed.pool import DOMAIN, wait_for
+from ..testbed.programs import TestbedError, run
+from .helpers import needs_root, refusal, runbook
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "tokens.d"
+
+
+@pytest.fixture
+def on_the_signer(pool, tmp_path, folder):
+    """HTCondor reads only a key of the account that runs it."""
+    key = shutil.copy(pool.folder / "keys/POOL", tmp_path)
+    settings = {"_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE": key, "_CONDOR_SEC_PASSWORD_DIRECTORY": tmp_path}
+    settings.update(_CONDOR_SEC_TOKEN_DIRECTORY=folder, _CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=folder)
+    env = environment(pool, **{**pool.client_settings(), **settings})
+    return lambda module, **options: modules.call(module, env, **options)
+
+
+def claims(path):
+    return json.loads(base64.urlsafe_b64decode(path.read_text().split(".")[1] + "=="))
+
+
+def taken_for(pool, folder, level="READ"):
+    """Whom the schedd takes the holder of these tokens for, who has no signing key."""
+    settings = {**pool.client_settings(), "_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE": "/nonexistent"}
+    settings.update(_CONDOR_SEC_TOKEN_DIRECTORY=str(folder), _CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=str(folder))
+    try:
+        printed = run(pool.program("condor_ping"), "-type", "schedd", level, env=settings)
+    except TestbedError:
+        return None
+    return printed.split(" succeeded as ")[1].split()[0] if " succeeded as " in printed else None
+
+
+def test_a_token_is_made_only_when_it_is_due(pool, on_the_signer, folder):
+    path = folder / "alice"
+    wanted = {"identity": "alice", "path": str(path), "scopes": "READ,WRITE", "lifetime": "30d"}
+    assert (on_the_signer("token", **wanted, check=True)["changed"], folder.exists()) == (True, False)
+    made = on_the_signer("token", **wanted, diff=True, prove_with="schedd")
+    assert (made["renewed"], made["proved"], path.stat().st_mode & 0o777) == (True, True, 0o600), made
+    assert (claims(path)["exp"] - claims(path)["iat"], taken_for(pool, folder, "WRITE")) == (
+        30 * 86400,
+        f"alice@{DOMAIN}",
+    )
+    assert path.read_text().split(".")[2].strip() not in json.dumps(made)
+    assert not on_the_signer("token", **wanted)["changed"]
+    first = path.read_text()
+    path.chmod(0o644)
+    assert (on_the_signer("token", **wanted)["changed"], path.stat().st_mode & 0o777) == (True, 0o600)
+    for other in ({"scopes": "READ"}, {"identity": "bob"}, {"lifetime": "90d", "renew_before": "60d"}):
+        path.write_text(first)
+        assert on_the_signer("token", **{**wanted, **other})["renewed"]
+    assert os.listdir(folder) == ["alice"]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"scopes": "RAED"}, "READ"),
+        ({"lifetime": -5}, "lifetime"),
+        ({"identity": "reader", "scopes": "WRITE", "prove_with": "schedd"}, "WRITE"),
+        ({"key": "other"}, "other"),
+    ],
+)
+def test_a_token_that_would_not_serve_replaces_none(on_the_signer, folder, options, said):
+    wanted = {"identity": "alice", "path": str(folder / "token"), "lifetime": "1d"}
+    on_the_signer("token", **wanted)
+    before = (folder / "token").read_text()
+    assert said in refusal(on_the_signer("token", **{**wanted, **options}))
+    assert ((folder / "token").read_text(), os.listdir(folder)) == (before, ["token"])
+
+
+def test_token_info_says_what_htcondor_does(pool, on_the_signer, folder):
+    folder.mkdir(mode=0o700)
+    files = {"a-open": ("admin", None, 0o644), "b-expired": ("bob", 1, 0o600), "c-good": ("alice", None, 0o600)}
+    for name, (user, lifetime, mode) in files.items():
+        (folder / name).write_text(pool.token(user, lifetime=lifetime) + "\n")
+        (folder / name).chmod(mode)
+    wait_for(lambda: claims(folder / "b-expired")["exp"] < time.time() - 1, "the token to expire")
+
+    def used():
+        found = on_the_signer("token_info")
+        return [os.path.basename(token["path"]) for token in found["tokens"] if token["used"]], len(found["warnings"])
+
+    assert (used(), taken_for(pool, folder)) == ((["b-expired"], 1), None)
+    (folder / "b-expired").unlink()
+    assert (used(), taken_for(pool, folder)) == ((["c-good"], 0), f"alice@{DOMAIN}")
+
+
+@needs_root
+def test_a_fleets_tokens_and_configuration_on_real_hosts(tmp_path):
+    """Each host is a pool of its own. They share a signing key, until the node gets another."""
+    path = "/home/alice/.condor/tokens.d/pool"
+    with Host("cm") as manager, Host("wn1") as node:
+        for host in (manager, node):
+            host("umask 077; mkdir -p /etc/condor/passwords.d; echo 0123456789abcdef > /etc/condor/passwords.d/POOL")
+        inventory = tmp_path / "hosts.json"
+        groups = {"central_managers": manager, "nodes": node}
+        inventory.write_text(
+            json.dumps({name: {"hosts": {host.name: host.variables()}} for name, host in groups.items()})
+        )
+
+        def play(name, *flags, **answers):
+            return runbook(name, environment(**connection_settings()), "-i", inventory, *flags, **answers)
+
+        def renew(*flags, lifetime="30d"):
+            wanted = {"identity": "alice@pool.test", "path": path, "owner": "alice", "lifetime": lifetime}
+            return play("renew_tokens", *flags, hosts="nodes", **{f"token_{key}": text for key, text in wanted.items()})
+
+        settings = {"SEC_DEFAULT_AUTHENTICATION_METHODS": "FS, IDTOKENS", "TRUST_DOMAIN": "pool.test"}
+        configured = play(
+            "roll_out_config",
+            hosts="all",
+            config_name="95-tokens.conf",
+            config_settings=settings,
+            config_settle=0,
+            check_health=False,
+        )
+        assert configured.code == 0, configured.output
+        assert node("stat -c '%U %a' /etc/condor/config.d/95-tokens.conf") == "root 644\n"
+        done = renew("-vvv", "--diff")
+        assert (done.code, done.stats["renew_tokens"]["wn1"]["renewed"]) == (0, True), done.output[-3000:]
+        token = node(f"cat {path}").strip()
+        assert token.split(".")[2] not in done.output
+        assert base64.b64encode(token.encode()).decode()[:120] not in done.output
+        assert node(f"stat -c '%U %a' {path} $(dirname {path})") == "alice 600\nalice 700\n"
+        ping = "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=IDTOKENS condor_ping -type schedd WRITE"
+        assert "succeeded as alice@pool.test" in node(ping, user="alice")
+        assert not renew().stats["renew_tokens"]["wn1"]["renewed"]
+        node("echo fedcba9876543210 > /etc/condor/passwords.d/POOL")
+        assert (renew(lifetime="365d").code, node(f"cat {path}").strip()) == (2, token)
+        assert manager("ls /tmp | grep -c poolops-token || true") == "0\n"
