@@ -69,6 +69,12 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: Fail, so that AWX notifies, if the pool is in a critical state
+  poolops.htcondor.health_info:
+    collectors: [cm.example.org]
+    expected: ["schedd:ap1", negotiator]
+    mute: ["node_full:wn17 until 2027-03-01"]
+    fail_on: critical
 """
 
 RETURN = r"""

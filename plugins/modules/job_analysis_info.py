@@ -48,6 +48,15 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: Ask why a user's jobs are idle
+  poolops.htcondor.job_analysis_info:
+    collectors: [cm.example.org]
+    owners: [alice]
+  register: why
+
+- name: Show the reasons of those that can never start
+  ansible.builtin.debug:
+    msg: "{{ why.groups | selectattr('verdict', 'eq', 'never_matches') | map(attribute='reason') | list }}"
 """
 
 RETURN = r"""

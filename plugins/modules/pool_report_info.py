@@ -55,6 +55,10 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: Write the pool's status page
+  poolops.htcondor.pool_report_info:
+    collectors: [cm.example.org]
+    html: /var/www/html/pool.html
 """
 
 RETURN = r"""

@@ -89,7 +89,7 @@ def test_jobs_that_cannot_start_as_they_are(pool):
         f"JobStatus == 1 && member(ClusterId, {{{', '.join(map(str, clusters[1:]))}}}) && RequestMemory < 30000"
     )
     large = [clusters[0], clusters[6]]
-    wait_for(lambda: [1, 2] == sorted(pool.values(one, "JobStatus")[0] for one in large), "one large job to start")
+    wait_for(lambda: sorted(pool.values(one, "JobStatus")[0] for one in large) == [1, 2], "one large job to start")
     first, second = sorted(large, key=lambda one: -pool.values(one, "JobStatus")[0])
     pool.tool("condor_rm", "-name", pool.schedds[0], first)
     pool.wait_until(second, "JobStatus == 2")
