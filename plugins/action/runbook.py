@@ -17,8 +17,8 @@ from ..plugin_utils._runbook_inputs import answers_to
 from ..plugin_utils._runbook_variables import PREFIX
 from ..plugin_utils._showing import show, spelling
 
-ARGUMENTS = {
-    "name": {"type": "str", "required": True, "choices": list(_catalogue.RUNBOOKS)},
+ARGUMENTS: dict[str, dict[str, Any]] = {
+    "name": {"type": "str", "required": True},
     "run": {"type": "bool", "default": True},
     "options": {"type": "dict", "default": {}},
 }
@@ -28,7 +28,9 @@ _PASSED_ON = ("changed", "failed", "unreachable", "diff", "warnings", "deprecati
 class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: Any = None) -> Any:
         super().run(tmp, task_vars)
-        _, arguments = self.validate_argument_spec(ARGUMENTS)
+        _, arguments = self.validate_argument_spec(
+            {**ARGUMENTS, "name": {**ARGUMENTS["name"], "choices": list(_catalogue.RUNBOOKS)}}
+        )
         runbook: Runbook = load(_catalogue.RUNBOOKS[arguments["name"]])
         try:
             answers = answers_to([runbook.name], task_vars, self._templar, self._loader, complete=True)
@@ -64,7 +66,9 @@ class ActionModule(ActionBase):
         self._task.environment = [*(self._task.environment or []), {SPELLING: names, FRONT_END: "runbook"}]
         result = self._execute_module(f"poolops.htcondor.{operation.name}", options, task_vars=task_vars)
         if not operation.can_show(result) and result.get("failed"):
-            return dict(result)
+            return {
+                key: result[key] for key in result if key == "changed" or key not in operation.result.__annotations__
+            }
         outcome = {
             key: result[key] for key in (*_PASSED_ON, *(["msg"] if result.get("failed") else [])) if key in result
         }

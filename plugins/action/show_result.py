@@ -13,8 +13,8 @@ from ..plugin_utils import _catalogue
 from ..plugin_utils._declared import load
 from ..plugin_utils._showing import show
 
-ARGUMENTS = {
-    "module": {"type": "str", "required": True, "choices": list(_catalogue.OPERATIONS)},
+ARGUMENTS: dict[str, dict[str, Any]] = {
+    "module": {"type": "str", "required": True},
     "result": {"type": "dict", "required": True},
     "options": {"type": "dict", "default": {}},
     "max_rows": {"type": "int", "default": DEFAULT_MAX_ROWS},
@@ -26,7 +26,9 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: None = None, task_vars: Any = None) -> Any:
         super().run(tmp, task_vars)
-        _, arguments = self.validate_argument_spec(ARGUMENTS)
+        _, arguments = self.validate_argument_spec(
+            {**ARGUMENTS, "module": {**ARGUMENTS["module"], "choices": list(_catalogue.OPERATIONS)}}
+        )
         operation, result = load(_catalogue.OPERATIONS[arguments["module"]]), arguments["result"]
         if result.get("skipped") or (result.get("msg") and not operation.can_show(result)):
             return {"skipped": True, "msg": "The task has no result to show."}

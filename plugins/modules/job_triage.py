@@ -223,7 +223,7 @@ unmatched:
       description: Their hold reason, with its paths, hosts and numbers folded.
       type: str
 jobs:
-  description: The jobs of the rules that act. Only resubmitted ones have the keys of a resubmission.
+  description: The jobs of the rules that act.
   returned: when jobs were looked at
   type: list
   elements: dict
@@ -247,20 +247,23 @@ jobs:
       type: str
     attempts:
       description: How often it has been resubmitted, this time included.
+      returned: if its rule resubmits
       type: int
     backup:
       description: The copy of its output that this run made, or null.
+      returned: if its rule resubmits
       type: str
     note:
-      description: Why there is no such copy, or why it may be of an earlier run, or null.
+      description: Why there is no such copy, or why it may be old, or null.
+      returned: if its rule resubmits
       type: str
     file:
       description: Its input file, or null.
-      returned: with O(locality)
+      returned: if its rule has C(locality)
       type: str
     site:
       description: The site that was chosen, or null.
-      returned: with O(locality)
+      returned: if its rule has C(locality)
       type: str
     rule:
       description: The name of the rule that took it.

@@ -109,7 +109,8 @@ key:
   returned: success
   type: str
 id:
-  description: Its C(jti), by which C(SEC_TOKEN_REVOCATION_EXPR) can revoke it. It is no secret.
+  description: Its C(jti), by which C(SEC_TOKEN_REVOCATION_EXPR) can revoke it, or null. It
+    is no secret.
   returned: success
   type: str
 expires:

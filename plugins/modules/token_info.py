@@ -71,8 +71,8 @@ tokens:
       description: The name of the key that signed it.
       type: str
     id:
-      description: Its C(jti), by which C(SEC_TOKEN_REVOCATION_EXPR) can revoke it. It is no
-        secret.
+      description: Its C(jti), by which C(SEC_TOKEN_REVOCATION_EXPR) can revoke it, or null.
+        It is no secret.
       type: str
     expires:
       description: When it expires, in UTC, or null if it never does.

@@ -30,7 +30,7 @@ def test_the_runbook_audits_and_repairs_in_any_time_zone(tmp_path, dialect, zone
     answers = {f"apel_{name}": value for name, value in answers.items()}
     preview = runbook("apel_fixup", environment(TZ=zone), "--check", **answers)
     assert (preview.code, set(folder.iterdir())) == (0, set(before)), preview.output
-    assert "2024-06 beta 1 0 1 6.0 0.0 6.0" in [" ".join(line.split()) for line in preview.shown()]
+    assert "2024-06 beta 1 0 1 6 0 6" in [" ".join(line.split()) for line in preview.shown()]
     real, again = (runbook("apel_fixup", environment(TZ=zone), **answers) for _ in range(2))
     missing = {kind: EXPECTED["existing"][dialect][f"missing_{kind}"] for kind in ("blah", "batch")}
     for kind, names in missing.items():

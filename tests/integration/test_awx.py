@@ -36,7 +36,7 @@ def injected(kind, **fields):
 def launch(folder, name, env, *, check=False, inventory=None, more=None, **answers):
     """The job's artifacts."""
     survey = {
-        one["variable"]: answers.pop(one["variable"].removeprefix("poolops_"), "")
+        one["variable"]: answers.pop(one["variable"].removeprefix("poolops_"), one.get("default", ""))
         for one in load(f"surveys/{name}.yml")["spec"]
     }
     assert not answers
@@ -67,7 +67,7 @@ def launch(folder, name, env, *, check=False, inventory=None, more=None, **answe
 def test_each_runbook_has_a_wrapper_and_a_survey_of_variables_that_it_reads(name):
     assert load(f"{name}.yml")[0]["ansible.builtin.import_playbook"] == f"poolops.htcondor.{name}"
     assert {one["variable"].removeprefix("poolops_") for one in load(f"surveys/{name}.yml")["spec"]} <= takes(name)
-    assert name in (AWX / "setup.yml").read_text()
+    assert name in [template["name"] for template in load("templates.yml")["templates"]]
 
 
 def test_the_wrappers_for_the_pool(pool, search, index, tmp_path):
@@ -78,10 +78,13 @@ def test_the_wrappers_for_the_pool(pool, search, index, tmp_path):
         int(launch(tmp_path, "pool_report", env, inventory=str(AWX / "inventory/pool.yml"))["pool_report"]["held"]) == 3
     )
     assert launch(tmp_path, "triage_held_jobs", env)["held_job_triage"]["unmatched"] == 3
-    for check in (True, False):
-        assert (
-            launch(tmp_path, "release_jobs", env, check=check, **one, attributes="A: 1")["release_jobs"]["changed"] == 1
-        )
+    # A workflow gives the artifacts of its check run to its real run, as variables.
+    wanted = {"constraint": "ProcId == 1", "attributes": "A: 1"}
+    approved = launch(tmp_path, "release_jobs", env, check=True, **wanted)
+    newcomer = pool.submit(PARKED, count=2)
+    figures = launch(tmp_path, "release_jobs", env, **wanted, more=approved)["release_jobs"]
+    assert (figures["changed"], figures["newcomers"], pool.values(newcomer, "JobStatus")) == (1, 1, [5, 5])
+    pool.clear(f"ClusterId == {newcomer}")
     assert launch(tmp_path, "remove_jobs", env, **one)["remove_jobs"]["changed"] == 1
     raising = {"status": "held", "raise_requests": "RequestMemory: {factor: 2}", "max_jobs": "2"}
     assert launch(tmp_path, "resubmit_jobs", env, **raising)["resubmit_jobs"]["changed"] == 2
@@ -116,6 +119,7 @@ def test_the_wrappers_for_hosts(tmp_path):
         assert launch(tmp_path, "node_maintenance", **reach) == {
             "node_maintenance": {"wn": {"evicted": 0, "open": False}}
         }
+        assert launch(tmp_path, "open_node", **reach)["open_node"]["wn"]["state"] == "open"
 
 
 def _fetch_awx_collection(folder):
@@ -144,14 +148,21 @@ def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
         CONTROLLER_OAUTH_TOKEN="t0ken",
     )
     tasks = json.loads(json.dumps(setup["tasks"]).replace("'surveys/", f"'{AWX}/surveys/"))
-    done = play(tasks, "-vvv", env=env, vars={**setup["vars"], **given}, vars_files=[str(AWX / "credential_types.yml")])
+    done = play(
+        tasks,
+        "-vvv",
+        env=env,
+        vars={**setup["vars"], **given},
+        vars_files=[str(AWX / name) for name in setup["vars_files"]],
+    )
     attempts = [one for result in done.results for one in result.get("results", [result])]
     assert (len(done.results), len(attempts) > 20, SECRET in done.output) == (len(tasks), True, False), done.output[
         -3000:
     ]
     assert [one["msg"] for one in attempts if "Connection refused" not in one["msg"]] == []
     arguments = {one["name"]: one for one in (attempt["invocation"]["module_args"] for attempt in attempts)}
-    on_hosts = ["apel_fixup", "close_black_hole", "deploy_watcher", "node_maintenance"]
+    on_hosts = ["apel_fixup", "close_black_hole", "close_node", "deploy_watcher", "node_maintenance", "open_node"]
+    on_hosts += ["renew_tokens", "roll_out_config"]
     assert [name for name, one in arguments.items() if one.get("become_enabled")] == on_hosts
     answers = arguments["export_status every 10 minutes"]["extra_data"]
     assert {name: yaml.safe_load(text) for name, text in answers.items()} == {"poolops_site_map": given["site_map"]}

@@ -141,7 +141,7 @@ def test_canaries_that_are_held_killed_refused_or_too_slow(canary):
 def test_a_full_machine_keeps_its_job_although_it_prefers_canaries(pool, canary):
     cluster = pool.submit(f'requirements = Machine == "{EP2}" && Arch isnt undefined', owner="bob")
     pool.wait_until(cluster, "NumJobStarts == 1")
-    pool.wait_for_ad("-startd", f'Machine == "{EP2}" && Cpus == 0')
+    pool.wait_for_ad("-any", f'Machine == "{EP2}" && Cpus == 0')
     assert outcomes(canary(machines="ep2")) == {"ep2": "full"}
     assert pool.values(cluster, "JobStatus") == [2]
     pool.clear()

@@ -76,7 +76,7 @@ def test_a_change_is_previewed_made_live_and_not_repeated(site, config):
         ({"settings": {"START": "(Owner =="}}, "START"),
         ({"settings": {"SYSTEM_PERIODIC_HOLD": "JobStatus ="}}, "SYSTEM_PERIODIC_HOLD"),
         ({"settings": {"ENABLE_HISTORY_ROTATION": "maybe so"}}, "ENABLE_HISTORY_ROTATION"),
-        ({"settings": {"A": "$(B)", "B": "$(A)", "MAX_JOBS_RUNNING": "$(A)"}}, "itself"),
+        ({"settings": {"A": "$(B)", "B": "$(A)", "MAX_JOBS_RUNNING": "$(A)"}}, "A -> B -> A"),
         ({"use": ["FEATURE:NoSuchThing"]}, "NoSuchThing"),
         ({"settings": {"MAX_JOBS_RUNNING": 1}}, "would evict 1 of the 2 running jobs"),
         ({"settings": {"PREEMPT": True}}, "PREEMPT"),

@@ -20,6 +20,7 @@ GROUP_QUOTA_funded = 2
 AP2.MAX_JOBS_RUNNING = 3
 AP2.MAX_JOBS_PER_OWNER = 20
 AP2.MAX_CONCURRENT_UPLOADS = 1
+BYTES_REQUIRED_TO_QUEUE_FOR_TRANSFER = 0
 PERIODIC_EXPR_INTERVAL = 2
 MASTER_UPDATE_INTERVAL = 2
 """
@@ -68,7 +69,9 @@ def test_a_pool_that_has_just_started_and_a_busy_one_are_ok(pool):
     pool.wait_until(busy, "JobStatus == 2", 2)
     pool.wait_for_ad("-any", faults.MASTER)
     result = health(pool, fail_on="warning", env={"POOLOPS_CONDOR_TOKEN": pool.token("reader", scopes=["READ"])})
-    assert (result["failed"], result["status"], result["findings"], result["not_checked"]) == (False, "ok", [], [])
+    assert (result["failed"], result["status"], result["findings"], result["not_checked"]) == (False, "ok", [], []), (
+        result["findings"]
+    )
     done = poolops(pool, "health")
     assert (done.returncode, done.stdout, done.stderr) == (0, "OK - No check found a fault.\n", "")
 
@@ -108,10 +111,11 @@ def test_faults_of_jobs(pool):
 
 def test_stalled_transfers_and_caps(pool):
     pipe = pool.work / "never-written"
+    (pool.work / "small").write_text("x")
     os.mkfifo(pipe, 0o644)
-    stalling = f"transfer_input_files = {pipe}\nshould_transfer_files = YES\nskip_filechecks = true"
+    stalling = f"transfer_input_files = small, {pipe}\nshould_transfer_files = YES\nskip_filechecks = true"
     pool.submit(stalling, count=20, schedd=AP2)
-    wait_for_schedd(pool, AP2, "ShadowsRunning == 3 && TransferQueueUploadWaitTime > 2")
+    wait_for_schedd(pool, AP2, "ShadowsRunning >= 3 && TransferQueueUploadWaitTime > 2")
     assert found(health(pool, thresholds={"transfer_wait": 2})) == [
         ("transfers", "warning", "schedd", AP2),
         *[("job_cap", "warning", "schedd", AP2)] * (1 if version("htcondor").startswith("24.0.") else 2),

@@ -13,10 +13,11 @@ HOSTILE = "<script>document.title = 'x'</script><img src=x> {{ 6 * 7 }} &amp;"
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.tags, self.words = set(), []
+        self.tags, self.words, self.scripts = set(), [], 0
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
+        self.scripts += tag == "script"
         self.tags |= {tag, *(name for name, _ in attributes)}
 
     def handle_data(self, data):
@@ -37,7 +38,8 @@ def test_the_page_in_chromium(tmp_path):
             done = runbook("pool_report", env, html=str(tmp_path / "pool.html"), timeout=4, stuck_after=2)
     assert done.code == 0, done.output
     page = Page(chromium(tmp_path / "pool.html", "--dump-dom"))
-    assert not page.tags & {"script", "img", "b", "link", "src", "href"}
+    assert not page.tags & {"img", "b", "link", "src", "href"}
+    assert page.scripts == 1  # its own, which sorts the tables
     expected = [
         "The token expires",
         "did not answer: 1",

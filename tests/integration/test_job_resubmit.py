@@ -143,8 +143,8 @@ def test_output_that_is_missing_or_elsewhere_stops_no_restart(pool, env, tmp_pat
     kept = {str(path.relative_to(logs)): path.read_text() for path in logs.glob("backup/**/*") if path.is_file()}
     assert kept == {"backup/sub/a_0.stdout": "a", "backup/b_0.stdout": "b"}
     assert sorted(path.name for path in tmp_path.iterdir()) == ["logs", "secret.stdout"]
-    assert sum("no backup: " in line for line in done.shown()) == 5
-    assert "condor_tail cannot be run" in done.shown()[-2]
+    notes = " ".join(" ".join(done.shown()).split())
+    assert ("no backup: it keeps no output" in notes, "condor_tail cannot be run" in notes) == (True, True), notes
 
 
 def test_output_that_cannot_be_written_leaves_its_job_alone(pool, run, tmp_path):

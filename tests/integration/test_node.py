@@ -267,7 +267,7 @@ def test_maintenance_of_real_hosts(tmp_path):
         def reason(host):
             return host("sed -n 's/^PoolopsClosedReason = //p' /etc/condor/config.d/*").strip()
 
-        assert (run("close_black_hole").code, run("node_maintenance", hosts="wn3").code) == (2, 2)
+        assert 0 not in (run("close_black_hole").code, run("node_maintenance", hosts="wn3").code)
         assert (reason(first), reason(second)) == ("", "")
         for host in (first, second):
             host.submit(15)

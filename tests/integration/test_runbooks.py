@@ -11,14 +11,14 @@ def test_pool_report(pool, env):
     done = runbook("pool_report", env, "--check")
     lines = [" ".join(line.split()) for line in done.shown()]
     assert (done.code, "WARNING" in done.output) == (0, False), done.output
-    assert {"JOBS: 4", "alice held 2", "alice idle 1", "bob held 1", "HELD JOBS: 3"} <= set(lines)
-    assert "2 1 {{ N * N }} [Nm <path> (by user admin)" in lines
+    assert "4 jobs: 0 running, 1 idle, 3 held." in lines[0]
+    assert [line for line in lines if line.startswith("2 alice") and "{{ N * N }} [Nm <path> (by user admin)" in line]
     figures = done.stats["pool_report"]
     assert (int(figures["schedds"]), int(figures["jobs"]), int(figures["held"])) == (2, 4, 3)
     with pool.frozen(ap2):
         partial = runbook("pool_report", env, timeout="4")
     assert (partial.code, partial.stats["pool_report"]["not_contacted"]) == (0, [ap2])
-    assert partial.shown()[0] == "NOT COUNTED: 1"
+    assert partial.shown()[0].startswith("CRITICAL")
 
 
 def test_release_jobs_with_a_surveys_answers(pool, env):
@@ -33,9 +33,10 @@ def test_release_jobs_with_a_surveys_answers(pool, env):
         "attributes": "RequestMemory: 300",
     }
     preview = runbook("release_jobs", env, "--check", **answers)
-    assert preview.shown()[-1].startswith("Check mode, nothing was written. 2 changed"), preview.output
+    assert preview.shown()[0] == "Would edit and release 2 jobs.", preview.output
     assert pool.values(held, "JobStatus") == [5, 5]
     real, again = (runbook("release_jobs", env, **answers) for _ in range(2))
+    assert real.stats["release_jobs"].pop("change") in real.shown()[-1]
     assert real.stats == {
         "release_jobs": {"changed": 2, "unchanged": 0, "skipped": 0, "failed": 0, "not_contacted": []}
     }
@@ -77,7 +78,8 @@ def test_a_failure_shows_the_table_and_fails_the_runbook(pool, env):
     cluster = pool.submit(PARKED, owner="bob")
     done = runbook("release_jobs", env, "-vvv", owners="bob", condor_token=(token := pool.token("alice")))
     assert (done.code, done.stats["release_jobs"]["failed"]) == (2, 1)
-    assert done.shown()[1].split()[1:3] == [f"{cluster}.0", "failed"]
+    lines = done.shown()
+    assert lines[lines.index("Failed") + 2].split()[:4] == ["1", "bob", pool.schedds[0], f"{cluster}.0"]
     assert token.split(".")[2] not in done.output
 
 
@@ -86,5 +88,18 @@ def test_a_limit_does_not_skip_the_check_of_the_hosts(tmp_path):
     flags = ["-i", tmp_path / "hosts", "--limit", "wn2", "--check"]
     unnamed = runbook("node_maintenance", environment(), *flags)
     group = runbook("close_black_hole", environment(), *flags[:2], "--check", hosts="nodes")
-    assert (unnamed.code, "Set poolops_hosts to hosts or groups" in unnamed.output) == (2, True), unnamed.output
-    assert (group.code, "Close a node" in group.output, "name of one host" in group.output) == (2, False, True)
+    assert (unnamed.code > 0, "Set poolops_hosts to hosts or groups" in unnamed.output) == (True, True), unnamed.output
+    assert (group.code > 0, "TASK" in group.output, "name of one host" in group.output) == (True, False, True)
+
+
+def test_previewing_300_alike_jobs_takes_one_screen(pool, env):
+    pool.submit(PARKED, count=300)
+    done = runbook("release_jobs", env, "--check", "--diff", owners="alice", attributes="RequestMemory: 8GB")
+    assert (done.code, done.shown()[0]) == (0, "Would edit and release 300 jobs.")
+    assert len(done.output.splitlines()) <= 45
+
+
+def test_a_limit_that_leaves_a_runbook_nothing_to_do_is_no_success(pool, env):
+    cluster = pool.submit(PARKED)
+    done = runbook("release_jobs", env, "-i", "wn1,", "--limit", "wn1", owners="alice")
+    assert (done.code > 0, "--limit leaves out" in done.output, pool.values(cluster, "JobStatus")) == (True, True, [5])

@@ -73,7 +73,9 @@ def by_name(rows, *keys):
 def test_users_groups_and_limits(pool, call):
     def settled():
         found = call("user_info", condor_token=pool.token("reader"))
-        return found if by_name(found["limits"], "in_use")["matlab"] == (2,) else None
+        # The cycle that matches a job counts the whole partitionable slot for its group.
+        in_use = by_name(found["limits"], "in_use")["matlab"], by_name(found["groups"], "in_use")["physics"]
+        return found if in_use == ((2,), (2,)) else None
 
     found = wait_for(settled, "the negotiator's next cycle")
 

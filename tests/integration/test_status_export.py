@@ -88,7 +88,7 @@ def test_claims_equal_the_event_log(search, index, number, backend):
 
         live(pool, schedd, export if number else lambda: None)
         done = runbook("export_status", env, **options, site_map="pool.test: Home", snapshot_index="")
-        assert (done.code, done.shown()[1].split()[:2]) == (0, ["Home", "1"]), done.output
+        assert (done.code, done.shown()[3].split()[:2]) == (0, ["Home", "1"]), done.output
         search("DELETE", options["cursor_index"])
         assert export()["counts"]["new_runs"] == 0
         expected = logged_runs(pool, schedd)

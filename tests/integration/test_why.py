@@ -8,7 +8,7 @@ from ..testbed import faults, modules
 from ..testbed.ansible import environment
 from ..testbed.command import poolops
 from ..testbed.lived_in import LivedInPool
-from ..testbed.pool import DOMAIN, wait_for
+from ..testbed.pool import DOMAIN
 from .helpers import PARKED, runbook
 
 _LIMITS = """
@@ -62,11 +62,12 @@ CASES = [
         ("Requirements", "HasFileTransfer && SlotID == 1"),
     ),
     ('+Wish = TARGET.OpSys == "WINDOWS"\nrequirements = Wish', "never_matches", "LINUX", ("Wish", "true")),
-    ("request_cpus = 16\nrequest_memory = 30000", "never_matches", "together", ("RequestMemory", 1000)),
+    ("request_cpus = 16\nrequest_memory = 30000", "never_matches", "no slot offers both", ("RequestMemory", 1000)),
     (f'requirements = Machine == "gpu1.{DOMAIN}"', "refused", "RequestGPUs >= 1", ("Requirements", "SlotID == 1")),
     (f"{HIMEM}\naccounting_group = biology.genomics", "refused", "biology.genomics", ("AcctGroup", '"physics"')),
     ("accounting_group = guests", "limited", "guests", ("AccountingGroup", '"physics.alice"')),
-    ("deferral_time = time() + 7200", "deferred", "DeferralTime", ("DeferralTime", "undefined")),
+    ("deferral_time = QDate + 7200\ndeferral_window = 900", "deferred", "until", ("DeferralTime", "QDate")),
+    ("deferral_time = time() + 7200\ndeferral_window = 900", "deferred", "never comes", ("DeferralTime", "QDate")),
 ]
 
 
@@ -81,18 +82,11 @@ def test_jobs_that_cannot_start_as_they_are(pool):
         if group["verdict"] != case[1] or case[2] not in group["reason"] + group["advice"]
     ]
     assert not wrong, "\n".join(map(str, wrong))
+    # One at a time, since some of them need the same machine
     for cluster, (*_, edit) in zip(clusters, CASES, strict=True):
-        pool.tool("condor_qedit", "-name", pool.schedds[0], cluster, *edit)
-    pool.tool("condor_qedit", "-name", pool.schedds[0], clusters[-1], "Requirements", "SlotID == 1")
-    # The first takes all of the large node's memory.
-    pool.wait_until_gone(
-        f"JobStatus == 1 && member(ClusterId, {{{', '.join(map(str, clusters[1:]))}}}) && RequestMemory < 30000"
-    )
-    large = [clusters[0], clusters[6]]
-    wait_for(lambda: sorted(pool.values(one, "JobStatus")[0] for one in large) == [1, 2], "one large job to start")
-    first, second = sorted(large, key=lambda one: -pool.values(one, "JobStatus")[0])
-    pool.tool("condor_rm", "-name", pool.schedds[0], first)
-    pool.wait_until(second, "JobStatus == 2")
+        pool.tool("condor_qedit", cluster, *edit)
+        pool.wait_until(cluster, "JobStatus == 2")
+        pool.tool("condor_rm", cluster)
 
 
 @pytest.mark.parametrize(
@@ -112,13 +106,14 @@ def test_a_job_that_waits_for_another(pool, description, verdict, words):
 
 def test_a_job_whose_machine_drains(pool):
     slot = f"slot1@himem1.{DOMAIN}"
-    pool.tool("condor_drain", "-pool", pool.collectors[0], slot)
-    pool.wait_for_ad("-startd", f'Name == "{slot}" && State == "Drained"')
+    address = pool.tool("condor_status", slot, "-af", "MyAddress").strip()
+    pool.tool("condor_drain", "-reason", "kernel", address)
+    pool.wait_for_ad("-any", f'Name == "{slot}" && Draining')
     cluster = pool.submit(HIMEM)
     pass_two_cycles(pool)
     group = why(pool, cluster)
     assert (pool.values(cluster, "JobStatus"), group["verdict"], "drain" in group["reason"]) == ([1], "refused", True)
-    pool.tool("condor_drain", "-pool", pool.collectors[0], "-cancel", slot)
+    pool.tool("condor_drain", "-cancel", address)
     pool.wait_until(cluster, "JobStatus == 2")
 
 

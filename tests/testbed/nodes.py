@@ -25,6 +25,8 @@ class ExecutionPoint:
             "DAEMON_LIST": "MASTER STARTD",
             "NETWORK_HOSTNAME": self.machine,
             "NUM_CPUS": 4,
+            # It would take the collectors, which have its address, for children of its own master.
+            "SEC_USE_FAMILY_SESSION": False,
             "SEC_TOKEN_DIRECTORY": pool.folder / "tokens-condor",
             "SEC_TOKEN_SYSTEM_DIRECTORY": pool.folder / "tokens-condor",
             "SEC_TOKEN_POOL_SIGNING_KEY_FILE": pool.folder / "keys/POOL",

@@ -32,7 +32,7 @@ KNOWN = {
 def documented(module):
     for node in ast.parse((COLLECTION / f"plugins/modules/{module}.py").read_text()).body:
         if isinstance(node, ast.Assign) and node.targets[0].id == "RETURN":
-            return yaml.safe_load(node.value.value)
+            return yaml.safe_load(node.value.value) or {}
     return {}
 
 

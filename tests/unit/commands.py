@@ -33,6 +33,8 @@ def module_options(line):
             options = operation.complete(given.given_options(parser.command, arguments))
             parse_request(operation.request, options)
         except InputError as error:
-            if not any(text in str(error) for text in ("No such file", "does not exist", "POOLOPS_SEARCH_URL")):
+            if not any(
+                text in str(error) for text in ("No such file", "does not exist", "is no folder", "POOLOPS_SEARCH_URL")
+            ):
                 raise
     return options

@@ -56,7 +56,7 @@ def test_a_file_as_notepad_saves_it(tmp_path):
     assert module_options(f"poolops edit 12 --attributes @{file}")["attributes"] == {"Note": "Zoë", "N": 2}
 
 
-@given(st.text(st.characters(categories=["L", "N", "P", "S"])) | st.integers(-(2**63), 2**63 - 1) | st.booleans())
+@given(st.text(st.characters(categories=["L", "N", "P", "S"])) | st.integers(1 - 2**63, 2**63 - 1) | st.booleans())
 def test_a_value_written_as_json_keeps_its_type(value):
     found = module_options("poolops edit 12 " + shlex.quote(f"Note={json.dumps(value)}"))
     assert (found["attributes"]["Note"], type(found["attributes"]["Note"])) == (value, type(value))

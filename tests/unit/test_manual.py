@@ -16,7 +16,7 @@ from plugins.module_utils._watch.arguments import parse_arguments
 from plugins.plugin_utils._catalogue import VARIABLES
 from plugins.plugin_utils._command_line import CommandLine
 from tools.declarations import declared
-from tools.reference import CHECKOUT, FOLDER, documentation, names, pages
+from tools.reference import CHECKOUT, FOLDER, documentation, files, names
 
 from ..runbooks import takes
 from .commands import module_options
@@ -31,14 +31,14 @@ def check_watcher_options(options, tmp_path):
 
 
 def check_task(module, given):
-    """Values that are templates can be judged only when a play runs."""
+    """Values that are templates, or name files and programs, can be judged only when a play runs."""
     known = documentation("module")[module]["doc"]["options"]
     assert given.keys() <= known.keys()
     assert {name for name in known if known[name].get("required")} <= given.keys()
     if module in declared("Operation"):
         options = options_of(declared("Operation")[module].value.request)
         for name, value in given.items():
-            if "{{" not in str(value) and options[name].kind.type != "path":
+            if "{{" not in str(value) and options[name].kind.type != "path" and name != "locality":
                 options[name].kind.parse(value)
 
 
@@ -83,7 +83,9 @@ def check_page(text, tmp_path):
 
 
 def test_the_reference_is_current():
-    assert {path.name: path.read_text() for path in FOLDER.iterdir()} == pages(), "run: make generate"
+    assert {f"docs/reference/{path.name}": path.read_text() for path in FOLDER.iterdir()} == dict(files()), (
+        "run: make generate"
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))

@@ -71,4 +71,4 @@ def test_every_module_says_what_it_supports_and_is_in_its_action_groups():
     assert groups.get("search", []) == [name for name, spec in specs.items() if "backend" in spec]
     for found in documentation("module").values():
         assert found["doc"]["attributes"].keys() >= {"check_mode", "diff_mode", "idempotent"}
-        assert not found["return"].keys() & {"unreachable", "skipped", "failed", "results"}
+        assert not (found["return"] or {}).keys() & {"unreachable", "skipped", "failed", "results"}

@@ -100,7 +100,7 @@ def test_raising():
             raised(value, slot)
     for bad in (
         {"Memory": {"factor": 2}},
-        *({"RequestDisk": r} for r in (2, {"factor": 1}, {"factor": 2, "max": "much"})),
+        *({"RequestDisk": r} for r in ([2], {"factor": 1}, {"factor": 2, "max": "much"})),
     ):
         with pytest.raises(InputError):
             parse_raises(bad)

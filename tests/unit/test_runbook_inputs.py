@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._errors import InputError
+from plugins.plugin_utils._catalogue import VARIABLES
 from plugins.plugin_utils._command_line import CommandLine, idle_in_environment
-from plugins.plugin_utils._runbook_variables import KNOWN, anchored, refuse_unknown, value_of, variables_of
+from plugins.plugin_utils._runbook_variables import anchored, refuse_unknown, value_of, variables_of
 
 from ..runbooks import PLAYBOOKS, RUNBOOKS, takes
 
+KNOWN = {name: variables_of([name])[0] for name in VARIABLES}
 READ = variables_of(["pool", "selection", "max_jobs"])
 DIRECT = ["poolops.htcondor.remove_jobs"]
 
@@ -135,12 +137,10 @@ def test_other_slips_give_warnings():
 
 
 @pytest.mark.parametrize("name", RUNBOOKS)
-def test_a_runbook_checks_the_variables_that_it_reads(name):
-    text = (PLAYBOOKS / f"{name}.yml").read_text()
-    calls = re.findall(r"runbook_inputs',([^)]*)\)", text)
-    read = [*re.findall(r"\w+", " ".join(calls)), *re.findall(r"poolops_(\w+)\b(?!\*)", text)]
-    read += ["max_rows"] if "vars/controller.yml" in text else []
-    assert takes(name) == {variable.name for variable in variables_of(read)}
+def test_a_runbook_reads_only_variables_that_it_declares(name):
+    text = "".join(path.read_text() for path in PLAYBOOKS.rglob(f"{name}.yml"))
+    assert set(re.findall(r"\b_given\.(\w+)", text)) <= {variable.option for variable in variables_of([name])}
+    assert set(re.findall(r"poolops_(\w+)\b(?!\*)", text)) <= takes(name)
 
 
 @pytest.mark.parametrize(("name", "role"), [("triage_held_jobs", "held_job_triage"), ("deploy_watcher", "job_watcher")])

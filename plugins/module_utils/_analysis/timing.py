@@ -88,7 +88,7 @@ def _deferral(unmet: Sequence[str], job: Attributes) -> tuple[Finding, Attribute
     if read_by([f"MY.{_DEFERRAL_TIME}"], job).reads_the_clock:
         reason = f"Its DeferralTime, {quoted(job[_DEFERRAL_TIME])}, moves with the clock, so that time never comes."
         advice = "Set DeferralTime to a fixed time, such as QDate + 3600."
-        return Finding(NEVER_MATCHES, "missed_time", reason, advice), job
+        return Finding(DEFERRED, "moving_time", reason, advice), job
     if start is not None and start + (number("deferralwindow", job) or 0) <= int(job[CURRENT_TIME]):
         reason = f"Its DeferralTime, {date(start)}, has passed, and so has its DeferralWindow."
         advice = "Set DeferralTime to a time to come, or widen DeferralWindow, or remove the job."

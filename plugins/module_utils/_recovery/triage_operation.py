@@ -19,7 +19,7 @@ from .._jobs.listing import count_jobs
 from .._jobs.operation import Work
 from .._jobs.preview import write_view
 from .._jobs.reporting import report, tally
-from .._jobs.results import LOOKED, Counts, WriteResult
+from .._jobs.results import LOOKED, Counts, JobOutcome, WriteResult
 from .._jobs.scope import writable_schedds
 from .._jobs.selection import Selection, SelectionOptions
 from .._jobs.write_options import ReasonOption, WriteOptions
@@ -30,9 +30,9 @@ from .._rows import Row
 from .default_rules import DefaultRuleOptions, default_rules
 from .log_folder import locked_folders
 from .resubmit import Resubmit
-from .resubmit_operation import ResubmittedJob
 from .triage import MAX_RULES, Rule, Rules, parse_rules
 
+_RESUBMITTED = "if its rule resubmits"
 _CAUSE = ["HoldReasonCode", "HoldReasonSubCode", "hold_name", "hold_cause"]
 
 
@@ -67,7 +67,12 @@ class HoldCause(TypedDict):
     hold_cause: Annotated[str | None, Doc("Their hold reason, with its paths, hosts and numbers folded.")]
 
 
-class TriagedJob(ResubmittedJob, total=False):
+class TriagedJob(JobOutcome, total=False):
+    attempts: Annotated[int, Doc("How often it has been resubmitted, this time included.", _RESUBMITTED)]
+    backup: Annotated[str | None, Doc("The copy of its output that this run made, or null.", _RESUBMITTED)]
+    note: Annotated[str | None, Doc("Why there is no such copy, or why it may be old, or null.", _RESUBMITTED)]
+    file: Annotated[str | None, Doc("Its input file, or null.", "if its rule has C(locality)")]
+    site: Annotated[str | None, Doc("The site that was chosen, or null.", "if its rule has C(locality)")]
     rule: Annotated[str, Doc("The name of the rule that took it.")]
 
 
@@ -76,7 +81,7 @@ class TriageResult(WriteResult, total=False):
     unmatched: Annotated[list[HoldCause], Doc("The held jobs that no rule took, the commonest cause first.", LOOKED)]
     jobs: Annotated[
         list[TriagedJob],
-        Doc("The jobs of the rules that act. Only resubmitted ones have the keys of a resubmission.", LOOKED),
+        Doc("The jobs of the rules that act.", LOOKED),
     ]
 
 

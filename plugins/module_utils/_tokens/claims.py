@@ -29,7 +29,9 @@ class Described(TypedDict):
     scopes: Annotated[list[str], Doc("What it is limited to. With none, it may do all that its identity may.")]
     issuer: Annotated[str | None, Doc("The trust domain whose daemons take it.")]
     key: Annotated[str | None, Doc("The name of the key that signed it.")]
-    id: Annotated[str | None, Doc("Its C(jti), by which C(SEC_TOKEN_REVOCATION_EXPR) can revoke it. It is no secret.")]
+    id: Annotated[
+        str | None, Doc("Its C(jti), by which C(SEC_TOKEN_REVOCATION_EXPR) can revoke it, or null. It is no secret.")
+    ]
     expires: Annotated[str | None, Doc("When it expires, in UTC, or null if it never does.")]
 
 
