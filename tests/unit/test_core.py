@@ -1,7 +1,9 @@
 """The kinds of option, requests, views, waiting and atomic files."""
 
 import os
+import signal
 import stat
+import tempfile
 from dataclasses import dataclass
 
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._core import human, kinds, waiting
-from plugins.module_utils._core.files import replace_file
+from plugins.module_utils._core.files import replace_file, scratch_folder
 from plugins.module_utils._core.options import Nested, option, parse_request
 from plugins.module_utils._core.text import as_plain_text
 from plugins.module_utils._core.views import Column, Table, View
@@ -134,3 +136,17 @@ def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):
     assert (file.read_bytes(), sorted(os.listdir(tmp_path))) == (b"1", ["file", "link"])
     assert replace_file(link, b"3")
     assert (link.is_symlink(), file.read_bytes(), stat.S_IMODE(file.stat().st_mode)) == (True, b"3", 0o640)
+
+
+def test_what_a_killed_run_leaves_is_removed_and_what_a_live_one_uses_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / ".of-another-program.part").touch()
+    if not (child := os.fork()):
+        with scratch_folder():
+            replace_file(tmp_path / "file", b"lost", prepare=lambda _: os.kill(os.getpid(), signal.SIGKILL))
+    os.waitpid(child, 0)
+    assert len(os.listdir(tmp_path)) == 2 + 1
+    with scratch_folder() as in_use:
+        replace_file(tmp_path / "other", b"kept", prepare=lambda _: replace_file(tmp_path / "third", b""))
+        assert set(os.listdir(tmp_path)) == {".of-another-program.part", "other", "third", os.path.basename(in_use)}
+    assert not os.path.exists(in_use)

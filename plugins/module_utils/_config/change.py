@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 
+from .._core.files import scratch_folder
 from .._core.human import listed
 from .._core.operations import Context
 from .._core.waiting import attempts, growing
@@ -26,7 +26,7 @@ from .text import file_text
 
 
 def configure(request: ConfigRequest, context: Context) -> ConfigResult:
-    with tempfile.TemporaryDirectory(prefix="poolops-config-") as scratch:
+    with scratch_folder() as scratch:
         change = Change(ConfigFile(Folders(scratch), request.name), request, context)
         try:
             change.make()

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
+from .._core.files import scratch_folder
 from .._core.front_ends import Command
 from .._core.human import listed, plural
 from .._core.kinds import Flag, Line
@@ -51,7 +51,7 @@ class RestartResult(Survival):
 
 
 def restart_daemon(request: RestartRequest, context: Context) -> RestartResult:
-    with tempfile.TemporaryDirectory(prefix="poolops-config-") as scratch:
+    with scratch_folder() as scratch:
         master, folders = Master(), Folders(scratch)
         configuration = folders.configuration()
         try:

@@ -6,10 +6,10 @@ import glob
 import os
 import re
 import stat
-import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
+from .._core.files import scratch_folder
 from .._core.human import listed, plural
 from .configuration import MASTER, Configuration, Knobs
 from .faults import as_number
@@ -126,7 +126,7 @@ class Evictions:
 
     def _true_of(self, test: str, pairs: list[tuple[dict[str, str], dict[str, str]]]) -> list[str]:
         """The jobs for which the test holds. No tool evaluates one ad against another, so each pair is made one ad."""
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        with scratch_folder() as folder, open(f"{folder}/ads", "w", encoding="utf-8") as file:
             for slot, job in pairs:
                 merged = {
                     **job,

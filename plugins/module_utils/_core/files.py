@@ -1,13 +1,18 @@
-"""Files that are replaced whole or not at all."""
+"""Files that are replaced whole or not at all, and scratch space that does not pile up when runs are killed."""
 
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import filecmp
+import glob
 import os
+import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+
+_TEMPORARY = ".poolops-part"
 
 
 def replace_file(
@@ -29,9 +34,10 @@ def replace_file(
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
     # A rename is atomic only within a file system. HTCondor passes over a file whose name begins with a dot.
-    descriptor, staged = tempfile.mkstemp(prefix=f".{name[:100]}.", suffix=".part", dir=None if check else folder)
+    place = tempfile.gettempdir() if check else folder
+    descriptor, staged = _claim(place, lambda: tempfile.mkstemp(_TEMPORARY, f".{name[:100]}.", place))
     try:
-        with open(descriptor, "wb") as file:
+        with open(descriptor, "wb", closefd=False) as file:
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             filecmp.clear_cache()
@@ -49,6 +55,52 @@ def replace_file(
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(staged)
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[str]:
+    """A private folder for the length of the block. If this process is killed, the next one removes the folder."""
+
+    def make() -> tuple[int, str]:
+        while True:
+            path = tempfile.mkdtemp(_TEMPORARY, ".")
+            with contextlib.suppress(FileNotFoundError):  # Another run took it for a leftover.
+                return os.open(path, os.O_RDONLY), path
+
+    descriptor, folder = _claim(tempfile.gettempdir(), make)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        os.close(descriptor)
+
+
+def _claim(place: str, make: Callable[[], tuple[int, str]]) -> tuple[int, str]:
+    """Remove what killed runs left in `place`, and make a new file or folder there. A lock says that it is in use."""
+    for path in glob.glob(f"{glob.escape(place)}/.*{_TEMPORARY}"):
+        with contextlib.suppress(OSError):  # It is in use, gone already, or somebody else's.
+            _remove_unused(path)
+    while True:
+        descriptor, path = make()
+        with contextlib.suppress(OSError):  # Where a file system has no locks, nothing is removed either.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if os.path.lexists(path):
+            return descriptor, path
+        os.close(descriptor)
+
+
+def _remove_unused(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        found = os.fstat(descriptor)
+        if not stat.S_ISDIR(found.st_mode):
+            os.unlink(path)
+        elif found.st_uid == os.geteuid():
+            shutil.rmtree(path)
+    finally:
+        os.close(descriptor)
 
 
 def sync_folder(folder: str | os.PathLike[str]) -> None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._core.files import scratch_folder
 from .._errors import InputError
 from .._jwt import claims_of
 
@@ -66,7 +67,7 @@ def token_directory(tokens: Sequence[Token]) -> Iterator[tuple[str, int]]:
     The folder holds only a link to a nameless file in memory, so even `kill -9` leaves no token behind.
     """
     memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    with tempfile.TemporaryFile(dir=memory) as file, tempfile.TemporaryDirectory(prefix="poolops-") as folder:
+    with tempfile.TemporaryFile(dir=memory) as file, scratch_folder() as folder:
         file.write("".join(f"{token.text}\n" for token in tokens).encode())
         file.flush()
         os.symlink(f"/proc/self/fd/{file.fileno()}", f"{folder}/token")

@@ -6,6 +6,7 @@ import json
 import os
 from dataclasses import asdict
 
+from .._core.files import replace_file
 from .._errors import PoolOpsError
 from .._journal.files import Identity
 from .._journal.reading import Position
@@ -37,11 +38,7 @@ class Checkpoint:
         if not self._path or position == self._saved:
             return
         try:
-            with open(f"{self._path}.new", "w", encoding="utf-8") as file:
-                json.dump({"v": VERSION, **asdict(position)}, file)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(file.name, self._path)
+            replace_file(self._path, json.dumps({"v": VERSION, **asdict(position)}).encode(), sync_name=False)
         except OSError as error:
             raise PoolOpsError(f"The checkpoint {self._path} cannot be written: {error.strerror}") from None
         self._saved = position
