@@ -5,10 +5,10 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo demo-shell test test-matrix lint unit mutants integration bench generate clean
 
-demo: $(VENV)/.demo  ## Run the runbooks against a throwaway pool
+demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 	@python -m tests.testbed.demo
 
-demo-shell: $(VENV)/.demo  ## A shell in which that pool is yours to try them on
+demo-shell: $(VENV)/.demo  ## A shell in which that pool is yours to try things on
 	@python -m tests.testbed.demo --shell
 
 test: lint  ## The linters and all tests

@@ -11,13 +11,17 @@ from .testbed.programs import CHECKOUT
 TESTS = [f"tests/unit/test_{name}.py" for name in ("writes", "resubmit_plans", "matching", "id_sets")]
 # The file under plugins/module_utils, the right text and the wrong one
 FAULTS = {
-    "check mode writes": ("_jobs/writing.py", "if mode.check or self.refusal:", "if self.refusal:"),
-    "a refused plan is written": ("_jobs/limit.py", "if self.take_turns else due", "if self.take_turns else []"),
-    "a write needs no selection": ("_jobs/selection.py", "if not self.parts:", "if False:"),
+    "check mode writes": (
+        "_jobs/writing.py",
+        "if self.context.check:\n            return",
+        "if False:\n            return",
+    ),
+    "a refused plan is written": ("_jobs/limit.py", "if take_turns else due", "if take_turns else []"),
+    "a write needs no selection": ("_jobs/selection.py", "if _CONSTRAINTS.keys().isdisjoint(given):", "if False:"),
     "exclude is inverted": ("_jobs/selection.py", 'f"!({_mentions(value)})"', "_mentions(value)"),
     "options are joined by or": ("_classad/expressions.py", '" && ".join(f"({part})"', '" || ".join(f"({part})"'),
     "a table of ids takes other jobs": ("_jobs/id_sets.py", "&&ProcId<{width}&&{", "&&{"),
-    "max_jobs is one too many": ("_jobs/limit.py", "len(due) <= self.jobs", "len(due) <= self.jobs + 1"),
+    "max_jobs is one too many": ("_jobs/limit.py", "len(due) <= max_jobs", "len(due) <= max_jobs + 1"),
     "edits are believed": ("_jobs/confirming.py", "schedd.total(as_expected) == len(expected)", "True"),
     "a job meets several rules": ("_recovery/triage.py", "? true : false) =!= true", "? true : false) =!= 7"),
     "spooling is released": ("_jobs/states.py", "== SPOOLING_INPUT:", "== -1:"),

@@ -88,7 +88,9 @@ def plugin_docs(operation: Operation[Any, Any], description: Sequence[str]) -> D
         "author": "poolops maintainers",
         "description": list(description),
         "notes": list(dict.fromkeys([*operation.notes, *_inherited(operation.request.__mro__, "NOTES")])),
-        "requirements": [*_inherited(operation.request.__mro__, "REQUIREMENTS"), *operation.requirements],
+        "requirements": list(
+            dict.fromkeys([*_inherited(operation.request.__mro__, "REQUIREMENTS"), *operation.requirements])
+        ),
         "extends_documentation_fragment": [
             *(f"poolops.htcondor._options.{fragments()[cls]}" for cls in used),
             *(["ansible.builtin.files"] if operation.file_options else []),

@@ -24,7 +24,6 @@ description:
   - Check mode submits nothing, and says which machines would get a canary.
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
-  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
   - poolops.htcondor._options.pool_options
   - poolops.htcondor._options.pool_access

@@ -39,7 +39,6 @@ description:
   - 'C(token): The token that we use is about to expire.'
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
-  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
   - poolops.htcondor._options.health_options
   - poolops.htcondor._options.pool_options

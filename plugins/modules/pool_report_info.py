@@ -23,7 +23,6 @@ notes:
     string. Except in O(match) and O(exclude), spaces and semicolons separate items too.
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
-  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
   - poolops.htcondor._options.health_options
   - poolops.htcondor._options.pool_options

@@ -20,7 +20,6 @@ description:
     person's other names that have another value.
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
-  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
   - poolops.htcondor._options.write_pool_options
   - poolops.htcondor._options.pool_access

@@ -16,7 +16,6 @@ description:
   - Who is disabled or capped is known only with the bindings of 25.0 or later.
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
-  - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
   - poolops.htcondor._options.pool_options
   - poolops.htcondor._options.pool_access

@@ -104,6 +104,6 @@ def test_messages_name_what_this_user_must_type(pool, env):
 
 
 def test_the_web_page_says_that_stuck_jobs_could_not_be_looked_for(env, tmp_path):
-    done = runbook("pool_report", env, html=str(tmp_path / "pool.html"))
-    assert "poolops_stuck_after: no running job" in done.output
-    assert "Stuck jobs were not looked for" in (tmp_path / "pool.html").read_text()
+    done = runbook("pool_report", env, html=str(tmp_path / "pool.html"), stuck_after="6h")
+    said = "no running job has the attribute ChirpCMSSWLastUpdate"
+    assert (said in done.output, said in (tmp_path / "pool.html").read_text()) == (True, True), done.output

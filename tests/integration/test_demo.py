@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -45,11 +46,11 @@ def test_the_tour_runs_to_its_end_and_the_shell_reaches_the_servers(demo):
     output, _ = demo.communicate(script)
     assert demo.returncode == 0, output
     tour, shell = output.split("End with exit.")
-    assert "Check mode, nothing was written. 3 changed" in tour
+    story = ["WARNING - ", "never_matches: 4 jobs", "Would edit 4 jobs.", "OK - ", "Held 16 jobs.", "Restored 16 jobs."]
+    assert re.search(".*".join(map(re.escape, story)), tour, re.DOTALL), tour
     assert "0 were removed or crashed, and 0 ask for less than before." in tour
-    # The demo has no CE, and so none of its records.
-    assert [line for line in tour.splitlines() if "WARNING" in line and "No record of the CE's own" not in line] == []
-    assert [text for text in ("held: 12\n", "12 changed", "still held: 0\n") if text not in shell] == [], shell
+    assert "[WARNING]" not in tour
+    assert [text for text in ("held: 12\n", "Removed 12 jobs.", "still held: 0\n") if text not in shell] == [], shell
 
 
 def test_ctrl_c_stops_everything(demo):

@@ -1,17 +1,14 @@
-"""`make demo`: the runbooks against a throwaway lived-in pool. With --shell, the user runs them.
+"""`make demo`: one morning on call, on a throwaway lived-in pool. With --shell, the pool is the user's.
 
 With --tour --shell, the user goes on where the tour has ended.
 """
 
 import argparse
 import contextlib
-import functools
-import json
 import shlex
 import signal
 import subprocess
 import sys
-import tempfile
 
 from .ansible import BIN, environment
 from .lived_in import LivedInPool
@@ -33,6 +30,7 @@ def reading_from(redirector):
 
 
 def populate(pool):
+    """Gives alice and bob their jobs. Returns the cluster in which bob wrote 2000GB for 2000MB."""
     ap1, ap2 = pool.schedds
     pool.submit(f"batch_name = pilot\narguments = 2\n{GRID_JOB}", count=2, owner="bob", schedd=ap1)
     running = pool.submit("batch_name = reco", count=2, owner="alice", schedd=ap1)
@@ -57,34 +55,27 @@ def populate(pool):
         owner="bob",
         schedd=ap2,
     )
+    mistaken = pool.submit("batch_name = fit\nrequest_memory = 2000GB", count=4, owner="bob", schedd=ap1)
     pool.wait_until(running, "JobStatus == 2", 2, schedd=ap1)
     pool.submit_dag([analysis, analysis])
     for cluster in (fragile, growing):
         pool.wait_until(cluster, "NumJobStarts == 1")
     pool.wait_until(hogs, "JobStatus == 5 && ShadowBday is undefined", 3, schedd=ap1)
     pool.wait_until(typos, "JobStatus == 5", 4, schedd=ap2)
+    return mistaken
 
 
-def run(env, title, *command):
-    print(f"\n### {title}\n$ {shlex.join(command)}", flush=True)
-    subprocess.run([BIN / command[0], *command[1:]], env=env, stdin=subprocess.DEVNULL, check=True)
-
-
-def show(env, title, runbook, *flags):
-    run(env, title, "ansible-playbook", f"poolops.htcondor.{runbook}", *flags)
+def step(env, story, command, code=0):
+    print(f"\n### {story}\n$ {command}", flush=True)
+    program, *words = shlex.split(command)
+    ended = subprocess.run([BIN / program, *words], env=env, stdin=subprocess.DEVNULL, check=False).returncode
+    if ended != code:
+        raise TestbedError(f"{command} ended with {ended}, not with {code}")
 
 
 def settings(pool):
-    return environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", ANSIBLE_REMOTE_TMP=pool.folder / "ansible")
-
-
-def extra(**answers):
-    """Flags for a runbook's variables."""
-    texts = (
-        json.dumps({f"poolops_{name}": value}) if isinstance(value, dict) else f"poolops_{name}={value}"
-        for name, value in answers.items()
-    )
-    return [word for text in texts for word in ("-e", text)]
+    own = {"ANSIBLE_REMOTE_TMP": pool.folder / "ansible", "XDG_STATE_HOME": pool.folder / "state"}
+    return environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", **own)
 
 
 def requests(pool):
@@ -104,33 +95,26 @@ def check_unharmed(pool, before):
         raise TestbedError(f"jobs were harmed: {lost or lowered}")
 
 
-def tour(pool, search):
+def tour(pool, mistaken):
     env = settings(pool)
-    memory = extra(hold_codes=21, attributes={"RequestMemory": 1024})
-    restart = extra(owners="alice", status="running", redirector="root://xrootd.example.org", exclude="/dev/null")
+    step(env, "bob writes that his jobs do not start. Is something wrong?", "poolops health", code=1)
+    step(env, "Why do they not start?", f"poolops why {mistaken} --schedds ap1")
+    fix = f"poolops edit {mistaken} RequestMemory=2000MB --schedds ap1"
+    step(env, "He meant megabytes. What would the fix do?", f"{fix} --check")
+    step(env, "Do it. At a terminal it would show that plan and ask.", f"{fix} --yes")
+    pool.wait_until(mistaken, "JobStatus == 2", 4)
     before = requests(pool)
-    show(env, "What is going on?", "pool_report", *extra(max_rows=6))
-    show(env, "Preview: more memory for the jobs that ran out of it", "release_jobs", *memory, "--check", "--diff")
-    show(env, "Let rules do that, and say why the other jobs are held", "triage_held_jobs")
-    show(env, "Release alice's other jobs", "release_jobs", *extra(owners="alice", max_rows=3))
-    show(env, "A second run changes nothing", "release_jobs", *extra(owners="alice"))
-    show(env, "Restart her analysis, with its DAG, at another redirector", "resubmit_jobs", *restart)
+    step(env, "His jobs run now, and the pool is well.", "poolops health")
+    slip = "poolops hold --owners bob --status idle --reason 'storage is down' --yes"
+    step(env, "A slip: this hold was meant for another user.", slip)
+    step(env, "Take it back. The jobs of his that were held before stay held.", "poolops undo --yes")
+    triage = "ansible-playbook poolops.htcondor.triage_held_jobs"
+    step(env, "All of it is also Ansible. This runbook gives more memory to jobs that ran out of it.", triage)
+    restart = "poolops resubmit --owners alice --status running --redirector root://xrootd.example.org"
+    story = "Restart alice's analysis at another redirector. Jobs that this would harm are left alone."
+    step(env, story, f"{restart} --exclude /dev/null --yes")
+    step(env, "What did we do this morning?", "poolops changes")
     check_unharmed(pool, before)
-    show(env, "Remove the jobs whose input is missing", "remove_jobs", *extra(hold_codes=13))
-    with tempfile.TemporaryDirectory() as folder:
-        files = extra(apel_sources=f"{pool.folder}/spool/*/history", apel_output_dir=folder, apel_settle=0)
-        site = extra(apel_dialect="current", apel_use_wlcg_groups=True, apel_ce_host="ce.pool.test")
-        show(env, "Write the accounting records of the jobs that have run", "apel_fixup", *files, *site)
-    entry = extra(entry="Site_ce1", factory_collectors=pool.collectors[0])
-    show(env, "Why does this glidein entry run no jobs?", "glidein_entry_report", *entry)
-    replay = ["poolops", "watch", "--replay", str(pool.journal(pool.schedds[0])), "--abnormal"]
-    run(
-        env, "What went wrong, from the schedd's journal (deploy_watcher makes this a service, and needs root)", *replay
-    )
-    on_the_node, here = {**env, **pool.client_settings()}, [*extra(hosts="localhost"), "-e", "ansible_become=false"]
-    show(on_the_node, "Empty the node and open it again", "node_maintenance", *here, *extra(evict=True, wait_timeout=0))
-    show(on_the_node, "Close it, as the rulebook does with a black hole", "close_black_hole", *here)
-    show({**env, **search()}, "What did jobs claim?", "export_status", *extra(site_map={"pool.test": "Home"}))
 
 
 def start_search_server(servers):
@@ -140,21 +124,24 @@ def start_search_server(servers):
     return {"POOLOPS_SEARCH_URL": search.url, "POOLOPS_SEARCH_BACKEND": search.backend}
 
 
-def shell(pool, search):
+def shell(pool, servers):
     env = {**settings(pool), **pool.client_settings(), "PS1": r"(demo) \W\$ "}
     try:
-        env.update(search())
+        env.update(start_search_server(servers))
     except TestbedError as error:
         print(f"export_status will have no server: {error}")
-    print("Try condor_q -global -all, or ansible-playbook poolops.htcondor.pool_report. End with exit.", flush=True)
+    print(
+        "Try poolops status, condor_q -global -all or ansible-playbook poolops.htcondor.why_idle. End with exit.",
+        flush=True,
+    )
     subprocess.run(["bash", "--norc"], env={**env, "PATH": f"{BIN}:{env['PATH']}"}, check=False)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for part in (tour, shell):
-        parser.add_argument(f"--{part.__name__}", dest="parts", action="append_const", const=part)
-    parts = parser.parse_args().parts or [tour]
+    parser.add_argument("--tour", action="store_true")
+    parser.add_argument("--shell", action="store_true")
+    wanted = parser.parse_args()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
@@ -162,13 +149,14 @@ def main():
         with LivedInPool() as pool, contextlib.ExitStack() as servers:
             print(f"A pool is running at {', '.join(pool.collectors)}.")
             print("Submitting jobs and waiting for trouble.", flush=True)
-            populate(pool)
-            search = functools.cache(lambda: start_search_server(servers))
-            for part in parts:
-                part(pool, search)
+            mistaken = populate(pool)
+            if wanted.tour or not wanted.shell:
+                tour(pool, mistaken)
+            if wanted.shell:
+                shell(pool, servers)
     except KeyboardInterrupt:
         sys.exit("\nInterrupted. The pool is stopped.")
-    except (TestbedError, subprocess.CalledProcessError) as error:
+    except TestbedError as error:
         sys.exit(f"The demo failed: {error}")
     print("Done. The pool is stopped.")
 
