@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench generate clean
+.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench soak generate guides clean
 
 demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 	@python -m tests.testbed.demo
@@ -39,6 +39,9 @@ bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
 
 generate: $(VENV)/.dev  ## Write the modules, runbooks, surveys and reference that follow from the declarations
 	python -m tools.generate
+
+guides: $(VENV)/.dev  ## Run the commands of the README and the guides, and put their output into the pages
+	python -m tests.testbed.guides
 
 clean:
 	rm -rf $(VENV) build dist .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache

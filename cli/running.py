@@ -50,9 +50,9 @@ class _Run:
 
     def to_the_end(self) -> int:
         arguments = self._arguments
-        asks = self._operation.writes and not arguments.check and not arguments.yes
         try:
-            request = self._request(asks)
+            request = self._request()
+            asks = self._must_ask(request)
         except PoolOpsError as error:
             self._finish(Outcome({"changed": False}, None, error=str(error)))
             return self._command.error_exit_code or exit_codes.BAD_USAGE
@@ -67,14 +67,18 @@ class _Run:
                 request = with_options(request, plan=preview.result["plan"])
         return self._finish(self._outcome(request, arguments.check))
 
-    def _request(self, asks: bool) -> Any:
+    def _request(self) -> Any:
         if (rows := self._arguments.max_rows) is not None:
             self._max_rows = None if rows == "all" else parse_request(ReportOptions, {"max_rows": rows}).max_rows
         given = self._operation.complete(given_options(self._command, self._arguments))
-        request = parse_request(self._operation.request, given)
+        return parse_request(self._operation.request, given)
+
+    def _must_ask(self, request: Any) -> bool:
+        writes = self._operation.writes and not self._command.only_reads(request)
+        asks = writes and not self._arguments.check and not self._arguments.yes
         if asks and not (sys.stdin and sys.stdin.isatty()):
             raise InputError("There is no terminal at which to ask. Add --yes to go ahead, or --check to see the plan.")
-        return request
+        return asks
 
     def _outcome(self, request: Any, check: bool) -> Outcome:
         warnings: list[str] = []

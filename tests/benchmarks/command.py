@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from pathlib import Path
 
 from ..testbed.ansible import environment
 from ..testbed.command import COMMAND, as_json
@@ -31,6 +32,11 @@ def main():
         counted = median(lambda: cost(COMMAND, *counting, env=env))
         show("poolops jobs --group-by", counted.seconds, "s")
         judge("  faster by", by_hand.seconds / counted.seconds, "x", at_least=1.5)
+        reported = median(lambda: cost(COMMAND, "status", "--html", f"{folder}/pool.html", env=env))
+        assert "100,000 jobs" in Path(folder, "pool.html").read_text()
+        show("poolops status --html", reported.seconds, f"s, {reported.megabytes:.0f} MB")
+        # Three times for the figures alone, and twice that with the verdict and the reasons
+        judge("  beside the pipeline", reported.seconds / by_hand.seconds, "x", at_most=6)
         for flags in (["--dest", f"{folder}/jobs.jsonl"], ["--csv"]):
             listed = median(lambda flags=flags: cost(COMMAND, "jobs", *flags, env=env))
             judge(f"poolops jobs {flags[0]}, in {listed.seconds:.1f} s", listed.megabytes, "MB", at_most=150)

@@ -26,7 +26,7 @@ def cost(*command, **options):
     with tempfile.TemporaryFile() as output, tempfile.NamedTemporaryFile("r") as report:
         start = time.perf_counter()
         # Through a small process: a child's peak memory starts at that of its parent.
-        measured = [BIN / "python", "-S", Path(__file__).with_name("usage.py"), report.name, *command]
+        measured = [BIN / "python", "-S", Path(__file__).with_name("resources.py"), report.name, *command]
         options = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output, **options}
         if subprocess.run(list(map(str, measured)), check=False, **options).returncode:
             output.seek(0)

@@ -44,7 +44,7 @@ def main():
         page = ["poolops.htcondor.pool_report", "-e", f"poolops_html={folder}/pool.html"]
         reported = median(lambda: cost(BIN / "ansible-playbook", *page, env=env))
         text = Path(folder, "pool.html").read_text()
-        assert "jobs: 100,000" in text
+        assert "100,000 jobs" in text
         show("100,000 jobs: pool_report with its web page", reported.seconds, f"s, a page of {len(text) / 1000:.0f} kB")
         baseline = median(lambda: playbook_cost(by_hand(pool, queued), env))
     show("100,000 jobs: condor_q -json and from_json", baseline.seconds, f"s, {baseline.megabytes:.0f} MB")

@@ -10,6 +10,8 @@ import pytest
 
 from ..testbed.ansible import BIN, environment, playbook
 from ..testbed.programs import CHECKOUT, conda_environment, run
+from ..testbed.search import OpenSearch
+from .everything import assert_every_command_runs, assert_every_runbook_runs
 from .helpers import HELD
 
 
@@ -30,6 +32,12 @@ def clone(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def site(lived_in):
+    with OpenSearch() as search:
+        yield lived_in, search
+
+
 @pytest.fixture
 def venv(tmp_path):
     """An environment with this one's libraries but not its link to the checkout, which is a .pth file."""
@@ -45,7 +53,7 @@ def venv(tmp_path):
 def assert_reports(pool, programs, **settings):
     pool.submit(HELD, count=2)
     done = playbook("poolops.htcondor.pool_report", "-v", env=environment(pool, **settings), programs=programs)
-    assert (done.code, "HELD JOBS: 2" in done.shown()) == (0, True), done.output
+    assert (done.code, "2 held" in done.output) == (0, True), done.output
 
 
 def test_without_an_installation_there_is_no_runbook(venv):
@@ -60,17 +68,18 @@ def test_pip_from_a_clone_brings_all_that_it_needs(pool, clone, tmp_path):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
-def test_pip(pool, clone, venv, tmp_path, way):
+def test_pip(pool, site, clone, venv, tmp_path, way):
     wanted = f"git+{clone.as_uri()}"
     if way == "wheel":
         run(BIN / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
         [wanted] = tmp_path.glob("*.whl")
     run(venv / "python", "-m", "pip", "install", "--no-deps", "--ignore-installed", wanted)
     assert_reports(pool, venv)
+    assert_every_command_runs(site, venv / "poolops", tmp_path)
 
 
 @pytest.mark.parametrize("way", ["tarball", "git"])
-def test_ansible_galaxy(pool, clone, venv, tmp_path, way):
+def test_ansible_galaxy(pool, site, clone, venv, tmp_path, way):
     galaxy = {"env": environment(), "input": "", "cwd": tmp_path}
     wanted = f"git+{clone.as_uri()}"
     if way == "tarball":
@@ -86,6 +95,8 @@ def test_ansible_galaxy(pool, clone, venv, tmp_path, way):
         assert ("Importer processing completed successfully" in log, "ERROR" in log) == (True, False), log
     run(BIN / "ansible-galaxy", "collection", "install", "--force", "-p", tmp_path / "collections", wanted, **galaxy)
     assert_reports(pool, venv, ANSIBLE_COLLECTIONS_PATH=tmp_path / "collections")
+    if way == "tarball":
+        assert_every_runbook_runs(site, venv, tmp_path)
 
 
 def test_the_workflow_passes_actionlint():

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import shutil
 import time
 
 import pytest
@@ -22,10 +21,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def on_the_signer(pool, tmp_path, folder):
-    """HTCondor reads only a key of the account that runs it."""
-    key = shutil.copy(pool.folder / "keys/POOL", tmp_path)
-    settings = {"_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE": key, "_CONDOR_SEC_PASSWORD_DIRECTORY": tmp_path}
+def on_the_signer(pool, folder):
+    settings = pool.signing_settings()
     settings.update(_CONDOR_SEC_TOKEN_DIRECTORY=folder, _CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=folder)
     env = environment(pool, **{**pool.client_settings(), **settings})
     return lambda module, **options: modules.call(module, env, **options)

@@ -10,7 +10,8 @@ from .programs import ends_with_us
 
 
 class ExecutionPoint:
-    def __init__(self, pool, name):
+    def __init__(self, pool, name, config=""):
+        self._extra_config = config
         self.name, self.machine = name, f"{name}.{DOMAIN}"
         self._pool, self.folder = pool, pool.folder / name
         self.config_d = self.folder / "config.d"
@@ -32,7 +33,8 @@ class ExecutionPoint:
             "SEC_TOKEN_POOL_SIGNING_KEY_FILE": pool.folder / "keys/POOL",
             "SEC_PASSWORD_DIRECTORY": pool.folder / "keys",
         }
-        self._config.write_text(pool.config.read_text() + "".join(f"{knob} = {value}\n" for knob, value in own.items()))
+        lines = "".join(f"{knob} = {value}\n" for knob, value in own.items())
+        self._config.write_text(pool.config.read_text() + lines + self._extra_config)
         self._config.chmod(0o644)
         pool.hand_over(self.folder, *self.folder.iterdir())
         self._master = subprocess.Popen(

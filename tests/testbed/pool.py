@@ -162,6 +162,13 @@ class Pool(Throwaway):
         ids = {"CONDOR_IDS": "{user}.{group}".format(**self._account)} if self._account else {}
         return {"CONDOR_CONFIG": str(self.config), **folders, **ids}
 
+    def signing_settings(self):
+        """With these our own processes can sign tokens: HTCondor reads only a key of whoever runs it."""
+        folder = self.folder / "keys-own"
+        folder.mkdir(0o700, exist_ok=True)
+        key = shutil.copy(self.folder / "keys/POOL", folder)
+        return {"_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE": str(key), "_CONDOR_SEC_PASSWORD_DIRECTORY": str(folder)}
+
     def own_token_folder(self, user):
         """A copy of the user's token for our own processes: HTCondor reads only tokens of whoever runs it."""
         folder = f"{self.folder}/tokens-own-{user}"

@@ -150,3 +150,9 @@ def test_what_a_killed_run_leaves_is_removed_and_what_a_live_one_uses_is_not(tmp
         replace_file(tmp_path / "other", b"kept", prepare=lambda _: replace_file(tmp_path / "third", b""))
         assert set(os.listdir(tmp_path)) == {".of-another-program.part", "other", "third", os.path.basename(in_use)}
     assert not os.path.exists(in_use)
+
+
+def test_a_change_to_a_long_value_is_shown_where_it_is():
+    old, new = (f"{'--flag ' * 20}-x root://{host}.example.org/ {'--more ' * 20}" for host in ("old", "new"))
+    assert human.where_they_differ(old, new, 30) == ("...root://old.example.org/ ...", "...root://new.example.org/ ...")
+    assert human.where_they_differ("1000", "1024", 30) == ("1000", "1024")

@@ -49,12 +49,11 @@ def change_words(kind: str, action: str | None, before: Row, after: Row) -> str:
     """RequestMemory 1000 -> 8192, released"""
     if kind not in (JOB, FACTORY):
         return described(kind, before[kind], after[kind])
-    edits = [f"{name} {_cut(before[name] or 'undefined')} -> {_cut(text)}" for name, text in after.items()]
+    edits = [
+        f"{name} {' -> '.join(human.where_they_differ(before[name] or 'undefined', text, _LONGEST_VALUE))}"
+        for name, text in after.items()
+    ]
     return ", ".join([*edits, *([action] if action else [])])
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."
 
 
 def id_ranges(ids: Sequence[str]) -> str:

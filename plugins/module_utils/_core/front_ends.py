@@ -41,6 +41,8 @@ class Command:
     error_exit_code: int | None = None
     # With this before it, an error also goes to standard output, which is all that Nagios reads.
     error_headline: str | None = None
+    # Whether this request to an operation that can write will only read, so that there is nothing to ask
+    only_reads: Callable[[Any], bool] = lambda _request: False
 
 
 @dataclass(frozen=True)

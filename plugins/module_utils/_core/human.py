@@ -6,6 +6,7 @@ An owner can set most attributes to anything, so what is no number is shown as i
 from __future__ import annotations
 
 import functools
+import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -94,3 +95,13 @@ def listed(names: Sequence[object], most: int = 5) -> str:
     if len(shown) > most:
         shown[most:] = [f"{count(len(shown) - most)} more"]
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def where_they_differ(old: str, new: str, width: int) -> tuple[str, str]:
+    """Each in at most `width` characters. Long texts that begin alike are shown from the word in which they differ."""
+    alike = len(os.path.commonprefix([old, new]))  # noqa: RUF071 - These are no paths.
+    if max(len(old), len(new)) > width and alike > width // 3:
+        start = max(old.rfind(" ", 0, alike) + 1, alike - width // 3)
+        old, new = f"...{old[start:]}", f"...{new[start:]}"
+    old, new = (text if len(text) <= width else f"{text[: width - 3]}..." for text in (old, new))
+    return old, new

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from .._classad.expressions import readable
 from .._core import human
 from .._rows import Row, as_number
-from .._table import clip, printable
+from .._table import printable
 from .holds import hold_cause, hold_name
 from .id_sets import merged
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED, Job
@@ -150,16 +150,18 @@ def _shown_edits(work: Work) -> list[str]:
 
 def _edit(name: str, examples: Sequence[Work]) -> str:
     """RequestMemory 1000 -> 8192"""
-    old = _values([work.job.texts.get(name) or "undefined" for work in examples])
-    return f"{name} {old} -> {_values([work.plan.edits[name].canonical for work in examples])}"
+    old, other_old = _values([work.job.texts.get(name) or "undefined" for work in examples])
+    new, other_new = _values([work.plan.edits[name].canonical for work in examples])
+    old, new = human.where_they_differ(old, new, _LONGEST_VALUE)
+    return f"{name} {old}{other_old} -> {new}{other_new}"
 
 
-def _values(texts: Sequence[str]) -> str:
+def _values(texts: Sequence[str]) -> tuple[str, str]:
+    """The first value or the range of all, and a remark if there are others."""
     distinct = list(dict.fromkeys(texts))
     if len(distinct) > 1 and all(text.isdigit() for text in distinct):
-        return _span([int(text) for text in distinct], str)
-    others = f" (or {human.plural(len(distinct) - 1, 'other value')})" if len(distinct) > 1 else ""
-    return clip(readable(distinct[0]), _LONGEST_VALUE) + others
+        return _span([int(text) for text in distinct], str), ""
+    return readable(distinct[0]), f" (or {human.plural(len(distinct) - 1, 'other value')})" if len(distinct) > 1 else ""
 
 
 def _span(numbers: Sequence[float], show: Callable[[float], str]) -> str:

@@ -88,4 +88,5 @@ NODE_COMMAND = Command(
         ("Have it empty by six, whatever still runs", "poolops node empty --wait-timeout 06:00 --evict"),
         ("Take jobs again", "poolops node open"),
     ],
+    only_reads=lambda request: request.state is None,
 )
