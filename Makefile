@@ -34,6 +34,9 @@ mutants: $(VENV)/.dev  ## Plant dangerous faults, and see the fast tests fail
 integration: $(VENV)/.dev
 	pytest -n 3 --dist loadgroup tests/integration tests/contract/servers
 
+soak: $(VENV)/.dev  ## A day at a site with faults, for 20 seeds or those in SEEDS
+	python -m tests.soak $(SEEDS)
+
 bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
 	python -m tests.benchmarks $(ONLY)
 

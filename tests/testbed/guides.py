@@ -20,6 +20,7 @@ from .nodes import ExecutionPoint
 from .programs import CHECKOUT, TestbedError
 from .residents import ON_THE_FARM
 
+_TOKENS = "/etc/condor/tokens.d"
 _BLOCK = re.compile(r"```(console|sh|yaml)\n(.*?)```", re.DOTALL)
 _COMMAND = re.compile(r"^(\w*)\$ (.*)\n((?:(?!\w*\$ ).*\n)*)", re.MULTILINE)
 
@@ -95,11 +96,22 @@ class Site:
 
     def _run(self, script, host=""):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        tokens = self.pool.own_token_folder("admin")
+        script = script.replace(_TOKENS, tokens)
         done = subprocess.run(["bash", "-ec", script], env=self._env[host], cwd=self._home, check=False, **streams)
         if done.returncode and not (done.returncode == 1 and script.startswith("poolops health")):
             raise TestbedError(f"{script} ended with {done.returncode}:\n{done.stdout}")
+        if script.startswith("poolops node"):
+            closed = bool(re.search(r"is (now )?closed", done.stdout))
+            reason = re.findall(r"\((.*)\)", done.stdout)[0] if closed else None
+            said = f'PoolopsClosedReason =?= "{reason}"' if closed else "PoolopsClosed =!= true"
+            self.pool.wait_for_ad("-any", f'Name == "slot1@{host}.pool.test" && {said}')
         # The test bed's folder and the name of its machine would only confuse.
-        text = re.sub(rf"{self.pool.folder}(/wn\d)?", "/etc/condor", done.stdout.replace(f"{self._home}/", ""))
+        text = re.sub(
+            rf"{self.pool.folder}(/wn\d)?",
+            "/etc/condor",
+            done.stdout.replace(f"{self._home}/", "").replace(tokens, _TOKENS),
+        )
         return re.sub(rf"\b on {re.escape(socket.gethostname())}\b", f" on {host or 'ap1'}", text)
 
     def _check(self, tasks):

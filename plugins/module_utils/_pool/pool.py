@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from .._children import MAX_AT_ONCE, Failure, Listener, run_all
 from .._classad.values import row
+from .._core.human import listed
 from .._errors import InputError, PoolOpsError, about_option, spelled
 from .._rows import Row
 from .._times import iso_time
@@ -22,6 +23,10 @@ from .schedd import Schedd
 from .tokens import token_directory
 
 T = TypeVar("T")
+
+
+# A rack that is down gives one warning, and not one for each node.
+_MOST_WARNINGS = 10
 
 
 class Pool:
@@ -165,7 +170,11 @@ class Pool:
         """Warn or fail, as on_unreachable says, for the daemons that gave no answer."""
         if self.not_contacted and self.options.on_unreachable == "fail":
             raise PoolOpsError(f"Not every daemon could be used. {self._failures()}")
-        self.warnings += [f"Left out {name}: {error}" for name, error in self.not_contacted.items()]
+        silent = list(self.not_contacted)
+        singly = silent if len(silent) <= _MOST_WARNINGS else silent[:3]
+        self.warnings += [f"Left out {name}: {self.not_contacted[name]}" for name in singly]
+        if others := silent[len(singly) :]:
+            self.warnings.append(f"Left out {len(others):,} more daemons that could not be used: {listed(others)}.")
 
     def _failures(self) -> str:
         names_by_error: dict[str, list[str]] = {}

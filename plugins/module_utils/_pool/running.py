@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypedDict, TypeVar, cast
 
 from .._core.front_ends import VariableSet
+from .._core.human import listed
 from .._core.operations import Context, Doc
 from .._core.views import Column, Table
 from .._errors import PartialError, PoolOpsError
@@ -59,8 +60,11 @@ def on_pool(
 
 def silent_daemons(result: Reached) -> Table:
     """For a view whose figures lack what these daemons would have added."""
-    columns = [Column("name", "Daemon"), Column("error", below=True)]
-    return Table("No answer, so not counted", result.get("not_contacted", []), columns)
+    alike: dict[str, list[str]] = {}
+    for silence in result.get("not_contacted", []):
+        alike.setdefault(silence["error"], []).append(silence["name"])
+    rows = [{"name": listed(names), "error": error} for error, names in alike.items()]
+    return Table("No answer, so not counted", rows, [Column("name", "Daemon"), Column("error", below=True)])
 
 
 def silent_names(result: Reached) -> list[str]:

@@ -1,0 +1,33 @@
+"""`make soak`: a day at a site for each seed, compressed and full of faults. docs/soak.md tells what is checked."""
+
+import argparse
+import sys
+import time
+from collections import Counter
+
+from ..testbed.programs import CHECKOUT
+from ..testbed.search import OpenSearch
+from .day import soak
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seeds", nargs="*", type=int, default=range(1, 21))
+    parser.add_argument("--seconds", type=float, default=45, help="the length of a day")
+    arguments = parser.parse_args()
+    reports = []
+    with OpenSearch() as search:
+        for seed in arguments.seeds:
+            evidence = CHECKOUT / f"build/soak/{seed}-{time.time_ns()}"
+            reports.append(soak(seed, search, arguments.seconds, evidence))
+            print(reports[-1], *([f"Its logs are in {evidence}."] if reports[-1].failures else []), flush=True)
+    faults, figures = (sum((getattr(one, name) for one in reports), Counter()) for name in ("faults", "figures"))
+    for name, count in [("faults", faults.total()), *faults.most_common(), *figures.items()]:
+        print(f"{count:>8,}  {name}")
+    failed = [report.seed for report in reports if report.failures]
+    print(f"{len(reports) - len(failed)} of {len(reports)} seeds passed." + (f" Failed: {failed}" if failed else ""))
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
