@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench soak generate guides clean
+.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench soak soak-mutants generate guides clean
 
 demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 	@python -m tests.testbed.demo
@@ -30,6 +30,9 @@ unit: $(VENV)/.dev  ## The tests that need no server
 
 mutants: $(VENV)/.dev  ## Plant dangerous faults, and see the fast tests fail
 	python -m tests.mutants
+
+soak-mutants: $(VENV)/.dev  ## Plant faults, and see the soak test fail
+	python -m tests.soak --plant
 
 integration: $(VENV)/.dev
 	pytest -n 3 --dist loadgroup tests/integration tests/contract/servers

@@ -45,7 +45,8 @@ def index(search):
             search("DELETE", f"_index_template/{found['name']}")
 
 
-LONGEST = ["search", "test_demo", "test_node", "test_foresight", "test_installing", "test_watcher_role", "test_awx"]
+LONGEST = ["search", "test_installing", "test_guides", "test_node", "test_soak", "test_demo", "test_foresight"]
+LONGEST += ["test_watcher_role", "test_awx"]
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -42,7 +42,8 @@ class Actor:
 
     def submit(self, description, count, owner="alice", schedd=None):
         """A submission that a dying schedd did not confirm may still have made jobs. Those are bystanders then."""
-        pool = self.site.pool
+        # A reconnect that cannot succeed is otherwise tried for 40 minutes.
+        pool, description = self.site.pool, f"job_lease_duration = 25\n{description}"
         cluster = self.site.patiently(
             lambda: pool.submit(description, count=count, owner=owner, schedd=schedd), "a submit"
         )

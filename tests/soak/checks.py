@@ -1,6 +1,7 @@
 """The verdict on a day. Its truth is what the schedds wrote: event logs, histories, and the ads still queued."""
 
 import json
+import re
 from collections import Counter, defaultdict
 
 from ..integration.helpers import processes_mentioning
@@ -42,7 +43,10 @@ class Truth:
 
     def in_doubt(self, job):
         """Whether the event log and the queue may disagree about this job."""
-        return any(self.near_a_crash(event["time"], event["time"]) for event in self.events[job])
+        # The schedd logs releases at its leisure, some seconds later if it is frozen meanwhile, and never if it dies.
+        unlogged = self.count(job, "held") - self.count(job, "released") > (self.ads[job]["JobStatus"] == 5)
+        near = any(self.near_a_crash(event["time"], event["time"]) for event in self.events[job])
+        return near or (unlogged and bool(self._crashes))
 
     def count(self, job, name):
         return sum(event["name"] == name for event in self.events[job])
@@ -86,27 +90,30 @@ def restarted(truth, restarter):
 
 
 def batch_as_asked(truth, batch):
+    """Each job is as the clerk's writes should have left it, and has had each of them once."""
     for proc, state in batch.states.items():
         ad = truth.ads[batch.cluster, proc]
         attributes = {name: value for name, (value, jobs) in batch.attributes.items() if proc in jobs}
         if (found := (_STATES[ad["JobStatus"]], _ours(ad))) != (state, attributes):
             yield f"{batch.cluster}.{proc} of {truth.schedd} is {found}, and should be {(state, attributes)}"
+        asked = Counter(write.event for write in batch.writes if proc in write.jobs)
+        logged = {name: truth.count((batch.cluster, proc), name) for name in _WRITES.values()}
+        if ad.get("NumHolds", 0) != asked["held"] or (
+            logged != {name: asked[name] for name in logged} and not truth.in_doubt((batch.cluster, proc))
+        ):
+            yield f"{batch.cluster}.{proc} has {ad.get('NumHolds')} holds and {logged}, after {dict(asked)}"
 
 
-def batch_results(truth, batch):
-    """A result names as changed only jobs that were, and an undisturbed write names them all."""
+def batch_results(batch):
+    """A result names as changed only jobs that were, and an undisturbed write names them all.
+
+    batch_as_asked confirms that the jobs of each write were changed, and no others.
+    """
     for write in batch.writes:
-        began, ended = write.attempts[0].began, write.attempts[-1].ended
         rows = [row for attempt in write.attempts for row in (attempt.result or {}).get("jobs", [])]
         said = {int(row["id"].split(".")[1]) for row in rows if row["outcome"] == "changed"}
         if not said <= write.jobs or (len(write.attempts) == 1 and said != write.jobs):
             yield f"a write to {batch.cluster} said it changed {sorted(said)}, and not {sorted(write.jobs)}"
-        for proc in (
-            batch.states if write.event in ("held", "released") and not truth.near_a_crash(began, ended) else ()
-        ):
-            logged = [one["name"] for one in truth.events[batch.cluster, proc] if began <= one["time"] <= ended]
-            if logged != [write.event] * (proc in write.jobs):
-                yield f"{batch.cluster}.{proc} has {logged} from a write that {write.event} {sorted(write.jobs)}"
 
 
 def closed_node(truth, site, closer):
@@ -131,7 +138,8 @@ def delivered(truth, site):
         else:
             wanted = {name: truth.count(job, name) for name in _EVENTS.values()}
         found = {name: counts[f"{job[0]}.{job[1]}", name] for name in wanted}
-        if found != wanted:
+        # A job also runs, for the journal, on a slot that then refuses it. The event log has nothing of that.
+        if any(found[name] < wanted[name] if name == "started" else found[name] != wanted[name] for name in wanted):
             yield f"{job} had {wanted}, and the watcher delivered {found}"
 
 
@@ -139,9 +147,14 @@ def runs(truth, site):
     """Each run has one document, and the slots' totals are the sums of those."""
     documents = list(site.search.documents(f"{site.prefix}_runs").values())
     counts = Counter(document["job"] for document in documents)
+    epochs = "".join(path.read_text() for path in site.pool.folder.glob("spool/epoch_history*"))
+    starts = re.findall(r"(?ms)^JobCurrentStartDate = (\d+)$.*?^\*\*\* EPOCH ClusterId=(\d+) ProcId=(\d+)", epochs)
+    stays = Counter((int(cluster), int(proc)) for _, cluster, proc in set(starts))
     for job, ad in truth.of_today.items():
         found, started = counts[ad["GlobalJobId"].replace("#", "-").replace(".", "-")], truth.count(job, "started")
-        if found != started and not truth.in_doubt(job):
+        # After a crash, a job may have had a slot for a while without ever starting there.
+        crashed = truth.near_a_crash(ad["QDate"], ad["EnteredCurrentStatus"])
+        if not (min(started, stays[job]) <= found <= stays[job] if crashed else found == started):
             yield f"{job} was started {started} times, and has {found} run documents"
     for life, slot in site.search.documents(f"{site.prefix}_slots").items():
         own = [document for document in documents if document["life"] == life]

@@ -129,7 +129,7 @@ class Day:
             named = {batch.cluster for batch in own} | ({self.restarter.cluster} if truth is first else set())
             verdicts.append(("bystanders", checks.bystanders(truth, named)))
             verdicts += [("writes", checks.batch_as_asked(truth, batch)) for batch in own]
-            verdicts += [("results", checks.batch_results(truth, batch)) for batch in own]
+            verdicts += [("results", checks.batch_results(batch)) for batch in own]
         spool = site.pool.journal(site.schedd).parent
         self.figures.update(
             {

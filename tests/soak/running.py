@@ -22,7 +22,6 @@ _PATIENCE = 150
 class Attempt:
     """`result` is None if the command was killed before it had printed one."""
 
-    began: float
     ended: float
     code: int
     result: dict | None
@@ -79,13 +78,14 @@ class Runner:
         site.note(
             f"  {name} ended with {process.returncode}" + (f": {said.strip()[-300:]}" if process.returncode else "")
         )
-        return Attempt(began, ended, process.returncode, json.loads(printed) if printed.endswith("}\n") else None)
+        return Attempt(ended, process.returncode, json.loads(printed) if printed.endswith("}\n") else None)
 
     def until_done(self, *words):
         """All attempts. The last succeeded, and heard from every daemon that it asked."""
+        deadline = time.time() + _PATIENCE
         attempts = [self.once(*words)]
         while attempts[-1].code or attempts[-1].result.get("not_contacted"):
-            if time.time() > attempts[0].began + _PATIENCE:
+            if time.time() > deadline:
                 raise TestbedError(f"poolops {words[0]} still fails after {_PATIENCE} s: {attempts[-1].result}")
             time.sleep(min(0.2 * len(attempts), 2))
             attempts.append(self.once(*words))

@@ -63,7 +63,7 @@ def silent_daemons(result: Reached) -> Table:
     alike: dict[str, list[str]] = {}
     for silence in result.get("not_contacted", []):
         alike.setdefault(silence["error"], []).append(silence["name"])
-    rows = [{"name": listed(names), "error": error} for error, names in alike.items()]
+    rows = [{"name": listed(names, 3), "error": error} for error, names in alike.items()]
     return Table("No answer, so not counted", rows, [Column("name", "Daemon"), Column("error", below=True)])
 
 
