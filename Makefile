@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-shell test test-matrix lint unit mutants integration bench soak soak-mutants generate guides clean
+.PHONY: demo demo-shell test acceptance test-matrix lint unit mutants integration bench soak soak-mutants generate guides clean
 
 demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 	@python -m tests.testbed.demo
@@ -11,8 +11,11 @@ demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 demo-shell: $(VENV)/.demo  ## A shell in which that pool is yours to try things on
 	@python -m tests.testbed.demo --shell
 
-test: lint  ## The linters and all tests
-	pytest -n 3 --dist loadgroup
+test: lint  ## The linters and the tests
+	pytest -n 4 --dist loadgroup -m 'not acceptance'
+
+acceptance: $(VENV)/.dev  ## The demo, the guides, and every command and runbook from the built packages
+	pytest -n 3 --dist loadgroup -m acceptance
 
 test-matrix: $(VENV)/.dev  ## The tests with three versions of ansible-core and of the bindings
 	python -m tests.matrix oldest

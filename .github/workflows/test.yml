@@ -8,11 +8,11 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-matrix]
+        target: [test, acceptance, test-matrix]
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

@@ -33,10 +33,11 @@ def demo(request):
         assert (processes_mentioning(scratch), list(Path(scratch).glob("poolops-*"))) == ([], [])
 
 
+@pytest.mark.acceptance
 @pytest.mark.parametrize("demo", [["--tour", "--shell"]], indirect=True)
 def test_the_tour_runs_to_its_end_and_the_shell_reaches_the_servers(demo):
     script = """set -e
-    held() { condor_q -global bob -constraint 'JobStatus == 5' -af HoldReasonCode | xargs; }
+    held() { condor_q -global bob -constraint 'HoldReasonCode == 1' -af HoldReasonCode | xargs; }
     condor_hold -name ap2@pool.test -constraint 'JobBatchName == "training"'
     echo "held: $(held | wc -w)"
     ansible-playbook poolops.htcondor.remove_jobs -e poolops_hold_codes=1 -e poolops_owners=bob

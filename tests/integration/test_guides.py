@@ -21,6 +21,7 @@ def test_no_guide_is_left_out():
     assert {f"docs/guides/{path.name}" for path in (CHECKOUT / "docs/guides").iterdir()} <= guides.PAGES.keys()
 
 
+@pytest.mark.acceptance
 @pytest.mark.parametrize("page", guides.PAGES)
 def test_the_commands_print_what_the_page_shows(site, page):
     """Each page goes on from the state in which the one before has left the pool."""

@@ -67,6 +67,7 @@ def test_pip_from_a_clone_brings_all_that_it_needs(pool, clone, tmp_path):
     assert_reports(pool, tmp_path / "venv/bin")
 
 
+@pytest.mark.acceptance
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_pip(pool, site, clone, venv, tmp_path, way):
     wanted = f"git+{clone.as_uri()}"
@@ -78,6 +79,7 @@ def test_pip(pool, site, clone, venv, tmp_path, way):
     assert_every_command_runs(site, venv / "poolops", tmp_path)
 
 
+@pytest.mark.acceptance
 @pytest.mark.parametrize("way", ["tarball", "git"])
 def test_ansible_galaxy(pool, site, clone, venv, tmp_path, way):
     galaxy = {"env": environment(), "input": "", "cwd": tmp_path}

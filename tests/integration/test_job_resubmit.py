@@ -2,10 +2,12 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from ..testbed.ansible import play, task
+import pytest
+
+from ..testbed.ansible import environment, play, task
 from ..testbed.demo import reading_from
 from ..testbed.interference import interfere
-from ..testbed.pool import wait_for
+from ..testbed.pool import Pool, wait_for
 from .helpers import NEVER_RUNS, PARKED, hold, ids, outcomes, refusal, runbook
 
 ATTEMPTS = "PoolopsResubmitAttempts"
@@ -15,11 +17,21 @@ def memory(factor, **more):
     return task("job_resubmit", status="held", raise_requests={"RequestMemory": {"factor": factor}}, **more)
 
 
-def test_memory_is_raised_from_the_evaluated_value_up_to_what_can_match(pool, run):
+@pytest.fixture
+def unclaimed_pool():
+    """A job that needs the whole machine would wait for any claim that an earlier test has left on the shared pool."""
+    with Pool() as pool:
+        yield pool
+
+
+def test_memory_is_raised_from_the_evaluated_value_up_to_what_can_match(unclaimed_pool):
+    pool = unclaimed_pool
     computed = pool.submit(f"{PARKED}\n+Base = 100\nrequest_memory = Base * 2")
     large = pool.submit("hold = true\nrequest_memory = 20000\nexecutable = /bin/true")
     full = pool.submit(f"{PARKED}\nrequest_memory = 24000")
-    preview, result, glideins = run({**memory(2), "check_mode": True}, memory(2), memory(2, cap_to_slots=False))
+    preview, result, glideins = play(
+        [{**memory(2), "check_mode": True}, memory(2), memory(2, cap_to_slots=False)], env=environment(pool)
+    ).results
     assert [(job["outcome"], job["reason"]) for job in result["jobs"]] == [
         ("changed", "raised RequestMemory to 400; released, attempt 1"),
         ("changed", "raised RequestMemory to 24000; released, attempt 1"),

@@ -157,7 +157,10 @@ def test_a_drained_node_is_not_called_open(pool):
     node(pool, {"state": "open"})
     done = on_this_node(pool, "node_maintenance")
     assert done.stats["node_maintenance"]["localhost"]["open"] is False
-    assert ("opened, but takes no jobs (draining: kernel)" in done.output, takes_jobs(pool)) == (True, False)
+    assert ("draining (kernel), and takes no jobs" in " ".join(done.output.split()), takes_jobs(pool)) == (
+        True,
+        False,
+    ), done.output[-1500:]
     late = pool.folder / "config.d/zzzzz"
     late.write_text("START = true\n")
     assert "will take jobs again when its drain" in refusal(node(pool, {"state": "closed"})[0])

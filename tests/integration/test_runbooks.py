@@ -12,7 +12,7 @@ def test_pool_report(pool, env):
     lines = [" ".join(line.split()) for line in done.shown()]
     assert (done.code, "WARNING" in done.output) == (0, False), done.output
     assert "4 jobs: 0 running, 1 idle, 3 held." in lines[0]
-    assert [line for line in lines if line.startswith("2 alice") and "{{ N * N }} [Nm <path> (by user admin)" in line]
+    assert lines[lines.index("alice 2 1") + 1] == "{{ N * N }} [Nm <path> (by user admin)"
     figures = done.stats["pool_report"]
     assert (int(figures["schedds"]), int(figures["jobs"]), int(figures["held"])) == (2, 4, 3)
     with pool.frozen(ap2):
@@ -60,13 +60,11 @@ def test_remove_jobs_never_widens_its_selection(pool, env):
     cut = runbook("remove_jobs", env, "-e", "poolops_constraint=ProcId == 7")
     unprefixed = runbook("remove_jobs", env, "-e", "owners=bob", status="held")
     late = runbook("remove_jobs", env, status="held", max_rows="all")
-    assert (cut.code, """-e '{"poolops_constraint": "ProcId == 7"}'""" in cut.results[0]["msg"]) == (2, True), (
-        cut.output
-    )
+    assert (cut.code, """-e '{"poolops_constraint": "ProcId == 7"}'""" in cut.output) == (4, True), cut.output
     assert (unprefixed.code, "Did you mean poolops_owners?" in unprefixed.output) == (2, True)
     assert (late.code, "poolops_max_rows: 'all' is not a whole number" in late.output) == (2, True)
     assert (unanswered.code, "No jobs are selected" in unanswered.output) == (2, True)
-    assert (mistyped.code, "Did you mean poolops_owners?" in mistyped.output) == (2, True)
+    assert (mistyped.code, "Did you mean poolops_owners?" in mistyped.output) == (4, True)
     assert (empty.code, empty.shown()[0]) == (0, "No job matches the selection.")
     done = runbook("remove_jobs", env, "-e", f"poolops_ids=[{cluster}.10] poolops_add_sites=A", schedds="ap1*")
     assert (done.code, done.output.count("does not take poolops_add_sites")) == (0, 1), done.output

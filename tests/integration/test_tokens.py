@@ -129,6 +129,8 @@ def test_a_fleets_tokens_and_configuration_on_real_hosts(tmp_path):
         )
         assert configured.code == 0, configured.output
         assert node("stat -c '%U %a' /etc/condor/config.d/95-tokens.conf") == "root 644\n"
+        # After a reconfig, a daemon keeps its last security policy until it is asked at another level of access.
+        node("for daemon in collector schedd; do condor_ping -type $daemon READ WRITE; done")
         done = renew("-vvv", "--diff")
         assert (done.code, done.stats["renew_tokens"]["wn1"]["renewed"]) == (0, True), done.output[-3000:]
         token = node(f"cat {path}").strip()

@@ -25,7 +25,7 @@ def site():
         second_run_ends = "[ -e {0} ] || {{ touch {0}; sleep 600; }}; sleep 1"
         fates = {
             "fine": script("sleep 2", "request_cpus = 1 + 1\nrequest_memory = 500"),
-            "busy": script("timeout 3 sha1sum /dev/zero; true"),
+            "busy": script("(ulimit -t 2; exec sha1sum /dev/zero); true"),
             "failed": script("sleep 2; exit 3"),
             "evicted": script(second_run_ends.format(pool.work / "evicted")),
             "held": script(second_run_ends.format(pool.work / "held")),

@@ -62,7 +62,7 @@ CASES = [
         ("Requirements", "HasFileTransfer && SlotID == 1"),
     ),
     ('+Wish = TARGET.OpSys == "WINDOWS"\nrequirements = Wish', "never_matches", "LINUX", ("Wish", "true")),
-    ("request_cpus = 16\nrequest_memory = 30000", "never_matches", "no slot offers both", ("RequestMemory", 1000)),
+    ("request_cpus = 9\nrequest_memory = 30000", "never_matches", "no slot offers both", ("RequestMemory", 1000)),
     (f'requirements = Machine == "gpu1.{DOMAIN}"', "refused", "RequestGPUs >= 1", ("Requirements", "SlotID == 1")),
     (f"{HIMEM}\naccounting_group = biology.genomics", "refused", "biology.genomics", ("AcctGroup", '"physics"')),
     ("accounting_group = guests", "limited", "guests", ("AccountingGroup", '"physics.alice"')),
@@ -82,6 +82,7 @@ def test_jobs_that_cannot_start_as_they_are(pool):
         if group["verdict"] != case[1] or case[2] not in group["reason"] + group["advice"]
     ]
     assert not wrong, "\n".join(map(str, wrong))
+    pool.clear('Owner == "bob"')
     # One at a time, since some of them need the same machine
     for cluster, (*_, edit) in zip(clusters, CASES, strict=True):
         pool.tool("condor_qedit", cluster, *edit)

@@ -8,9 +8,9 @@ from ..testbed.programs import CHECKOUT
 PLANTS = {
     "a write strays to another user's job": (
         "bystanders",
-        "_jobs/selection.py",
-        "return all_of(self.parts.values())",
-        'return all_of(self.parts.values()) + " || ClusterId == 8 && ProcId == 0" * ("constraint" in self.parts)',
+        "_jobs/states.py",
+        "        return self._selection.constraint(unfinished)",
+        '        return f"({self._selection.constraint(unfinished)}) || ClusterId == 8 && ProcId == 0"',
     ),
     "a request is raised twice for one hold": (
         "raises",

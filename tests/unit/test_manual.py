@@ -64,7 +64,7 @@ def check_yaml(node, tmp_path):
 
 def check_page(text, tmp_path):
     for name in re.findall(r"\bpoolops_(\w+)", text):
-        assert name in (*VARIABLES, "cursors") or name.endswith("OPTION"), name
+        assert name in (*VARIABLES, "cursors", "health_status") or name.endswith("OPTION"), name
     for name, flags in re.findall(r"ansible-playbook poolops\.htcondor\.([a-z_]+)([^`\n]*)", text.replace("\\\n", "")):
         assert set(re.findall(r"poolops_(\w+)", flags)) <= takes(name)
         CommandLine([value for flag, value in pairwise(shlex.split(flags)) if flag == "-e"], []).refuse_damage()
