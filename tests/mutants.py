@@ -18,7 +18,7 @@ FAULTS = {
     ),
     "a refused plan is written": ("_jobs/limit.py", "if take_turns else due", "if take_turns else []"),
     "a write needs no selection": ("_jobs/selection.py", "if _CONSTRAINTS.keys().isdisjoint(given):", "if False:"),
-    "exclude is inverted": ("_jobs/selection.py", 'f"!({_mentions(value)})"', "_mentions(value)"),
+    "exclude is inverted": ("_jobs/selection.py", 'f"!({_mentions(texts)})"', "_mentions(texts)"),
     "options are joined by or": ("_classad/expressions.py", '" && ".join(f"({part})"', '" || ".join(f"({part})"'),
     "a table of ids takes other jobs": ("_jobs/id_sets.py", "&&ProcId<{width}&&{", "&&{"),
     "max_jobs is one too many": ("_jobs/limit.py", "len(due) <= max_jobs", "len(due) <= max_jobs + 1"),

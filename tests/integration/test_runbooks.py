@@ -65,7 +65,7 @@ def test_remove_jobs_never_widens_its_selection(pool, env):
     assert (late.code, "poolops_max_rows: 'all' is not a whole number" in late.output) == (2, True)
     assert (unanswered.code, "No jobs are selected" in unanswered.output) == (2, True)
     assert (mistyped.code, "Did you mean poolops_owners?" in mistyped.output) == (4, True)
-    assert (empty.code, empty.shown()[0]) == (0, "No job matches the selection.")
+    assert (empty.code, empty.shown()[0]) == (0, "No held job matches the selection.")
     done = runbook("remove_jobs", env, "-e", f"poolops_ids=[{cluster}.10] poolops_add_sites=A", schedds="ap1*")
     assert (done.code, done.output.count("does not take poolops_add_sites")) == (0, 1), done.output
     pool.wait_until_gone("ProcId == 10")

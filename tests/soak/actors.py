@@ -55,7 +55,7 @@ class Users(Actor):
     """Their jobs run, fail and leave. No request names any of them but the hogs."""
 
     def work(self):
-        while self.site.pause(self.chance, 5):
+        while self.site.pause(self.chance, 4):
             kind = self.chance.choice([HOG, HOG, FAILING, f"arguments = {self.chance.randint(1, 6)}"])
             self.submit(f"batch_name = passing\n{GRID_JOB}\n{kind}", self.chance.randint(1, 4))
 

@@ -44,7 +44,8 @@ class Truth:
     def in_doubt(self, job):
         """Whether the event log and the queue may disagree about this job."""
         # The schedd logs releases at its leisure, some seconds later if it is frozen meanwhile, and never if it dies.
-        unlogged = self.count(job, "held") - self.count(job, "released") > (self.ads[job]["JobStatus"] == 5)
+        # The hold of a running job is logged by its shadow, which dies with the schedd.
+        unlogged = self.count(job, "held") - self.count(job, "released") != (self.ads[job]["JobStatus"] == 5)
         near = any(self.near_a_crash(event["time"], event["time"]) for event in self.events[job])
         return near or (unlogged and bool(self._crashes))
 

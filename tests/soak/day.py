@@ -103,7 +103,7 @@ class Day:
         while (left := pool.jobs('Owner == "alice"', "JobStatus")) and time.monotonic() < deadline:
             if any(ad["JobStatus"] == 5 for ad in left):
                 self.triage.finish()
-            time.sleep(1)
+            time.sleep(0.5)
 
     def _wait_for_the_watcher(self, truth):
         """It may be waiting to try the search server again."""

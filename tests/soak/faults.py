@@ -48,11 +48,18 @@ class Saboteur(Actor):
 
 
 class SearchSaboteur(Actor):
-    """The server is slow to start, so it is killed once a day."""
+    """The server is slow to start, so on two days of three it is only frozen."""
 
     def work(self):
-        if self.site.pause(self.chance, 30):
-            self.site.fault("search server killed", "SIGKILL to the search server")
-            self.site.search.kill()
-            self.site.pause(self.chance, 5)
-            self.site.search.start()
+        site = self.site
+        if not site.pause(self.chance, 25):
+            return
+        if self.chance.random() < 1 / 3:
+            site.fault("search server killed", "SIGKILL to the search server")
+            site.search.kill()
+            site.pause(self.chance, 5)
+            site.search.start()
+        else:
+            site.fault("search server frozen", "the search server is frozen")
+            with site.search.frozen():
+                site.pause(self.chance, 20)

@@ -14,7 +14,7 @@ from ..testbed.command import COMMAND
 from ..testbed.programs import TestbedError
 from ..testbed.watcher import hearing_ctrl_c
 
-_KILLED_SHARE = 0.3
+_KILLED_SHARE = 0.4
 _PATIENCE = 150
 
 

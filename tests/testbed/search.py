@@ -149,6 +149,14 @@ class OpenSearch(Client, Throwaway):
             self._process.wait()
             self._process = None
 
+    @contextlib.contextmanager
+    def frozen(self):
+        os.killpg(self._process.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.killpg(self._process.pid, signal.SIGCONT)
+
     def cpu_seconds(self):
         """Its own statistics are up to a second old."""
         fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
