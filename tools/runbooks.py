@@ -9,7 +9,7 @@ from typing import Any
 from plugins.module_utils._core.front_ends import Runbook, Variable
 
 from .declarations import declared, notice
-from .yaml_text import Inline, as_yaml
+from .yaml_text import as_yaml
 
 _PLAY = """\
 - name: {summary}
@@ -54,9 +54,9 @@ def runbook_files() -> Iterator[tuple[str, str]]:
         if not runbook.hand_written:
             yield f"playbooks/{name}.yml", f"{head}# Variables: docs/reference/runbooks.md\n{_playbook(runbook)}"
         yield f"examples/awx/{name}.yml", head + _WRAPPER.format(name=name) + _AS_ROOT * (runbook.hosts == "optional")
-        yield f"examples/awx/surveys/{name}.yml", head + as_yaml(_survey(runbook), width=10_000)
+        yield f"examples/awx/surveys/{name}.yml", head + as_yaml(_survey(runbook))
         templates.append(_template(runbook))
-    yield "examples/awx/templates.yml", f"---\n# {notice()}\n" + as_yaml({"templates": templates}, width=10_000)
+    yield "examples/awx/templates.yml", f"---\n# {notice()}\n" + as_yaml({"templates": templates})
 
 
 def _playbook(runbook: Runbook) -> str:
@@ -70,13 +70,13 @@ def _playbook(runbook: Runbook) -> str:
 def _template(runbook: Runbook) -> dict[str, Any]:
     options = {variable.option for variable in runbook.variables()}
     credentials = {"HTCondor pool": "collectors", "Search server": "backend"}
-    return Inline(
-        name=runbook.name,
-        summary=runbook.summary,
-        on_hosts=runbook.hosts is not None,
-        credentials=[name for name, option in credentials.items() if option in options],
-        approval=runbook.approval,
-    )
+    return {
+        "name": runbook.name,
+        "summary": runbook.summary,
+        "on_hosts": runbook.hosts is not None,
+        "credentials": [name for name, option in credentials.items() if option in options],
+        "approval": runbook.approval,
+    }
 
 
 def _survey(runbook: Runbook) -> dict[str, Any]:
@@ -102,12 +102,12 @@ def _field(variable: Variable, required: bool) -> dict[str, Any]:
         field_type = {"int": "integer", "float": "float"}.get(kind.type, "text")
     label = declared_as.question or variable.option.replace("_", " ").capitalize()
     label += " (as YAML)" if field_type == "textarea" and "YAML" not in label else ""
-    field = Inline(
-        variable=f"poolops_{variable.name}",
-        type=field_type,
-        required=required or declared_as.required,
-        question_name=label,
-    )
+    field = {
+        "variable": f"poolops_{variable.name}",
+        "type": field_type,
+        "required": required or declared_as.required,
+        "question_name": label,
+    }
     field.update({"choices": choices} if choices else {"min": 0, "max": _LIMITS[field_type]})
     if declared_as.default is not None and not isinstance(declared_as.default, (list, dict)):
         is_number = field_type in ("integer", "float")

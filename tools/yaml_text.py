@@ -7,10 +7,6 @@ from typing import Any
 import yaml
 
 
-class Inline(dict[str, Any]):
-    """A mapping that is written on one line."""
-
-
 class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
@@ -25,8 +21,7 @@ def _sequence(dumper: _Dumper, items: list[Any]) -> yaml.Node:
 
 
 _Dumper.add_representer(list, _sequence)
-_Dumper.add_representer(Inline, lambda dumper, value: dumper.represent_mapping("tag:yaml.org,2002:map", value, True))
 
 
-def as_yaml(value: Any, width: int = 90) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=width, allow_unicode=True)
+def as_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=90, allow_unicode=True)

@@ -105,21 +105,12 @@ def test_a_view_as_text():
     ]
 
 
-def test_waiting_and_retrying(monkeypatch):
+def test_waiting(monkeypatch):
     slept = []
     monkeypatch.setattr(waiting.time, "sleep", slept.append)
     monkeypatch.setattr(waiting.time, "monotonic", lambda: sum(slept))
     assert (waiting.wait_for(lambda: False, 10, waiting.growing(1, 5)), slept) == (None, [1, 2, 4, 3])
     assert waiting.wait_for(lambda: len(slept) > 5 and "done", 10) == "done"
-    errors = [KeyError(), OSError(), OSError()]
-
-    def work():
-        raise errors.pop()
-
-    with pytest.raises(KeyError):
-        waiting.retry(work, [1] * 9, lambda error: isinstance(error, OSError))
-    with pytest.raises(IndexError):
-        waiting.retry(work, [1], lambda _: True)
 
 
 def test_a_file_is_replaced_whole_or_not_at_all(tmp_path):

@@ -3,5 +3,15 @@
 name: close_node
 description: Close execution points, and let their running jobs go on
 spec:
-  - {variable: poolops_hosts, type: text, required: true, question_name: Hosts or groups, min: 0, max: 100000}
-  - {variable: poolops_reason, type: text, required: false, question_name: Reason, min: 0, max: 100000}
+  - variable: poolops_hosts
+    type: text
+    required: true
+    question_name: Hosts or groups
+    min: 0
+    max: 100000
+  - variable: poolops_reason
+    type: text
+    required: false
+    question_name: Reason
+    min: 0
+    max: 100000

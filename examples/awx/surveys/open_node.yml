@@ -3,5 +3,15 @@
 name: open_node
 description: Open execution points, whoever closed them
 spec:
-  - {variable: poolops_hosts, type: text, required: true, question_name: Hosts or groups, min: 0, max: 100000}
-  - {variable: poolops_cancel_drain, type: multiplechoice, required: false, question_name: Cancel drain, choices: ['true', 'false'], default: 'false'}
+  - variable: poolops_hosts
+    type: text
+    required: true
+    question_name: Hosts or groups
+    min: 0
+    max: 100000
+  - variable: poolops_cancel_drain
+    type: multiplechoice
+    required: false
+    question_name: Cancel drain
+    choices: ['true', 'false']
+    default: 'false'

@@ -32,17 +32,3 @@ def wait_for(condition: Callable[[], T], timeout: float, pauses: Iterable[float]
     """The condition's first true answer, or None if the time is up."""
     answers = (condition() for _ in attempts(growing(0.05, 1) if pauses is None else pauses, timeout))
     return next(filter(None, answers), None)
-
-
-def retry(
-    work: Callable[[], T], pauses: Iterable[float], is_retryable: Callable[[Exception], bool], timeout: float = math.inf
-) -> T:
-    """The work's answer. Its error is raised if it is not retryable, or when the pauses or the time are used up."""
-    for _ in attempts(pauses, timeout):
-        try:
-            return work()
-        except Exception as error:
-            if not is_retryable(error):
-                raise
-            last = error
-    raise last
