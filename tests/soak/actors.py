@@ -138,7 +138,13 @@ class Restarter(Actor):
         while self.site.pause(self.chance, 8):
             self.rounds += 1
             change = ["--attributes", f"SoakRound={self.rounds}", "--max-attempts", 1000]
-            self.runner.until_done("resubmit", self.cluster, "--schedds", self.site.schedd, *change, "--yes", *TIMEOUT)
+            words = ["resubmit", self.cluster, "--schedds", self.site.schedd, *change, "--yes", *TIMEOUT]
+            # A job that starts between the plan and the write is skipped, and the result says so.
+            for _ in range(5):
+                result = self.runner.until_done(*words)[-1].result
+                if not result["counts"]["skipped"]:
+                    break
+                self.site.note(f"skipped: {[job['reason'] for job in result['jobs'] if job['outcome'] == 'skipped']}")
 
 
 class OnTheNode(Actor):

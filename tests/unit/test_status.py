@@ -151,3 +151,10 @@ def test_a_mark_of_version_1_is_still_understood():
     values = {"JobStatus": 5, "NumHolds": 1, "EnteredCurrentStatus": T, "PoolopsResubmit": mark}
     assert begun(Job("ap", JobId(1, 0), values, {}, 0)) == Attempt(2, {"RequestMemory": 400})
     assert begun(Job("ap", JobId(1, 0), {**values, "NumHolds": 2}, {}, 0)) is None
+
+
+def test_a_start_that_the_slot_may_have_refused_is_left_to_the_epoch_history():
+    """Once the job runs again, its ad has lost the code that tells a refusal from a short run."""
+    ad = {**dict.fromkeys(NAMES), **RAN, **AGAIN, "LastVacateTime": T + 1}
+    assert (from_job(ad, has_epochs=True), from_job(ad).category) == (None, "evicted")
+    assert from_job({**ad, "LastVacateTime": T + 60, "JobCurrentStartDate": T + 70}, has_epochs=True).end == T + 60

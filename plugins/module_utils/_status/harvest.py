@@ -42,17 +42,18 @@ def harvest(schedd: Schedd, cursor: Cursor, now: int) -> Harvest:
     recent = f"{_RAN} && (EnteredCurrentStatus >= {since} || LastVacateTime >= {since})"
     records = {"queue": [present(ad, NAMES) for ad in schedd.query(recent, NAMES)], "history": [], "epochs": []}
     newest_read: dict[str, RecordId | None] = dict.fromkeys(_MARKS)
-    gaps = []
+    gaps, kept = [], []
     for kind, setting in (("history", "HISTORY"), ("epochs", "JOB_EPOCH_HISTORY")):
         if schedd.setting(setting) is None:
             gaps += ["it keeps no history"] if kind == "history" else []
             continue
+        kept.append(kind)
         ads, newest_read[kind], complete = _new_records(schedd, kind, getattr(cursor, kind), since)
         records[kind] = [present(ad, NAMES) for ad in ads]
         if not complete:
             gaps.append(f"its {setting} was rotated away or is longer than HISTORY_HELPER_MAX_HISTORY")
     jobs = [*records["queue"], *records["history"]]
-    runs = [*map(from_job, jobs), *runs_of_epochs(schedd, records["epochs"], jobs, recent)]
+    runs = [*(from_job(ad, "epochs" in kept) for ad in jobs), *runs_of_epochs(schedd, records["epochs"], jobs, recent)]
     distinct = {run.key: run._replace(schedd=schedd.name) for run in runs if run and run.end >= cursor.floor}
     return Harvest(
         list(distinct.values()), Cursor(cursor.floor, now, newest_read["history"], newest_read["epochs"]), gaps

@@ -33,6 +33,8 @@ _NEVER_ACTIVATED = {1006, *range(1026, 1037)}
 _STOPPED_BY_THE_NODE = (21, 34)
 _HELD_FROM_BIRTH = (None, 15, 16)
 _MAX_NAME = 256
+# Seconds that a busy startd may take to refuse a job
+_LONGEST_REFUSAL = 20
 _DYNAMIC = re.compile(r"^([^@]*?\d+)_\d+(?=@)")
 
 Ad = Mapping[str, Any]
@@ -67,10 +69,10 @@ def from_epoch(ad: Ad) -> Run | None:
     return _run(ad, ad["RemoteHost"], start, end, _category(ad, start, stopped=ad["HoldReasonCode"] is not None))
 
 
-def from_job(ad: Ad) -> Run | None:
+def from_job(ad: Ad, has_epochs: bool = False) -> Run | None:
     """The last run that has ended. Of the one before, the ad does not say where it ran."""
     if ad["RemoteHost"] is not None and ad["JobStatus"] != COMPLETED:
-        return _run_before(ad)
+        return _run_before(ad, has_epochs)
     if ad["JobStatus"] in ON_A_MACHINE or ad["RemoteHost"] is not None:
         return None
     start = time_in(ad, "JobCurrentStartDate")
@@ -105,7 +107,7 @@ def _was_requeued(ad: Ad) -> bool:
     return may_be_requeued(ad) and ended_with_hold_code(ad) and not was_held_for(ad, ad["VacateReasonCode"])
 
 
-def _run_before(ad: Ad) -> Run | None:
+def _run_before(ad: Ad, has_epochs: bool) -> Run | None:
     """The previous run of a job that is running again. Its ad no longer says why that run ended."""
     start, following = time_in(ad, "JobLastStartDate"), time_in(ad, "JobCurrentStartDate")
     if time_in(ad, "ShadowBday") > following:  # a reconnect has made the current run the "last" one
@@ -113,6 +115,8 @@ def _run_before(ad: Ad) -> Run | None:
     vacated = start <= time_in(ad, "LastVacateTime") <= following
     end = time_in(ad, "LastVacateTime") if vacated else start + time_in(ad, "LastRemoteWallClockTime")
     if end <= start:  # its slot turned it away
+        return None
+    if vacated and has_epochs and end - start <= _LONGEST_REFUSAL:  # or may have: its epoch record tells
         return None
     if not vacated and _exited(ad, start):
         return _run(ad, ad["LastRemoteHost"], start, end, _by_exit(ad))
