@@ -4,10 +4,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ..testbed.ansible import environment
+from ..testbed.ansible import environment, task
 from ..testbed.command import COMMAND, as_json
 from ..testbed.pool import Pool
-from .measure import cost, judge, median, show
+from .gentleness import released_collection
+from .measure import checked, cost, judge, median, playbook_cost, show
 
 JOBS = 100_000
 
@@ -46,3 +47,11 @@ def main():
         assert as_json(*editing, env=env)["counts"]["changed"] == JOBS
         previewed = median(lambda: cost(COMMAND, *editing, env=env))
         show("poolops edit --check", previewed.seconds, f"s, {previewed.megabytes:.0f} MB")
+        preview = task("job", check=True, constraint="true", attributes={"A": 1}, max_jobs=JOBS)
+        tasks = [checked(preview, f"r.counts.changed == {JOBS}")]
+        with released_collection() as release:
+            then = median(lambda: playbook_cost(tasks, {**env, "ANSIBLE_COLLECTIONS_PATH": release}))
+        now = median(lambda: playbook_cost(tasks, env))
+        show("The same preview as a playbook: release 0.1.0", then.seconds, "s")
+        show("  today", now.seconds, "s")
+        judge("  the command is faster than the release by", then.seconds / previewed.seconds, "x", at_least=3)
