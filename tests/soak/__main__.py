@@ -1,6 +1,7 @@
 """`make soak`: a day at a site for each seed, compressed and full of faults. docs/soak.md tells what is checked."""
 
 import argparse
+import signal
 import sys
 import tempfile
 import time
@@ -28,6 +29,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=40, help="the length of a day")
     parser.add_argument("--plant", action="store_true", help="see that one day catches the faults of plants.py")
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the watcher is stopped too
     reports = []
     with OpenSearch() as search:
         if arguments.plant:
