@@ -61,12 +61,12 @@ def test_a_pool_that_has_just_started_and_a_busy_one_are_ok(pool):
     fresh = health(pool, expected=["ap1", "schedd:ap2", "startd:ep1", "negotiator"])
     assert (fresh["status"], fresh["findings"], fresh["warnings"]) == ("ok", [], [])
     busy = pool.submit("request_cpus = 7", count=30)
+    pool.wait_until(busy, "JobStatus == 2", 2)  # before a smaller job can take one of the cores that these need
     pool.submit("accounting_group = funded\nrequest_cpus = 2", count=5, owner="bob")
     pool.submit(HELD, count=200)
     pool.submit(NEVER_RUNS)
     pool.submit("deferral_time = time() + 86400")
     pool.tool("condor_hold", "-name", AP1, pool.submit(NEVER_RUNS, count=60))
-    pool.wait_until(busy, "JobStatus == 2", 2)
     pool.wait_for_ad("-any", faults.MASTER)
     result = health(pool, fail_on="warning", env={"POOLOPS_CONDOR_TOKEN": pool.token("reader", scopes=["READ"])})
     assert (result["failed"], result["status"], result["findings"], result["not_checked"]) == (False, "ok", [], []), (
