@@ -78,6 +78,8 @@ def hogs(truth):
             found = (_STATES[ad["JobStatus"]], ad.get("NumHolds"), ad["RequestMemory"])
             sizes = [event["ExecuteProps"]["Memory"] for event in truth.events[job] if "ExecuteProps" in event]
             wanted = [FIRST_REQUEST * 2**holds for holds in range(HOLDS_OF_A_HOG + 1)]
+            if truth.in_doubt(job) and sorted(set(sizes)) == wanted and found[1] == HOLDS_OF_A_HOG + 1:
+                found = (found[0], HOLDS_OF_A_HOG, found[2])  # A schedd that dies can count a hold that never came.
             if found != ("completed", HOLDS_OF_A_HOG, wanted[-1]) or sizes != sorted(sizes) or set(sizes) - set(wanted):
                 yield f"{job} ended with status, holds and request {found}, and ran in slots of {sizes} MB"
 
