@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 from ..plugins.plugin_utils._catalogue import COMMAND_SUMMARIES
@@ -40,6 +41,7 @@ A command that changes something shows its plan and asks first."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    sys.unraisablehook = _interrupt_again
     try:
         code = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
@@ -50,6 +52,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("poolops: interrupted. If a change was under way, run the command again to complete it.", file=sys.stderr)
         return exit_codes.INTERRUPTED
     return code
+
+
+def _interrupt_again(lost: sys.UnraisableHookArgs) -> None:
+    """Python drops a Ctrl-C that arrives in a finalizer, as one can during any import."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _dispatch(words: list[str]) -> int:
