@@ -60,13 +60,22 @@ class Users(Actor):
             self.submit(f"batch_name = passing\n{GRID_JOB}\n{kind}", self.chance.randint(1, 4))
 
 
-class Triage(Actor):
+class Scheduled(Actor):
+    """Runs the command `words` again and again, as cron would, with up to `longest_pause` seconds in between."""
+
     def work(self):
-        while self.site.pause(self.chance, 5):
-            self.runner.once("triage", "--yes", *TIMEOUT)
+        while self.site.pause(self.chance, self.longest_pause):
+            self.runner.once(*self.words())
 
     def finish(self):
-        self.runner.until_done("triage", "--yes", *TIMEOUT)
+        self.runner.until_done(*self.words())
+
+
+class Triage(Scheduled):
+    longest_pause = 5
+
+    def words(self):
+        return "triage", "--yes", *TIMEOUT
 
 
 @dataclass
@@ -195,35 +204,25 @@ class Configurer(OnTheNode):
             self.site.complaints.append(("results", f"config said that {self.KNOB} is {value}; the startd has {live}"))
 
 
-class Exporter(Actor):
-    def _words(self):
+class Exporter(Scheduled):
+    longest_pause = 10
+
+    def words(self):
         names = {"--index": "slots", "--run-index": "runs", "--cursor-index": "cursors"}
         indices = [word for flag, name in names.items() for word in (flag, f"{self.site.prefix}_{name}")]
         return "export", *indices, "--schedds", self.site.schedd, "--yes", *TIMEOUT
 
-    def work(self):
-        while self.site.pause(self.chance, 10):
-            self.runner.once(*self._words())
-
-    def finish(self):
-        self.runner.until_done(*self._words())
-
     def prepare(self):
-        self.runner.once(*self._words(), may_be_killed=False)
+        self.runner.once(*self.words(), may_be_killed=False)
 
 
-class Accountant(Actor):
-    def _words(self):
+class Accountant(Scheduled):
+    longest_pause = 8
+
+    def words(self):
         files = [self.site.pool.folder / "spool/AP1/history*", "--output-dir", self.site.folder / "apel"]
         site = ["--dialect", "current", "--use-wlcg-groups", "--ce-host", "ce.pool.test", "--scale-default", 1]
         return "apel", *files, *site, "--min-job", 1, "--settle", 0, "--yes"
-
-    def work(self):
-        while self.site.pause(self.chance, 8):
-            self.runner.once(*self._words())
-
-    def finish(self):
-        self.runner.until_done(*self._words())
 
 
 class Watcher(Actor):
