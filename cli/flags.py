@@ -125,6 +125,11 @@ def _add_own_flags(parser: Parser, command: Command) -> None:
     }
     for name, text in helps.items():
         formats.add_argument(flag_of(name), dest="format", action="store_const", const=name, help=text)
+    output.add_argument(
+        "--accept-incomplete",
+        action="store_true",
+        help="Do not exit with 3 if only a part could be read. What is missing is still said.",
+    )
     output.add_argument("-q", "--quiet", action="store_true", help="Print nothing if nothing changed or is wrong.")
     output.add_argument(
         "--max-rows",

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..plugins.module_utils._core.front_ends import Command, ReportOptions
+from ..plugins.module_utils._core.incomplete import in_full
 from ..plugins.module_utils._core.operations import Context
 from ..plugins.module_utils._core.options import options_of, parse_request, with_options
 from ..plugins.module_utils._core.views import OK, View
@@ -46,15 +47,17 @@ class _Run:
     def __init__(self, command: Command, arguments: argparse.Namespace) -> None:
         self._command, self._operation, self._arguments = command, command.operation, arguments
         self._max_rows = command.max_rows
+        self._writes = self._operation.writes
         self._warned: set[str] = set()
 
     def to_the_end(self) -> int:
         arguments = self._arguments
         try:
             request = self._request()
-            asks = self._must_ask(request)
+            self._writes = self._operation.writes and not self._command.only_reads(request)
+            asks = self._must_ask()
         except PoolOpsError as error:
-            self._finish(Outcome({"changed": False}, None, error=str(error)))
+            self._finish(Outcome({"changed": False, "incomplete": []}, None, error=str(error)))
             return self._command.error_exit_code or exit_codes.BAD_USAGE
         if asks:
             preview = self._outcome(request, check=True)
@@ -73,9 +76,8 @@ class _Run:
         given = self._operation.complete(given_options(self._command, self._arguments))
         return parse_request(self._operation.request, given)
 
-    def _must_ask(self, request: Any) -> bool:
-        writes = self._operation.writes and not self._command.only_reads(request)
-        asks = writes and not self._arguments.check and not self._arguments.yes
+    def _must_ask(self) -> bool:
+        asks = self._writes and not self._arguments.check and not self._arguments.yes
         if asks and not (sys.stdin and sys.stdin.isatty()):
             raise InputError("There is no terminal at which to ask. Add --yes to go ahead, or --check to see the plan.")
         return asks
@@ -87,17 +89,17 @@ class _Run:
         with progress_line(not self._arguments.quiet) as progress:
             try:
                 context = Context(check, self._arguments.diff, "command", warnings.append, progress)
-                result = self._operation.run(request, context)
+                result = self._operation.perform(request, context)
             except PoolOpsError as error:
                 result, failure = error.result if isinstance(error, PartialError) else {}, str(error)
-        view = self._operation.view(result, request, check) if not failure or self._operation.can_show(result) else None
+        view = self._operation.show(result, request, check) if not failure or self._operation.can_show(result) else None
         return Outcome({"changed": False, **result}, view, warnings, failure)
 
     def _is_approved(self, preview: Outcome) -> bool:
         """The plan goes to standard error, so that it is seen when the output is piped, and is no part of it."""
         assert preview.view is not None
         output.print_view(preview.view, preview.result.get("diff"), self._max_rows, sys.stderr)
-        self._warn(preview.warnings)
+        self._warn(preview)
         print("\nGo ahead? [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
@@ -108,12 +110,15 @@ class _Run:
                 self._print(outcome)
                 sys.stdout.flush()
         finally:
-            self._warn(outcome.warnings)
+            self._warn(outcome)
             if outcome.error:
                 output.say(f"poolops {self._command.name}: {outcome.error}", "red")
         if self._command.exit_code and outcome.view:
             return self._command.exit_code(outcome.result)
-        return (self._command.error_exit_code or exit_codes.FAILED) if outcome.error else 0
+        if outcome.error:
+            return self._command.error_exit_code or exit_codes.FAILED
+        is_accepted = self._writes or self._arguments.accept_incomplete
+        return exit_codes.INCOMPLETE if outcome.result["incomplete"] and not is_accepted else 0
 
     def _print(self, outcome: Outcome) -> None:
         chosen = self._arguments.format
@@ -129,8 +134,8 @@ class _Run:
         else:
             output.print_view(outcome.view, outcome.result.get("diff"), self._max_rows, sys.stdout)
 
-    def _warn(self, warnings: Sequence[str]) -> None:
-        for warning in warnings:
-            if warning not in self._warned:
-                self._warned.add(warning)
-                output.say(f"Warning: {warning}", "yellow")
+    def _warn(self, outcome: Outcome) -> None:
+        for sentence in [*in_full(outcome.result["incomplete"]), *(f"Warning: {text}" for text in outcome.warnings)]:
+            if sentence not in self._warned:
+                self._warned.add(sentence)
+                output.say(sentence, "yellow")

@@ -12,8 +12,9 @@ from typing import Annotated, Any, Union
 
 from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 
-from plugins.module_utils._core.operations import Doc, Operation
+from plugins.module_utils._core.operations import Operation
 from plugins.module_utils._core.options import Option, declares, options_of
+from plugins.module_utils._core.results import Doc
 
 from .declarations import declared
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import yaml
 
+from plugins.module_utils._core.incomplete import Answer
+
 from .declarations import CHECKOUT, Declaration, declared, notice
 from .plugin_docs import attribute_docs, fragments, option_docs, own_options, plugin_docs, return_docs
 from .yaml_text import as_yaml
@@ -43,7 +45,8 @@ def plugin_files() -> Iterator[tuple[str, str]]:
         operation, path = found.value, f"plugins/modules/{name}.py"
         docs = {"module": name, "short_description": operation.summary, **plugin_docs(operation, operation.description)}
         docs["attributes"] = attribute_docs(operation)
-        yield path, "#!/usr/bin/python\n" + _plugin(path, found, docs, return_docs(operation.result), _MODULE)
+        returns = {**return_docs(operation.result), **return_docs(Answer)}
+        yield path, "#!/usr/bin/python\n" + _plugin(path, found, docs, returns, _MODULE)
     for name, found in declared("Lookup").items():
         yield _lookup(name, found)
     yield "plugins/doc_fragments/_options.py", _fragments()

@@ -61,6 +61,8 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 from ansible.utils.unsafe_proxy import wrap_var
 
+from ..module_utils._core.incomplete import in_full
+from ..module_utils._core.operations import Context
 from ..module_utils._core.options import options_of, parse_request
 from ..module_utils._errors import PoolOpsError
 from ..module_utils._nodes.machines import GROUPS, InventoryRequest, machines
@@ -95,7 +97,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         caching = self.get_option("cache")
         hosts: Row | None = self._cache.get(key) if caching and may_use_cache else None
         if hosts is None:
-            found = on_pool(machines)(request, CONTEXT)
+            context = Context(warn=CONTEXT.warn)
+            found = on_pool(machines)(request, context)
+            for sentence in in_full(list(context.incomplete)):
+                context.warn(sentence)
             hosts = dict(found["hosts"])
             if caching and not found["not_contacted"]:
                 self._cache[key] = hosts

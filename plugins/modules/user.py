@@ -185,6 +185,19 @@ not_contacted:
     error:
       description: What went wrong, and what to do about it.
       type: str
+incomplete:
+  description: What the result lacks, such as a schedd that gave no answer. It is empty if the
+    result is whole.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    source:
+      description: The daemon, file or check.
+      type: str
+    reason:
+      description: What is missing from it, and what to do about that.
+      type: str
 """
 
 from ..module_utils._ansible.adapter import run_operation

@@ -9,6 +9,7 @@ from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
 from ..module_utils._core.front_ends import Lookup
+from ..module_utils._core.incomplete import in_full
 from ..module_utils._core.operations import Context
 from ..module_utils._core.options import parse_request, refuse_unknown
 from ..module_utils._errors import InputError, PoolOpsError
@@ -27,9 +28,11 @@ class OperationLookup(LookupBase):
                 raise InputError(f"{lookup.term} is given more than once")
             refuse_unknown(given, operation.options())
             request = parse_request(operation.request, {**given, lookup.term: terms[0]} if terms else given)
-            result = operation.run(request, CONTEXT)
+            result = operation.perform(request, CONTEXT)
         except PoolOpsError as error:
             raise AnsibleLookupError(str(error)) from None
+        for sentence in in_full(result["incomplete"]):
+            CONTEXT.warn(sentence)
         if result.get("truncated"):
             CONTEXT.warn(f"More {lookup.key} match than limit lets through.")
         rows: list[Any] = result["groups"] if "groups" in result else result[lookup.key]

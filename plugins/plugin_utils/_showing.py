@@ -34,6 +34,6 @@ def show(
     host: str | None,
 ) -> None:
     """Past the callback, which would quote each line. A callback that prints JSON keeps standard output to itself."""
-    text = as_plain_text(operation.view(result, request, check), max_rows)
+    text = as_plain_text(operation.show(result, request, check), max_rows)
     for_programs = "json" in str(getattr(constants, "DEFAULT_STDOUT_CALLBACK", ""))
     Display().display(f"{host}: {text}" if host else text, stderr=for_programs)

@@ -87,7 +87,7 @@ class PaperPool:
         operation, warnings = load(OPERATIONS[module]), []
         try:
             request = parse_request(operation.request, {"collectors": ["cm.test"], **given})
-            result = operation.run(request, Context(check, diff, warn=warnings.append))
+            result = operation.perform(request, Context(check, diff, warn=warnings.append))
         except PoolOpsError as error:
             done = error.result if isinstance(error, PartialError) else {}
             return {"changed": False, **done, "failed": True, "msg": str(error), "warnings": warnings}
@@ -96,7 +96,7 @@ class PaperPool:
     def shown(self, module, check=False, **given):
         """The lines that a person sees, with single spaces."""
         operation, result = load(OPERATIONS[module]), self.call(module, check, **given)
-        view = operation.view(result, parse_request(operation.request, given), check)
+        view = operation.show(result, parse_request(operation.request, given), check)
         return [" ".join(line.split()) for line in as_plain_text(view, None).splitlines() if line]
 
     def _run_all(self, tasks, timeout, at_once=1, listeners=()):

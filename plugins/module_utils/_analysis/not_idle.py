@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple, TypedDict
 
 from .._classad.expressions import all_of
 from .._core.human import plural
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._jobs.holds import hold_cause, hold_name
 from .._jobs.status import COMPLETED, HELD, REMOVED, RUNNING, SPOOLING_INPUT, SUSPENDED, status_name
 from .._matching.evaluation import number

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from .._core.front_ends import Command, Runbook
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
+from .._core.results import Doc
 from .._jobs.scope import readable_schedds
 from .._jobs.selection import Selection, SelectionOptions
 from .._pool.daemons import Daemon

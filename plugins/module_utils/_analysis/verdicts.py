@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, NamedTuple, TypedDict
 
-from .._core.operations import Doc
+from .._core.results import Doc
 
 NEVER_MATCHES, REFUSED, LIMITED, WAITING, DEFERRED, READY, UNKNOWN = VERDICTS = (
     "never_matches",

@@ -11,6 +11,7 @@ from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS, AnsibleModule, _lo
 from ansible.module_utils.errors import AnsibleFallbackNotFound
 
 from .._core.environment import from_environment
+from .._core.incomplete import in_full
 from .._core.operations import FRONT_END, Context, Operation
 from .._core.options import Option, options_of, parse_request, refuse_nulls
 from .._errors import PartialError, PoolOpsError
@@ -61,6 +62,10 @@ def run_operation(operation: Operation[Any, Any]) -> None:
             module.set_fs_attributes_if_different(module.load_file_common_arguments(module.params, path), False)
         )
 
+    def warn_of_gaps(result: Mapping[str, Any]) -> None:
+        for sentence in in_full(result["incomplete"]):
+            module.warn(printable(sentence))
+
     context = Context(
         check=module.check_mode,
         diff=module._diff,
@@ -76,12 +81,14 @@ def run_operation(operation: Operation[Any, Any]) -> None:
         request = parse_request(
             operation.request, _without_nulls({name: module.params[name] for name in options}, options)
         )
-        result = operation.run(request, context)
+        result = operation.perform(request, context)
     except PartialError as error:
+        warn_of_gaps(error.result)
         module.fail_json(str(error), **error.result)
     except PoolOpsError as error:
         module.fail_json(str(error))
     else:
+        warn_of_gaps(result)
         exit_with(module, {"changed": False, **result})
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from .._core.kinds import Choice, Duration, FilePath, Flag, Integer, Kind, Moment, Raw, Text
-from .._core.operations import Doc
 from .._core.options import option
+from .._core.results import Doc
 from .._errors import InputError, spelled
 from .._history.files import Patterns
 from .._rows import Row

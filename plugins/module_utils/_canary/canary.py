@@ -11,8 +11,9 @@ from .._classad.kinds import Constraint
 from .._core import human
 from .._core.front_ends import Command
 from .._core.kinds import Duration, Names, Settings, Text
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import CRITICAL, OK, WARNING, Column, Table, View
 from .._core.waiting import attempts, growing
 from .._errors import InputError, PartialError, PoolOpsError, excerpt, spelled

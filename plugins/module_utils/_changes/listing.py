@@ -14,8 +14,9 @@ from .._classad.expressions import readable
 from .._core import human
 from .._core.front_ends import Command
 from .._core.kinds import Count, Moment, Raw, Text
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import Column, Table, View
 from .._errors import InputError, excerpt, spelled
 from .._pool.discovery import schedds_called

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, TypedDict
 
 from .._core.environment import from_environment
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._errors import spelled
 from .folder import ENVIRONMENT, Folder, Logged
 

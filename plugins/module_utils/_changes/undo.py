@@ -10,8 +10,9 @@ from typing import Annotated, TypedDict, cast
 
 from .._core import human
 from .._core.front_ends import Command, Runbook
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import CRITICAL, WARNING, View
 from .._errors import PartialError, PoolOpsError, spelled
 from .._jobs.job import CHANGED, FAILED, SKIPPED

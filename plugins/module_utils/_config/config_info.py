@@ -12,8 +12,9 @@ from .._classad.kinds import Constraint
 from .._core.front_ends import Command
 from .._core.human import listed, plural
 from .._core.kinds import Choice, Duration, Names
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import OK, WARNING, Column, Table, View
 from .._errors import InputError, spelled
 from .._inputs import positive

@@ -10,8 +10,9 @@ from .._core.files import scratch_folder
 from .._core.front_ends import Command
 from .._core.human import listed, plural
 from .._core.kinds import Flag, Line
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import OK, WARNING, View
 from .._errors import InputError, PartialError, PoolOpsError, about_option, excerpt, spelled
 from .configuration import BrokenConfiguration, Configuration, Reader

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, TypedDict
 
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._nodes.closure import CLOSED
 from .configuration import BrokenConfiguration, Knobs
 from .folder import ConfigFile

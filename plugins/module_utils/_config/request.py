@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Annotated, TypedDict
 
 from .._core.kinds import Choice, Duration, Flag, RawList, Settings, Text
-from .._core.operations import Doc
 from .._core.options import option
+from .._core.results import Doc
 from .._errors import InputError, spelled
 from .._inputs import positive
 from .overrides import Override

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from .._core.human import listed, plural
-from .._core.operations import Context, Doc
+from .._core.operations import Context
+from .._core.results import Doc
 from .._core.waiting import attempts, growing, wait_for
 from .._errors import PoolOpsError, spelled
 from .._programs import ProgramError

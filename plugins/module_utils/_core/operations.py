@@ -5,29 +5,18 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
+from .._errors import PartialError, PoolOpsError
+from .incomplete import Gaps, in_brief
 from .options import Option, options_of
-
-if TYPE_CHECKING:
-    from .views import View
+from .views import OK, WARNING, View
 
 Request = TypeVar("Request")
 Result = TypeVar("Result", bound=Mapping[str, Any])
 
 # A runbook sets this in the environment of its module.
 FRONT_END = "POOLOPS_FRONT_END"
-
-
-class Doc(NamedTuple):
-    """Describes a key of a result, which is a TypedDict: `count: Annotated[int, Doc("The number of jobs.")]`.
-
-    A key of the result itself is returned on success unless `returned` says otherwise.
-    """
-
-    text: str | Sequence[str]
-    returned: str | None = None
-    sample: Any = None
 
 
 def _ignore(*_: object) -> None:
@@ -39,6 +28,7 @@ class Context:
     """How an operation is run. `front_end` is module, command or runbook.
 
     `progress("Writing jobs", 400, 3000)` tells a waiting person what goes on; the two numbers may be left out.
+    `incomplete` collects what the answer lacks, for the headline, the result and the exit code.
     Only a module has `log`, which writes to the host's system log, and `set_file_attributes`, which applies Ansible's
     options for files and says if that changed one.
     """
@@ -50,6 +40,7 @@ class Context:
     progress: Callable[..., None] = _ignore
     log: Callable[[str], None] = _ignore
     set_file_attributes: Callable[[str], bool] | None = None
+    incomplete: Gaps = field(default_factory=Gaps)
 
 
 @dataclass(frozen=True)
@@ -109,6 +100,24 @@ class Operation(Generic[Request, Result]):
         """The module's options for what a user gave to a preset."""
         self.check_given(given)
         return {**self.defaults, **given, **self.fixed}
+
+    def perform(self, request: Request, context: Context) -> dict[str, Any]:
+        """How front ends call `run`. The result has `incomplete`, and so has that of an error."""
+        context = dataclasses.replace(context, incomplete=Gaps())
+        try:
+            result = self.run(request, context)
+        except PoolOpsError as error:
+            done = error.result if isinstance(error, PartialError) else {}
+            raise PartialError(str(error), {**done, "incomplete": list(context.incomplete)}) from None
+        return {**result, "incomplete": list(context.incomplete)}
+
+    def show(self, result: Any, request: Request, check: bool) -> View:
+        """How front ends call `view`. A part of an answer opens with what is missing."""
+        view, gaps = self.view(result, request, check), result.get("incomplete")
+        if not gaps or view.names_the_gaps:
+            return view
+        headline = f"Incomplete: {in_brief(gaps)}. Of the rest: {view.headline}"
+        return dataclasses.replace(view, headline=headline, level=WARNING if view.level == OK else view.level)
 
     def can_show(self, result: Mapping[str, Any]) -> bool:
         """Whether the result of a run that failed is whole enough for the view."""

@@ -47,7 +47,8 @@ class Table:
 class View:
     """The headline is the answer, in one sentence. `level` says whether anything is wrong, for colour and --quiet.
 
-    --csv prints the table `csv`, by default the first.
+    --csv prints the table `csv`, by default the first. The result's `incomplete` is put before the headline, unless
+    that `names_the_gaps` itself.
     """
 
     headline: str
@@ -55,6 +56,7 @@ class View:
     notes: Sequence[str] = ()
     level: str = OK
     csv: Table | None = None
+    names_the_gaps: bool = False
 
 
 def columns_of(rows: Iterable[Mapping[str, Any]], shows: Mapping[str, Callable[[Any], str]]) -> list[Column]:

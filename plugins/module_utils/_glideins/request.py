@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from .._core.kinds import Names, Phrases, Text
-from .._core.operations import Doc
 from .._core.options import option
+from .._core.results import Doc
 from .._errors import InputError, spelled
 from .._pool.options import Collectors, CondorParams, PoolOptions, Tokens
 from .._pool.running import Reached

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, TypedDict, Union
 
 from .._core.human import listed
 from .._core.kinds import Kind
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._core.views import CRITICAL, LEVELS, WARNING
 from .._errors import InputError
 

@@ -8,8 +8,9 @@ from typing import Annotated, cast
 
 from .._core.front_ends import Command, Format, Runbook
 from .._core.kinds import Choice, RawList
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import Nested, option
+from .._core.results import Doc
 from .._core.views import CRITICAL, LEVELS, WARNING, View
 from .._errors import PartialError
 from .._pool.options import BINDINGS, PoolOptions

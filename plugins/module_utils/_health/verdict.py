@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, TypedDict
 
 from .._core.human import listed
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._core.views import LEVELS, OK
 from .daemon_checks import check_daemons
 from .expected import Expected

@@ -9,8 +9,9 @@ from typing import Annotated, Any, cast
 from .._changes.recording import recording
 from .._core.front_ends import Command, Runbook, VariableSet
 from .._core.kinds import Choice, Flag, Line
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import View
 from .._errors import InputError, spelled
 from .._pool.pool import Pool

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, TypedDict
 
 from .._changes.results import Recorded
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._pool.running import Reached
 
 LOOKED = "when jobs were looked at"

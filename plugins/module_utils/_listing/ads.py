@@ -9,8 +9,9 @@ from typing import Annotated
 from .._classad.kinds import Constraint, Projection
 from .._core.front_ends import Command, Lookup
 from .._core.kinds import Choice
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import View
 from .._pool.ads import read_ads
 from .._pool.options import PoolOptions

@@ -11,8 +11,9 @@ from .._classad.values import row
 from .._core import human
 from .._core.front_ends import Command
 from .._core.kinds import Moment
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import Column, View
 from .._errors import InputError, spelled
 from .._jobs.fields import DERIVED_IN_HISTORY, ENDED

@@ -13,8 +13,9 @@ from .._core import human
 from .._core.files import replace_file
 from .._core.front_ends import Command, Lookup
 from .._core.kinds import FilePath
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import Column, View
 from .._errors import InputError, PoolOpsError, spelled
 from .._jobs.fields import DERIVED

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from .._core.kinds import Choice, Duration, Flag, Line, Raw, Text
-from .._core.operations import Doc
 from .._core.options import option
+from .._core.results import Doc
 from .._errors import InputError, excerpt, spelled
 from .deadlines import Deadline, parse_deadline
 

@@ -9,7 +9,8 @@ from typing import Annotated, TypedDict
 
 from .._core import human
 from .._core.front_ends import Command
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
+from .._core.results import Doc
 from .._core.views import OK, WARNING, Column, Table, View
 from .._errors import InputError, PoolOpsError
 from .._times import iso_time

@@ -1,14 +1,24 @@
-"""Warnings that arise in a child process, on their way to the task's own."""
+"""Warnings and gaps that arise in a child process, on their way to the task's own."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from .._children import tell
+from .._core.incomplete import Gap, gap
 
 
 class Notice(NamedTuple):
     text: str
+
+
+class Missing(NamedTuple):
+    gap: Gap
+
+
+def note_gap(source: str, cause: str, detail: str = "") -> None:
+    """In a child of a Pool: as `pool.incomplete.add`."""
+    tell(Missing(gap(source, cause, detail)))
 
 
 def warn(text: str) -> None:

@@ -11,13 +11,14 @@ from typing import TypeVar
 from .._children import MAX_AT_ONCE, Failure, Listener, run_all
 from .._classad.values import row
 from .._core.human import listed
+from .._core.incomplete import Gaps
 from .._errors import InputError, PoolOpsError, about_option, spelled
 from .._rows import Row
 from .._times import iso_time
 from . import bindings
 from .daemons import LOCATION, Daemon, configured_collectors, local_schedd, query_collector
 from .discovery import IDENTITY, choose_schedds, schedds_called
-from .notices import Notice
+from .notices import Missing, Notice
 from .options import PoolOptions
 from .schedd import Schedd
 from .tokens import token_directory
@@ -35,6 +36,7 @@ class Pool:
     def __init__(self, options: PoolOptions) -> None:
         self.options = options
         self.warnings: list[str] = []
+        self.incomplete = Gaps()
         self.contacted: list[str] = []
         self.not_contacted: dict[str, str] = {}
         # What a program started by a child must inherit in order to use the token
@@ -77,6 +79,8 @@ class Pool:
     def _hear(self, listener: Listener | None, news: object) -> None:
         if isinstance(news, Notice):
             self.warnings.append(news.text)
+        elif isinstance(news, Missing):
+            self.incomplete.extend([news.gap])
         elif listener:
             listener(news)
 
@@ -106,6 +110,7 @@ class Pool:
     def absorb(self, other: Pool) -> None:
         """Report the dealings with a second pool as this one's."""
         self.warnings += other.warnings
+        self.incomplete.extend(other.incomplete)
         self.not_contacted.update(other.not_contacted)
         self.contacted = list(dict.fromkeys([*other.contacted, *self.contacted]))
 

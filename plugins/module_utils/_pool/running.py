@@ -7,7 +7,8 @@ from typing import Annotated, Any, TypedDict, TypeVar, cast
 
 from .._core.front_ends import VariableSet
 from .._core.human import listed
-from .._core.operations import Context, Doc
+from .._core.operations import Context
+from .._core.results import Doc
 from .._core.views import Column, Table
 from .._errors import PartialError, PoolOpsError
 from .options import PoolOptions
@@ -51,6 +52,7 @@ def on_pool(
                 done = error.result if isinstance(error, PartialError) else result
                 raise PartialError(str(error), {**(done if keep_partial else {}), **pool.report()}) from None
             finally:
+                context.incomplete.extend(pool.incomplete)
                 for warning in dict.fromkeys(pool.warnings):
                     context.warn(warning)
             return cast("Result", {**result, **pool.report()})

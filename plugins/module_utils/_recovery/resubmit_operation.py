@@ -7,7 +7,8 @@ from typing import Annotated, cast
 
 from .._changes.recording import recording
 from .._core.front_ends import Command, Runbook, VariableSet
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
+from .._core.results import Doc
 from .._jobs.job_operation import SURVEY_END, SURVEY_START
 from .._jobs.preview import write_stats, write_view
 from .._jobs.reporting import report

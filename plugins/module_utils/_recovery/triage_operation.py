@@ -10,8 +10,9 @@ from .._changes.recording import recording
 from .._classad.expressions import all_of
 from .._core import human
 from .._core.front_ends import Command, Runbook
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import Column, Table, View
 from .._jobs.job import UNCHANGED
 from .._jobs.job_operation import SURVEY_END

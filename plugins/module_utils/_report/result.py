@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, TypedDict
 
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._health.verdict import Verdict
 from .._pool.running import Reached
 

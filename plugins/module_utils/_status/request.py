@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from .._core.kinds import Duration, Names, Settings, Text
-from .._core.operations import Doc
 from .._core.options import option
+from .._core.results import Doc
 from .._errors import InputError, about_option
 from .._pool.options import PoolOptions
 from .._pool.running import Reached

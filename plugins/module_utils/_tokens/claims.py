@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, TypedDict
 
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._errors import InputError, excerpt
 from .._times import LAST_TIME, iso_time
 

@@ -10,8 +10,9 @@ from typing import Annotated, TypedDict
 from .._core import human
 from .._core.front_ends import Command
 from .._core.kinds import FilePath, Line
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import CRITICAL, OK, Column, Table, View
 from .._errors import InputError, spelled
 from .claims import Described, IdToken

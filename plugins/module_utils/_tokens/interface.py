@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from .._core.kinds import Choice, Duration, FilePath, Line, Names, Raw, Secret, Text
-from .._core.operations import Doc
 from .._core.options import option
+from .._core.results import Doc
 from .._errors import InputError, excerpt, spelled
 from .._inputs import positive
 from .._times import duration

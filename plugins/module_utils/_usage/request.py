@@ -10,8 +10,8 @@ from typing import Annotated, TypedDict
 
 from .._classad.kinds import Attributes, Constraint
 from .._core.kinds import Names, Text
-from .._core.operations import Doc
 from .._core.options import option
+from .._core.results import Doc
 from .._errors import InputError, excerpt
 from .._history.files import Patterns
 from .._listing.history import PeriodOptions

@@ -13,8 +13,9 @@ from .._classad.values import row
 from .._core import human
 from .._core.front_ends import Command
 from .._core.kinds import Flag, Names
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import OK, WARNING, Column, Table, View
 from .._errors import InputError, about_option, excerpt
 from .._matching.foresight import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypedDict
 from .._changes.recording import Recorder
 from .._changes.records import Entry, Key, Outcome
 from .._core import human
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._core.views import Column, Table
 from .._core.waiting import attempts
 from .._pool import accounts

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, NamedTuple, TypedDict
 
-from .._core.operations import Doc
+from .._core.results import Doc
 from .._jobs.status import HELD, IDLE, RUNNING, status_name
 from .._pool.accounts import NO_GROUP, Account, Priorities, UserRecord
 from .names import Names

@@ -13,8 +13,9 @@ from .._changes.results import Recorded, how_to_undo
 from .._core import human
 from .._core.front_ends import Command, Runbook
 from .._core.kinds import Flag, Integer, Line, Number, Raw, Text
-from .._core.operations import Context, Doc, Operation
+from .._core.operations import Context, Operation
 from .._core.options import option
+from .._core.results import Doc
 from .._core.views import CRITICAL, OK, View
 from .._errors import InputError, PartialError, excerpt, spelled
 from .._pool import accounts
