@@ -32,6 +32,12 @@ def written(error):
     )
 
 
+def not_executed(arguments):
+    """Hold code 6, as 23.9.6 and 25.14.1 word it."""
+    quoted = f" with arguments {arguments}" if arguments else ""
+    return f"Error from slot1_1@wn7: Failed to execute '/bin/gone'{quoted}: (errno=2: 'No such file or directory')"
+
+
 def printed(expression, source="system macro SYSTEM_PERIODIC_HOLD"):
     return f"The {source} expression '{expression}' evaluated to TRUE"
 

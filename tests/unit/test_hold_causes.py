@@ -4,8 +4,19 @@ from hypothesis import strategies as st
 
 from plugins.filter.table import table
 from plugins.module_utils._jobs.holds import hold_cause
+from plugins.module_utils._redaction import without_secrets
 
-from ..hold_reasons import MAY_PASS, WOULD_RECUR, pelican, plugin, wrapped, written
+from ..hold_reasons import (
+    MAY_PASS,
+    MEMORY_USE,
+    MENTIONS_MEMORY,
+    WOULD_RECUR,
+    not_executed,
+    pelican,
+    plugin,
+    wrapped,
+    written,
+)
 
 SLOTS = ("glidein_1_2@wn7", "slot1_3@glidein_88_9@node-b.example.org", "slot1@GP-backfill.12f972dda5e8", "pilot@wn")
 
@@ -59,3 +70,47 @@ def test_a_cell_keeps_to_its_width(width, before, after):
     [_, line] = table([{"x": written("a" * before + " (errno 5) " + "b" * after)}], max_width=width).splitlines()
     assert len(line) <= width
     assert width < 43 or "errno 5" in line
+
+
+SECRET = "Zq9Zq9"
+QUOTING = [
+    not_executed,
+    lambda secret: not_executed(f"-p 'a b': (errno=2: 'x') {secret}")[:-20],
+    lambda secret: plugin(f"failed (with environment: http_proxy='http://a:{secret}@proxy:3128', https_proxy='')"),
+    lambda secret: plugin(f'Get "https://data.example.org/a?X-Amz-Signature={secret}&b=c": timed out'),
+    lambda secret: plugin(f"Cannot transfer URL file = https://data.example.org/a?{secret} ."),
+    lambda secret: plugin(f"no answer from davs://alice:{secret}@data.example.org:2880/a"),
+    lambda secret: written("(errno 28) No space").replace("out.root", f"out.root?authz={secret}"),
+    lambda secret: f"The job wrapper failed to execute the job: Failed to exec(127): /bin/gone -p {secret}",
+    lambda secret: f"Failed to get job environment: ERROR: Missing '=' after environment variable '{secret}'.",
+    lambda secret: f"Failed to read job arguments: Unbalanced quote starting here: '{secret}",
+    lambda secret: f"Over its time: run.sh --key={secret} 7",
+    lambda secret: f"Over its time: run.sh --password {secret} 7",
+    lambda secret: f"Over its time: DB_PASS={secret} HOME=/home/alice",
+]
+
+
+@given(st.sampled_from(QUOTING), *[st.text("aZ09-_.~%&=+/:,;()@?#!", max_size=12)] * 2)
+def test_no_secret_is_left_in_a_reason_or_its_cause(form, before, after):
+    reason = form(f"x{before}{SECRET}{after}")
+    assert SECRET in reason
+    assert SECRET not in without_secrets(reason)
+    assert SECRET not in hold_cause(reason)
+
+
+@given(st.text() | st.just("a " * 5000))
+def test_arguments_make_no_cause_of_their_own_and_the_error_stays(arguments):
+    assert hold_cause(not_executed(arguments)) == hold_cause(not_executed(""))
+    assert without_secrets(not_executed(arguments)).endswith(": (errno=2: 'No such file or directory')")
+
+
+@pytest.mark.parametrize("form", QUOTING)
+def test_folding_twice_changes_nothing_more(form):
+    once = without_secrets(form(SECRET))
+    assert without_secrets(once) == once
+
+
+def test_a_reason_without_secrets_stays_as_it_is():
+    reasons = [row[2] for row in WOULD_RECUR + MAY_PASS + MEMORY_USE + MENTIONS_MEMORY]
+    reasons += [printed("JobStatus=?=2 && (X?1:Y==3)"), plugin("https://data.example.org:8443/alice@site/a")]
+    assert [without_secrets(reason) for reason in reasons] == reasons

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from .._classad.expressions import readable
 from .._core import human
+from .._redaction import without_secrets
 from .._rows import Row, as_number
 from .._table import printable
 from .holds import hold_cause, hold_name
@@ -141,7 +142,7 @@ def _state(jobs: Sequence[Job]) -> str:
     cause = (
         job.hold_reason if job.hold_reason and all(one.hold_reason == job.hold_reason for one in jobs) else _cause(job)
     )
-    return f"held: {cause}" if cause else "held"
+    return f"held: {without_secrets(cause)}" if cause else "held"
 
 
 def _shown_edits(work: Work) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from .._redaction import HIDDEN, without_secrets
 from .._table import ERROR_CODE
 
 # HTCondor's own names, as in a job's NumHoldsByReason
@@ -68,6 +69,7 @@ _TIME_UNIT = r"(?:ns|[uµμ]s|ms|[hms])"
 _PARTICULARS = [
     (needed, re.compile(pattern), replacement)
     for needed, pattern, replacement in [
+        (" with arguments ", f" with arguments {HIDDEN}", ""),
         # Pelican's signature, and HTCondor's wrapping of a transfer plugin's error
         ("(Version: ", r" \(Version: [^()]*\)", ""),
         (" HOSTNAME: ", r" HOSTNAME: \S+", ""),
@@ -109,8 +111,8 @@ def hold_name(code: object) -> str | None:
 
 
 def hold_cause(reason: object) -> str | None:
-    """A hold reason with its paths, hosts, times and numbers folded. An errno or an HTTP status stays."""
-    return _folded(reason[:_MAX_REASON]) if isinstance(reason, str) else None
+    """A hold reason with its secrets, paths, hosts, times and numbers folded. An errno or an HTTP status stays."""
+    return _folded(without_secrets(reason)[:_MAX_REASON]) if isinstance(reason, str) else None
 
 
 @lru_cache(maxsize=4096)
