@@ -24,7 +24,7 @@ _PARTS = [
     (needed, re.compile(pattern), replacement)
     for needed, pattern, replacement in [
         ("(with environment: ", r"(\(with environment: )(?:[^')]|'[^']*(?:'|$))*", rf"\1{HIDDEN}"),
-        ("@", r"://(?:[^\s/?#]*|[^\s/:]*:(?!\d+[/?])\S{0,500})@", f"://{HIDDEN}@"),
+        ("@", r"://(?:[^\s/:\[]*:(?!\d+[/?])\S{0,2000}|[^\s/?#]*)@", f"://{HIDDEN}@"),
         ("://", rf"(://[^\s?#]{{0,2000}}[?#]){_REST}", rf"\1{HIDDEN}"),
         # A file that is fetched from a URL has the query in its name, and a server may quote only the path.
         ("=", rf"(?<=[\w/])\?[\w.%&-]+={_REST}", f"?{HIDDEN}"),

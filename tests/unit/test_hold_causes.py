@@ -14,6 +14,7 @@ from ..hold_reasons import (
     not_executed,
     pelican,
     plugin,
+    printed,
     wrapped,
     written,
 )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any, Optional
 
 from .._classad.names import is_hidden
 from .._classad.patterns import LONGEST_NAME
 from .._classad.texts import value_of
 from .._errors import PoolOpsError
+from .._redaction import without_secrets
 from .records import Attributes
 
 MAX_LEARNED = 200
@@ -74,6 +76,11 @@ _NUMBERS = _Numbers()
 
 def text(name: bytes, job: Attributes, cluster: Attributes, limit: int = MAX_NAME) -> str | None:
     return string(job.get(name) or cluster.get(name), limit)
+
+
+def reason(name: bytes, job: Attributes, cluster: Attributes) -> str | None:
+    whole = text(name, job, cluster, sys.maxsize)
+    return whole and clipped(without_secrets(whole), MAX_REASON)
 
 
 def string(value: bytes | None, limit: int = MAX_NAME) -> str | None:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from .._jobs.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, WAITING
 from .._rows import Row, as_number
 from .._times import LAST_TIME, iso_time, moment
-from .ads import MAX_REASON, KeptAttributes, clipped, number, string, text
+from .ads import KeptAttributes, clipped, number, reason, string, text
 from .groups import group_of
 from .records import Attributes
 
@@ -120,7 +120,7 @@ class Describer:
         if kind == "completed":
             self._add_exit(event, job, cluster)
         elif kind == "held":
-            event["hold_reason"] = text(b"holdreason", job, cluster, MAX_REASON)
+            event["hold_reason"] = reason(b"holdreason", job, cluster)
             event["hold_code"] = number(b"holdreasoncode", job, cluster)
             event["hold_subcode"] = number(b"holdreasonsubcode", job, cluster) or 0
         return event
