@@ -3,6 +3,7 @@
     git worktree add ../released COMMIT && make -C ../released .venv/.dev
     ../released/.venv/bin/python -m tests.contract.freeze [PART ...]
 
+First set LATEST in released.py to the new release, and delete the parts of the one before that are no stored format.
 Never run it with today's code to make a test pass: the files say what users already rely on.
 """
 
@@ -14,8 +15,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import yaml
-
 from ..glideins import finish
 from ..journals import NOW, header, life
 from ..testbed import modules
@@ -25,24 +24,20 @@ from ..testbed.pool import Pool, wait_for
 from ..testbed.returns import COLLECTION
 from ..testbed.search import OpenSearch
 from ..testbed.watcher import watching
-from . import export, interface, marks, results, runbook_variables, watcher
-from .released import FOLDER
+from . import changes, commands, export, host_state, interface, marks, results, runbook_variables, watcher
+from .released import LATEST
 
 
 def _runbooks(_folder):
-    from ansible_collections.poolops.htcondor.plugins.plugin_utils._runbook_variables import KNOWN, variables_of
+    from ansible_collections.poolops.htcondor.plugins.plugin_utils._runbook_variables import variables_of
 
     def answer(name, argument):
         by_type = {"bool": True, "int": 7, "float": 1.5, "dict": {"a": 1}, "path": f"/{name}", "list": [f"/{name}"]}
         return argument.get("choices", [by_type.get(argument["type"], name)])[-1]
 
-    in_sets = [variable.name for variable in variables_of(runbook_variables.SETS)]
-    answers = {name: answer(name, KNOWN[name].argument) for name in in_sets}
-    takes = {}
-    for path in COLLECTION.glob("playbooks/*.yml"):
-        terms = yaml.safe_load(path.read_text())[0]["tasks"][0]["vars"]["_takes"]
-        takes[path.stem] = sorted(variable.name for variable in variables_of(terms))
-    return {"variables": takes, "answers": answers, "sets": runbook_variables.options_by_set(answers)}
+    answers = {one.name: answer(one.name, one.argument) for one in variables_of(runbook_variables.SETS)}
+    sets = runbook_variables.options_by_set(answers)
+    return {"variables": runbook_variables.documented(), "answers": answers, "sets": sets}
 
 
 def _watcher(folder):
@@ -77,6 +72,18 @@ def _checkpoints(folder):
     return samples
 
 
+def _hashes():
+    """This calls into the release, to spare killing a task for each. The tests check the hashes from outside."""
+    from ansible_collections.poolops.htcondor.plugins.module_utils._core.options import parse_request
+    from ansible_collections.poolops.htcondor.plugins.module_utils._jobs.selection import Selection, SelectionOptions
+
+    selections = {case: Selection.of(parse_request(SelectionOptions, one)) for case, one in marks.SELECTIONS.items()}
+    return {
+        case: {mark: selection.fingerprint(*hashed) for mark, hashed in marks.HASHED.items()}
+        for case, selection in selections.items()
+    }
+
+
 def _marks(_folder):
     """Each task is killed before each of its writes, and run again."""
     kept = ("EnteredCurrentStatus", "NumHolds", "HoldReason", "HoldReasonCode", "HoldReasonSubCode", "PoolopsResubmit")
@@ -101,15 +108,16 @@ def _marks(_folder):
                 pool.clear()
             pool.clear()
             samples[module] = {"options": case["options"], "jobs": jobs}
-    return {"hashes": marks.hashes(), "samples": samples}
+    return {"hashes": _hashes(), "samples": samples}
 
 
 def _closed_node(_folder):
-    reason = 'Disk "b" #2 $(START) é\\'
+    options = {"reason": 'Disk "b" #2 $(START) é\\', "closed_by": "kim on cm", "canary_user": "bob@pool.test"}
     with Pool(("ap1",), config="STARTD.START = true") as pool:
-        modules.call("node", environment(pool, **pool.client_settings()), state="closed", reason=reason)
+        closed = modules.call("node", environment(pool, **pool.client_settings()), state="closed", **options)
+        assert not closed["failed"], closed
         [path] = (pool.folder / "config.d").iterdir()
-        return {"reason": reason, "name": path.name, "text": path.read_text()}
+        return {**options, "name": path.name, "text": path.read_text()}
 
 
 def _export(_folder):
@@ -136,6 +144,7 @@ def _results(folder):
         runbooks = [path.stem for path in COLLECTION.glob("playbooks/*.yml") if path.stem != "export_status"]
         stats = {name: results.runbook_stats(name, pool, fresh()) for name in runbooks}
         others = {"lookups": results.lookup_shapes(pool), "inventory": results.inventory_shape(pool, fresh())}
+        others |= {"metrics": commands.metrics(pool), "exit codes": commands.exit_codes(pool, reach)}
         with OpenSearch() as search:
             answers = results.search_answers(search, "other")
             stats["export_status"] = results.runbook_stats("export_status", pool, fresh(), **answers)
@@ -145,11 +154,15 @@ def _results(folder):
 
 PARTS = {
     "interface": lambda _folder: interface.observe(),
+    "commands": lambda _folder: commands.offered(),
     "runbooks": _runbooks,
     "watcher": _watcher,
     "checkpoints": _checkpoints,
     "marks": _marks,
     "closed_node": _closed_node,
+    "host_state": lambda _folder: host_state.save(),
+    "changes": changes.save,
+    "plans": lambda _folder: changes.save_plans(),
     "export": _export,
     "results": _results,
 }
@@ -170,8 +183,8 @@ def _layout(value, depth=0):
 if __name__ == "__main__":
     if (COLLECTION / "plugins").resolve().is_relative_to(Path(__file__).resolve().parents[2]):
         sys.exit(__doc__)
-    os.makedirs(FOLDER, exist_ok=True)
+    os.makedirs(LATEST, exist_ok=True)
     for part in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
-            (FOLDER / f"{part}.json").write_text(_layout(PARTS[part](Path(scratch))) + "\n")
+            (LATEST / f"{part}.json").write_text(_layout(PARTS[part](Path(scratch))) + "\n")
         print(f"recorded {part}", flush=True)

@@ -39,9 +39,7 @@ def observe():
     modules = [name for name in docs["module"] if not (COLLECTION / f"plugins/action/{name}.py").exists()]
     specs = json.loads(run(sys.executable, Path(__file__).with_name("spec_probe.py"), *modules, env=environment()))
     for name in modules:
-        found[f"module {name}"]["options"] = _options(specs[name][0])
-    for title, spec in zip(("triage rule", "triage rule options"), specs["job_triage"][1:], strict=False):
-        found[title] = {"options": _options(spec)}
+        found[f"module {name}"]["options"] = _options(specs[name])
     for name in docs["filter"]:
         plugin = importlib.import_module(f"ansible_collections.poolops.htcondor.plugins.filter.{name}")
         _, *parameters = inspect.signature(plugin.FilterModule().filters()[name]).parameters

@@ -44,23 +44,6 @@ HASHED = {
     "pending resubmission": ["resubmit", "desired_sites", "jobruncount", "numjobstarts", "numshadowstarts"],
     "resubmission": [],
 }
-
-
-def task_hash(selection, hashed):
-    """The one place in the contract that calls into the code, so that a changed hash shows without a schedd.
-
-    Adapt it when the code moves. `test_a_task_knows_its_released_hash` checks the same hashes from outside.
-    """
-    from ansible_collections.poolops.htcondor.plugins.module_utils._core.options import parse_request
-    from ansible_collections.poolops.htcondor.plugins.module_utils._jobs.selection import Selection, SelectionOptions
-
-    return Selection.of(parse_request(SelectionOptions, selection)).fingerprint(*hashed)
-
-
-def hashes():
-    return {case: {mark: task_hash(one, HASHED[mark]) for mark in TASKS} for case, one in SELECTIONS.items()}
-
-
 # Tasks whose own first edit takes a job out of their selection, and the jobs that they were killed at
 _SITES = '+DESIRED_Sites = "T2_A"'
 INTERRUPTED = {

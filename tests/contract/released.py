@@ -3,11 +3,34 @@
 import json
 from pathlib import Path
 
-FOLDER = Path(__file__).with_name("releases") / "0.1.0"
+import yaml
+
+RELEASES = Path(__file__).with_name("releases")
+# Only the latest release's interface is kept, and what every release stored.
+LATEST = RELEASES / "0.2.0"
+BREAKS = yaml.safe_load(Path(__file__).with_name("breaks.yml").read_text()) or {}
 
 
 def recorded(part):
-    return json.loads((FOLDER / f"{part}.json").read_text())
+    return json.loads((LATEST / f"{part}.json").read_text())
+
+
+def stored(part):
+    """By release, the sample of a stored format."""
+    return {path.parent.name: json.loads(path.read_text()) for path in sorted(RELEASES.glob(f"*/{part}.json"))}
+
+
+def cases(by_release):
+    """From {release: {name: case}}, each case under "release name". One that an earlier release has is left out."""
+    found = {}
+    for release, named in by_release.items():
+        found |= {f"{release} {name}": (name, one) for name, one in named.items() if (name, one) not in found.values()}
+    return found
+
+
+def unannounced(found, breaks=BREAKS):
+    """The losses of the interface that are no deliberate breaks. No loss of what users stored is excused."""
+    return [loss for loss in found if not loss.startswith(tuple(breaks))]
 
 
 def losses(old, new, path=""):

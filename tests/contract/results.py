@@ -8,9 +8,9 @@ import time
 
 from ..apel_cases import CASES, SETTINGS, with_existing
 from ..glideins import finish, glidein
-from ..integration.helpers import NEVER_RUNS, PARKED, hold, runbook
+from ..integration.helpers import NEVER_RUNS, PARKED, hold
 from ..testbed import modules
-from ..testbed.ansible import BIN, environment, play, task
+from ..testbed.ansible import BIN, environment, play, playbook, task
 from ..testbed.pool import Pool
 from ..testbed.programs import run
 from ..testbed.returns import ANSIBLES_OWN
@@ -20,6 +20,41 @@ _SLOT = "slot1@glidein_1@wn1.example.org"
 _PILOT = '+GlideinEntryName = "E"\n+GlideinFrontendName = "fe"'
 _AT_THE_SITE = '+MachineAttrGLIDEIN_ResourceName0 = "R"\n+MachineAttrGLIDEIN_Entry_Name0 = "E"'
 _FIND_SITES = [sys.executable, "-c", "print('T2_US_MIT')", "FILE"]
+# Ansible does not see the keys of a rule, so they are in no argument spec.
+_RULE_WITH_EVERY_KEY = {
+    "ids": "99",
+    "owners": "frank",
+    "status": "held",
+    "hold_codes": 1,
+    "hold_subcodes": 0,
+    "constraint": "true",
+    "match": "a",
+    "exclude": "b",
+    "stuck_for": "1h",
+    "heartbeat_attribute": "Beat",
+    "action": "resubmit",
+    "options": {
+        "add_sites": "T2_A",
+        "remove_sites": "T2_B",
+        "sites_attribute": "Sites",
+        "max_attempts": 2,
+        "attributes": {"A": 1},
+        "expressions": {"B": "A"},
+        "reset_counters": False,
+        "log_dir": "/",
+        "raise_requests": {"RequestMemory": {"factor": 2, "max": "4GB"}},
+        "cap_to_slots": False,
+        "redirector": "T2_US_MIT",
+        "default_redirector": "root://xrootd.example.org/",
+        "locality": {
+            "log_key": "Opening",
+            "lookup_command": _FIND_SITES,
+            "prefer_us": True,
+            "blocked_sites": "T2_B",
+            "preferred_sites": "T2_A",
+        },
+    },
+}
 
 
 @contextlib.contextmanager
@@ -57,6 +92,7 @@ def calls(pool, reach, folder):
         {"name": "memory", "hold_codes": 34, "action": "resubmit"},
         {"owners": "carol", "action": "release", "reason": "again"},
         {"owners": "dave", "action": "leave"},
+        {"owners": "erin", "action": "remove"},
     ]
     return {
         "access_info": [{**reach, "condor_token": pool.token("alice", lifetime=3600)}],
@@ -75,9 +111,11 @@ def calls(pool, reach, folder):
             {"status": "held", "group_by": ["status", "hold_name", "hold_cause"]},
         ],
         "job_resubmit": [{**preview, "status": "held", **resubmission}],
-        "job_triage": [{**preview, "rules": rules}],
+        "job_triage": [{**preview, "rules": rules}, {"check": True, "rules": [_RULE_WITH_EVERY_KEY]}],
         "node": [{"check": True, "diff": True, "state": "empty", "evict": True}],
         "slot_info": [reach, {"group_by": "State"}],
+        "usage_info": [{**reach, "since": "1h"}],
+        "user_info": [reach],
         "user": [
             {**preview, "name": "alice", "priority_factor": 5, **({"enabled": False} if has_user_records() else {})}
         ],
@@ -142,16 +180,35 @@ def runbook_stats(name, pool, folder, **more):
             "factory_collectors": pool.collectors,
             "factory_token": pool.token(),
         },
-        "node_maintenance": lambda: here,
-        **dict.fromkeys(("release_jobs", "remove_jobs", "resubmit_jobs"), lambda: {"status": "held"}),
+        **dict.fromkeys(("node_maintenance", "open_node"), lambda: here),
+        "close_node": lambda: {**here, "reason": "test"},
+        **dict.fromkeys(("hold_jobs", "release_jobs", "remove_jobs", "resubmit_jobs"), lambda: {"status": "held"}),
+        "edit_jobs": lambda: {"status": "held", "attributes": {"Note": 1}},
+        "set_user": lambda: {"name": "alice", "priority_factor": 5},
+        "undo_change": lambda: {"change_log": _log_with_a_change(pool, folder)},
+        "roll_out_config": lambda: {**here, "config_name": "50-a.conf", "config_settings": {"MATLAB_LIMIT": 2}},
+        "renew_tokens": lambda: {
+            **here,
+            "token_signer": "localhost",
+            "token_identity": "alice@pool.test",
+            "token_lifetime": "1d",
+            "token_path": str(folder / "token"),
+        },
     }.get(name, dict)()
-    env = environment(pool, **(pool.client_settings() if "hosts" in answers else {}))
+    env = environment(pool, **({**pool.client_settings(), **pool.signing_settings()} if "hosts" in answers else {}))
     local = {"ansible_become": False, "ansible_connection": "local", "ansible_python_interpreter": sys.executable}
     flags = ["-i", "localhost,", "-e", json.dumps(local)] if "hosts" in answers else []
-    done = runbook(name, env, "--check", *flags, **answers, **more)
+    variables = {f"poolops_{option}": value for option, value in {**answers, **more}.items()}
+    done = playbook(f"poolops.htcondor.{name}", "--check", *flags, env=env, variables=variables)
     assert done.code == 0, done.output
     # Before ansible-core 2.19, a template gives a number as text.
     return sorted(shape([done.stats]))
+
+
+def _log_with_a_change(pool, folder):
+    log = str(folder / "changes")
+    modules.call("job", environment(pool), owners="bob", attributes={"Folder": folder.name}, change_log=log)
+    return log
 
 
 def search_answers(search, index):

@@ -10,16 +10,7 @@ from ansible.module_utils import basic
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 
-def specs_of_rules():
-    """Ansible does not see the keys of a triage's rules, so these come from their declarations."""
-    from ansible_collections.poolops.htcondor.plugins.module_utils._ansible.adapter import argument_spec
-    from ansible_collections.poolops.htcondor.plugins.module_utils._core.options import options_of
-    from ansible_collections.poolops.htcondor.plugins.module_utils._recovery import recipe, triage
-
-    return [argument_spec(options_of(keys)) for keys in (triage.RuleOptions, recipe.ResubmissionOptions)]
-
-
-def specs_of(module):
+def spec_of(module):
     seen = []
     real = ArgumentSpecValidator.__init__
 
@@ -36,8 +27,8 @@ def specs_of(module):
             main()
     finally:
         ArgumentSpecValidator.__init__ = real
-    return seen + (specs_of_rules() if module == "job_triage" else [])
+    return seen[0]
 
 
 if __name__ == "__main__":
-    print(json.dumps({module: specs_of(module) for module in sys.argv[1:]}, default=lambda _function: None))
+    print(json.dumps({module: spec_of(module) for module in sys.argv[1:]}, default=lambda _function: None))

@@ -1,16 +1,38 @@
 """Options, return keys and variables. These tests need no server."""
 
 import copy
+import re
+from pathlib import Path
 
 import pytest
 
-from ..runbooks import takes
-from . import interface, marks, runbook_variables
-from .released import losses, recorded
+from . import commands, interface, runbook_variables
+from .released import BREAKS, LATEST, RELEASES, losses, recorded, unannounced
+
+CHECKOUT = Path(__file__).parents[2]
 
 
 def test_every_plugin_and_role_offers_what_it_did():
-    assert list(interface.interface_losses(recorded("interface"), interface.observe())) == []
+    assert unannounced(interface.interface_losses(recorded("interface"), interface.observe())) == []
+
+
+def test_every_command_has_its_flags_choices_defaults_and_variables():
+    assert unannounced(losses(recorded("commands"), commands.offered(), "commands")) == []
+
+
+def test_the_changelog_names_every_deliberate_break():
+    changelog = " ".join((CHECKOUT / "CHANGELOG.md").read_text().partition(f"\n## {LATEST.name}")[0].split())
+    assert [loss for loss, words in BREAKS.items() if not words or words not in changelog] == []
+
+
+def test_a_deliberate_break_excuses_only_its_own_loss():
+    found = ["module job/options/ids is gone", "module job/options/owners is gone"]
+    assert unannounced(found, {found[0]: "words"}) == found[1:]
+
+
+def test_no_sample_has_a_path_of_the_machine_that_recorded_it():
+    pattern = re.compile(r"/(?:var/tmp|tmp|home|root|work)/[\w./-]*")
+    assert [found for path in RELEASES.glob("*/*") for found in pattern.findall(path.read_text())] == []
 
 
 @pytest.mark.parametrize(
@@ -36,7 +58,7 @@ def test_every_plugin_and_role_offers_what_it_did():
         ("module job/returns/counts/type", "list", True),
         ("module job/returns/new", {"type": "str"}, False),
         ("module user/options/name/required", None, False),
-        ("triage rule options/options/locality.prefer_us", None, True),
+        ("module job_resubmit/options/locality.prefer_us", None, True),
         ("filter table/positions/max_rows", 9, True),
         ("role held_job_triage/defaults/held_job_triage_max_jobs", 1, True),
         ("collection/action_groups/search", [], True),
@@ -56,22 +78,9 @@ def test_a_loss_is_noticed_and_an_addition_is_not(path, new, is_loss):
 
 
 def test_every_runbook_takes_its_variables():
-    released = recorded("runbooks")["variables"]
-    assert list(losses(released, {name: sorted(takes(name)) for name in released})) == []
+    assert unannounced(losses(recorded("runbooks")["variables"], runbook_variables.documented(), "runbooks")) == []
 
 
 def test_the_variables_become_the_same_options():
     released = recorded("runbooks")
-    assert list(losses(released["sets"], runbook_variables.options_by_set(released["answers"]))) == []
-
-
-def test_task_hashes_are_the_released_ones():
-    assert list(losses(recorded("marks")["hashes"], marks.hashes())) == []
-
-
-def test_every_released_return_key_was_seen_in_a_real_result():
-    """So test_results.py, which looks for what was seen, leaves none out."""
-    seen = recorded("results")["modules"]
-    for plugin, offered in recorded("interface").items():
-        if plugin.startswith("module "):
-            assert offered["returns"].keys() - seen[plugin.split()[1]].keys() == set(), plugin
+    assert unannounced(losses(released["sets"], runbook_variables.options_by_set(released["answers"]), "sets")) == []

@@ -13,19 +13,19 @@ from ..testbed.programs import run
 from ..testbed.watcher import watching
 from ..testbed.web import serving
 from . import watcher
-from .released import losses, recorded
+from .released import cases, losses, recorded, stored, unannounced
 
 RELEASED = recorded("watcher")
-SAMPLES = recorded("checkpoints")
+SAMPLES = cases(stored("checkpoints"))
 
 
 def test_the_help_has_every_flag_choice_default_and_variable():
-    assert list(losses(RELEASED["command_line"], watcher.command_line())) == []
+    assert unannounced(losses(RELEASED["command_line"], watcher.command_line(), "watch")) == []
 
 
 def test_events_have_their_fields_and_values(tmp_path):
     assert len(RELEASED["events"]["fields"]) == 12
-    assert list(losses(RELEASED["events"], watcher.events(tmp_path, RELEASED["journals"]))) == []
+    assert unannounced(losses(RELEASED["events"], watcher.events(tmp_path, RELEASED["journals"]), "events")) == []
 
 
 def test_every_flag_is_a_key_of_the_configuration(tmp_path):
@@ -41,17 +41,23 @@ def test_every_flag_is_a_key_of_the_configuration(tmp_path):
             "groups": "g",
             "machines": "wn*",
             "jobs": [1, "2.0"],
+            "schedds": "ap*",
+            "hold_codes": [34],
+            "hold_subcodes": "0,102",
             "event": ["held"],
             "check": True,
             "abnormal": True,
             "webhook": url,
             "webhook_batch": 5,
+            "webhook_text": False,
             "search_url": url,
             **{name.removeprefix("POOLOPS_").lower(): None for name in RELEASED["command_line"]["environment"]},
         }
-        assert flags.keys() - settings.keys() == {"", "help", "config", "replay"}
-        (tmp_path / "config").write_text(json.dumps(settings))
-        watcher.watch("--config", tmp_path / "config")
+        other_names = {"users": "owners", "jobs": "ids"}
+        assert flags.keys() - settings.keys() == {"", "help", "config", "replay", *other_names.values()}
+        for names in ({}, other_names):
+            (tmp_path / "config").write_text(json.dumps({names.get(key, key): settings[key] for key in settings}))
+            watcher.watch("--config", tmp_path / "config")
 
 
 @pytest.mark.parametrize("source", ["environment", "configuration"])
@@ -71,7 +77,7 @@ def test_the_webhook_gets_its_token(tmp_path, source):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_each_sink_goes_on_from_a_released_checkpoint(tmp_path, name):
-    sample, received = SAMPLES[name], []
+    sample, received = SAMPLES[name][1], []
     checkpoints = {f"state/{sink}.json": sample["checkpoint"] for sink in ("stdout", "file", "webhook")}
     watcher.write_files(tmp_path, {**sample["journals"], **checkpoints})
     with (

@@ -1,0 +1,7 @@
+---
+# What the latest release offered and today's product breaks on purpose. Empty this file when a release is frozen.
+# Each key is the start of a loss, as a failing test prints it. Its value is some words of the entry in CHANGELOG.md
+# that tells users what to do, such as:
+#
+#   "module job/options/max_jobs/default was 1000": "`max_jobs` is now 500"
+{}
