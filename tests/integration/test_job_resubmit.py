@@ -125,6 +125,7 @@ def test_a_stuck_job_is_backed_up_restarted_and_not_taken_for_stuck_again(pool, 
     [result] = play([restart], env=env).results
     assert result["jobs"][0]["backup"] == f"{tmp_path}/backup/reco_1_5.stdout", result
     assert (tmp_path / "backup/reco_1_5.stdout").read_text() == "reading from root://old/\n"
+    assert (tmp_path / "backup/reco_1_5.stdout").stat().st_mode & 0o777 == 0o600
     assert len(list((tmp_path / "backup").iterdir())) == 4
     pool.wait_until(cluster, "JobStatus == 2 && NumJobStarts == 1", **ap2)
     assert play([restart], env=env).results[0]["jobs"] == []

@@ -101,7 +101,7 @@ def _stage_file(folder: LogFolder, job: Job) -> Failure | OSError | None:
         return Failure(f"{path} cannot be read: {error.strerror}")
     try:
         with output:
-            folder.stage(job, output, path.stat().st_mode & 0o666)
+            folder.stage(job, output)
     except OSError as error:
         return error
     return None

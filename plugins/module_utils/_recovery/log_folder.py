@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -55,18 +56,36 @@ class LogFolder:
     def is_staged(self, job: Job) -> bool:
         return os.path.exists(self._staged(job))
 
-    def stage(self, job: Job, output: BinaryIO, mode: int = 0o666) -> None:
+    def stage(self, job: Job, output: BinaryIO) -> None:
+        """The copy is no more readable than the job's file. Where there is none, it is for us alone."""
         self._backups.mkdir(exist_ok=True)
         partial = self._staged(job).with_suffix(".part")
         partial.unlink(missing_ok=True)
         try:
-            with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as copy:
+            with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as copy:
+                if source := self.output(job):
+                    self._share_as(source, copy.fileno())
                 shutil.copyfileobj(output, copy)
                 copy.flush()
                 os.fsync(copy.fileno())
             partial.rename(self._staged(job))
         finally:
             partial.unlink(missing_ok=True)
+
+    def _share_as(self, source: Path, copy: int) -> None:
+        found = source.stat()
+        for owner in (found.st_uid, -1):  # only root may give a file away
+            with suppress(OSError):
+                os.fchown(copy, owner, found.st_gid)
+                break
+        group = os.fstat(copy).st_gid
+        mode = found.st_mode & (0o044 if group == found.st_gid else 0o004)
+        # A folder may be all that keeps others from the file.
+        for folder in (path.stat() for path in source.parents if path not in self._backups.parents):
+            if not folder.st_mode & stat.S_IXOTH:
+                mode &= 0o040 if folder.st_mode & stat.S_IXGRP and folder.st_gid == group else 0
+        with suppress(OSError):  # as on a file system that has no modes
+            os.fchmod(copy, 0o600 | mode)
 
     def extend(self, job: Job) -> None:
         """If the job's file is its staged copy and more, append the rest to that copy."""
