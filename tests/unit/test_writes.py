@@ -201,3 +201,29 @@ def test_an_edit_is_foreseen_whoever_uses_the_attribute(paper, user):
     paper.settings.update({"SYSTEM_PERIODIC_HOLD": "Bad"} if user == "the schedd" else {})
     [job] = paper.call("job", check=True, owners="alice", attributes={"Bad": True})["jobs"]
     assert ("foreseen" in job) == (user != "nobody")
+
+
+@pytest.mark.parametrize(
+    ("file_mode", "folder_mode", "expected"), [(0o600, 0o755, 0o600), (0o664, 0o755, 0o644), (0o644, 0o700, 0o600)]
+)
+def test_a_backup_is_no_more_readable_than_the_output(paper, tmp_path, file_mode, folder_mode, expected):
+    output = tmp_path / "sub/a.stdout"
+    output.parent.mkdir()
+    output.write_text("results")
+    output.chmod(file_mode)
+    output.parent.chmod(folder_mode)
+    paper.add(Out='"sub/a.stdout"')
+    paper.call("job_resubmit", owners="alice", log_dir=str(tmp_path))
+    assert (tmp_path / "backup/sub/a_0.stdout").stat().st_mode & 0o777 == expected
+
+
+@pytest.mark.parametrize("state", ["held", "vacated"])
+def test_the_plan_names_the_run_that_a_job_loses(paper, state):
+    paper.add(2)
+    assert "lose unsaved work" in paper.call("job", check=True, owners="alice", state=state)["groups"][0]["change"]
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_a_removal_says_that_it_is_final(paper, check):
+    paper.add()
+    assert paper.shown("job", check, owners="alice", state="absent")[-1] == "A removal cannot be undone."

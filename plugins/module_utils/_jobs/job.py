@@ -37,7 +37,7 @@ FACTORY = "JobMaterializeDigestFile"
 _ALWAYS = (
     *("JobStatus", "Owner", "JobUniverse", "WantParallelScheduling", "ServerTime", "EnteredCurrentStatus"),
     *("NumHolds", "HoldReasonCode", "HoldReasonSubCode", "RemoveReason", "JobCurrentStartDate", "ShadowBday"),
-    *(FACTORY, UNREADABLE),
+    *(FACTORY, UNREADABLE, "Managed", "RoutedToJobId", "RoutedFromJobId"),
 )
 # What most jobs have of their own. It is set apart, so that jobs which are otherwise alike can share all else.
 _OWN = ("ClusterId", "ProcId", "HoldReason", "GlobalJobId")

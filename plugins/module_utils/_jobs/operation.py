@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 
-from .._matching.foresight import Foresight
+from .._matching.foresight import SCHEDULER_UNIVERSE, Foresight
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
@@ -17,8 +17,9 @@ from .batch import Batch
 from .edits import Edits
 from .ids import JobId
 from .job import CHANGED, Ending, Job, Plan, Reading
-from .status import HELD, status_name
+from .status import HELD, ON_A_MACHINE, status_name
 
+_LOSS = "lose unsaved work"
 # By the status that a job is to have
 _ACTIONS = {
     "held": HOLD,
@@ -58,6 +59,10 @@ class JobOperation(ABC):
     rule: str | None = None
     # By schedd. It is set once the jobs have been read.
     foresight: Mapping[str, Foresight]
+
+    def purpose(self) -> str:
+        """The same text for a run and for a rerun that completes it."""
+        return self.identity
 
     @abstractmethod
     def constraint(self, schedd_name: str) -> str:
@@ -144,10 +149,13 @@ class Work:
 
     def steps(self) -> Sequence[str]:
         """What is planned besides the edits, in words such as "release"."""
-        plan = self.plan
-        if plan.steps or plan.status in (None, status_name(self.job.status)):
+        job, plan = self.job, self.plan
+        if plan.status in (None, status_name(job.status)):
             return plan.steps
-        return [(RELEASE if self.job.status == HELD and plan.status == "idle" else _ACTIONS[str(plan.status)]).verb]
+        action = RELEASE if job.status == HELD and plan.status == "idle" else _ACTIONS[str(plan.status)]
+        # DAGMan, the usual job of the scheduler universe, goes on where it was stopped.
+        runs = job.status in ON_A_MACHINE and job.number("JobUniverse") != SCHEDULER_UNIVERSE
+        return [*(plan.steps or [action.verb]), *([_LOSS] if runs and action in (HOLD, VACATE) else [])]
 
     def row(self) -> Row:
         job, plan, ending = self.job, self.plan, self.ending

@@ -11,6 +11,7 @@ from .._matching.policy import REMOVE as REMOVED_TOO
 from .actions import HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .edits import Edits
 from .job import Job
+from .routing import of_routing
 from .status import HELD
 
 # What this module reads of a job that is released, and of one that is removed
@@ -21,18 +22,22 @@ BY_THE_MACHINE = (21, 34)
 OUT_OF_MEMORY = 102
 
 
-def outlook(foresight: Foresight, job: Job, edits: Edits, action: Action | None, reason: str) -> list[Consequence]:
-    """`action` is None for a job that is only edited."""
+def outlook(
+    foresight: Foresight, job: Job, edits: Edits, action: Action | None, reason: str, codes: Edits | None = None
+) -> list[Consequence]:
+    """`action` is None for a job that is only edited. `codes` replace those that a hold gives it."""
     found = [] if action is None else with_its_cluster(job, action.done)
+    found += of_routing(job, bool(edits), action)
     if action is REMOVE:
         return found + _of_a_removal(job)
     if not job.ad:
         return found
     after = with_edits(job.ad, edits)
     if action is None:
-        return _of_an_edit(foresight, job.ad, after)
+        return found + _of_an_edit(foresight, job.ad, after)
     if action is HOLD:
-        removal = foresight.removal_on_hold(steps.held(after, constant(reason).canonical), job.ad)
+        held = with_edits(steps.held(after, constant(reason).canonical), codes or {})
+        removal = foresight.removal_on_hold(held, job.ad)
         return [*found, removal] if removal else found
     if action is RELEASE:
         idle = steps.released(after)

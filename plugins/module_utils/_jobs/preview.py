@@ -10,6 +10,7 @@ from .._changes.results import how_to_undo
 from .._core import human
 from .._core.views import CRITICAL, OK, WARNING, Column, Table, View
 from .._pool.running import silent_daemons, silent_names
+from .actions import FORCE_OUT, REMOVE
 from .grouping import some_ranges
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED
 from .results import JobGroup, WriteResult
@@ -57,10 +58,16 @@ def write_view(result: WriteResult, request: Logged, check: bool, verb: str, don
     jobs = whole.get("jobs", [])
     keys = dict.fromkeys([*_CSV_KEYS, *(key for job in jobs for key in job)])
     headline = _headline(result, factories, check, verb, done, selected)
+    # The last step of a group's change is what is done to its jobs' state.
+    last_steps = [
+        (group["change"] or "").rpartition(", ")[2] for group in result["groups"] if group["outcome"] == CHANGED
+    ]
+    final = [step in (REMOVE.verb, FORCE_OUT.verb) for step in last_steps]
+    notes = [*_notes(result), *(["A removal cannot be undone."] if any(final) else [])]
     return View(
         headline,
         tables,
-        [*_notes(result), *how_to_undo(result, request)],
+        notes if final and all(final) else [*notes, *how_to_undo(result, request)],
         level,
         csv=Table("", jobs, [Column(key) for key in keys]),
     )

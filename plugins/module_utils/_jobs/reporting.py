@@ -10,8 +10,10 @@ from .._rows import Row
 from .._table import printable
 from .factories import Factory
 from .grouping import diff_of, groups_of, twins_among
+from .holds import hold_cause
 from .job import CHANGED, FACTORY, FAILED, OUTCOMES
 from .operation import Work
+from .routing import ROUTED
 from .writing import Write
 
 _MAX_WARNINGS = 10
@@ -76,13 +78,17 @@ def warnings_about(works: Sequence[Work]) -> list[str]:
     """One for each distinct loss, and then for each distinct thing that is foreseen."""
     lost: dict[str, list[Work]] = {}
     foreseen: dict[str, list[Work]] = {}
+    # Each routed job names a copy of its own, and the first one's words stand for all.
+    words: dict[str | None, str] = {}
     for work in works:
         if work.ending and work.ending.loss:
             lost.setdefault(work.ending.loss, []).append(work)
         elif work.plan.foreseen and work.outcome == CHANGED:
             for consequence in work.plan.foreseen:
                 if consequence.alarming:
-                    foreseen.setdefault(consequence.text, []).append(work)
+                    text = consequence.text
+                    text = words.setdefault(hold_cause(text), text) if consequence.effect == ROUTED else text
+                    foreseen.setdefault(text, []).append(work)
     warnings = [
         *(f"{_named(some)} did not stay in the queue during the write; {loss}" for loss, some in lost.items()),
         *(f"{_named(some)} {text}." for text, some in foreseen.items()),

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from .._errors import InputError, spelled
 from .._matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
+from .._pool.daemons import Daemon
+from .._pool.pool import Pool
 from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .batch import Batch
 from .edits import Edits, canonical
@@ -14,6 +16,7 @@ from .job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
 from .operation import JobOperation
 from .outlook import RELEASE_NAMES, REMOVAL_NAMES, USAGE, outlook
 from .pending import PENDING, Pending
+from .routing import ROUTED, copy_of, only_a_mirror, original_of
 from .selection import Selection
 from .status import (
     COMPLETED,
@@ -77,6 +80,11 @@ class StateChange(JobOperation):
         self.reason = f"{self.action and self.action.done} {through}" if reason is None else reason
         self._force = force
         self._pending = Pending(selection, str(state), edits)
+        # The selected jobs that are routed, or are routed copies
+        self._routed: set[tuple[str, str]] = set()
+
+    def purpose(self) -> str:
+        return repr([self._selection.fingerprint(), self.action and self.action.verb, canonical(self.given)])
 
     def constraint(self, schedd_name: str) -> str:
         unfinished = self._pending.constraint
@@ -84,6 +92,11 @@ class StateChange(JobOperation):
             # A later hold is not the one that the interrupted run was about to release.
             unfinished += f" && (JobStatus != {HELD} || EnteredCurrentStatus <= {PENDING}.at)"
         return self._selection.constraint(unfinished)
+
+    def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:
+        self._routed = {
+            (job.schedd, str(job.id)) for job in jobs if job.values["RoutedToJobId"] or job.values["RoutedFromJobId"]
+        }
 
     def plan(self, job: Job) -> Plan:
         obstacle = self._obstacle(job)
@@ -103,6 +116,9 @@ class StateChange(JobOperation):
         if not steps:
             return Plan(UNCHANGED, "already as requested")
         foreseen = outlook(self.foresight[job.schedd], job, edits, action, self.reason)
+        if self.action is not HOLD and (job.schedd, copy_of(job) or original_of(job)) in self._routed:
+            # The other one of the two gets the same.
+            foreseen = [consequence for consequence in foreseen if consequence.effect != ROUTED]
         return Plan(CHANGED, "; ".join(steps), edits, status, foreseen=foreseen)
 
     def apply(self, batch: Batch) -> None:
@@ -134,6 +150,8 @@ class StateChange(JobOperation):
             return None
         if job.status not in state.sources:
             return f"its status is {status_name(job.status)}, so it cannot be {state.action.done}"
+        if state.action not in (HOLD, REMOVE) and (mirror := only_a_mirror(job)):
+            return mirror
         if state.action is RELEASE and job.number("HoldReasonCode") == SPOOLING_INPUT:
             return SPOOLING
         if state.action is SUSPEND and job.number("JobUniverse") in (SCHEDULER_UNIVERSE, LOCAL_UNIVERSE):

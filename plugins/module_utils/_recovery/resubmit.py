@@ -15,6 +15,7 @@ from .._jobs.job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Readin
 from .._jobs.operation import JobOperation, Work
 from .._jobs.outlook import RELEASE_NAMES, USAGE, with_its_cluster
 from .._jobs.pending import PENDING, Pending
+from .._jobs.routing import of_routing, only_a_mirror
 from .._jobs.selection import Selection
 from .._jobs.status import HELD, IDLE, RUNNING, SPOOLING_INPUT, status_name
 from .._matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, UNMATCHABLE, Consequence
@@ -115,7 +116,7 @@ class Resubmit(JobOperation):
             return Plan(UNCHANGED, "idle, and already as requested", details=details)
         if kept := [name for name in counters if name not in reset]:
             steps.append(f"kept {', '.join(kept)}, on which its requests or a policy depend")
-        foreseen = [*foreseen, *_blind_raises(raised)]
+        foreseen = [*foreseen, *_blind_raises(raised), *of_routing(job, bool(raised or job.lacks(edits)), None)]
         shown = [f"{name} raises itself" for name, found in raised.items() if found.by_itself]
         shown += ["reset counters"] if any(job.texts[name] not in (None, "0") for name in reset) else []
         shown += [f"keep {', '.join(kept)}"] if kept else []
@@ -201,7 +202,7 @@ class Resubmit(JobOperation):
             return SPOOLING
         if job.values[UNREADABLE]:
             return f"the bindings cannot read {job.text(UNREADABLE)} in its ad"
-        if refusal := self._not_a_payload(job):
+        if refusal := only_a_mirror(job) or self._not_a_payload(job):
             return refusal
         under_way = held_by_us(job) or begun(job)
         if job.status != IDLE and not under_way and job.number(ATTEMPTS) >= self._recipe.max_attempts:
