@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from .testbed import shortcuts
+from .testbed.ansible import STATE
 from .testbed.search import Client, OpenSearch
 
 settings.register_profile(
@@ -20,6 +21,15 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _shortcuts():
     with shortcuts.taken():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_change_log():
+    """For what runs in this process, or inherits its environment."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", STATE.name)
+        patch.delenv("POOLOPS_CHANGE_LOG", raising=False)
         yield
 
 

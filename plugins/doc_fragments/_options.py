@@ -240,15 +240,16 @@ options:
     description:
       - A folder in which to record what is changed, so that it can be undone; V(none) for no
         record.
-      - If it cannot be written, nothing is changed.
-      - Falls back on the environment variable E(POOLOPS_CHANGE_LOG). Without either, a module
-        keeps no record, and the command and the runbooks use C(poolops/changes) in E(XDG_STATE_HOME),
-        which by default is C(~/.local/state).
+      - If a folder that you name cannot be written, nothing is changed.
+      - Falls back on the environment variable E(POOLOPS_CHANGE_LOG), and then on C(poolops/changes)
+        in E(XDG_STATE_HOME), which by default is C(~/.local/state).
     type: path
     version_added: 0.2.0
   change_log_keep:
     description:
-      - Recording a change deletes the records that are older than this.
+      - How long records are kept at least, with a unit, as in V(30d).
+      - Recording a change deletes those that were older than this at a change of at least a
+        day ago, so that a clock that is wrong for some hours deletes nothing.
       - Falls back on the environment variable E(POOLOPS_CHANGE_LOG_KEEP).
     type: raw
     default: 90d

@@ -16,8 +16,8 @@ description:
     tools.
 options:
   job:
-    description: Only the changes to this job or cluster, such as V("12.3"), V(12) or V(ap1#12.3),
-      with their values.
+    description: Only the changes to this job or cluster, such as V("12.3"), V(12.0-9), V(12)
+      or V(ap1#12.3), with their values.
     type: raw
   owner:
     description: Only the changes to this user's settings and jobs, such as V(alice), with their
@@ -117,6 +117,9 @@ changes:
       type: dict
     undoes:
       description: For an undo, the change that it undoes; else null.
+      type: str
+    continues:
+      description: For a rerun, the unfinished change that it continues; else null.
       type: str
     undone_by:
       description: The undos of this change.

@@ -16,11 +16,12 @@ description:
     foresight and a record of its own.
   - Whatever was changed since is left alone, with the reason. A job is known by its C(GlobalJobId).
   - An attribute cannot be deleted, so one that was missing becomes C(undefined). A job that
-    is held again gets hold code 1, and a reason that quotes its earlier one.
+    is held again gets its earlier hold code and subcode, and a reason that quotes its earlier
+    one.
   - A removal cannot be undone, nor can the end of a run. A change that was killed half-way
-    can.
-  - Without O(change_log) it reads the default folder of the command and the runbooks. Without
-    O(collectors) it goes to the pool in which the change was made.
+    can, and the rerun that completed it is undone with it.
+  - Without O(change_log) it reads the default folder. Without O(collectors) it goes to the
+    pool in which the change was made.
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
@@ -31,7 +32,10 @@ extends_documentation_fragment:
   - poolops.htcondor._options.pool_access
 options:
   change:
-    description: The id of the change, or V(latest) for the latest one that is no undo.
+    description:
+      - The id of the change, or V(latest) for the latest one that wrote something and is no
+        undo.
+      - V(latest) is refused if that change is another person's, or was made through other O(collectors).
     type: str
     required: true
 attributes:
@@ -230,6 +234,10 @@ undoes:
     summary:
       description: What it did, in words.
       type: str
+    runs:
+      description: The ids of its runs. There are several if a rerun has continued it.
+      type: list
+      elements: str
     undone_by:
       description: The ids of the earlier undos of it.
       type: list

@@ -6,10 +6,11 @@ import random
 import pytest
 
 from ..testbed import modules
-from ..testbed.ansible import environment
+from ..testbed.ansible import environment, task
 from ..testbed.command import as_json, poolops
+from ..testbed.interference import interfere, kill
 from ..testbed.lived_in import LivedInPool
-from .helpers import HELD, NEVER_RUNS, PARKED, outcomes, refusal, runbook
+from .helpers import HELD, NEVER_RUNS, PARKED, hold, outcomes, refusal, runbook
 
 # HTCondor's own counters, times and hold reasons
 _ITS_OWN = ("Hold", "Release", "Time", "Last", "Entered", "AutoCluster", "NumJobMatches", "Rej")
@@ -109,6 +110,23 @@ def test_a_change_that_was_killed_half_way(pool, write, call, tmp_path):
     assert pool.values(others, "JobStatus") == [5]
 
 
+def test_the_command_continues_the_change_of_a_module_that_was_killed(pool, env):
+    cluster = pool.submit(PARKED, count=600)
+    editing = task("job", owners="alice", attributes={"JobPrio": 5})
+    interfere(editing, env, before_write=2, meanwhile=kill)
+    assert as_json("edit", "--owners", "alice", "JobPrio=5", "--yes", env=env)["counts"]["changed"] == 100
+    assert poolops("undo", "--yes", env=env).stdout.startswith("Restored 600 jobs.")
+    assert set(pool.values(cluster, "JobPrio")) == {0}
+
+
+def test_a_job_that_is_held_again_gets_its_hold_code_back(pool, write, call):
+    cluster = pool.submit(NEVER_RUNS)
+    hold(pool, cluster, 3, 42)
+    assert call("job_undo", change=write(ids=[cluster], state="released")["change"])["counts"]["changed"] == 1
+    assert pool.values(cluster, "HoldReasonCode") == [3]
+    assert pool.values(cluster, "HoldReasonSubCode") == [42]
+
+
 def test_a_factory_is_restored_with_its_jobs(pool, write, call):
     cluster = pool.submit(f"{NEVER_RUNS}\nmax_materialize = 2", count=10)
     pool.wait_until(cluster, "true", 2)
@@ -160,7 +178,7 @@ def test_a_log_that_cannot_be_written_stops_a_write_only_if_it_was_asked_for(poo
     asked = modules.call("job", env, owners="alice", state="held", change_log=str(tmp_path / "file/log"))
     assert ("Nothing was changed" in refusal(asked), pool.values(cluster, "JobStatus")) == (True, [1])
     assert "cannot be undone" in poolops("hold", "--owners", "alice", "--yes", env=env).stderr
-    assert modules.call("job", env, owners="alice", state="released")["change"] is None
+    assert "cannot be undone" in modules.call("job", env, owners="alice", state="released")["warnings"][-1]
 
 
 def test_a_users_settings_are_undone(pool, env, call):

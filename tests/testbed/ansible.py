@@ -13,7 +13,7 @@ from . import returns, shortcuts
 
 BIN = Path(sys.executable).parent
 # So that no test writes to the developer's own change log
-_STATE = tempfile.TemporaryDirectory(prefix="poolops-state-")
+STATE = tempfile.TemporaryDirectory(prefix="poolops-state-")
 
 
 def environment(pool=None, **more):
@@ -24,7 +24,7 @@ def environment(pool=None, **more):
     merged = {
         **kept,
         "CONDOR_CONFIG": "/dev/null",
-        "XDG_STATE_HOME": _STATE.name,
+        "XDG_STATE_HOME": STATE.name,
         "PYTHONWARNINGS": "ignore:DSA is deprecated",  # ansible-core against the newest cryptography
         "ANSIBLE_COLLECTIONS_PATH": "/nonexistent",
         "ANSIBLE_LOCALHOST_WARNING": "false",

@@ -20,7 +20,7 @@ def test_jobs_are_alike_despite_their_paths_and_values_but_not_despite_their_err
     for number in range(40):
         reason = f'"reading /data/{number}.root: (errno {2 if number else 13})"'
         paper.add(HoldReasonCode=13, HoldReason=reason, RequestMemory=100 + number, EnteredCurrentStatus=number)
-    assert paper.shown("job", attributes={"RequestMemory": 500}, **RELEASE)[2:] == [
+    assert paper.shown("job", attributes={"RequestMemory": 500}, **RELEASE)[2:-1] == [
         "39 alice ap1 2.0, 3.0 ... 40.0 held: reading <path>: (errno 2) RequestMemory 101..139 -> 500, release",
         "1 alice ap1 1.0 held: reading /data/0.root: (errno 13) RequestMemory 100 -> 500, release",
     ]

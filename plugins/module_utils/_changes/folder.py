@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import fcntl
 import os
 import re
@@ -13,10 +14,9 @@ from typing import BinaryIO
 
 from .._core.environment import from_environment
 from .._core.files import sync_folder
-from .._core.kinds import Duration, FilePath
-from .._core.operations import Context
+from .._core.kinds import Duration, FilePath, Raw
 from .._core.options import option
-from .._errors import InputError, PoolOpsError, spelled
+from .._errors import InputError, PoolOpsError, excerpt, spelled
 from .._inputs import positive
 
 CHANGE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{4}", re.ASCII)
@@ -36,6 +36,13 @@ def _folder(given: str) -> str:
 Folder = FilePath.then(_folder, "FOLDER")
 
 
+def _retention(given: object) -> int:
+    """Whoever writes 30 may mean days, and 3m months. As seconds or minutes, they would empty the log."""
+    if re.fullmatch(r"[\d.]+ ?m?", str(given).strip(), re.IGNORECASE):
+        raise InputError(f"{excerpt(given)} needs a clear unit, as in 30d, 12w or 30min")
+    return positive(Duration.parse(given))
+
+
 @dataclass(frozen=True)
 class Logged:
     """The options of every write that can be undone."""
@@ -46,18 +53,19 @@ class Logged:
         added="0.2.0",
         doc=[
             "A folder in which to record what is changed, so that it can be undone; V(none) for no record.",
-            "If it cannot be written, nothing is changed.",
-            f"Falls back on the environment variable E({ENVIRONMENT}). Without either, a module keeps no record, and "
-            f"the command and the runbooks use {DEFAULT_FOLDER}.",
+            "If a folder that you name cannot be written, nothing is changed.",
+            f"Falls back on the environment variable E({ENVIRONMENT}), and then on {DEFAULT_FOLDER}.",
         ],
     )
     change_log_keep: int = option(
-        Duration.then(positive),
+        Raw.then(_retention, "DURATION"),
         "90d",
         env="POOLOPS_CHANGE_LOG_KEEP",
         added="0.2.0",
         doc=[
-            "Recording a change deletes the records that are older than this.",
+            "How long records are kept at least, with a unit, as in V(30d).",
+            "Recording a change deletes those that were older than this at a change of at least a day ago, so that a "
+            "clock that is wrong for some hours deletes nothing.",
             "Falls back on the environment variable E(POOLOPS_CHANGE_LOG_KEEP).",
         ],
     )
@@ -69,10 +77,10 @@ def default_folder() -> Path:
     return Path(state if os.path.isabs(state) else os.path.expanduser("~/.local/state"), "poolops", "changes")
 
 
-def folder_for(request: Logged, context: Context) -> Path | None:
+def folder_for(request: Logged) -> Path | None:
     """Where this run records its change, if anywhere."""
     if request.change_log is None:
-        return None if context.front_end == "module" else default_folder()
+        return default_folder()
     return None if request.change_log == NO_LOG else Path(request.change_log)
 
 
@@ -85,8 +93,17 @@ def folder_to_read(change_log: str | None) -> Path:
 
 
 def id_at(epoch: float) -> str:
-    """The time in UTC, and a fraction of its second. So ids sort in the order of their changes."""
+    """The time in UTC, and a fraction of its second."""
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(epoch))}-{int(epoch % 1 * _TICKS_A_SECOND):04x}"
+
+
+def time_of(change: str) -> float:
+    """0 for an id with no such date."""
+    day, clock, ticks = change.split("-")
+    with suppress(ValueError):
+        seconds = calendar.timegm(tuple(map(int, (day[:4], day[4:6], day[6:], clock[:2], clock[2:4], clock[4:]))))
+        return seconds + int(ticks, 16) / _TICKS_A_SECOND
+    return 0
 
 
 def path_of(folder: Path, change: str) -> Path:
@@ -94,7 +111,7 @@ def path_of(folder: Path, change: str) -> Path:
 
 
 def change_ids(folder: Path) -> list[str]:
-    """Oldest first. Other files in the folder are none of our business."""
+    """Sorted. Other files in the folder are none of our business."""
     try:
         names = os.listdir(folder)
     except FileNotFoundError:
@@ -152,13 +169,3 @@ def why_unwritable(folder: Path) -> str | None:
     if not os.path.isdir(existing):
         return f"{existing} is no folder"
     return None if os.access(existing, os.W_OK | os.X_OK) else f"we may not write in {existing}"
-
-
-def prune(folder: Path, keep: int) -> None:
-    oldest = id_at(max(0.0, time.time() - keep))
-    with suppress(PoolOpsError):
-        for path in (path_of(folder, change) for change in change_ids(folder) if change < oldest):
-            # A simultaneous run may have been faster.
-            with suppress(OSError), path.open("rb") as file:
-                if is_private(file) and not is_being_written(file):
-                    path.unlink()

@@ -42,6 +42,7 @@ def _job_entry(work: Work) -> Entry:
     after.update(reason=work.operation.reason if action else None)
     if action == RELEASED:
         before["hold_cause"] = hold_cause(job.hold_reason)
+        before.update(hold_code=job.number("HoldReasonCode"), hold_subcode=job.number("HoldReasonSubCode"))
     elif action in (SUSPENDED, RESUMED):
         before["run"] = job.number("JobCurrentStartDate")
     return Entry(JOB, job.schedd, job.text("Owner") or None, work.plan.reason, before, after, {})

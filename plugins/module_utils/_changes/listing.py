@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypedDict
 
@@ -22,7 +23,8 @@ from .._errors import InputError, excerpt, spelled
 from .._pool.discovery import schedds_called
 from .._rows import Row
 from .._times import iso_time
-from .folder import DEFAULT_FOLDER, ENVIRONMENT, Folder, change_ids, folder_to_read, id_at
+from .folder import DEFAULT_FOLDER, ENVIRONMENT, Folder, folder_to_read, time_of
+from .log import Record, records_in
 from .lookup import ChangeId, find_change
 from .records import (
     CHANGED,
@@ -36,28 +38,30 @@ from .records import (
     Outcome,
     UnreadableError,
     read_change,
-    read_header,
 )
+from .runs import runs_of
 from .words import change_words, id_ranges, summary
 
 _OUTCOMES = (CHANGED, "unchanged", "skipped", "failed", UNKNOWN)
 _JOB_ID = re.compile(
-    r"(?:(?P<schedd>[\w.@+-]+)#)?(?P<cluster>\d{1,10})(?:\.(?P<proc>\d{1,10}))?(?(schedd)(?:#\d+)?)", re.ASCII
+    r"(?:(?P<schedd>[\w.@+-]+)#)?(?P<cluster>\d{1,10})"
+    r"(?:\.(?P<first>\d{1,10})(?:-(?:(?P=cluster)\.)?(?P<last>\d{1,10}))?)?(?(schedd)(?:#\d+)?)",
+    re.ASCII,
 )
 
 
 class _Job(NamedTuple):
-    """Without a `proc`, it is a whole cluster."""
+    """Without `procs`, it is a whole cluster."""
 
     schedd: str | None
     cluster: int
-    proc: int | None
+    procs: range | None
 
     def is_target(self, key: Key) -> bool:
         cluster, _, proc = key.target.partition(".")
         if key.kind not in (JOB, FACTORY) or int(cluster) != self.cluster:
             return False
-        if self.proc is not None and proc != str(self.proc):
+        if self.procs is not None and not (proc and int(proc) in self.procs):
             return False
         return not self.schedd or bool(schedds_called(self.schedd, [key.daemon]))
 
@@ -68,7 +72,8 @@ def _job(value: object) -> _Job:
     match = _JOB_ID.fullmatch(str(value).strip())
     if not match:
         raise InputError(f'{excerpt(value)} is neither a cluster such as 12 nor a job such as "12.3" or ap1#12.3')
-    return _Job(match["schedd"], int(match["cluster"]), int(match["proc"]) if match["proc"] else None)
+    procs = range(int(match["first"]), int(match["last"] or match["first"]) + 1) if match["first"] else None
+    return _Job(match["schedd"], int(match["cluster"]), procs)
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,8 @@ class ChangeInfoRequest:
     job: _Job | None = option(
         Raw.then(_job, "JOB"),
         refuse_null=True,
-        doc='Only the changes to this job or cluster, such as V("12.3"), V(12) or V(ap1#12.3), with their values.',
+        doc='Only the changes to this job or cluster, such as V("12.3"), V(12.0-9), V(12) or V(ap1#12.3), with their '
+        "values.",
     )
     owner: str | None = option(
         Text.then(str.strip, "NAME"),
@@ -131,6 +137,7 @@ class ChangeRow(TypedDict):
         Doc("The chosen targets by outcome: changed, unchanged, skipped, failed, and unknown unless it has finished."),
     ]
     undoes: Annotated[str | None, Doc("For an undo, the change that it undoes; else null.")]
+    continues: Annotated[str | None, Doc("For a rerun, the unfinished change that it continues; else null.")]
     undone_by: Annotated[list[str], Doc("The undos of this change.")]
     targets: Annotated[
         list[Targets], Doc("With O(job), O(owner) or O(change), the chosen targets, grouped. Else empty.")
@@ -145,25 +152,29 @@ class ChangeInfoResult(TypedDict):
 
 def list_changes(request: ChangeInfoRequest, context: Context) -> ChangeInfoResult:
     folder = folder_to_read(request.change_log)
-    only = request.change and find_change(folder, request.change).header.id
-    earliest = only or id_at(max(0, request.since or 0))
+    records = records_in(folder)
+    only = request.change and find_change(folder, records, request.change).header.id
     undone_by: dict[str, list[str]] = {}
     rows: list[ChangeRow] = []
-    for change_id in reversed(change_ids(folder)):
-        if change_id < earliest or len(rows) > request.limit:
+    for record in reversed(records):
+        change_id, header = record.id, record.header
+        if len(rows) > request.limit:
             break
+        if header and header.undoes:
+            undone_by.setdefault(header.undoes, []).insert(0, change_id)
+        when = header.time if header else time_of(change_id)
+        if only not in (None, change_id) or when < (request.since or 0) or when >= (request.until or math.inf):
+            continue
         try:
-            header = read_header(folder, change_id)
-            if header and header.undoes:
-                undone_by.setdefault(header.undoes, []).insert(0, change_id)
-            if header and only in (None, change_id) and (request.until is None or header.time < request.until):
-                rows += _row(folder, change_id, request, undone_by.get(change_id, []))
+            rows += _row(folder, records, change_id, request, undone_by)
         except UnreadableError as error:
-            context.warn(f"A change is left out: {error}")
+            context.incomplete.add(f"change {change_id}", "could not be read", str(error))
     return {"changes": rows[: request.limit], "truncated": len(rows) > request.limit, "change_log": str(folder)}
 
 
-def _row(folder: Path, change_id: str, request: ChangeInfoRequest, undone_by: list[str]) -> Iterator[ChangeRow]:
+def _row(
+    folder: Path, records: Sequence[Record], change_id: str, request: ChangeInfoRequest, undone_by: dict[str, list[str]]
+) -> Iterator[ChangeRow]:
     """Its row, unless it has none of the chosen targets."""
     mentions = f'"{request.job.cluster}' if request.job else ""
     change = read_change(folder, change_id, mentions.encode())
@@ -171,6 +182,7 @@ def _row(folder: Path, change_id: str, request: ChangeInfoRequest, undone_by: li
     if change is None or not groups:
         return
     header, counts = change.header, Counter[str]()
+    runs = [run.header.id for run in runs_of(records, change)]
     for _, outcome, ids in groups:
         counts[outcome.name] += len(ids)
     yield ChangeRow(
@@ -187,7 +199,8 @@ def _row(folder: Path, change_id: str, request: ChangeInfoRequest, undone_by: li
         state=change.state,
         counts={name: counts[name] for name in _OUTCOMES},
         undoes=header.undoes,
-        undone_by=undone_by,
+        continues=runs[runs.index(change_id) - 1] if runs[0] != change_id else None,
+        undone_by=[undo for run in runs for undo in undone_by.get(run, [])],
         targets=_targets(groups) if request.wants_targets() else [],
     )
 
@@ -195,7 +208,7 @@ def _row(folder: Path, change_id: str, request: ChangeInfoRequest, undone_by: li
 def _chosen(change: Change, request: ChangeInfoRequest) -> list[tuple[Entry, Outcome, list[str]]]:
     groups: dict[tuple[int, Outcome], tuple[Entry, Outcome, list[str]]] = {}
     if request.owner:
-        change.entries = [entry for entry in change.entries if _belongs_to(entry, request.owner)]
+        change = replace(change, entries=[entry for entry in change.entries if _belongs_to(entry, request.owner)])
     for key, entry, outcome in change.targets():
         if request.job is None or request.job.is_target(key):
             groups.setdefault((id(entry), outcome), (entry, outcome, []))[2].append(key.target)
@@ -203,10 +216,10 @@ def _chosen(change: Change, request: ChangeInfoRequest) -> list[tuple[Entry, Out
 
 
 def _belongs_to(entry: Entry, user: str) -> bool:
-    """A job's Owner has no domain, and a setting may be that of an accounting name such as physics.alice."""
+    """A job's Owner may have no domain, and a setting may be that of an accounting name such as physics.alice."""
     (own, _, own_domain), (name, _, domain) = (entry.owner or "").partition("@"), user.partition("@")
     if entry.kind in (JOB, FACTORY):
-        return own == name
+        return own == name and (not own_domain or domain.lower() in ("", own_domain.lower()))
     return f".{own}".endswith(f".{name}") and domain.lower() in ("", own_domain.lower())
 
 
@@ -238,6 +251,8 @@ def _change_line(row: ChangeRow) -> Row:
     results = [row["state"]] if row["state"] != FINISHED else []
     if row["state"] == FINISHED and counts[CHANGED] < sum(counts.values()):
         results = [f"{human.count(count)} {outcome}" for outcome, count in counts.items() if count]
+    if row["continues"]:
+        results.append(f"continues {row['continues']}")
     if row["undone_by"]:
         results.append(f"undone by {row['undone_by'][-1]}")
     return {

@@ -11,6 +11,8 @@ from .._errors import excerpt
 from .._jobs.edits import Edits
 from .records import Entry
 
+_MAY_BE_SECRET = {"args", "arguments", "env", "environment", "transferinput", "outputdestination"}
+
 
 def old_values(entry: Entry, texts: Mapping[str, str | None], restored: Collection[str]) -> tuple[Edits, list[str]]:
     """The edits that undo the entry, and why each other attribute that differs from its old value is left alone.
@@ -23,7 +25,8 @@ def old_values(entry: Entry, texts: Mapping[str, str | None], restored: Collecti
         if now == old:
             continue
         if now != written or name in restored:
-            left.append(f"{name} was changed since, to {excerpt(readable(now))[1:-1]}")
+            value = "" if name.lower() in _MAY_BE_SECRET else f", to {excerpt(readable(now))[1:-1]}"
+            left.append(f"{name} was changed since{value}")
         elif expression := writable(old):
             edits[name] = expression
         else:

@@ -18,6 +18,7 @@ from .._pool.pool import Pool
 from .._rows import Row
 from . import folder as log
 from .folder import NO_LOG, Logged
+from .log import Record, next_order, prune, records_in
 from .records import VERSION, Entry, Header, Key, Outcome
 
 # Asked once the writes are over, for the targets that were not changed as planned
@@ -29,13 +30,18 @@ class Recorder:
 
     def __init__(self, pool: Pool, request: Logged, context: Context, about: Row) -> None:
         self.id: str | None = None
+        # A hash of the selection and the change, by which a rerun is known
+        self.request: str | None = None
         self._pool = pool
         self._request = request
         self._context = context
         self._about = about
         self._file: BinaryIO | None = None
         self._exceptions: list[Exceptions] = []
-        self._folder = log.folder_for(request, context)
+        self._folder = log.folder_for(request)
+        self._earlier: list[Record] = []
+        # An undo is wanted at once, also when the disk is full.
+        self._is_required = bool(request.change_log) and not about["undoes"]
 
     @property
     def is_on(self) -> bool:
@@ -44,7 +50,7 @@ class Recorder:
     def wants_entries(self) -> bool:
         """Call it when there is something to change. In check mode it only warns if the log could not be written."""
         if self._folder and self._context.check and (cause := log.why_unwritable(self._folder)):
-            consequence = "nothing would be changed" if self._request.change_log else "this could not be undone"
+            consequence = "nothing would be changed" if self._is_required else "this could not be undone"
             self._pool.warnings.append(f"The change log {self._folder} cannot be written, so {consequence}: {cause}.")
         return self.is_on
 
@@ -56,6 +62,7 @@ class Recorder:
         try:
             if first:
                 self.id, self._file = log.create(self._folder)
+                self._earlier = records_in(self._folder)
                 lines.insert(0, {"v": VERSION, **self._header(self.id)._asdict()})
             self._append(lines)
         except OSError as error:
@@ -74,13 +81,13 @@ class Recorder:
             for (kind, daemon, (name, written, reason)), targets in alike.items()
         ]
         try:
-            self._append([*lines, {"ended": time.time()}])
+            self._append([*lines, {"ended": time.time(), "silent": list(self._pool.not_contacted)}])
         except OSError as error:
             self._pool.warnings.append(
                 f"The outcome could not be added to the change log {self._folder}: {error.strerror}. "
                 f"Change {self.id} shows as interrupted, and can be undone all the same."
             )
-        log.prune(self._folder, self._request.change_log_keep)
+        prune(self._folder, self._earlier, self._request.change_log_keep)
 
     def close(self) -> None:
         if self._file:
@@ -97,16 +104,23 @@ class Recorder:
         folder, self._folder = self._folder, None
         if first and folder and self.id and self._file:
             log.discard(folder, self.id, self._file)
+            if not self._is_required and not self._about["undoes"]:
+                # The write goes on. An empty record keeps an undo of the latest change from taking the one before.
+                with suppress(OSError):
+                    log.path_of(folder, self.id).touch(0o600)
             self.id = self._file = None
         cause = "it is no folder" if isinstance(error, FileExistsError) else error.strerror
         problem = f"The change log {folder} cannot be written: {cause}."
-        if self._request.change_log:
+        if self._is_required:
             done = "Nothing was changed." if first else f"Change {self.id} was stopped part-way; run again, or undo it."
             raise PoolOpsError(f"{problem} {done} Mend it, or set {spelled('change_log')} to another folder.") from None
-        self._pool.warnings.append(
-            f"{problem} So this change cannot be undone{'' if first else ' in full'}. "
-            f"Set {spelled('change_log')} to another folder, or to {NO_LOG}."
-        )
+        if self._about["undoes"]:
+            self._pool.warnings.append(f"{problem} The undo is made all the same, but the log will not show it.")
+        else:
+            self._pool.warnings.append(
+                f"{problem} So this change cannot be undone{'' if first else ' in full'}. "
+                f"Set {spelled('change_log')} to another folder, or to {NO_LOG}."
+            )
 
     def _header(self, change: str) -> Header:
         options = self._pool.options
@@ -115,11 +129,13 @@ class Recorder:
             id=change,
             time=time.time(),
             front_end=self._context.front_end,
-            user=_account(),
+            user=account(),
             host=socket.gethostname(),
             identity=", ".join(dict.fromkeys(token.subject for token in options.tokens if token.subject)) or None,
             awx_job=from_environment("JOB_ID") if from_environment("AWX_HOST") else None,
             collectors=None if only_this_host else self._pool.collector_names,
+            order=next_order(self._earlier, time.time()),
+            request=self.request,
             **self._about,
         )
 
@@ -137,7 +153,7 @@ def recording(
         recorder.close()
 
 
-def _account() -> str:
+def account() -> str:
     try:
         name = getpass.getuser()
     except (KeyError, OSError):  # as in a container that runs under a uid of its own

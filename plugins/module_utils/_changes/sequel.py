@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from .._core.operations import Context
 from .._jobs.status import HELD as HELD_STATUS
-from .folder import change_ids
+from .log import Record
 from .records import (
     CHANGED,
     HELD,
@@ -17,10 +17,8 @@ from .records import (
     Change,
     Entry,
     Key,
-    UnreadableError,
-    read_change,
-    read_header,
 )
+from .runs import as_one, is_alike, runs_of
 
 # Beside the names of attributes: the part of a change that is a job's state, or a user's setting
 STATE = ""
@@ -43,13 +41,13 @@ def hold_after(entry: Entry) -> Hold:
 
 
 class Sequel:
-    """`undos` are all those after the change, each with the change that it undoes if the log still has that."""
+    """`runs` are the change's ids. `undos` are all those after it, each with what it undoes, if the log has that."""
 
-    def __init__(self, change: Change, undos: Sequence[tuple[Change, Change | None]]) -> None:
+    def __init__(self, runs: Collection[str], undos: Sequence[tuple[Change, Change | None]]) -> None:
         self._undos = undos
-        self.undone_by = [undo.header.id for undo, _ in undos if undo.header.undoes == change.header.id]
+        self.undone_by = [undo.header.id for undo, _ in undos if undo.header.undoes in runs]
         # The parts of each target that have been restored already. If one differs again, somebody wanted that.
-        self.restored = self._restored(change.header.id)
+        self.restored = self._restored(runs)
         # An undo cannot turn NumHolds back. So the hold that it makes stands for the one that had been released.
         self._stands_for: dict[Key, dict[Hold, Hold]] = {}
         for undo, undone in undos:
@@ -65,10 +63,10 @@ class Sequel:
             found.append(earlier)
         return tuple(found)
 
-    def _restored(self, change: str) -> dict[Key, frozenset[str]]:
+    def _restored(self, runs: Collection[str]) -> dict[Key, frozenset[str]]:
         parts: dict[Key, frozenset[str]] = {}
-        for undo in (undo for undo, _ in self._undos if undo.header.undoes == change):
-            redone = self._restored(undo.header.id)
+        for undo in (undo for undo, _ in self._undos if undo.header.undoes in runs):
+            redone = self._restored([undo.header.id])
             for key, entry, outcome in undo.targets():
                 if outcome.name == CHANGED:
                     parts[key] = parts.get(key, frozenset()) | (_parts(entry) - redone.get(key, frozenset()))
@@ -80,19 +78,20 @@ def _parts(entry: Entry) -> frozenset[str]:
     return frozenset([*entry.after.get("attributes", ()), *([STATE] if has_state else [])])
 
 
-def read_sequel(folder: Path, change: Change, warnings: list[str]) -> Sequel:
+def read_sequel(records: Sequence[Record], runs: Sequence[Change], context: Context) -> Sequel:
     """Only the undos of this change, or of later ones, have a bearing on it."""
-    first = change.header.id
-    read: dict[str, Change | None] = {first: change}
+    ids = [run.header.id for run in runs]
+    first = [record.id for record in records].index(ids[0])
+    later = {record.id: record for record in records[first:]}
     undos = []
-    for later in (one for one in change_ids(folder) if one > first):
-        try:
-            header = read_header(folder, later)
-            if header and header.undoes and header.undoes >= first and (undo := read_change(folder, later)):
-                read[later] = undo
-                if header.undoes not in read:
-                    read[header.undoes] = read_change(folder, header.undoes)
-                undos.append((undo, read[header.undoes]))
-        except UnreadableError as error:
-            warnings.append(f"A later change is not taken into account: {error}")
-    return Sequel(change, undos)
+    for record in later.values():
+        if record.header and record.header.undoes in later and record.change:
+            undone = later[record.header.undoes].change
+            undos.append((record.change, undone and as_one(runs_of(records, undone))))
+    for record in (record for record in records if record.problem):
+        if is_alike(record.header, runs[0].header):
+            cause = f"it may be another run of this change. {record.problem}"
+            context.incomplete.add(f"change {record.id}", "could not be read", cause)
+        elif record.id in later:
+            context.warn(f"A later change is not taken into account: {record.problem}")
+    return Sequel(ids, undos)

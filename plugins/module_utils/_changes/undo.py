@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Annotated, TypedDict, cast
 
 from .._core import human
@@ -30,11 +31,13 @@ from .._users.settings import ON_NEGOTIATORS, SettingRow
 from .._users.survey import find_negotiators
 from .._users.undoing import plan_undo
 from .folder import folder_to_read
-from .lookup import LATEST, ChangeId, find_change
+from .log import records_in
+from .lookup import LATEST, ChangeId, find_change, require_no_doubt
 from .recording import recording
 from .records import FACTORY, JOB, RUNNING, Change, Key
 from .results import how_to_undo
-from .sequel import read_sequel
+from .runs import as_one, runs_of
+from .sequel import Sequel, read_sequel
 from .undo_jobs import FactoryUndo, Target, Undo
 from .words import summary
 
@@ -45,7 +48,10 @@ class UndoRequest(ReasonOption, WriteOptions):
         ChangeId,
         required=True,
         question="Change (its id, or latest)",
-        doc="The id of the change, or V(latest) for the latest one that is no undo.",
+        doc=[
+            "The id of the change, or V(latest) for the latest one that wrote something and is no undo.",
+            "V(latest) is refused if that change is another person's, or was made through other O(collectors).",
+        ],
     )
 
 
@@ -54,6 +60,7 @@ class UndoneChange(TypedDict):
     time: Annotated[str, Doc("When it was made, in UTC.")]
     user: Annotated[str, Doc("The account that made it.")]
     summary: Annotated[str, Doc("What it did, in words.")]
+    runs: Annotated[list[str], Doc("The ids of its runs. There are several if a rerun has continued it.")]
     undone_by: Annotated[list[str], Doc("The ids of the earlier undos of it.")]
 
 
@@ -70,15 +77,21 @@ class UndoResult(WriteResult, total=False):
 
 def _run(request: UndoRequest, context: Context) -> UndoResult:
     folder = folder_to_read(request.change_log)
-    change = find_change(folder, request.change)
-    if change.state == RUNNING:
-        raise PoolOpsError(f"Change {change.header.id} is still being made. Undo it when its run has ended.")
-    request = replace(request, change_log=str(folder), collectors=request.collectors or change.header.collectors)
-    return on_pool(partial(_undo, change, folder))(request, context)
+    records = records_in(folder)
+    named = find_change(folder, records, request.change)
+    if request.change == LATEST:
+        require_no_doubt(named.header, records, request.collectors, time.time())
+    runs = runs_of(records, named)
+    if running := [run.header.id for run in runs if run.state == RUNNING]:
+        raise PoolOpsError(f"Change {running[0]} is still being made. Undo it when its run has ended.")
+    sequel = read_sequel(records, runs, context)
+    request = replace(request, change_log=str(folder), collectors=request.collectors or runs[-1].header.collectors)
+    return on_pool(partial(_undo, runs, sequel))(request, context)
 
 
-def _undo(change: Change, folder: Path, pool: Pool, request: UndoRequest, context: Context) -> UndoResult:
-    header, sequel = change.header, read_sequel(folder, change, pool.warnings)
+def _undo(runs: Sequence[Change], sequel: Sequel, pool: Pool, request: UndoRequest, context: Context) -> UndoResult:
+    change = as_one(runs)
+    header = change.header
     targets = {key: Target.of(entry, outcome) for key, entry, outcome in change.targets() if outcome.written}
     of_users = {key: target.entry for key, target in targets.items() if key.kind not in (JOB, FACTORY)}
     schedds, negotiators = _daemons(pool, targets)
@@ -101,9 +114,18 @@ def _undo(change: Change, folder: Path, pool: Pool, request: UndoRequest, contex
         time=iso_time(header.time),
         user=header.user,
         summary=summary((entry, len(entry.targets)) for entry in change.entries),
+        runs=[run.header.id for run in runs],
         undone_by=sequel.undone_by,
     )
     found = [] if write.refusal else [factory for one in factories for factory in one.outcomes()]
+    kept = [("job", work.job.schedd) for work in write.works if undo.leaves_a_part(work)]
+    kept += [("factory", one.entry.daemon) for one in factories if one.left]
+    kept += [("setting", one.daemon) for one in planned if one.outcome == SKIPPED]
+    for (kind, daemon), count in Counter(kept).items():
+        some = human.plural(count, kind, "factories" if kind == "factory" else f"{kind}s")
+        pool.incomplete.add(
+            daemon, f"had {some} that could not be put back in full", "each has its reason in the result"
+        )
     result = report(write, found, undoes=undone, settings=[one.row() for one in planned])
     result["changed"] |= any(one.before != one.after for one in planned)
     if planned and context.diff:
@@ -122,7 +144,8 @@ def _daemons(pool: Pool, targets: Mapping[Key, Target]) -> tuple[Sequence[Daemon
     missing = of_negotiators - {daemon.name for daemon in negotiators}
     unreached = of_schedds - {daemon.name for daemon in schedds}
     if unreached and (pool.options.schedds is not None or pool.options.exclude_schedds):
-        pool.warnings.append(f"The change is not undone on {human.listed(sorted(unreached))}, which you left out.")
+        for name in sorted(unreached):
+            pool.incomplete.add(name, "was left out", "the change is not undone there")
     else:
         missing |= unreached
     cause = f"the change was made there, but this pool does not have it now; check {spelled('collectors')}"
@@ -134,7 +157,8 @@ def _view(result: UndoResult, request: UndoRequest, check: bool) -> View:
     undone, rows = result["undoes"], result["settings"]
     view = write_view(result, request, check, "restore", "Restored")
     outcomes = [row["outcome"] for row in rows] + [group["outcome"] for group in result["groups"]]
-    if not result["changed"] and undone["undone_by"] and not result["not_contacted"]:
+    is_due = result["changed"] or FAILED in outcomes or any(group["change"] for group in result["groups"])
+    if not is_due and undone["undone_by"] and not result["not_contacted"]:
         headline = f"Change {undone['id']} is already undone, by {human.listed(undone['undone_by'])}."
     elif rows:
         restored = human.plural(outcomes.count(CHANGED), "setting")
@@ -143,6 +167,7 @@ def _view(result: UndoResult, request: UndoRequest, check: bool) -> View:
         headline = view.headline if outcomes or result["factories"] else "Nothing of the change can be restored."
     about = f"Change {undone['id']}, by {undone['user']} at {human.local_time(undone['time'])}: {undone['summary']}."
     notes = [about, *(note for note in view.notes if note not in how_to_undo(result, request))]
+    notes += [f"Its runs were {human.listed(undone['runs'])}."] if len(undone["runs"]) > 1 else []
     notes += [f"This undo is change {result['change']}."] if result["change"] else []
     level = (
         CRITICAL if FAILED in outcomes else WARNING if SKIPPED in outcomes and view.level != CRITICAL else view.level
@@ -163,9 +188,10 @@ JOB_UNDO = Operation(
         "those that it released. It is an ordinary write, with check mode, a limit, foresight and a record of its own.",
         "Whatever was changed since is left alone, with the reason. A job is known by its C(GlobalJobId).",
         "An attribute cannot be deleted, so one that was missing becomes C(undefined). A job that is held again gets "
-        "hold code 1, and a reason that quotes its earlier one.",
-        "A removal cannot be undone, nor can the end of a run. A change that was killed half-way can.",
-        "Without O(change_log) it reads the default folder of the command and the runbooks. Without O(collectors) it "
+        "its earlier hold code and subcode, and a reason that quotes its earlier one.",
+        "A removal cannot be undone, nor can the end of a run. A change that was killed half-way can, and the rerun "
+        "that completed it is undone with it.",
+        "Without O(change_log) it reads the default folder. Without O(collectors) it "
         "goes to the pool in which the change was made.",
     ],
     writes=True,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from .._classad.expressions import constant
@@ -11,17 +12,20 @@ from .._core.options import parse_request
 from .._jobs import actions
 from .._jobs.actions import Action
 from .._jobs.batch import Batch
+from .._jobs.edits import Edits
 from .._jobs.factories import Factories, Factory
 from .._jobs.id_sets import exactly
 from .._jobs.ids import JobId
 from .._jobs.job import CHANGED, SKIPPED, UNCHANGED, Job, Plan, Reading
-from .._jobs.operation import JobOperation
+from .._jobs.operation import JobOperation, Work
 from .._jobs.outlook import RELEASE_NAMES, USAGE, outlook
 from .._jobs.selection import Selection, SelectionOptions
-from .._jobs.status import ENDED, ON_A_MACHINE, RUNNING, status_name
+from .._jobs.status import ENDED, HELD_BY_A_PERSON, ON_A_MACHINE, RUNNING, SPOOLING_INPUT, status_name
 from .._jobs.status import HELD as HELD_STATUS
 from .._jobs.status import SUSPENDED as SUSPENDED_STATUS
 from .._matching.foresight import Consequence
+from .._pool.daemons import Daemon
+from .._pool.permissions import denial_of_writes
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
 from .._recovery.marks import SUBCODE
@@ -31,10 +35,14 @@ from .records import HELD, JOB, RELEASED, REMOVED, RESTARTED, RESUMED, SUSPENDED
 from .sequel import STATE, Hold, Sequel, hold_after, hold_before
 
 _STALE = 2
-_LONGEST_CAUSE = 200
+# The rules of a triage read a hold's reason to its end.
+_LONGEST_CAUSE = 1000
+_CODE, _SUBCODE = "HoldReasonCode", "HoldReasonSubCode"
 _NO_WAY_BACK = "a removal cannot be undone; its owner must submit it again"
 _RUN_IS_LOST = "the run that the change ended cannot be brought back"
 _ENDS_A_RUN = Consequence("held", "has started since, and loses its present run", alarming=False)
+# With the code for spooling, nothing could release the job again.
+_NOT_RESTORED = ((HELD_BY_A_PERSON, 0), (SPOOLING_INPUT, 0))
 # The status that each action gives
 _GIVES = {actions.HOLD: "held", actions.RELEASE: "idle", actions.SUSPEND: "suspended", actions.RESUME: "running"}
 
@@ -52,6 +60,7 @@ class Target(NamedTuple):
 
 class Undo(JobOperation):
     selects = False
+    marks = (_CODE, _SUBCODE)
 
     def __init__(self, change: str, targets: Mapping[Key, Target], sequel: Sequel) -> None:
         self.identity = f"undo {change}"
@@ -63,7 +72,10 @@ class Undo(JobOperation):
             self._targets[key.daemon][JobId(*map(int, key.target.split(".")))] = target
         entries = {id(target.entry): target.entry for target in targets.values()}.values()
         names = sorted({name for entry in entries for name in entry.after["attributes"]})
-        self.reading = Reading([USAGE, "ReleaseReason"], names, RELEASE_NAMES, global_ids=True)
+        values = [USAGE, "ReleaseReason", f"Last{_CODE}", f"Last{_SUBCODE}"]
+        self.reading = Reading(values, [*names, *self.marks], RELEASE_NAMES, global_ids=True)
+        # The schedds that do not let us set a hold's code
+        self._keep_codes: Collection[str] = ()
 
     def constraint(self, schedd_name: str) -> str:
         return exactly(self._targets[schedd_name]) if self._targets[schedd_name] else "false"
@@ -79,9 +91,22 @@ class Undo(JobOperation):
                 found[job_id] = absent[entry.owner]._replace(id=job_id)
         return list(found.values())
 
+    def prepare(self, pool: Pool, schedds: Sequence[Daemon], jobs: Sequence[Job]) -> None:
+        names = {job.schedd for job in jobs if job.status and self._old_codes(job)}
+        asked = [daemon for daemon in schedds if daemon.name in names]
+        denials = pool.run([partial(denial_of_writes, pool, daemon, (), self.marks) for daemon in asked])
+        self._keep_codes = {daemon.name for daemon, denial in zip(asked, denials) if isinstance(denial, str)}
+
+    def leaves_a_part(self, work: Work) -> bool:
+        """Whether a job that is still in the queue keeps some of the change. A run that it ended does not count."""
+        if not work.job.status or work.job.status in ENDED:
+            return False
+        left = work.plan.reason if work.plan.outcome == SKIPPED else work.plan.details.get("note")
+        return left not in (None, _RUN_IS_LOST)
+
     def kind(self, job: Job) -> Hashable:
         entry, certain = self._targets[job.schedd][job.id]
-        doubt = None if certain else job.hold_reason
+        doubt = job.hold_reason.startswith(self.reason) if certain else job.hold_reason
         return super().kind(job), id(entry), doubt, self._holds(job), self._restored(job)
 
     def plan(self, job: Job) -> Plan:
@@ -96,14 +121,43 @@ class Undo(JobOperation):
         ended_a_run = done in (HELD, RESTARTED, VACATED) and entry.before["status"] in ON_A_MACHINE
         if ended_a_run and (target.certain or job.number("NumHolds") > entry.before["holds"]):
             left.append(_RUN_IS_LOST)
-        if not edits and not action:
+        codes = self._old_codes(job) if action is actions.HOLD or self._lacks_its_codes(job) else {}
+        if codes and job.schedd in self._keep_codes:
+            left.append(
+                f"the schedd does not let us restore its hold code {codes[_CODE].text}, so it has code 1, as if a "
+                "person had held it, and neither its periodic_release nor a triage will release it"
+            )
+            codes = {}
+        if not edits and not action and not codes:
             is_back = not left or (left == [_RUN_IS_LOST] and done == HELD)
             return Plan(UNCHANGED, "already as before the change") if is_back else Plan(SKIPPED, "; ".join(left))
-        foreseen = outlook(self.foresight[job.schedd], job, edits, action, self.reason)
+        foreseen = outlook(self.foresight[job.schedd], job, edits, action, self.reason, codes)
         foreseen += [_ENDS_A_RUN] if action is actions.HOLD and job.status in ON_A_MACHINE else []
         steps = [*([f"restored {', '.join(edits)}"] if edits else []), *([action.done] if action else [])]
+        shown = []
+        if codes:
+            code = f"{codes[_CODE].text}/{codes[_SUBCODE].text}"
+            steps.append(f"restored hold code {code}")
+            shown.append(f"hold with code {code}")
         details = {"note": "; ".join(left)} if left else {}
-        return Plan(CHANGED, "; ".join(steps), edits, _GIVES[action] if action else None, details, foreseen)
+        return Plan(CHANGED, "; ".join(steps), edits, _GIVES[action] if action else None, details, foreseen, shown)
+
+    def _old_codes(self, job: Job) -> Edits:
+        """Of the hold that the change released, unless they are what our own hold gives.
+
+        A record of version 1 lacks them, but the schedd keeps the last ones in the job's ad.
+        """
+        entry = self._targets[job.schedd][job.id].entry
+        code = entry.before.get("hold_code", job.number(f"Last{_CODE}"))
+        subcode = entry.before.get("hold_subcode", job.number(f"Last{_SUBCODE}"))
+        if entry.after["action"] != RELEASED or (code, subcode) in _NOT_RESTORED or not code:
+            return {}
+        return {_CODE: constant(code), _SUBCODE: constant(subcode)}
+
+    def _lacks_its_codes(self, job: Job) -> bool:
+        """Whether this undo has held it, and has yet to give it its old codes."""
+        is_ours = job.status == HELD_STATUS and job.hold_reason.startswith(self.reason)
+        return is_ours and job.number(_CODE) == HELD_BY_A_PERSON and bool(job.lacks(self._old_codes(job)))
 
     def _way_back(self, job: Job, target: Target) -> tuple[Action | None, str | None]:
         """The action that restores the job's state, or why it is left as it is. Neither, if nothing is to be done."""
@@ -143,11 +197,15 @@ class Undo(JobOperation):
             if plan.status:
                 due[by_status[plan.status]][self._reason_for(job)].append(job.id)
         # A job is held before its old values come back, and released after, so that it starts with none of them amiss.
+        # Its old hold code comes last, since a periodic_release may let it go at once.
         for reason, ids in due.pop(actions.HOLD).items():
             batch.act(actions.HOLD, ids, reason)
-        if any(edits.values()):
+        recoded = [job for job in batch.jobs.values() if self._lacks_its_codes(job)]
+        codes = {job.id: self._old_codes(job) for job in recoded if job.schedd not in self._keep_codes}
+        if codes or any(edits.values()):
             batch.wait_for_shadows()
             batch.edit(edits)
+            batch.relabel(codes, last=[_CODE])
         for action, by_reason in due.items():
             for reason, ids in by_reason.items():
                 batch.act(action, ids, reason)
@@ -174,6 +232,8 @@ class FactoryUndo(Factories):
 
     def __init__(self, pool: Pool, entry: Entry, restored: Collection[str], reason: str) -> None:
         self.entry, self._restored = entry, restored
+        # Why attributes keep the change
+        self.left: list[str] = []
         [cluster] = entry.targets
         action = {HELD: actions.RELEASE, RELEASED: actions.HOLD}.get(entry.after["action"])
         # Only the names count until the present values have been read.
@@ -185,6 +245,7 @@ class FactoryUndo(Factories):
             factory.outcome, factory.reason = SKIPPED, "another cluster has its number now"
             return
         self._edits, left = old_values(self.entry, factory.texts, self._restored)
+        self.left = left
         self._action = None if STATE in self._restored else self._action
         super()._plan(factory, jobs)
         if left and factory.outcome == CHANGED:

@@ -133,6 +133,17 @@ class Batch:
             shown = "missing" if found is None else excerpt(readable(found))
             self.end(job_id, FAILED, f"the edit of {name} did not take, and it reads back as {shown}: {cause}")
 
+    def relabel(self, wanted: Mapping[JobId, Edits], last: Collection[str]) -> None:
+        """Edit the codes of jobs' holds. A policy may release a job for its new code, and the codes go with that."""
+        editor, before = Editor(self._schedd), {job_id: self.jobs[job_id] for job_id in self._present(wanted)}
+        self._touch(before)
+        editor.send({job_id: wanted[job_id] for job_id in before}, {}, last)
+        self.refresh(before)
+        for job_id in self._lacking(wanted):
+            if not RELEASE.took(before[job_id], self.jobs[job_id]):
+                cause = editor.errors.get(job_id) or "the schedd protects it"
+                self.end(job_id, FAILED, f"it is held, but its hold code could not be set: {cause}")
+
     def act(self, action: Action, ids: Iterable[JobId], reason: str, subcode: int = 0) -> None:
         """Act on the jobs. One that does not show the effect fails, unless it has ended meanwhile."""
         before = {job_id: self.jobs[job_id] for job_id in self._present(ids)}

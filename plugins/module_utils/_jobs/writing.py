@@ -67,6 +67,9 @@ class Write:
         self._request = request_digest(
             part for operation, within in operations for part in (operation.identity, within)
         )
+        recorder.request = request_digest(
+            part for operation, within in operations for part in (operation.purpose(), within)
+        )
         for operation, _ in operations if recorder.is_on else ():
             operation.reading = replace(operation.reading, global_ids=True)
         if bounds.plan and bounds.plan.request != self._request:
