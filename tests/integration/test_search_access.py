@@ -8,6 +8,7 @@ import time
 
 import pytest
 import trustme
+from werkzeug import Request
 
 from plugins.module_utils._errors import PoolOpsError
 from plugins.module_utils._search import server as server_module
@@ -76,6 +77,28 @@ def test_each_kind_of_credentials(search, backend):
                 connect(url, backend)
 
 
+@pytest.mark.parametrize("given", [{"username": "zoe", "password": "pw"}, {"bearer_token": "a"}, {"api_key": "a"}])
+def test_credentials_go_to_a_bare_host_only_over_tls(search, backend, tls, given):
+    seen = []
+    with guarded(search, backend, seen.append) as url, pytest.raises(PoolOpsError, match="spell out http://"):
+        connect(url.removeprefix("http://"), backend, **given)
+    assert seen == []
+    with guarded(search, backend, bool, tls[0]) as url:
+        connect(url.removeprefix("https://"), backend, ca_cert=tls[1], **given)
+
+
+def test_a_clients_secret_is_not_led_from_https_to_http(search, tls):
+    seen = []
+    plain = Request.application(lambda request: seen.append(request) or reply({}))
+    with serving(plain) as endpoint:
+        discovery = {"token_endpoint": endpoint, "jwks_uri": endpoint}
+        with serving(Request.application(lambda _request: reply(discovery)), tls[0]) as issuer:
+            oauth = {"token_url": issuer.removeprefix("https://"), "client_id": "a", "client_secret": "b"}
+            with pytest.raises(PoolOpsError, match="would go unencrypted"):
+                connect(search.url, search.backend, ca_cert=tls[1], **oauth)
+    assert seen == []
+
+
 def test_oauth2_tokens_are_renewed(search, backend, tls):
     issuer = Issuer("s3cret", lifetime=3)
     with serving(issuer.application, tls[0]) as token_url, guarded(search, backend, issuer.accepts, tls[0]) as url:
@@ -140,7 +163,8 @@ def test_an_issuer_that_refuses_offline_access(search, backend):
         connect(url, backend, token_url=token_url, **oauth)
         with serving(unwilling) as other_url, pytest.raises(PoolOpsError) as error:
             connect(url, backend, token_url=other_url.replace("://", "://user:hunter2@"), **oauth)
-    assert str(error.value) == f"token_url: no token from {other_url}: it answered 400: {' '.join(refusal.values())}"
+    shown = other_url.replace("://", "://<hidden>@")
+    assert str(error.value) == f"token_url: no token from {shown}: it answered 400: {' '.join(refusal.values())}"
 
 
 @pytest.mark.parametrize("backend", ["elasticsearch", "opensearch"])

@@ -11,8 +11,9 @@ from typing import Any
 from .._children import Failure, run_all
 from .._errors import PoolOpsError, spelled
 from .._jwt import claims_of
+from .._redaction import without_secrets
 from .libraries import client_credentials
-from .options import SearchOptions, without_secrets
+from .options import SearchOptions
 
 _RENEW_BEFORE = 5
 
@@ -53,7 +54,7 @@ class Credentials:
 def _fetch(auth: Any, options: SearchOptions) -> str:
     import requests
 
-    send = requests.Session.request
+    send, send_prepared = requests.Session.request, requests.Session.send
     troubles: list[str] = []
     refusals: list[tuple[str, str]] = []
 
@@ -82,6 +83,14 @@ def _fetch(auth: Any, options: SearchOptions) -> str:
             troubles.append(f"it answered {response.status_code}: {' '.join(f'{code} {description}'.split())}{hint}")
         return response
 
+    def send_safely(session: requests.Session, prepared: requests.PreparedRequest, **more: Any) -> requests.Response:
+        """A discovery document or a redirect may lead from https:// to http://."""
+        url = str(prepared.url)
+        if url.lower().startswith("http://") and not options.credentials["token_url"].lower().startswith("http://"):
+            raise requests.RequestException(f"it leads on to {url} where the client's secret would go unencrypted")
+        return send_prepared(session, prepared, **more)
+
+    requests.Session.send = send_safely  # type: ignore[method-assign, assignment]
     requests.Session.request = request  # type: ignore[method-assign, assignment]
     given = options.credentials
     try:

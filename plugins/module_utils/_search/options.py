@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from .._errors import InputError, about_option, excerpt, spelled
 from .._inputs import words
+from .._redaction import without_secrets
 from .names import BACKENDS, CREDENTIALS, WAYS_IN
 
 
@@ -31,7 +32,8 @@ class SearchOptions:
             if "@" in str(options["url"]):
                 instead = f"{spelled('username')} and {spelled('password')}"
                 raise InputError(f"must not hold a password, since it is shown in messages; use {instead}")
-            urls = [_url(url) for url in words(options["url"] or [])]
+            has_credentials = any((options[name] or "").strip() for name in CREDENTIALS)
+            urls = [_url(url, "https" if has_credentials else "http") for url in words(options["url"] or [])]
             if not urls:
                 raise InputError("is not set; set it, or POOLOPS_SEARCH_URL in the environment")
         if options["backend"] not in BACKENDS:
@@ -53,6 +55,8 @@ class SearchOptions:
             given[name] = given[name].strip()
             if not re.fullmatch("[!-~]+", given[name]):
                 raise InputError(f"{spelled(name)}: holds spaces or characters that no token has")
+        if "://" not in given.get("token_url", "://"):
+            given["token_url"] = f"https://{given['token_url']}"
         return cls(urls, options["backend"], options["ca_cert"] or None, options["validate_certs"], timeout, given)
 
     def warnings(self) -> list[str]:
@@ -60,13 +64,8 @@ class SearchOptions:
         return [
             f"Credentials go to {without_secrets(url)} unencrypted; use https://."
             for url in urls
-            if url.startswith("http://")
+            if url.lower().startswith("http://")
         ]
-
-
-def without_secrets(text: str) -> str:
-    """With the user and password of each address in it left out."""
-    return re.sub(r"(?<=://)\S*@", "", text)
 
 
 def check_ca_cert(path: str) -> None:
@@ -84,10 +83,10 @@ def index_name(name: str) -> str:
     return name
 
 
-def _url(text: str) -> str:
+def _url(text: str, usual_scheme: str) -> str:
     """With the scheme and the port that the clients insist on."""
     try:
-        parts = urlsplit(text if "://" in text else f"http://{text}")
+        parts = urlsplit(text if "://" in text else f"{usual_scheme}://{text}")
         port = parts.port or ({"http": 80, "https": 443}[parts.scheme] if "://" in text else 9200)
         if parts.hostname and parts.scheme in ("http", "https") and not (parts.query or parts.fragment or " " in text):
             host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname

@@ -45,7 +45,8 @@ class SearchAccess:
         "url",
         _Addresses,
         doc=[
-            "The search server's address, or those of several nodes. A bare host stands for C(http://HOST:9200).",
+            "The search server's address, or those of several nodes. A bare host stands for C(https://HOST:9200) "
+            "if any credentials are given, and else for C(http://HOST:9200).",
             "One with a password in it is refused, and not shown.",
         ],
     )

@@ -177,7 +177,7 @@ class Server:
         why = getattr(cause, "strerror", None) or str(cause) or type(cause).__name__
         hung_up = self._has_answered and isinstance(cause, (BrokenPipeError, ConnectionResetError, ssl.SSLEOFError))
         if isinstance(error, self._library.SSLError) and not hung_up:
-            hint = f"Give {spelled('ca_cert')} the certificate of its authority, or see that it speaks TLS."
+            hint = f"Give {spelled('ca_cert')} the certificate of its authority. If it has no TLS, spell out http://."
             return SearchError(f"TLS with {self._where} failed: {why}. {hint}", kind="tls")
         message = f"No answer from {self._where}: {why}. Check {spelled('url')}, and that it runs."
         return SearchError(message, kind="hung up" if hung_up else "")
