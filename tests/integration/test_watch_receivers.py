@@ -13,6 +13,7 @@ from plugins.module_utils._watch import delivery
 from plugins.module_utils._watch.program import main
 from plugins.module_utils._watch.webhook import Webhook
 
+from ..hold_reasons import not_executed
 from ..journals import NOW, header, life, status, submitted
 from ..testbed.ansible import BIN
 from ..testbed.pool import wait_for
@@ -129,6 +130,41 @@ def test_a_refused_event_is_set_aside_and_told_once(journal, tmp_path, code, fla
     assert [part for part in (event["id"], "not mallory", str(kept)) if part not in told] == []
 
 
+@pytest.mark.parametrize("flags", [[], ["--webhook-batch=5"], ["--webhook-text", "--webhook-fold=0"]])
+def test_a_hook_that_refuses_everything_gets_it_all_once_it_works(journal, tmp_path, flags):
+    """Mattermost answers 400 for a hook that was deleted. The watcher is also restarted meanwhile."""
+    mended = threading.Event()
+    receiver = Receiver(lambda _body: None if mended.is_set() else Response("Invalid webhook.", 400))
+    with serving(receiver) as url:
+        with watching(journal, tmp_path, "--webhook", url, *flags):
+            append(journal, *(submitted(n, f"user{n}") for n in range(1, 31)))
+            wait_for(lambda: "refuses all events" in (tmp_path / "errors").read_text(), "the complaint")
+        (tmp_path / "errors").write_text("")
+        with watching(journal, tmp_path, "--webhook", url, *flags):
+            wait_for(lambda: "refuses all events" in (tmp_path / "errors").read_text(), "the complaint")
+            mended.set()
+            wait_for(lambda: len(receiver.jobs()) >= 30, "the events")
+    assert receiver.jobs() == [f"{cluster}.0" for cluster in range(1, 31)]
+    assert os.listdir(tmp_path / "state") == ["webhook.json"]
+
+
+def test_what_the_watcher_writes_has_no_arguments_and_is_as_private_as_the_journal(journal, tmp_path):
+    receiver = Receiver(lambda body: Response(status=400) if body["event"] == "held" else None)
+    events, refused = tmp_path / "events.jsonl", tmp_path / "state/webhook.refused.jsonl"
+    with serving(receiver) as url, watching(journal, tmp_path, "--webhook", url, "--file", str(events)):
+        append(journal, held(1, not_executed("--token=Zq9 " * 1000), code=6), submitted(2))
+        wait_for(lambda: all(path.exists() and "held" in path.read_text() for path in (events, refused)), "the files")
+    assert json.loads(refused.read_text())["hold_reason"] == not_executed("<hidden>")
+    assert "Zq9" not in events.read_text()
+    assert {path.stat().st_mode & 0o777 for path in (events, *refused.parent.iterdir())} == {0o600}
+
+
+def test_a_gap_that_is_filtered_out_is_still_told(journal, capsys):
+    journal.with_name("later").write_text(header(3) + submitted(1))
+    main(["watch", "--replay", str(journal), str(journal.with_name("later")), "--event=held"])
+    assert "events may be missing" in capsys.readouterr().err
+
+
 def test_other_failures_are_retried(journal, tmp_path):
     codes = {"1.0": [401, 429], "2.0": [403, 500], "3.0": [404], "4.0": [302]}
     receiver = Receiver(lambda body: Response(status=codes[body["job"]].pop()) if codes[body["job"]] else None)
@@ -155,6 +191,7 @@ def test_once_the_file_of_refused_events_is_full_they_go_to_the_log(tmp_path, mo
         refusing = delivery.Delivery(Webhook(url, None, None, None, 30), str(tmp_path), told.append)
         refusing.add([{"id": "first"}, {"id": "second"}])
         refusing.attempt()
+        refusing.give_up()
     assert json.loads((tmp_path / "webhook.refused.jsonl").read_text())["id"] == "first"
     assert told[1].endswith('{"id":"second"}')
 

@@ -6,6 +6,7 @@ import argparse
 import json
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ SECRETS = ("webhook_token", *(f"search_{name}" for name in CREDENTIALS))
 # The names that the modules and runbooks have for these options
 _OTHER_NAMES = {"owners": "users", "ids": "jobs"}
 _SWITCHES = ("abnormal", "check", "webhook_text")
+_ON, _OFF = ("true", "yes", "on", "1"), ("false", "no", "off", "0", "none", "")
 
 
 def _type(parse: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -36,6 +38,12 @@ def _size(text: str) -> float:
     if not 0 <= float(text) < math.inf:
         raise InputError("must be a number from 0 up")
     return float(text)
+
+
+def _mode(text: str) -> int:
+    if not re.fullmatch("0[0-7]{3}", text):
+        raise InputError('must be four octal digits, and in quotes in a file, such as "0640"')
+    return int(text, 8)
 
 
 def _gigabytes(text: str) -> float:
@@ -94,7 +102,8 @@ def make_parser() -> argparse.ArgumentParser:
 
     group = watch.add_argument_group("more sinks")
     add(group, "--file", "append JSON Lines to this file")
-    add(group, "--webhook", "post each event to this address", metavar="URL")
+    add(group, "--file-mode", "of a new file, less the umask", default="0600", type=_type(_mode), metavar="MODE")
+    add(group, "--webhook", "post each event to this address; a secret one belongs in --config", metavar="URL")
     add(group, "--webhook-batch", "post lists of up to so many events instead", **count)
     add(group, "--webhook-text", "add a line of text for Slack or Mattermost", action="store_true")
     add(group, "--webhook-fold", "with that, alike events within this time make one message", default="10", **seconds)
@@ -118,7 +127,11 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
             raise InputError(f"{arguments.config}: there is no option {name}")
         flag = f"--{name.replace('_', '-')}"
         if name in _SWITCHES:
-            flags += [flag] if str(value).lower() in ("true", "yes", "on", "1") else []
+            if str(value).lower() not in (*_ON, *_OFF):
+                raise InputError(f"{arguments.config}: {name} must be true or false")
+            flags += [flag] if str(value).lower() in _ON else []
+        elif name in ("jobs", "ids") and float in map(type, value if isinstance(value, list) else [value]):
+            raise InputError(f"{arguments.config}: put the {name} in quotes, since 12.10 as a number is 12.1")
         elif value not in (None, "", []):
             text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
             flags.append(f"{flag}={text.lower() if isinstance(value, bool) else text}")

@@ -38,7 +38,9 @@ class Checkpoint:
         if not self._path or position == self._saved:
             return
         try:
-            replace_file(self._path, json.dumps({"v": VERSION, **asdict(position)}).encode(), sync_name=False)
+            replace_file(
+                self._path, json.dumps({"v": VERSION, **asdict(position)}).encode(), mode=0o600, sync_name=False
+            )
         except OSError as error:
             raise PoolOpsError(f"The checkpoint {self._path} cannot be written: {error.strerror}") from None
         self._saved = position

@@ -15,6 +15,7 @@ from .._journal.black_holes import BlackHoleLimits
 from .._journal.events import Thresholds
 from .._journal.reading import Settings, end_of, replay
 from .._locks import locked
+from .._rows import Row
 from .._search.names import CREDENTIALS
 from .._table import printable
 from .arguments import parse_arguments
@@ -52,7 +53,9 @@ def _watch(given: argparse.Namespace) -> int:
     filters = {name: [word for words in vars(given)[name] for word in words] for name in FILTERS}
     thresholds = Thresholds(given.short, given.big_cpus, given.big_memory * 1024, given.big_disk * 1024**2)
     black_holes = BlackHoleLimits(given.black_hole_jobs, given.black_hole_owners, given.black_hole_window, given.short)
-    watch = Watch(_sinks(given), make_filter(filters, given.abnormal), Settings(thresholds, black_holes, _say))
+    watch = Watch(
+        _sinks(given), _telling_gaps(make_filter(filters, given.abnormal)), Settings(thresholds, black_holes, _say)
+    )
     if given.replay:
         watch.deliver_once(replay(given.replay, watch.settings))
         return 0
@@ -61,10 +64,24 @@ def _watch(given: argparse.Namespace) -> int:
         end_of(journal)
         return 0
     if given.state_dir:
-        os.makedirs(given.state_dir, exist_ok=True)
+        os.makedirs(given.state_dir, 0o700, exist_ok=True)
     # The workers of a watcher that was killed hold the lock for a moment longer.
     with locked(given.state_dir, 2) if given.state_dir else nullcontext():
         return watch.follow(journal, given.state_dir, _guarded)
+
+
+def _telling_gaps(wanted: Callable[[Row], bool] | None) -> Callable[[Row], bool] | None:
+    """Whoever asks only for some kinds of event must still learn that some are missing."""
+    if wanted is None:
+        return None
+
+    def telling(event: Row) -> bool:
+        passes = wanted(event)
+        if not passes and event["event"] == "gap":
+            _say(event["reason"])
+        return passes
+
+    return telling
 
 
 def _configured_journal() -> str:
@@ -77,7 +94,7 @@ def _sinks(given: argparse.Namespace) -> list[Sink]:
     """The libraries for the web take longer to load than a small journal to read, so each waits until it is needed."""
     sinks: list[Sink] = [] if given.format == "none" else [StandardOutput(given.format, given.headings)]
     if given.file:
-        sinks.append(LinesFile(given.file))
+        sinks.append(LinesFile(given.file, given.file_mode))
     if given.webhook:
         from .webhook import ChatWebhook, Webhook
 

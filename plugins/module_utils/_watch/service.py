@@ -27,6 +27,8 @@ from .sinks import Sink, SinkError
 
 _POLL = 0.1
 _LONGEST_PAUSE = 30
+# Seconds until a refused event that no other has followed is sent again
+_FIRST_DOUBT = 1
 # For a receiver that names a time in Retry-After
 _LONGEST_WAIT = 300
 _STOP = {signal.SIGINT, signal.SIGTERM}
@@ -50,6 +52,8 @@ class Watch:
             for sink, delivery in zip(self.sinks, deliveries):
                 delivery.add(batch)
                 self._retry(sink, delivery.attempt, only_if_asked=True)
+        for delivery in deliveries:
+            delivery.give_up()
         if refused := sum(delivery.refused for delivery in deliveries):
             raise PoolOpsError(f"Events that were refused and set aside: {refused:,}. All others were delivered.")
 
@@ -93,8 +97,10 @@ class Watch:
         def deliver_and_save() -> None:
             with _undisturbed():
                 delivery.attempt()
-                checkpoint.save(follower.position())
+                if not delivery.in_doubt:
+                    checkpoint.save(follower.position())
 
+        pause = due = 0.0
         while True:
             events = follower.read()
             for batch in self.batches(
@@ -102,7 +108,19 @@ class Watch:
             ):
                 delivery.add(batch)
                 self._retry(sink, deliver_and_save)
-            checkpoint.save(follower.position())
+            if not delivery.in_doubt:
+                checkpoint.save(follower.position())
+                if pause > _FIRST_DOUBT:
+                    self.settings.warn(f"{sink.name}: delivering again")
+                pause = 0
+            elif not pause or time.monotonic() >= due:
+                if pause:
+                    self._retry(sink, deliver_and_save)
+                if delivery.in_doubt:
+                    pause = min(_LONGEST_PAUSE, pause * 2 or _FIRST_DOUBT)
+                    due = time.monotonic() + pause
+                    if pause > _FIRST_DOUBT:
+                        self.settings.warn(f"{sink.name}: {delivery.doubt()}; trying again in {pause:g} s")
             time.sleep(_POLL)
 
     def _gathered(self, events: Iterator[Row], follower: Follower, sink: Sink) -> Iterator[Row]:

@@ -6,11 +6,15 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from .._errors import InputError, PoolOpsError
 from .._rows import Row
 from .encoding import json_lines
 from .terminal import HEADINGS, LEGEND, line
+
+# That of the journal
+PRIVATE = 0o600
 
 
 class SinkError(PoolOpsError):
@@ -26,7 +30,7 @@ class SinkError(PoolOpsError):
 
 
 class RefusedError(PoolOpsError):
-    """The receiver will never take this content.
+    """The receiver blames the content.
 
     Where it has named the events, `reasons` has them by id, and the others have arrived.
     """
@@ -103,14 +107,14 @@ class LinesFile(Sink):
 
     name = "file"
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, mode: int = PRIVATE) -> None:
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
             raise InputError(f"--file: {path} must be a file in a folder that exists")
-        self._path = path
+        self._path, self._mode = path, mode
 
     def deliver(self, events: Sequence[Row]) -> None:
         try:
-            with open(self._path, "ab+") as file:
+            with open(self._path, "ab+", opener=partial(os.open, mode=self._mode)) as file:
                 # A full disk may have left half a line, which must not spoil the next.
                 cut = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) not in (b"\n", b"")
                 file.write((b"\n" if cut else b"") + json_lines(events))

@@ -13,5 +13,5 @@ _job_watcher_libraries: >-
      | combine({'opensearchpy': 'opensearch-py'} if job_watcher_options.search_backend | default('') == 'opensearch' else {})
      | combine({'rest_tools.client': 'wipac-rest-tools'} if 'search_token_url' in job_watcher_secrets else {}) }}
 _job_watcher_config: >-
-  {{ {'format': 'json'} | combine(job_watcher_options, job_watcher_secrets,
-                                  {'journal': _job_watcher_path, 'state_dir': _job_watcher_state_dir}) }}
+  {{ {'format': 'json', 'file_mode': '0640'}
+     | combine(job_watcher_options, job_watcher_secrets, {'journal': _job_watcher_path, 'state_dir': _job_watcher_state_dir}) }}
