@@ -44,7 +44,11 @@ def repair(folder, sources, check=False, **options):
     listed = sources if sources is None or isinstance(sources, list) else [str(sources)]
     given = {**SETTINGS, "output_dir": str(folder), "sources": listed, **options}
     context = Context(check, warn=said["warnings"].append, log=said["log"].append)
-    return {**fixup.apel_fixup(parse_request(ApelRequest, given), context), **said}
+    return {
+        **fixup.apel_fixup(parse_request(ApelRequest, given), context),
+        **said,
+        "incomplete": list(context.incomplete),
+    }
 
 
 def history_of(folder, *texts):

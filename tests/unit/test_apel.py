@@ -357,3 +357,40 @@ def test_several_processes_give_what_one_gives(tmp_path, monkeypatch, dialect):
     assert results[0] == results[1]
     assert [line.split("|")[9] for line in results[1][2][:30]] == [str(cpus) for cpus in range(1, 31)]
     assert counts(result["errors"]).keys() >= {"truncated_file", "empty_file"}
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "expected"),
+    [(0o644, {}, 0o644), (0o640, {}, 0o640), (0o600, {}, 0o600), (0o600, {"mode": "0644"}, 0o644)],
+)
+def test_new_records_are_no_more_readable_than_their_source(tmp_path, source, options, expected):
+    history = history_of(tmp_path, job_text(1))
+    history.chmod(source)
+    umask = os.umask(0o022)
+    try:
+        result = repair(tmp_path, history, dialect="current", **options)
+    finally:
+        os.umask(umask)
+    assert [os.stat(path).st_mode & 0o777 for path in result["files"]] == [expected] * 2
+    assert any("no more readable" in warning for warning in result["warnings"]) == (expected != 0o644)
+
+
+def test_a_mode_that_yaml_read_as_a_decimal_number_is_refused(tmp_path):
+    with pytest.raises(PoolOpsError, match="would be the mode 1204"):
+        repair(tmp_path, history_of(tmp_path, job_text(1)), dialect="current", mode=644)
+
+
+def test_a_source_that_is_cut_short_makes_the_audit_incomplete(tmp_path):
+    history = history_of(tmp_path, job_text(1))
+    history.write_text(history.read_text() + job_text(2)[:200])
+    assert [gap["source"] for gap in repair(tmp_path, history, dialect="current")["incomplete"]] == [str(history)]
+
+
+@pytest.mark.parametrize(("since", "is_whole"), [("2024-01-01", False), ("2025-07-01", True)])
+def test_a_history_that_does_not_reach_back_to_since(tmp_path, monkeypatch, since, is_whole):
+    history = history_of(tmp_path, job_text(2, EnteredCurrentStatus=1750000000, CompletionDate=1750000000))
+    monkeypatch.setattr(fixup, "schedd_history", lambda: str(history))
+    for kind in ("blah", "batch"):
+        record(tmp_path, kind, "current", 1)
+    gaps = repair(tmp_path, None, since=since)["incomplete"]
+    assert [gap["source"] for gap in gaps] == ([] if is_whole else ["The CE's history"])

@@ -18,12 +18,15 @@ _MAX_LISTED = 1000
 class Comparison:
     def __init__(self, existing: Existing, files: Mapping[str, FixupFile]) -> None:
         self.left_out, self.errors, self.audit = Tally(), existing.errors, Audit()
+        self.oldest: int | None = None
         self.billed_twice: list[str] = []
         self.counts = dict.fromkeys(("jobs", "billed_twice", "unknown_hours", "unused_benchmarks"), 0)
         self._halves, self._batch, self._blah = existing.halves, files["batch"], files["blah"]
 
     def add(self, verdict: Verdict) -> None:
-        path, job, identity, finding, audit, billed_twice, legacy_id, batch, blah, unused_benchmarks = verdict
+        path, job, identity, finding, audit, billed_twice, legacy_id, batch, blah, unused_benchmarks, ended = verdict
+        if ended and (self.oldest is None or ended < self.oldest):
+            self.oldest = ended
         if identity is not None:
             if self._see(identity):
                 return

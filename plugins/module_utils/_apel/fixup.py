@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import cast
 
+from .._core.human import plural
 from .._core.operations import Context
 from .._errors import InputError, PartialError, PoolOpsError, about_option, spelled
 from .._history.files import files_of, matches, require_matches
@@ -18,7 +19,7 @@ from .._locks import locked
 from .._rows import Row
 from .._times import iso_time
 from .comparison import Comparison
-from .output import FixupFile, plain_attributes, sweep
+from .output import FixupFile, Readers, plain_attributes, sweep
 from .records import CURRENT, FIXUP, KINDS, LEGACY, Existing
 from .request import ApelRequest, ApelResult
 from .scope import Scope
@@ -39,22 +40,31 @@ def apel_fixup(request: ApelRequest, context: Context) -> ApelResult:
         raise InputError(f"{spelled('output_dir')}: {site.output_dir} is no folder on the host where this runs")
     files = {kind: FixupFile(kind, site.output_dir, site.ce_host, preview=context.check) for kind in KINDS}
     written: list[str] = []
+    readers = Readers()
     with nullcontext() if context.check else locked(site.output_dir, _LOCK_WAIT):
         try:
-            comparison, result = _compare(request.dialect, given, site, scope, files, context)
+            comparison, result = _compare(request.dialect, given, site, scope, files, readers, context)
             if not context.check:
                 sweep(site.output_dir)
-            written.extend(file.publish(set_attributes) for file in files.values() if file.count)
+            written.extend(file.publish(readers.mode(), set_attributes) for file in files.values() if file.count)
         except OSError as error:
             message = f"Cannot write to {site.output_dir}: {error.strerror}. The next run writes what is still missing."
             raise PartialError(message, {"changed": bool(written), "files": written}) from None
+    if written and request.mode is None and readers.narrowed_by:
+        context.warn(
+            f"The new files are no more readable than {readers.narrowed_by}, and get the mode {readers.mode():04o}. "
+            f"If APEL's parser cannot read them, change that, and give {spelled('owner')} or {spelled('mode')} "
+            "in future."
+        )
     result.update(changed=bool(written), files=written, written={kind: file.count for kind, file in files.items()})
-    if comparison.errors.count():
+    for reason, entry in comparison.errors.by_reason.items():
+        example, more = entry["examples"][0], entry["count"] - 1
+        others = f" (and {more:,} more of the kind {reason})" if more else ""
+        context.incomplete.add(example["file"], "could not be accounted in full", f"{example['cause']}{others}")
+    if comparison.errors.count() and request.on_error == "fail":
         first = next(iter(comparison.errors.by_reason.values()))["examples"][0]
         message = f"{comparison.errors.count()} files or jobs have errors, such as {first['file']}: {first['cause']}"
-        if request.on_error == "fail":
-            raise PartialError(message, result)
-        context.warn(message)
+        raise PartialError(message, result)
     return cast("ApelResult", result)
 
 
@@ -64,6 +74,7 @@ def _compare(
     site: Site,
     scope: Scope,
     files: Mapping[str, FixupFile],
+    readers: Readers,
     context: Context,
 ) -> tuple[Comparison, Row]:
     progress = _progress(context)
@@ -77,10 +88,22 @@ def _compare(
     judge = Judge(site, scope, existing, dialect, pending if dialect == CURRENT else ())
     comparison = Comparison(existing, files)
     paths = files_of(given["sources"] or _default_sources(site, dialect), "history")
-    for verdict in verdicts(paths, scope.clusters, judge):
+    for verdict in verdicts(map(readers.note, paths), scope.clusters, judge):
         comparison.add(verdict)
         progress("jobs")
     _warn(comparison, existing, context)
+    first = comparison.oldest
+    # Older records prove that there were older jobs.
+    if scope.since and not given["sources"] and first and max(scope.since, existing.oldest or first) < first:
+        context.incomplete.add(
+            "The CE's history",
+            "had lost older jobs",
+            f"it begins at {iso_time(first)}, so no earlier job was audited. Give a backup as {spelled('sources')}",
+        )
+    if unknown := comparison.counts["unknown_hours"]:
+        context.incomplete.add(
+            "The audit", "lacked some core-hours", f"those of {plural(unknown, 'job')} cannot be worked out"
+        )
     return comparison, {
         "dialect": dialect,
         "audit": comparison.audit.rows(),
@@ -166,7 +189,6 @@ def _warn(comparison: Comparison, existing: Existing, context: Context) -> None:
             f"{', '.join(one['file'] for one in existing.abandoned[:5])}. Take that line out; see abandoned_files.",
         ),
         (existing.foreign, "existing records have ids of neither dialect, and stand for no job here."),
-        (counts["unknown_hours"], "jobs are in the audit without their core-hours, which cannot be worked out."),
         (
             counts["unused_benchmarks"],
             "jobs have benchmarks that were not used, since no apel_config has one for ce_id.",

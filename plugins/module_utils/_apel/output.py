@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import heapq
 import itertools
 import os
 import re
 import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO
 
 from .._errors import InputError, excerpt, spelled
@@ -25,6 +28,26 @@ _STAGED = ".poolops-staged-"
 def keyed(cluster: int, proc: int, line: str) -> bytes:
     """The line behind a key by which it is sorted."""
     return b"%010d%010d%s" % (cluster, proc, line.encode())
+
+
+class Readers:
+    """Who may read every source. Records name people, so nobody else may read a new file."""
+
+    def __init__(self) -> None:
+        os.umask(umask := os.umask(0o077))
+        self._mode = 0o666 & ~umask
+        self.narrowed_by: str | None = None
+
+    def note(self, path: str) -> str:
+        with contextlib.suppress(OSError):  # Reading it reports that.
+            source = os.stat(path).st_mode
+            closed = (0 if source & stat.S_IRGRP else 0o070) | (0 if source & stat.S_IROTH else 0o007)
+            if self._mode & closed:
+                self._mode, self.narrowed_by = self._mode & ~closed, path
+        return path
+
+    def mode(self) -> int:
+        return self._mode
 
 
 class FixupFile:
@@ -53,7 +76,7 @@ class FixupFile:
             self._runs.append(run)
             self._lines = []
 
-    def publish(self, set_attributes: Callable[[str], object]) -> str:
+    def publish(self, mode: int, set_attributes: Callable[[str], object]) -> str:
         """The file's path; in a preview, the one that it would have."""
         path = next(
             name
@@ -63,10 +86,11 @@ class FixupFile:
         if self._preview:
             return path
         staged = os.path.join(self._folder, f"{_STAGED}{os.getpid()}")
-        with open(staged, "xb") as file:
+        with open(staged, "xb", opener=partial(os.open, mode=0o600)) as file:
             try:
                 file.writelines(line[_KEY_LENGTH:] for line in heapq.merge(sorted(self._lines), *self._runs))
                 file.flush()
+                os.fchmod(file.fileno(), mode)
                 set_attributes(staged)
                 os.fsync(file.fileno())
                 os.link(staged, path)

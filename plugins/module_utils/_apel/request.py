@@ -21,6 +21,12 @@ def _filled(value: object) -> str:
     return str(value).strip()
 
 
+def _mode(value: object) -> object:
+    if isinstance(value, int) and value > 0o777:
+        raise InputError(f'the number {value} would be the mode {value:04o}; write it in quotes, such as "0644"')
+    return value
+
+
 _Setting: Kind = Text.then(_filled)
 
 
@@ -30,7 +36,9 @@ class FileAttributes:
 
     owner: str | None = option(Text, doc="The owner of the files that are written.")
     group: str | None = option(Text, doc="Their group.")
-    mode: object = option(Raw, doc="Their permissions, such as V(0644).")
+    mode: object = option(
+        Raw.then(_mode), doc="Their permissions, such as V(0644). By default they are no more readable than any source."
+    )
     attributes: str | None = option(Text, doc="Their attributes, as for C(chattr).")
     seuser: str | None = option(Text, doc="The user part of their SELinux context.")
     serole: str | None = option(Text, doc="The role part of their SELinux context.")

@@ -33,6 +33,7 @@ class Verdict(NamedTuple):
     batch: bytes | None = None
     blah: bytes | None = None
     unused_benchmarks: bool = False
+    ended: int | None = None
 
 
 class Judge:
@@ -45,18 +46,19 @@ class Judge:
         self._reader = AdReader([site.scaling_attr, site.spec_attr, *NAMES])
 
     def job(self, path: str, text: bytes) -> Verdict:
-        job = identity = None
+        job = identity = ended = None
         try:
             job = FinishedJob(self._reader.read(text), self._site)
             job.check_finished()
             legacy, current = job.ids[LEGACY] or "", job.ids[CURRENT] or ""
             keys = legacy.encode().lower(), current.encode().lower()
             identity = keys[1] or keys[0]
+            ended = job.ended
             self._check_scope(job)
             in_legacy, in_current = self._halves.get(keys[0], 0), self._halves.get(keys[1], 0)
             if PAIR in (in_legacy & PAIR, in_current & PAIR):
                 twice = current if in_legacy & in_current & PAIR == PAIR else None
-                return Verdict(path, job.name, identity, None, _audit(job, accounted=True), twice)
+                return Verdict(path, job.name, identity, None, _audit(job, accounted=True), twice, ended=job.ended)
             dialect = self._dialect_for(in_legacy, in_current)
             known = (in_legacy if dialect == LEGACY else in_current) & (PAIR | NOT_LOADED)
             # A job that has a line already is always completed.
@@ -65,7 +67,7 @@ class Judge:
                 raise LeftOut("before_oldest_record", f"it ended at {iso_time(job.ended)}")
             return self._complete(path, job, identity, dialect, known & PAIR)
         except Finding as finding:
-            return Verdict(path, job.name if job else None, identity, finding.without_traceback())
+            return Verdict(path, job.name if job else None, identity, finding.without_traceback(), ended=ended)
 
     def _check_scope(self, job: FinishedJob) -> None:
         scope = self._scope
@@ -100,7 +102,7 @@ class Judge:
                 blah = keyed(job.cluster, job.proc, job.blah(dialect))
         except Finding as finding:
             problem = finding.without_traceback()
-        return Verdict(path, job.name, identity, problem, audit, None, legacy_id, batch, blah, unused)
+        return Verdict(path, job.name, identity, problem, audit, None, legacy_id, batch, blah, unused, job.ended)
 
 
 def _audit(job: FinishedJob, accounted: bool) -> tuple[str, str | None, int | None, bool]:
