@@ -2,9 +2,15 @@ import re
 import time
 from html.parser import HTMLParser
 
-from ..testbed.ansible import environment
+from plugins.module_utils._core.incomplete import gap
+from plugins.module_utils._core.views import Column, Table, View
+from plugins.module_utils._report.page import page as page_of
+
+from ..testbed import modules
+from ..testbed.ansible import BIN, environment
 from ..testbed.browser import chromium
-from ..testbed.pool import Pool
+from ..testbed.pool import Pool, wait_for
+from ..testbed.programs import run
 from .helpers import NEVER_RUNS, hold, runbook
 
 HOSTILE = "<script>document.title = 'x'</script><img src=x> {{ 6 * 7 }} &amp;"
@@ -44,3 +50,23 @@ def test_the_page_in_chromium(tmp_path):
     expected += ["1 held", "bob 1 3 <b>cause<b>", "Jobs stuck for 2 s", "alice 2 ap1@pool.test"]
     expected += ["Cores 24 12 12 0 0", "GPUs 1 1 0 0 0", f"wn1 - {HOSTILE}", "alice 2 0 0 bob 0 0 1"]
     assert re.search(".*".join(map(re.escape, expected)), " ".join(page.words)), " ".join(page.words)
+
+
+def test_what_is_missing_stands_above_the_tables():
+    view = View("All is well.", [Table("Owners", [{"owner": "alice"}], [Column("owner", "Owner")])])
+    shown = Page(page_of(view, "Pool", "now", [gap("ap2", "gave no answer", HOSTILE)]))
+    assert f"All is well. Incomplete: ap2 gave no answer: {HOSTILE}. Owners" in " ".join(shown.words)
+
+
+def test_the_arguments_of_held_jobs_are_in_no_page_and_no_event(tmp_path):
+    with Pool(("ap1",)) as pool:
+        gone = "executable = /no/such\ntransfer_executable = false\narguments = -p Zq9$(ProcId)x --token=Zq9"
+        pool.wait_until(pool.submit(gone, count=2), "JobStatus == 5", 2)
+        assert "with arguments -p Zq90x --token=Zq9" in pool.tool("condor_q", "-allusers", "-af", "HoldReason")
+        result = modules.call("pool_report_info", environment(pool), html=str(tmp_path / "pool.html"))
+        replay = [BIN / "poolops", "watch", "--format=json", "--replay", pool.folder / "spool/AP1/job_queue.log"]
+        events = wait_for(lambda: (text := run(*replay)).count('"held"') >= 2 and text, "the events")
+    assert [cause["count"] for cause in result["held"]] == [2]
+    assert "with arguments <hidden>: (errno=2: 'No such file or directory')" in events
+    assert "Zq9" not in events
+    assert "Zq9" not in (tmp_path / "pool.html").read_text()

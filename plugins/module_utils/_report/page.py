@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
 from .._core.human import count
+from .._core.incomplete import Gap, in_full
 from .._core.text import cell
 from .._core.views import LEVELS, Column, Table, View
 from .._rows import as_number
@@ -29,7 +30,7 @@ class Bars(NamedTuple):
     shares: bool = False
 
 
-def page(view: View, title: str, subtitle: str) -> str:
+def page(view: View, title: str, subtitle: str, gaps: Sequence[Gap] = ()) -> str:
     digest = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     parts = [
@@ -39,6 +40,7 @@ def page(view: View, title: str, subtitle: str) -> str:
         f"<title>{_text(title)}: {view.level}</title>\n<style>{STYLE}</style>\n</head>\n<body>",
         f'<header><h1>{_text(title)}</h1><p class="note">{_text(subtitle)}</p></header>',
         f'<p class="headline {view.level}">{_text(view.headline)}</p>',
+        *(f'<p class="gap warning" role="alert">{_text(sentence)}</p>' for sentence in in_full(gaps)),
         *(part for table in view.tables if table.rows for part in _section(table)),
         *(f'<p class="note">{_text(note)}</p>' for note in view.notes),
         f"<script>{SCRIPT}</script>\n</body>\n</html>\n",

@@ -13,8 +13,10 @@ h2 { margin: 0 0 .3rem; font-size: 1.15rem; }
 section { margin: 1.6rem 0; }
 .note { color: var(--faint); margin: .2rem 0; }
 .ok { --level: var(--green); } .warning { --level: var(--amber); } .critical { --level: var(--red); }
+.unknown { --level: var(--grey); }
 .headline { margin: 1rem 0; padding: .7rem 1rem; font-size: 1.1rem; border-left: 6px solid var(--level);
   background: color-mix(in srgb, var(--level) 14%, transparent); }
+.gap { margin: .5rem 0; padding: .5rem 1rem; border: 2px solid var(--level); font-weight: 600; }
 .badge { padding: .05rem .5rem; border-radius: 1rem; background: var(--level); color: #fff; font-weight: 600; }
 .badge.warning { color: #1d2733; }
 .frame { overflow-x: auto; }
