@@ -52,12 +52,13 @@ class Site:
             connect=lambda schedd: schedd,
             attempt=lambda schedds, work: {schedd.name: work(schedd) for schedd in schedds},
         )
+        context = Context(check)
         try:
             request = parse_request(ExportRequest, {**reach, **indices, **options})
-            result = export_module.export_status(pool, request, Context(check))
+            result = export_module.export_status(pool, request, context)
         except PartialError as error:
             result = {**error.result, "msg": str(error)}
-        return {"msg": None, **result, "warnings": pool.warnings}
+        return {"msg": None, **result, "warnings": pool.warnings, "incomplete": list(context.incomplete)}
 
     def new_runs(self, **options):
         result = self.export(**options)
@@ -84,9 +85,9 @@ class Site:
 
     def run_documents(self, slot=None):
         """Also those that are there twice."""
-        self.search("POST", f"{self.index}_runs*/_refresh")
+        self.search("POST", f"{self.index}_runs*/_refresh?expand_wildcards=all")
         query = {"term": {"slot": slot}} if slot else {"match_all": {}}
-        found = self.search("POST", f"{self.index}_runs*/_search", {"size": 10000, "query": query})
+        found = self.search("POST", f"{self.index}_runs*/_search?expand_wildcards=all", {"size": 10000, "query": query})
         return [hit["_source"] for hit in found["hits"]["hits"]]
 
     def _harvest(self, cursor, now):

@@ -51,6 +51,8 @@ options:
       - The index, rollover alias or data stream that gets one document for each run that is
         counted. By default the name of O(index), followed by C(_runs). Each O(index) needs
         one of its own.
+      - The default index is hidden, so that a pattern such as C(condor_status*) finds only
+        slots. One that is named here is left as it is.
       - Its documents may be expired. The totals in O(index) stay, and no run is counted again.
     type: str
     version_added: 0.2.0
@@ -86,7 +88,8 @@ options:
     type: dict
   url:
     description:
-      - The search server's address, or those of several nodes. A bare host stands for C(http://HOST:9200).
+      - The search server's address, or those of several nodes. A bare host stands for C(https://HOST:9200)
+        if any credentials are given, and else for C(http://HOST:9200).
       - One with a password in it is refused, and not shown.
     type: list
     elements: str
@@ -185,6 +188,15 @@ migrated:
 unverifiable_runs:
   description: How many old runs were read and taken as counted already, because O(run_index)
     has lost runs of their days and cannot tell.
+  returned: when the options were accepted
+  type: int
+missed_runs:
+  description: How many runs ended since the last export and claim nothing, because their job
+    ran again and its schedd has no C(JOB_EPOCH_HISTORY).
+  returned: when the options were accepted
+  type: int
+missed_seconds:
+  description: The wall seconds of those runs.
   returned: when the options were accepted
   type: int
 sites:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import time
 from types import SimpleNamespace
 
@@ -174,10 +175,10 @@ def test_runs_that_have_expired_are_not_counted_again(site, search, short_memory
     site.ran(SLOT, BORN + DAY + 2, 35 * DAY)  # begun on an expired day
     preview, result = site.export(check=True), site.export()
     assert (result["counts"]["new_runs"], result["unverifiable_runs"], preview) == (3, 5, result)
-    assert "5 runs" in result["warnings"][0]
+    assert "5 runs" in result["incomplete"][0]["reason"]
     assert (site.claimed(), len(site.run_documents())) == (site.truth(), 7)
 
-    search("DELETE", f"_data_stream/{runs}" if kind == "data stream" else f"{runs}*")
+    search("DELETE", f"_data_stream/{runs}" if kind == "data stream" else f"{runs}*?expand_wildcards=all")
     site.reset_cursor()
     site.ran(SLOT, BORN + 38 * DAY, 14)
     assert (site.new_runs(), site.claimed(), len(site.run_documents())) == (1, site.truth(), 1)
@@ -316,6 +317,63 @@ def test_a_role_that_was_made_for_the_release(site, proxy):
     proxy.intercept = role(f"{site.index}_cursors", f"{site.index}_runs")
     assert site.new_runs() == 0
     assert_migrated(site, before)
+
+
+def found_by_pattern(site):
+    site.search("POST", f"{site.index}*/_refresh?expand_wildcards=all")
+    hits = site.search("GET", f"{site.index}*/_search?size=100")["hits"]["hits"]
+    return [hit["_index"] for hit in hits if not hit["_index"].endswith("_cursors")]
+
+
+def with_visible_runs(site, count):
+    """As release 0.2.0 left its run index."""
+    site.start_slot(SLOT, BORN)
+    for n in range(count):
+        site.ran(SLOT, BORN + 1000 * n, 100)
+    site.export(run_index=f"{site.index}_runs")
+    assert len(found_by_pattern(site)) == 1 + count
+
+
+@pytest.mark.parametrize("template", [None, "of the status indices", "of all indices"])
+def test_the_pattern_of_an_old_dashboard_finds_only_slots(site, search, template):
+    site.start_slot(SLOT, BORN)
+    for n in range(7):
+        site.ran(SLOT, BORN + 1000 * n, 100)
+    if template:
+        patterns = ["*" if template == "of all indices" else f"{site.index}*"]
+        search("PUT", f"_template/{site.index}", {"index_patterns": patterns, "settings": {"number_of_shards": 2}})
+    assert site.export()["warnings"] == []
+    assert found_by_pattern(site) == [site.index]
+    assert search("GET", f"{site.index}_runs/_count")["count"] == 7
+    assert search("GET", f"{site.index}_runs/_count")["_shards"]["total"] == (2 if template else 1)
+    assert not site.export()["changed"]
+
+
+def test_a_visible_run_index_is_hidden_under_a_kill_at_each_write(site, search, proxy, short_memory):
+    with_visible_runs(site, 5)
+    assert site.export(check=True)["changed"]
+    assert len(found_by_pattern(site)) == 6
+    for number in itertools.count():
+        search("PUT", f"{site.index}_runs/_settings", {"index.hidden": False})
+        site.reset_cursor()
+        site.ran(SLOT, BORN + 1 + number, 7)
+        was_killed = export_killed_at(site, proxy, number)
+        site.new_runs()
+        assert_exact(site, SLOT)
+        assert found_by_pattern(site) == [site.index]
+        if not was_killed:
+            break
+    assert number >= 4
+
+
+def test_a_role_that_may_not_hide_the_run_index_is_told_what_to_send(site, search, proxy):
+    with_visible_runs(site, 2)
+    proxy.intercept = lambda request, forward: reply({}, 403) if "_settings" in request.path else forward()
+    [warning] = site.export()["warnings"]
+    path, body = re.search(r"PUT (\S+) ({.*})", warning).groups()
+    search("PUT", path, json.loads(body))
+    assert site.export()["warnings"] == []
+    assert found_by_pattern(site) == [site.index]
 
 
 def test_a_document_of_a_later_release_is_left_alone(site, search):

@@ -120,6 +120,25 @@ def test_claims_equal_the_event_log(search, index, number, backend):
     assert longer["counts"]["new_runs"] == 5
 
 
+def test_runs_between_two_exports_without_an_epoch_history_are_told_once(search, index):
+    with Pool() as pool:
+        at = {"schedd": pool.schedds[1]}
+        options = {"url": search.url, "backend": search.backend, "index": index, "cursor_index": f"{index}_cursors"}
+        again = "on_exit_remove = false\nrequirements = NumJobStarts < Wanted\n+Wanted = 4"
+        job = pool.submit(f"{shell('sleep 1')}\n{again}", **at)
+        told = []
+        for wanted in (4, 6):
+            pool.tool("condor_qedit", "-name", at["schedd"], job, "Wanted", wanted)
+            pool.wait_until(job, f"NumJobStarts == {wanted} && JobStatus == 1 && RemoteHost is undefined", **at)
+            told.append(modules.call("status_export", environment(pool), **options))
+        total = float(pool.tool("condor_q", "-name", at["schedd"], job, "-af", "RemoteWallClockTime"))
+        told.append(modules.call("status_export", environment(pool), **options))
+    assert [result["missed_runs"] for result in told] == [3, 1, 0]
+    assert [[gap["source"] for gap in result["incomplete"]] for result in told] == [[at["schedd"]]] * 2 + [[]]
+    counted = sum(run["seconds"] for run in search.documents(f"{index}_runs").values())
+    assert counted + sum(result["missed_seconds"] for result in told) == pytest.approx(total, abs=2)
+
+
 @pytest.mark.parametrize("number", [0, 1], ids=["epochs", "no epochs"])
 def test_a_run_that_is_retried_with_more_memory_is_evicted(search, index, number):
     if condor_version() < (25, 1):

@@ -242,7 +242,7 @@ def test_a_late_export_catches_up_and_a_history_cut_short_is_reported(pool, expo
     finish(pool, [(SLOT, NOW - 600, 10)] * 60)
     cut = export()
     assert (cut["counts"]["new_runs"], cut["truncated"]) == (50, pool.schedds)
-    assert "HISTORY_HELPER_MAX_HISTORY" in cut["warnings"][0]
+    assert "HISTORY_HELPER_MAX_HISTORY" in cut["incomplete"][0]["reason"]
 
 
 def test_the_repeated_hour_in_berlin(pool, search, index, export):

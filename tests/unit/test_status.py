@@ -12,8 +12,9 @@ from plugins.module_utils._status import ledger as ledger_module
 from plugins.module_utils._status.dates import MAX_TIMESTAMPS, epoch
 from plugins.module_utils._status.ledger import DAY, Ledger
 from plugins.module_utils._status.life import Life
+from plugins.module_utils._status.missed import missed_before
 from plugins.module_utils._status.requeues import runs_of_epochs
-from plugins.module_utils._status.runs import NAMES, Run, from_job, parent_slot
+from plugins.module_utils._status.runs import NAMES, Past, Run, from_job, parent_slot
 from plugins.module_utils._status.slots import Heartbeat
 from plugins.module_utils._times import iso_time
 
@@ -65,7 +66,8 @@ EXITED = {"NumJobCompletions": 1, "ExitCode": 0, "ExitBySignal": False}
 )
 def test_a_run_from_second_0_to_12(ad, category):
     expected = category and Run("ap-1-0-5", T, T + 12, "slot1@h", category, (0, 0, 0, 0))
-    assert from_job({**dict.fromkeys(NAMES), **RAN, **ad}) == expected
+    run = from_job({**dict.fromkeys(NAMES), **RAN, **ad})
+    assert (run and run._replace(past=None)) == expected
 
 
 def test_parent_slots():
@@ -158,3 +160,20 @@ def test_a_start_that_the_slot_may_have_refused_is_left_to_the_epoch_history():
     ad = {**dict.fromkeys(NAMES), **RAN, **AGAIN, "LastVacateTime": T + 1}
     assert (from_job(ad, has_epochs=True), from_job(ad).category) == (None, "evicted")
     assert from_job({**ad, "LastVacateTime": T + 60, "JobCurrentStartDate": T + 70}, has_epochs=True).end == T + 60
+
+
+@pytest.mark.parametrize(
+    ("stored", "first_start", "expected"),
+    [
+        ({}, 100, [(3, 30)]),
+        ({100: {"seconds": 10}}, 100, [(2, 20)]),
+        ({200: {"seconds": 10, "number": 2, "job_seconds": 20}}, 1, [(1, 10)]),
+        ({300: {"seconds": 10, "number": 3, "job_seconds": 30}}, 100, []),
+        ({}, 1, [(1, 0)]),
+        ({300: {"seconds": 10}}, 1, []),
+    ],
+)
+def test_the_runs_that_were_missed_before_a_jobs_fourth(stored, first_start, expected):
+    """Each takes ten seconds, and the exports began at second 50."""
+    fourth = Run("job", 400, 410, "slot1@wn", "finished", (), schedd="ap1", past=Past(4, 40, first_start, 300))
+    assert [(one.runs, one.seconds) for one in missed_before([fourth], {"job": stored}, {"ap1": 50})] == expected

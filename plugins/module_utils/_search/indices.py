@@ -11,10 +11,11 @@ from .layouts import Layout, flattened, mapping_of
 from .server import SearchError, Server
 from .templates import remove_released_template, site_template
 
-__all__ = ["Index", "Layout", "complete", "inspect", "prepare", "refuse_unfit"]
+__all__ = ["Index", "Layout", "complete", "hide", "inspect", "is_matched_by_patterns", "prepare", "refuse_unfit"]
 
 # A rollover counts up the number at the end of the index's name, and pads it to six digits.
 _GENERATION = re.compile(r"-0\d{5}$")
+_HIDDEN = {"index.hidden": True}
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,17 @@ def complete(server: Server, name: str, layout: Layout) -> tuple[Index, bool]:
     return _existing(server, name), True
 
 
+def is_matched_by_patterns(server: Server, name: str) -> bool | None:
+    """None if the role may not ask. Reading the index's settings would take a further right."""
+    found = server.call_if_allowed(lambda client: client.indices.get_mapping(index=f"{name}*"))
+    return None if found is None else name in found
+
+
+def hide(server: Server, name: str) -> bool:
+    """Whether the role may. No document is touched."""
+    return bool(server.call_if_allowed(lambda client: client.indices.put_settings(index=name, body=_HIDDEN)))
+
+
 def _existing(server: Server, name: str) -> Index:
     index = inspect(server, name)
     if index is None:
@@ -156,7 +168,10 @@ def _create(server: Server, name: str, layout: Layout) -> None:
     # Only listed fields are indexed, so no document can make the mapping grow.
     ours = {"dynamic": False, "_meta": {"poolops": layout.version}, **mapping_of({**layout.fields, **layout.extra})}
     # Mappings in the request would override the template's. Those that it lacks are added afterwards.
-    body = {} if template and template.may_map_fields else {"mappings": ours}
+    body: Row = {} if template and template.may_map_fields else {"mappings": ours}
+    # A template for all indices does not apply to one that is hidden from the start.
+    if layout.hidden and not (template and template.is_for_all):
+        body["settings"] = _HIDDEN
     try:
         try:
             server.call(lambda client: client.indices.create(index=name, body=body), needs=("create", name))

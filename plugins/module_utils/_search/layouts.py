@@ -16,7 +16,7 @@ class Layout:
 
     `version` is that of the stored format. Documents of an `append_only` index are created and never changed, so a
     rollover alias or a data stream can hold them. Unless we need `all_mapped`, an index that lacks some fields serves
-    also where the role may not add them.
+    also where the role may not add them. A `hidden` index is found by its name, and by no pattern.
     """
 
     version: int
@@ -24,6 +24,7 @@ class Layout:
     extra: Mapping[str, str] = field(default_factory=dict)
     append_only: bool = True
     all_mapped: bool = False
+    hidden: bool = False
 
     def time_field(self) -> str | None:
         dates = [name for name, kind in self.fields.items() if kind == "date"]

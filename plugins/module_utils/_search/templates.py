@@ -17,6 +17,7 @@ class SiteTemplate:
     name: str
     makes_data_streams: bool
     may_map_fields: bool
+    is_for_all: bool
 
 
 def site_template(server: Server, index: str) -> SiteTemplate | None:
@@ -30,11 +31,14 @@ def site_template(server: Server, index: str) -> SiteTemplate | None:
     if matching:
         name, template = max(matching.items(), key=lambda item: item[1].get("priority", 0))
         maps = template.get("composed_of") or template.get("template", {}).get("mappings")
-        return SiteTemplate(name, "data_stream" in template, bool(maps))
+        return SiteTemplate(name, "data_stream" in template, bool(maps), "*" in template["index_patterns"])
     # The older kind of template applies only where none of the newer kind does.
     legacy = server.call_if_allowed(lambda client: client.indices.get_template()) or {}
-    names = [name for name, template in legacy.items() if _matches(template, index) and template.get("mappings")]
-    return SiteTemplate(names[0], False, True) if names else None
+    old = {name: template for name, template in legacy.items() if _matches(template, index)}
+    if not old:
+        return None
+    maps = any(template.get("mappings") for template in old.values())
+    return SiteTemplate(next(iter(old)), False, maps, any("*" in one["index_patterns"] for one in old.values()))
 
 
 def remove_released_template(server: Server, index: str, check: bool) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
+from .._core.human import plural
 from .._core.operations import Context
 from .._errors import PartialError, PoolOpsError
 from .._pool.pool import Pool
@@ -21,6 +22,7 @@ from .cursors import Cursor, Cursors
 from .harvest import harvest
 from .ledger import DAY
 from .lives import Lives
+from .missed import Missed, has_past, missed_before
 from .outcome import Outcome
 from .request import ExportRequest, ExportResult
 from .run_index import RunIndex
@@ -32,7 +34,7 @@ _MAX_LISTED = 100
 
 
 def export_status(pool: Pool, request: ExportRequest, context: Context) -> ExportResult:
-    export = Export(pool, request, context.check)
+    export = Export(pool, request, context)
     context.progress("Exporting")
     try:
         export.run()
@@ -47,8 +49,8 @@ def export_status(pool: Pool, request: ExportRequest, context: Context) -> Expor
 
 
 class Export:
-    def __init__(self, pool: Pool, request: ExportRequest, check: bool) -> None:
-        self._pool, self._check = pool, check
+    def __init__(self, pool: Pool, request: ExportRequest, context: Context) -> None:
+        self._pool, self._check, self._gaps = pool, context.check, context.incomplete
         self._now = int(time.time())
         self._since = max(1, self._now - request.after)
         self._shortest = request.ignore_evictions_under
@@ -56,10 +58,11 @@ class Export:
         search = request.search_options(request.timeout)
         pool.warnings += search.warnings()
         self._server = Server(search)
-        self._targets = Targets(self._server, request, check)
+        self._targets = Targets(self._server, request, context.check)
         self.outcome = Outcome()
         self._counts = dict.fromkeys(("slots", "snapshots", "runs", "runs_without_slot"), 0)
         self._truncated: list[str] = []
+        self._missed: list[Missed] = []
 
     def run(self) -> None:
         pool, server, targets = self._pool, self._server, self._targets
@@ -76,7 +79,9 @@ class Export:
         runs = [run for found in harvests.values() for run in found.runs if self._is_wanted(run)]
         self._counts.update(slots=len(heartbeats), runs=len(runs))
 
-        run_index = RunIndex(server, targets.runs, targets.prepare_runs(), self._check)
+        of_runs = targets.prepare_runs()
+        pool.warnings += targets.hide_runs(of_runs)
+        run_index = RunIndex(server, targets.runs, of_runs, self._check)
         targets.prepare_cursors()
         migrated = cursors.is_migrated() or not exists
         # If this export is cut short, `after` must not slide past the runs that it has read.
@@ -86,13 +91,15 @@ class Export:
         if index and exists:
             migrated = self._finish_earlier_work(index, lives, thorough=not migrated)
         self._store(index, lives, heartbeats, runs)
+        self._note_missed_runs(run_index, {name: start.floor for name, start in starts.items()})
         if targets.snapshots:
             self._store_snapshots(targets.snapshots, heartbeats)
 
         for name, found in harvests.items():
             self._truncated += [name] if found.gaps else []
-            pool.warnings += [f"Runs of {name} may be missing: {gap}." for gap in found.gaps]
-        self._warn_of_unverifiable_runs()
+            for gap in found.gaps:
+                self._gaps.add(name, "may have had runs that are missing", gap)
+        self._note_unverifiable_runs()
         settled = harvests.keys() - {run.schedd for run in self.outcome.postponed}
         self._move(
             cursors, {name: harvests[name].cursor if name in settled else starts[name] for name in starts}, migrated
@@ -108,10 +115,12 @@ class Export:
                 **self._counts,
                 "created": len(outcome.created),
                 "updated": len(outcome.updated),
-                "new_runs": outcome.new_runs,
+                "new_runs": len(outcome.new_runs),
             },
             "migrated": len(outcome.migrated),
             "unverifiable_runs": len(outcome.unverifiable),
+            "missed_runs": sum(one.runs for one in self._missed),
+            "missed_seconds": sum(one.seconds for one in self._missed),
             "sites": outcome.by_site(),
             "truncated": self._truncated,
             "rejected": rejected[:_MAX_LISTED],
@@ -190,9 +199,26 @@ class Export:
             self._counts["snapshots"] = len(written.stored)
             self.outcome.rejected.update(written.rejected)
 
-    def _warn_of_unverifiable_runs(self) -> None:
+    def _note_missed_runs(self, run_index: RunIndex, floors: Mapping[str, int]) -> None:
+        new = self.outcome.new_runs
+        found = missed_before(new, run_index.of_jobs(run.job for run in new if has_past(run)), floors)
+        # Short evictions that were seen and left out look the same.
+        self._missed = [one for one in found if not 0 < one.seconds < one.runs * self._shortest]
+        for schedd in sorted({one.schedd for one in self._missed}):
+            own = [one for one in self._missed if one.schedd == schedd]
+            runs, jobs = plural(sum(one.runs for one in own), "run"), plural(len({one.job for one in own}), "job")
+            self._gaps.add(
+                schedd,
+                "kept no record of some runs",
+                f"the claims lack at least {runs} of {jobs}, with {sum(one.seconds for one in own):,} wall seconds, "
+                "since a job's ad tells only where its last run was. Set JOB_EPOCH_HISTORY on that schedd",
+            )
+
+    def _note_unverifiable_runs(self) -> None:
         if runs := self.outcome.unverifiable:
-            self._pool.warnings.append(
-                f"{len(runs)} runs, of which the last ended at {iso_time(max(run.end for run in runs))}, were taken as "
-                f"counted already. They cannot be checked: {self._targets.runs} no longer has all runs of their days."
+            self._gaps.add(
+                self._targets.runs,
+                "had lost older runs",
+                f"{plural(len(runs), 'run')} of those days, of which the last ended at "
+                f"{iso_time(max(run.end for run in runs))}, could not be checked and were taken as counted already",
             )

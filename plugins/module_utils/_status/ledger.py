@@ -65,7 +65,7 @@ class Ledger:
     def to_stored(self) -> Row:
         stored = {
             "recent": _to_lines(self.recent),
-            "pending": [{**run._asdict(), "requests": list(run.requests)} for run in self.pending],
+            "pending": [_to_row(run) for run in self.pending],
             "periods": [list(period) for period in self.periods],
             "forgotten_start": self.forgotten_start,
             "forgotten_end": self.forgotten_end,
@@ -116,6 +116,12 @@ class Ledger:
 
 def start_in(key: str) -> int:
     return int(key.rpartition("@")[2])
+
+
+def _to_row(run: Run) -> Row:
+    row = {**run._asdict(), "requests": list(run.requests)}
+    del row["past"]
+    return row
 
 
 def _to_lines(times: dict[str, int]) -> list[str]:

@@ -195,7 +195,7 @@ class Lives:
             self._reject(address.id, work.change, written.rejected[address])
         if address not in written.stored:
             return False
-        self._outcome.note_write(address.id, work.change, work.stored.source, document.source, runs)
+        self._outcome.note_write(address.id, work.change, work.stored.source, document.source, work.waiting[:runs])
         work.stored = Document(address, document.source, written.stored[address])
         del work.waiting[:runs]
         work.life = life

@@ -46,6 +46,7 @@ def _stats(result: ExportResult) -> dict[str, Any]:
         **result["counts"],
         "migrated": result["migrated"],
         "unverifiable_runs": result["unverifiable_runs"],
+        "missed_runs": result["missed_runs"],
         "truncated": result["truncated"],
         "not_contacted": silent_names(result),
     }

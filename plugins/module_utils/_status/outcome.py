@@ -33,14 +33,14 @@ class Outcome:
     created: set[str] = field(default_factory=set)
     updated: set[str] = field(default_factory=set)
     migrated: set[str] = field(default_factory=set)
-    new_runs: int = 0
+    new_runs: list[Run] = field(default_factory=list)
     postponed: set[Run] = field(default_factory=set)
     unverifiable: set[Run] = field(default_factory=set)
     rejected: dict[Address, str] = field(default_factory=dict)
     locations: dict[tuple[str, int], Row] = field(default_factory=dict)
     _seen: dict[str, _Occupancy] = field(default_factory=dict)
 
-    def note_write(self, life: str, change: Change, old: Row, new: Row, runs: int) -> None:
+    def note_write(self, life: str, change: Change, old: Row, new: Row, runs: list[Run]) -> None:
         self.new_runs += runs
         self.note_seen(life, change, new)
         self.has_written = True

@@ -38,6 +38,8 @@ class ExportOptions:
         doc=[
             "The index, rollover alias or data stream that gets one document for each run that is counted. By default "
             "the name of O(index), followed by C(_runs). Each O(index) needs one of its own.",
+            "The default index is hidden, so that a pattern such as C(condor_status*) finds only slots. One that is "
+            "named here is left as it is.",
             "Its documents may be expired. The totals in O(index) stay, and no run is counted again.",
         ],
     )
@@ -118,6 +120,15 @@ class ExportResult(Reached, total=False):
             _ACCEPTED,
         ),
     ]
+    missed_runs: Annotated[
+        int,
+        Doc(
+            "How many runs ended since the last export and claim nothing, because their job ran again and its schedd "
+            "has no C(JOB_EPOCH_HISTORY).",
+            _ACCEPTED,
+        ),
+    ]
+    missed_seconds: Annotated[int, Doc("The wall seconds of those runs.", _ACCEPTED)]
     sites: Annotated[
         list[Row],
         Doc(

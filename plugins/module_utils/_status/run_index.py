@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .._rows import Row
 from .._search.documents import MAX_ID, Address, Document, write
 from .._search.indices import Index, Layout
-from .._search.searching import count_each, existing_ids
+from .._search.searching import count_each, existing_ids, find, find_each
 from .._search.server import Server
 from .._times import iso_time
 from .dates import epoch
@@ -25,11 +25,10 @@ LAYOUT = Layout(
     VERSION,
     {
         **dict.fromkeys(("@timestamp", "start", "end"), "date"),
-        # These have no `.keyword`. So a dashboard of slots that filters by `site.keyword` counts no run, even if its
-        # data source is `condor_status*`, and the server has a third fewer fields to index.
+        # These have no `.keyword`, so the server has a third fewer fields to index.
         **dict.fromkeys(("job", "category", "slot", "schedd", "owner", "group", *_OF_THE_SLOT), "label"),
         "life": "id",
-        "seconds": "number",
+        **dict.fromkeys(("seconds", "number", "job_seconds"), "number"),
         **{key: "number" for keys in _REQUEST_KEYS for key in keys},
     },
     all_mapped=True,
@@ -80,6 +79,8 @@ class RunIndex:
             "owner": run.owner,
             "group": run.group,
         }
+        if run.past:
+            source.update(number=run.past.number, job_seconds=run.past.seconds)
         for (requested, claimed), request in zip(_REQUEST_KEYS, run.requests):
             source[requested], source[claimed] = request, seconds * request
         return Document(self.address(run.key), source)
@@ -110,6 +111,24 @@ class RunIndex:
         if self._index:
             found |= existing_ids(self._server, self._index.searched, sorted(ids.keys() - found))
         return {ids[one] for one in found}
+
+    def of_jobs(self, jobs: Iterable[str]) -> dict[str, dict[int, Row]]:
+        """The length and the number of each run of these jobs, by its start."""
+        if (index := self._index) is None:
+            return {}
+        name, fields = (
+            index.exact_field("job", otherwise="job.keyword"),
+            ["job", "start", "seconds", "number", "job_seconds"],
+        )
+
+        def search(some: list[str]) -> Iterator[Row]:
+            query = {"bool": {"filter": [{"terms": {name: some}}, {"exists": {"field": "start"}}]}}
+            return find(self._server, index.searched, query, [name, "start"], fields)
+
+        found: dict[str, dict[int, Row]] = {}
+        for source in (hit["_source"] for hit in find_each(self._server, index.searched, sorted(set(jobs)), search)):
+            found.setdefault(source["job"], {})[epoch(source["start"])] = source
+        return found
 
     def incomplete(self, stretches: Iterable[Stretch]) -> set[Stretch]:
         """The stretches of which some documents have expired, or were deleted in another way."""

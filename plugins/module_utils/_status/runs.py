@@ -23,6 +23,7 @@ NAMES = (
     *("CompletionDate", "EpochWriteDate", "EpochAdType", "ExitCode", "ExitBySignal", "NumJobCompletions", "ToE"),
     *("HoldReasonCode", "LastHoldReasonCode", "NumHolds", "JobRunCount", *(f"Request{name}" for name in RESOURCES)),
     *("TransformOnEvict", "JobCoolDownExpiration", "Owner", "AcctGroup"),
+    *("JobStartDate", "NumJobReconnects", "RemoteWallClockTime"),
 )
 
 # Values of VacateReasonCode. Those below the first are hold codes, and 0 for a hold or removal by a person.
@@ -40,8 +41,20 @@ _DYNAMIC = re.compile(r"^([^@]*?\d+)_\d+(?=@)")
 Ad = Mapping[str, Any]
 
 
+class Past(NamedTuple):
+    """A run's number among its job's, and their seconds up to its end. A start is 0 where the ad does not tell it."""
+
+    number: int
+    seconds: int
+    first_start: int
+    previous_start: int
+
+
 class Run(NamedTuple):
-    """`job` is as the index lists it; `slot` is the name of the slot that has a document."""
+    """`job` is as the index lists it; `slot` is the name of the slot that has a document.
+
+    It has a `past` only where there is no epoch history.
+    """
 
     job: str
     start: int
@@ -52,6 +65,7 @@ class Run(NamedTuple):
     owner: str | None = None
     group: str | None = None
     schedd: str | None = None
+    past: Past | None = None
 
     @property
     def key(self) -> str:
@@ -71,6 +85,17 @@ def from_epoch(ad: Ad) -> Run | None:
 
 def from_job(ad: Ad, has_epochs: bool = False) -> Run | None:
     """The last run that has ended. Of the one before, the ad does not say where it ran."""
+    run = _last_run(ad, has_epochs)
+    if run is None or has_epochs or not time_in(ad, "JobRunCount"):
+        return run
+    is_current = run.start == time_in(ad, "JobCurrentStartDate")
+    # JobRunCount also counts each reconnect, and the run that is under way.
+    number = time_in(ad, "JobRunCount") - time_in(ad, "NumJobReconnects") - (not is_current)
+    previous = time_in(ad, "JobLastStartDate") if is_current else 0
+    return run._replace(past=Past(number, time_in(ad, "RemoteWallClockTime"), time_in(ad, "JobStartDate"), previous))
+
+
+def _last_run(ad: Ad, has_epochs: bool) -> Run | None:
     if ad["RemoteHost"] is not None and ad["JobStatus"] != COMPLETED:
         return _run_before(ad, has_epochs)
     if ad["JobStatus"] in ON_A_MACHINE or ad["RemoteHost"] is not None:

@@ -68,8 +68,8 @@ class SlotOptions:
             for slot in slots
             if all(0 < (amount(slot[n]) or 0) < LAST_TIME for n in ("DaemonStartTime", "LastHeardFrom"))
         ]
-        if len(dated) < len(slots):
-            pool.warnings.append(f"Left out {len(slots) - len(dated)} slots that have no DaemonStartTime.")
+        for name in sorted({str(slot["Name"]) for slot in slots} - {str(slot["Name"]) for slot in dated}):
+            pool.incomplete.add(name, "had no DaemonStartTime", "such a slot cannot be exported")
         return [self._heartbeat(slot) for slot in dated]
 
     def extra_fields(self, heartbeats: Sequence[Heartbeat]) -> dict[str, str]:

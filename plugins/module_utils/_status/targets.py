@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 from .._errors import PoolOpsError, about_option, spelled
-from .._search.indices import Index, Layout, inspect, prepare, refuse_unfit
+from .._search.indices import Index, Layout, hide, inspect, is_matched_by_patterns, prepare, refuse_unfit
 from .._search.rights import all_rights
 from .._search.server import SearchError, Server
 from . import cursors, life, run_index, slots
@@ -22,6 +23,7 @@ class Targets:
         self.cursors = options.cursor_index
         self.snapshots = options.snapshot_index
         self.runs = options.runs
+        self._hides_runs = options.run_index is None
         self.changed = False
 
     def survey(self) -> bool:
@@ -35,8 +37,26 @@ class Targets:
 
     def prepare_runs(self) -> Index | None:
         with about_option("run_index"), self._explaining_the_run_index():
-            self._prepare(self.runs, run_index.LAYOUT)
+            self._prepare(self.runs, replace(run_index.LAYOUT, hidden=self._hides_runs))
             return inspect(self._server, self.runs)
+
+    def hide_runs(self, index: Index | None) -> list[str]:
+        """Its default name matches the pattern of old dashboards, which would count runs as slots. Returns warnings."""
+        if index is None or not self._hides_runs:
+            return []
+        if index.members != [self.runs]:
+            cure = "It is the site's own alias or data stream: narrow the pattern, or give the runs another name"
+        elif (matched := is_matched_by_patterns(self._server, self.runs)) is False:
+            return []
+        elif self._check or hide(self._server, self.runs) or matched is None:
+            self.changed |= bool(matched)
+            return []
+        else:
+            cure = f'This user may not hide it. Have this sent once: PUT {self.runs}/_settings {{"index.hidden": true}}'
+        return [
+            f"A dashboard on {self.status}* counts the runs in {self.runs} as slots. {cure}. "
+            f"If you have no such dashboard, set {spelled('run_index')} to {self.runs}."
+        ]
 
     def prepare_cursors(self) -> None:
         self._prepare(self.cursors, cursors.LAYOUT)
