@@ -279,6 +279,15 @@ def test_another_change_does_not_continue_an_interrupted_one(paper, log):
     assert memory(paper).count(7) == 500
 
 
+def test_a_change_that_was_undone_is_not_continued(paper, log):
+    paper.add(count=600)
+    for _ in range(2):
+        with stopped(paper, after=1):
+            edit(paper, 7)
+        edit(paper, 7)
+        assert len(undo(paper)["undoes"]["runs"]) == 2
+
+
 def test_a_change_that_is_repeated_for_new_jobs_is_another_change(paper, log):
     for _ in range(2):
         paper.add()

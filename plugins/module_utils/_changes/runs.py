@@ -35,9 +35,12 @@ def runs_of(records: Sequence[Record], change: Change) -> list[Change]:
         if is_alike(later.header, own) and later.change and _is_continued(runs[-1], [later.change]):
             runs.append(later.change)
     undone = {record.header.undoes for record in records[:place] if record.header}
+    taken_back: list[Change] = []
     for earlier in reversed(records[:place]):
-        if earlier.id not in undone and is_alike(earlier.header, own) and (run := earlier.change):
-            if _is_continued(run, runs):
+        if is_alike(earlier.header, own) and (run := earlier.change):
+            if earlier.id in undone or (taken_back and _is_continued(run, taken_back)):
+                taken_back.insert(0, run)
+            elif _is_continued(run, runs):
                 runs.insert(0, run)
             elif run.header.request:
                 break
