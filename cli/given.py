@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from ..plugins.module_utils._core.front_ends import Command
 from ..plugins.module_utils._core.kinds import Kind
 from ..plugins.module_utils._core.options import Option
 from ..plugins.module_utils._errors import InputError, about_option, excerpt
-from ..plugins.module_utils._inputs import items
+from ..plugins.module_utils._inputs import items, json_as_typed
 from .flags import OPTION
 
 # ClassAds take these in any case.
@@ -52,7 +51,7 @@ def _value(kind: Kind, words: Sequence[str]) -> Any:
     if kind.type == "dict":
         return _mapping(words, kind.typed_values)
     if kind.elements == "dict":
-        parts = [_structure(word) for word in words]
+        parts = [_structure(word, booleans=True) for word in words]
         return [item for part in parts for item in (part if isinstance(part, list) else [part])]
     if len(words) > 1:
         if not kind.many:
@@ -68,7 +67,7 @@ def _mapping(words: Sequence[str], typed_values: bool) -> dict[str, Any]:
     for word in words:
         key, equals, value = (part.strip() for part in word.partition("="))
         if word.lstrip().startswith(("{", "@")):
-            more = _structure(word)
+            more = _structure(word, booleans=typed_values)
         else:
             more = {key: _typed(value) if typed_values else value} if key and equals else None
         if not isinstance(more, dict):
@@ -80,19 +79,21 @@ def _mapping(words: Sequence[str], typed_values: bool) -> dict[str, Any]:
 
 
 def _typed(text: str) -> Any:
-    """4 is a number, "4" with its quotes is text, and so is anything that is not JSON."""
+    """4 is a number, "4" with its quotes is text, and so are 23.10 and anything that is not JSON."""
     if text.lower() in _LITERALS:
         return _LITERALS[text.lower()]
     with suppress(ValueError):
-        return json.loads(text, parse_constant=str)
+        return json_as_typed(text)
     return text
 
 
-def _structure(word: str) -> Any:
+def _structure(word: str, *, booleans: bool) -> Any:
     import yaml
 
+    from ..plugins.plugin_utils._yaml import load
+
     try:
-        return yaml.safe_load(_read(word[1:]) if word.startswith("@") else word)
+        return load(_read(word[1:]) if word.startswith("@") else word, booleans=booleans)
     except yaml.MarkedYAMLError as error:
         where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"is not YAML{where}: {error.problem}") from None

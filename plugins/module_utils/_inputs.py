@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
 
 from ._errors import InputError, excerpt
 
@@ -47,6 +50,37 @@ def integer(value: object) -> int:
     if not re.fullmatch(r"-?\d{1,18}", str(value).strip(), re.ASCII):
         raise InputError(f"{excerpt(value)} is not a whole number")
     return int(str(value))
+
+
+def refuse_thousands(number: str) -> None:
+    """Much of Europe writes a thousand as 1.000. Few would write the fraction with a 0 at its end."""
+    if re.fullmatch(r"-?[1-9]\d{0,2}\.\d\d0", number):
+        fraction = number.rstrip("0").rstrip(".")
+        raise InputError(f"{number} could be {number.replace('.', '')} or {fraction}; write one of those")
+
+
+def without_repeats(pairs: Iterable[Any]) -> dict[Any, Any]:
+    """As `dict`, in which the last of two values would win in silence."""
+    found = {}
+    for key, value in pairs:
+        if key in found:
+            raise InputError(f"has {excerpt(key)} more than once")
+        found[key] = value
+    return found
+
+
+def number_or_text(text: str) -> int | float | str:
+    """A number only if it would be written back as it was typed. So 022, 23.10, 1e3 and 0x10 are text."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            if text[-1:].isdigit() and str(kind(text)) == text:
+                return kind(text)
+    return text
+
+
+def json_as_typed(text: str) -> Any:
+    """Raises ValueError if it is no JSON."""
+    return json.loads(text, object_pairs_hook=without_repeats, parse_float=number_or_text, parse_constant=str)
 
 
 def positive(value: int) -> int:

@@ -49,6 +49,9 @@ def size_in_unit_of(attribute: str, value: object) -> int:
         raise InputError(f"{excerpt(value)} is not a size; give a number of {unit}, or a form such as 512MB or 1.5GB")
     own = _BYTES[unit[0].lower()]
     given = 1 if match["bytes"] else _BYTES.get(match["prefix"], own)
+    # Nobody asks for thousandths of the attribute's own unit, but much of Europe writes 2048 as 2.048.
+    if given <= own and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", match["number"]):
+        raise InputError(f"{excerpt(value)} could have a point for thousands; write it without one")
     size = math.ceil(Fraction(match["number"]) * given / own)
     if size > _LARGEST:
         raise InputError(f"{excerpt(value)} is too large for {attribute}")

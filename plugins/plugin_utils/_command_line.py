@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import difflib
 import json
+import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -16,11 +18,15 @@ from ansible.parsing.splitter import parse_kv
 from ..module_utils._core.options import options_of
 from ..module_utils._errors import InputError, excerpt
 from ..module_utils._jobs.selection import SelectionOptions
+from . import _yaml
 from ._runbook_variables import PREFIX, Variable, is_blank
 
 # Leaving one of these out makes a runbook act on more jobs, or on another pool's.
 _NARROWING = {*options_of(SelectionOptions), "collectors", "schedds", "exclude_schedds"}
 _FREE_TEXT = {PREFIX + name for name in ("constraint", "match", "exclude", "reason")}
+_OURS = (PREFIX, "held_job_triage_", "job_watcher_")
+# Their values reach HTCondor as they are spelled.
+_VERBATIM = ("_settings", "_attributes", "_condor_params", "_canary_submit")
 _SIMILAR = 0.8
 
 
@@ -29,6 +35,7 @@ class CommandLine:
 
     def __init__(self, extra_vars: Sequence[str], playbooks: Sequence[str]) -> None:
         self._pairs = {text: parse_kv(text) for text in extra_vars if text and text[0] not in "@[{"}
+        self._documents = [text for text in extra_vars if text.startswith(("@", "{"))]
         self._typed: dict[str, Any] = {name: value for pairs in self._pairs.values() for name, value in pairs.items()}
         for text in (text for text in extra_vars if text.startswith("{")):
             with suppress(yaml.YAMLError):
@@ -46,6 +53,8 @@ class CommandLine:
                 raise InputError(f"Ansible ends the value of {name} at its first space. {_cure(name, text)}")
             for name in (name for name in ours if re.search("[\a\b\f\v]", pairs[name])):
                 raise InputError(f"Ansible takes a backslash in {name} for an escape. {_cure(name, text)}")
+        for document in self._documents:
+            _refuse_misreading(document)
 
     def without_effect(self, read: Sequence[Variable], extra: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:
         """Warnings about extra variables that miss those that are `read`. `given` are ours, wherever they were set."""
@@ -71,6 +80,24 @@ class CommandLine:
             for name, following in zip(pairs, list(pairs)[1:]):
                 if name in _FREE_TEXT and not following.startswith((PREFIX, "ansible_")):
                     yield f"{name} is {excerpt(pairs[name])}: Ansible takes {following} for another variable."
+
+
+def _refuse_misreading(document: str) -> None:
+    """Of -e @FILE and -e '{...}', Ansible keeps the last of two values for a key, and reads 022 as 18."""
+    source, text = "-e", document
+    if document.startswith("@"):
+        # A pipe cannot be read twice.
+        source, path = f"-e {document}", Path(os.path.expanduser(os.path.expandvars(document[1:])))
+        text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+    ours = [(key, value) for key, value in _yaml.entries(text) if str(key.value).startswith(_OURS)]
+    try:
+        _yaml.refuse_repeats(yaml.MappingNode("", ours))
+        for key, value in ours:
+            # A file's mode is meant to be octal.
+            if not key.value.endswith("_mode"):
+                _yaml.refuse_misread_numbers(value, any_respelling=key.value.endswith(_VERBATIM))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def idle_in_environment(read: Sequence[Variable], environment: Mapping[str, str]) -> Iterator[str]:

@@ -12,23 +12,18 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
-from ansible.module_utils.common.validation import check_type_bool, check_type_float, check_type_int
 
 from ..module_utils._ansible.adapter import argument_spec
-from ..module_utils._core import front_ends
+from ..module_utils._core import front_ends, kinds
 from ..module_utils._errors import InputError, excerpt
 from ..module_utils._inputs import items, positive, words
 from ..module_utils._sizes import size_in_unit_of
 from ..module_utils._times import duration
-from . import _catalogue
+from . import _catalogue, _yaml
 from ._declared import load
 
 PREFIX = "poolops_"
-_CONVERSIONS = {
-    "bool": (check_type_bool, "neither true nor false"),
-    "int": (check_type_int, "not a whole number"),
-    "float": (check_type_float, "not a number"),
-}
+_CONVERSIONS = {"bool": kinds.Flag, "int": kinds.Integer, "float": kinds.Number}
 _FILE_PATTERNS = ("apel_sources", "apel_blah_files", "apel_batch_files", "history_files")
 _SUBSTRINGS = ("match", "exclude")
 
@@ -78,7 +73,7 @@ def value_of(variable: Variable, answer: Any) -> Any:
         return _converted(variable, answer)
     if choices and answer not in choices:
         raise InputError(f"{excerpt(answer)} is none of {', '.join(choices)}")
-    if variable.name == "serial" and not all(re.fullmatch(r"-?\d+%?", word) for word in words(answer)):
+    if variable.name == "serial" and not all(re.fullmatch(r"-?[0-9]+%?", word) for word in words(answer)):
         raise InputError(f"{excerpt(answer)} is neither a number of hosts nor a share such as 10%")
     if variable.name == "stuck_after":
         duration(answer)
@@ -87,7 +82,7 @@ def value_of(variable: Variable, answer: Any) -> Any:
     if not isinstance(answer, str):
         return answer
     if kind == "dict" or variable.argument.get("elements") == "dict":
-        return _structure(answer, dict if kind == "dict" else list)
+        return _structure(answer, dict if kind == "dict" else list, booleans=variable.option != "settings")
     if kind == "list" or variable.name in ("ids", *_SUBSTRINGS):
         return _listed(answer, brackets_are_text=variable.name in _SUBSTRINGS or ":" in answer)
     return answer
@@ -107,21 +102,17 @@ def anchored(variable: Variable, value: Any) -> Any:
 
 def _converted(variable: Variable, answer: Any) -> Any:
     kind = variable.argument["type"]
-    convert, fault = _CONVERSIONS[kind]
-    try:
-        value = convert(answer)
-    except (TypeError, ValueError):
-        raise InputError(f"{excerpt(answer)} is {fault}") from None
+    value = _CONVERSIONS[kind].parse(answer)
     if variable.name == "max_rows" and value < 0:
         raise InputError(f"must be 0 or more, not {value}")
     # The filter `bool` takes fewer spellings than a module does.
     return value if kind == "bool" else answer
 
 
-def _structure(text: str, kind: type) -> Any:
+def _structure(text: str, kind: type, *, booleans: bool) -> Any:
     """No error quotes the text, which may hold secrets."""
     with suppress(yaml.YAMLError):
-        if isinstance(value := yaml.safe_load(str(text)), kind):
+        if isinstance(value := _yaml.load(str(text), booleans=booleans), kind):
             return value
     form = "list, such as [{a: 1}]" if kind is list else "mapping, such as {a: 1} (with a space after the colon)"
     raise InputError(f"must be a YAML or JSON {form}")

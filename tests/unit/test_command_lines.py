@@ -69,3 +69,39 @@ def test_no_text_in_csv_is_a_formula_or_a_second_row(texts):
         print_csv(View("", [Table("", [{"a": text, "b": 1} for text in texts], [Column("a"), Column("b")])]))
     _, *rows = csv.reader(io.StringIO(printed.getvalue()))
     assert [(cell.strip()[:1] in tuple("=+-@"), one) for cell, one in rows] == [(False, "1")] * len(texts)
+
+
+AS_TYPED = ["022", "1:30", "23.10", "no", "on", "1e3", "1.0e+3", "0x10", "1_000", "+1", ".inf", "2026-12-01", "="]
+
+
+@pytest.mark.parametrize("typed", AS_TYPED)
+def test_a_value_stays_as_it_was_typed(tmp_path, typed):
+    (file := tmp_path / "values.yml").write_text(f"A: {typed}\n")
+    assert module_options(f"poolops config 50-a.conf --settings @{file}")["settings"] == {"A": typed}
+    assert module_options(f"poolops edit 12 --attributes @{file}")["attributes"] == {"A": typed}
+    assert module_options(f"poolops edit 12 A={typed}")["attributes"] == {"A": typed}
+
+
+def test_plain_numbers_keep_their_type_and_a_knob_its_spelling(tmp_path):
+    (file := tmp_path / "values.json").write_text('{\n\t"A": 2,\n\t"B": -0.5,\n\t"C": true,\n\t"D": null\n}')
+    attributes = module_options(f"poolops edit 12 --attributes @{file}")["attributes"]
+    assert attributes == {"A": 2, "B": -0.5, "C": True, "D": None}
+    assert module_options(f"poolops config 50-a.conf --settings @{file}")["settings"]["C"] == "true"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- action: remove\n  constraint: NumHolds > 5\n  hold_codes: 13\n  constraint: JobPrio < 0\n",
+        '[{"action": "remove",\n"constraint": "NumHolds > 5",\n"hold_codes": 13,\n"constraint": "JobPrio < 0"}]',
+    ],
+)
+def test_a_rule_with_a_repeated_key_is_refused_with_its_lines(tmp_path, text):
+    (file := tmp_path / "rules").write_text(text)
+    with pytest.raises(InputError, match="--rules: has 'constraint' twice, in line 2 and again in line 4"):
+        module_options(f"poolops triage --rules @{file}")
+
+
+def test_a_rule_may_override_what_it_merges(tmp_path):
+    (file := tmp_path / "rules").write_text("- &a {hold_codes: 13, action: release}\n- {<<: *a, hold_codes: 12}\n")
+    assert module_options(f"poolops triage --rules @{file}")["rules"][1] == {"hold_codes": 12, "action": "release"}

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plugins.module_utils._core import human, kinds
 from plugins.module_utils._errors import InputError
-from plugins.module_utils._inputs import words
+from plugins.module_utils._inputs import number_or_text, words
 from plugins.module_utils._pool.options import split_address
 from plugins.module_utils._pool.tokens import parse_tokens
 from plugins.module_utils._times import duration, moment
@@ -112,3 +113,57 @@ def test_names_are_split_at_spaces_too():
     assert words("https://me:se cr;et@host") == ["https://me:se cr;et@host"]
     with pytest.raises(InputError, match="is empty"):
         words(";")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *(2026, 202612, 202613, 20261300, 29991231, 19991231, 2026121, 261201, 161226, 122026, 202612011, 20261216080),
+        *("2026.12", "12.2026", "16.12", "2026-12-01-08", "2026-12-01-08:00", "6M", "1M ago", "0630", "1.000"),
+        "9999-12-31 23:00-05:00",
+    ],
+)
+def test_a_time_with_two_readings_is_refused(typed):
+    with pytest.raises(InputError):
+        moment(typed, now=1798283471)
+
+
+@pytest.mark.parametrize("seconds", [30, 1800, 3600, 5000, 86400, 100000, 201600, 604800, 2592000, "2026s"])
+def test_other_numbers_are_still_seconds_before_now(seconds):
+    assert moment(seconds, now=10**9) == 10**9 - int(str(seconds).rstrip("s"))
+
+
+@pytest.mark.parametrize("typed", ["6M", "0630", "1.000", "1.500s", 20261300, 29991231])
+def test_a_duration_with_two_readings_is_refused(typed):
+    with pytest.raises(InputError, match=r"could be|looks like a date"):
+        duration(typed)
+
+
+@pytest.mark.parametrize("kind", [kinds.Integer, kinds.Number, kinds.Size("RequestMemory")])
+@pytest.mark.parametrize("typed", ["1.000", "1,000", "1,5", "1_000", "١٢", "nan", "inf", "1e999", "0x10", "1:30", True])
+def test_a_number_is_never_guessed(kind, typed):
+    with pytest.raises(InputError):
+        kind.parse(typed)
+
+
+def test_a_point_in_a_size_is_for_thousands_only_in_a_small_unit():
+    assert kinds.Size("RequestMemory").parse("1.125GB") == 1152
+    with pytest.raises(InputError, match="point for thousands"):
+        kinds.Size("RequestMemory").parse("2.048 MB")
+
+
+@given(st.text("0123456789.e+-_x:infa ", max_size=8) | st.floats(allow_nan=False).map(repr))
+def test_a_number_or_text_is_written_back_as_it_was_typed(text):
+    assert str(number_or_text(text)) == text
+
+
+@pytest.mark.parametrize("typed", ['{"a": 1, "a": 2}', '{"b": {"a": 1, "a": 2}}', "a=1, a=2"])
+def test_a_mapping_as_text_may_not_repeat_a_key(typed):
+    with pytest.raises(InputError, match="has 'a' more than once"):
+        kinds.Settings.parse(typed)
+
+
+@pytest.mark.parametrize("typed", ["2026-12-01 00:00 UTC", "2026-12-01 00:00 UTC+01:00"])
+def test_a_date_is_shown_in_the_zone_in_which_it_was_read(typed):
+    read = kinds.Moment.parse(typed.replace("UTC+", "+"))
+    assert human.zoned_time(read, read.zone) == typed

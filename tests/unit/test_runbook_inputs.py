@@ -150,3 +150,32 @@ def test_a_runbook_has_the_defaults_of_its_role(name, role):
     repeated = dict(re.findall(rf"({role}_\w+): \"{{{{ _given\.\w+ \| default\(((?!{role}).*?)\)", text))
     assert len(repeated) > 4
     assert {key: yaml.safe_load(value) for key, value in repeated.items()}.items() <= defaults.items()
+
+
+def test_a_surveys_mapping_stays_as_it_was_typed_and_repeats_no_key():
+    settings = value_of(KNOWN["config_settings"], "A: 022\nB: 1:30\nC: 23.10\nD: no\nE: false")
+    assert settings == {"A": "022", "B": "1:30", "C": "23.10", "D": "no", "E": "false"}
+    with pytest.raises(InputError, match="'A' twice, in line 1 and again in line 2"):
+        value_of(KNOWN["attributes"], "A: 1\nA: 2")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("held_job_triage_rules:\n- ids: 1\n  ids: 2\n", "'ids' twice, in line 2 and again in line 3"),
+        ("poolops_owners: a\npoolops_owners: b\n", "'poolops_owners' twice"),
+        ("poolops_config_settings:\n  UMASK: 022\n", "reads 022 in line 2 as 18"),
+        ("poolops_attributes: {Version: 23.10}", "reads 23.10 in line 1 as 23.1"),
+        ("poolops_stuck_for: 1:30", "reads 1:30 in line 1 as 90"),
+    ],
+)
+def test_a_file_of_variables_that_ansible_would_misread_is_refused(tmp_path, text, message):
+    (tmp_path / "vars.yml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        CommandLine([f"@{tmp_path}/vars.yml"], DIRECT).refuse_damage()
+
+
+def test_what_ansible_reads_rightly_and_what_is_not_ours_may_be_in_that_file(tmp_path):
+    text = "theirs: 022\ntheirs: 1\npoolops_stuck_for: 1:30:00\npoolops_apel_mode: 0640\npoolops_attributes: {A: '022'}"
+    (tmp_path / "vars.yml").write_text(text)
+    assert CommandLine([f"@{tmp_path}/vars.yml"], DIRECT).refuse_damage() is None

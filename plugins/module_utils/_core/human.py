@@ -9,12 +9,14 @@ import functools
 import os
 import time
 from collections.abc import Callable, Sequence
+from datetime import datetime, timezone
 from typing import Any
 
 from .._rows import as_number
 from .._table import as_text
-from .._times import LAST_TIME, moment
+from .._times import LAST_TIME, iso_time, moment
 
+_END_OF_9999 = 253402300799
 _UNITS_OF_TIME = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
@@ -71,13 +73,20 @@ def duration(seconds: float) -> str:
     return ("-" if seconds <= -1 else "") + (" ".join(parts[:2]).strip() or "0 s")
 
 
-def local_time(when: object) -> str:
-    """An epoch time, or one as results give it, in this host's zone: 2026-03-01 08:00."""
+def local_time(when: object, zone: timezone | None = None) -> str:
+    """An epoch time, or one as results give it, in this host's zone unless another is given: 2026-03-01 08:00."""
     is_iso = isinstance(when, str) and when.endswith("Z") and when[:4].isdigit() and len(when) == 20
     epoch = moment(when, 0) if is_iso else as_number(when)
     if epoch is None or not 0 < epoch < LAST_TIME:
         return "-" if epoch == 0 else as_text(when, "-")
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(epoch))
+    return datetime.fromtimestamp(int(epoch), zone).strftime("%Y-%m-%d %H:%M")
+
+
+def zoned_time(epoch: float, zone: timezone | None = None) -> str:
+    """As `local_time`, with the zone's name: 2026-03-01 08:00 UTC."""
+    if not 0 < epoch < LAST_TIME:
+        return iso_time(min(max(epoch, 0), _END_OF_9999))
+    return f"{local_time(int(epoch), zone)} {zone or time.localtime(epoch).tm_zone}"
 
 
 def yes_or_no(value: object) -> str:

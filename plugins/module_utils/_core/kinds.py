@@ -5,7 +5,6 @@ A parser gets a value as a playbook gives it, or as text from a command line, an
 
 from __future__ import annotations
 
-import json
 import math
 import os
 import re
@@ -16,9 +15,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._errors import InputError, excerpt
-from .._inputs import integer, one_line, phrases, positive, words
+from .._inputs import integer, json_as_typed, one_line, phrases, positive, refuse_thousands, without_repeats, words
 from .._sizes import size_in_unit_of
-from .._times import duration, moment
+from .._times import duration, typed_time
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "on", "y", "t", "1", "1.0"), True),
@@ -63,13 +62,15 @@ def _flag(value: object) -> bool:
 
 
 def _integer(value: object) -> int:
+    refuse_thousands(str(value).strip())
     return integer(re.sub(r"\.0+$", "", str(value)))
 
 
 def _number(value: object) -> float:
-    with suppress(ValueError):
-        if math.isfinite(number := float(str(value))):
-            return number
+    text = str(value).strip()
+    refuse_thousands(text)
+    if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text, re.ASCII) and math.isfinite(float(text)):
+        return float(text)
     raise InputError(f"{excerpt(value)} is not a number")
 
 
@@ -83,8 +84,10 @@ def _mapping(value: object) -> dict[Any, Any]:
     """Ansible also takes a mapping as JSON text or as `a=1, b=2`. No error quotes it, since it may hold secrets."""
     if isinstance(value, str):
         with suppress(ValueError):
-            is_json = value.lstrip().startswith("{")
-            value = json.loads(value) if is_json else dict(pair.split("=", 1) for pair in words(value))
+            if value.lstrip().startswith("{"):
+                value = json_as_typed(value)
+            else:
+                value = without_repeats(pair.split("=", 1) for pair in words(value))
     if not isinstance(value, Mapping):
         raise InputError("must be a mapping, such as {a: 1}")
     return dict(value)
@@ -103,7 +106,7 @@ FilePath = Kind("path", _path, "PATH")
 Raw = Kind("raw", lambda value: value, "VALUE")
 RawList = replace(Raw, many=True, metavar="LIST")
 Duration = Raw.then(duration, "DURATION")
-Moment = Raw.then(lambda value: moment(value, time.time()), "TIME")
+Moment = Raw.then(lambda value: typed_time(value, time.time()), "TIME")
 
 Names = Kind("list", words, "LIST", elements="str", many=True)
 # Such as file names, which may hold spaces
