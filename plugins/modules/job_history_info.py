@@ -14,8 +14,9 @@ description:
   - Reads the history of every schedd in scope, and returns the selected jobs, newest first.
   - Every job has C(ended), in epoch seconds. That is its C(CompletionDate), or the time at
     which it was removed.
-  - A schedd scans at most C(HISTORY_HELPER_MAX_HISTORY) records. Where that may have hidden
-    jobs, RV(truncated) is true and there is a warning.
+  - A schedd scans at most C(HISTORY_HELPER_MAX_HISTORY) records, and rotation deletes its oldest.
+    Where either may have hidden jobs that were asked for, RV(truncated) is true and RV(incomplete)
+    says why.
   - The default O(projection) is C(Owner), C(status), C(JobStatus), C(QDate), C(Cmd), C(ExitCode),
     C(ExitBySignal), C(ExitSignal), C(RemoteWallClockTime), C(LastRemoteHost), C(RemoveReason).
 notes:
@@ -82,7 +83,7 @@ dest:
   returned: with O(dest)
   type: str
 truncated:
-  description: Whether O(limit) left jobs out, or a schedd's cap may have.
+  description: Whether O(limit) left jobs out, or a schedd's cap or rotation may have.
   returned: success
   type: bool
 since:

@@ -139,10 +139,10 @@ gaps:
   elements: dict
   contains:
     source:
-      description: The schedd or the file.
+      description: The daemon, file or check.
       type: str
     reason:
-      description: Why jobs may be missing, and what to do.
+      description: What is missing from it, and what to do about that.
       type: str
 contacted:
   description: The names of the daemons that were asked, and answered.

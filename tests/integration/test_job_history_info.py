@@ -1,7 +1,11 @@
+import re
+
 import pytest
 
 from ..testbed.ansible import environment, play, task
+from ..testbed.command import as_json, poolops
 from ..testbed.pool import Pool
+from ..testbed.programs import TestbedError
 from .helpers import HELD, ids
 
 EPOCH_1000 = "1970-01-01T00:16:40Z"
@@ -10,7 +14,8 @@ EPOCH_1000 = "1970-01-01T00:16:40Z"
 @pytest.fixture(scope="module")
 def archive():
     """Schedds whose history files the tests write, for times that no job can be made to end at."""
-    with Pool(("full", "capped"), startd=False, config="CAPPED.HISTORY_HELPER_MAX_HISTORY = 2") as started:
+    config = "CAPPED.HISTORY_HELPER_MAX_HISTORY = 2\nSMALL.MAX_HISTORY_LOG = 40000\nSMALL.MAX_HISTORY_ROTATIONS = 1"
+    with Pool(("full", "capped", "small", "young"), startd=False, config=config) as started:
         yield started
 
 
@@ -77,6 +82,7 @@ def test_a_history_cut_short_by_the_schedd_says_so(archive):
         assert result["truncated"]
         assert "HISTORY_HELPER_MAX_HISTORY" in result["warnings"][0]
     assert (ids(recent), recent["truncated"], recent["warnings"]) == (["3.0"], False, [])
+    assert as_json("history", 3, "--schedds", "capped", env=environment(archive))["incomplete"] == []
 
 
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
@@ -84,3 +90,46 @@ def test_since_does_not_depend_on_the_local_zone(archive, zone):
     write_history(archive, "full", (1, 4, 1792888200, ""), (2, 4, 1792891800, ""))
     times = ["2026-10-25 01:00", "2026-10-25T02:30:00+01:00", 1792891800]
     assert [ids(result) for result in ask(archive, "full", *({"since": t} for t in times), TZ=zone)] == [["2.0"]] * 3
+
+
+def end_jobs(pool, schedd, count):
+    cluster = pool.submit(HELD, count=count, schedd=schedd)
+    pool.clear(f"ClusterId == {cluster}")
+    return cluster
+
+
+def test_what_rotation_took_is_said_in_every_format(archive):
+    schedd, env = archive.schedds[2], environment(archive)
+    cluster = end_jobs(archive, schedd, 200)
+    kept = [f"{ad['ClusterId']}.{ad['ProcId']}" for ad in archive.jobs("true", schedd=schedd, tool="condor_history")]
+    lost = next(f"{cluster}.{proc}" for proc in range(200) if f"{cluster}.{proc}" not in kept)
+    on_it = ["--schedds", schedd]
+    for words in (
+        ["usage", "--csv", *on_it],
+        ["usage", "--month", "this", *on_it],
+        ["usage", archive.journal(schedd).parent, "--csv"],
+        ["history", "--since", "1d", *on_it],
+        ["history", cluster, "--csv", *on_it],
+        ["history", lost, *on_it],
+    ):
+        assert "had lost older jobs" in poolops(*words, env=env, code=3).stderr, words
+    listed = as_json("history", *on_it, env=env, code=3)
+    assert listed["count"] == len(kept)
+    assert listed["truncated"]
+    for words in ([kept[-1]], ["--limit", "2"]):
+        assert as_json("history", *words, *on_it, env=env)["incomplete"] == []
+
+
+def test_a_young_history_is_whole_despite_failed_submissions_and_jobs_in_the_queue(archive):
+    schedd, env = archive.schedds[3], environment(archive)
+    with pytest.raises(TestbedError):
+        archive.submit("executable = /nonexistent\ntransfer_executable = true", schedd=schedd)
+    staying = archive.submit(HELD, count=3, schedd=schedd)
+    assert staying == 3
+    archive.tool("condor_rm", "-name", schedd, f"{staying}.1")
+    archive.wait_until_gone("ProcId == 1", schedd=schedd)
+    # As if all had been submitted before the first job ended
+    history = archive.journal(schedd).with_name("history")
+    history.write_text(re.sub(r"QDate = \d+", "QDate = 1000", history.read_text()))
+    for words in (["usage"], ["history", "--since", "1d"], ["history", staying], ["history", "999"]):
+        assert as_json(*words, "--schedds", schedd, env=env)["truncated"] is False

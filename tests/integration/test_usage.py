@@ -94,8 +94,8 @@ def test_files_give_what_the_schedd_gives_and_a_job_in_two_counts_once(site, tmp
     assert (read["groups"], read["truncated"]) == (asked["groups"], False)
     assert usage(site, owners="bob", history_files=[str(tmp_path)])["total"] == usage(site, owners="bob")["total"]
     (tmp_path / "history.cut").write_bytes(history_file(site).read_bytes()[:-300])
-    headline = poolops("usage", tmp_path, env=environment()).stdout.splitlines()[0]
-    assert headline.endswith("Jobs may be missing: a history was cut short.")
+    printed = poolops("usage", tmp_path, env=environment(), code=3).stdout
+    assert printed.startswith(f"Incomplete: {tmp_path}/history.cut could not be read whole.")
     assert "matches nothing" in refusal(usage(site, history_files=[str(tmp_path / "none*")]))
 
 
@@ -123,14 +123,22 @@ def test_adjoining_periods_add_up(site):
     assert (report.shown(), report.stats["usage_report"]["jobs"]) == (["No job ended in February 2020."], 0)
 
 
-def test_a_history_that_was_rotated_away_or_capped_is_said_in_the_headline(site):
-    path, env = history_file(site), environment(site)
-    whole = path.read_text()
-    path.write_text(whole[whole.index("\n", whole.index("\n***") + 1) + 1 :])
-    for source in ([], [path]):
-        printed = poolops("usage", *source, "--since", "1d", env=env).stdout
-        assert ("cut short" in printed.splitlines()[0], "rotated away" in printed) == (True, True)
-    path.write_text(whole)
+def test_an_epoch_file_and_json_are_errors(site, tmp_path):
+    (tmp_path / "jobs.json").write_text(site.tool("condor_history", "-file", history_file(site), "-json"))
+    for path, cause in ((site.folder / "spool/epoch_history", "epoch history"), (tmp_path / "jobs.json", "is JSON")):
+        assert cause in poolops("usage", path, "--csv", env=environment(), code=1).stderr
+
+
+def test_a_date_is_shown_in_the_zone_in_which_it_was_read(site):
+    env = environment(site, TZ="CST6CDT")
+    for command in ("usage", "history"):
+        headline = poolops(command, "--since", "2020-12-01", env=env).stdout.splitlines()[0]
+        assert "since 2020-12-01 00:00 UTC" in headline
+    assert "February 2020 (UTC)" in poolops("usage", "--month", "2020-02", env=env).stdout
+    assert "The period begins in" in poolops("usage", "--since", "2099-01-01", env=env).stderr
+
+
+def test_a_history_that_is_capped_says_so(site):
     (site.folder / "config.d/cap").write_text("HISTORY_HELPER_MAX_HISTORY = 3\n")
     site.tool("condor_reconfig", "-schedd")
     capped = wait_for(lambda: (found := usage(site))["truncated"] and found, "the cap")

@@ -46,7 +46,14 @@ def test_a_month_as_it_is_typed(typed):
 
 
 @pytest.mark.parametrize(
-    "given", [{"month": "2024-13"}, {"month": "last", "since": "1d"}, {"since": "1d", "until": "2d"}]
+    "given",
+    [
+        {"month": "2024-13"},
+        {"month": 2024.10},
+        {"month": 20241},
+        {"month": "last", "since": "1d"},
+        {"since": "1d", "until": "2d"},
+    ],
 )
 def test_a_period_that_makes_no_sense_is_refused(given):
     with pytest.raises(InputError):

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
+from datetime import timezone
+from functools import partial
 from typing import Annotated, cast
 
 from .._classad.expressions import MAX_LENGTH, all_of
 from .._classad.values import row
 from .._core import human
 from .._core.front_ends import Command
+from .._core.incomplete import Gap
 from .._core.kinds import Moment
 from .._core.operations import Context, Operation
 from .._core.options import option
@@ -17,7 +21,7 @@ from .._core.results import Doc
 from .._core.views import Column, View
 from .._errors import InputError, spelled
 from .._jobs.fields import DERIVED_IN_HISTORY, ENDED
-from .._jobs.history import cut_short, read_history
+from .._jobs.history import missing_from, read_history
 from .._jobs.listing import Listing, ListingRequest, by_id
 from .._jobs.scope import schedds_in_scope
 from .._jobs.slips import OWNER_ATTRIBUTES, both_names, owner_warnings
@@ -69,6 +73,23 @@ class PeriodOptions:
         if self.until is not None and self.until <= (self.since or 0):
             raise InputError(f"{spelled('until')} is not after {spelled('since')}, so no job can have ended between.")
 
+    @property
+    def zone(self) -> timezone | None:
+        """The zone in which a date was read, and in which times are therefore shown. None is this host's."""
+        return getattr(self.since, "zone", None) or getattr(self.until, "zone", None)
+
+    def period_in_words(self) -> str:
+        """With a space before it, unless it is empty."""
+        ends = {"since": self.since, "before": self.until}
+        return " and".join(
+            f" {word} {human.zoned_time(at, getattr(at, 'zone', None) or self.zone)}" for word, at in ends.items() if at
+        )
+
+
+def warn_of_the_future(since: int | None, context: Context) -> None:
+    if since and since > time.time():
+        context.warn(f"The period begins in {human.duration(since - time.time())}, so no job has ended in it yet.")
+
 
 @dataclass(frozen=True)
 class HistoryRequest(PeriodOptions, ListingRequest, DestOptions, PoolOptions):
@@ -84,7 +105,7 @@ class HistoryResult(Reached, total=False):
     groups: Annotated[list[Row], Doc("The values of O(group_by) and their C(count).", "with O(group_by)")]
     count: Annotated[int, Doc("The number of jobs listed, written or counted.")]
     dest: Annotated[str, Doc("The file that holds the jobs.", "with O(dest)")]
-    truncated: Annotated[bool, Doc("Whether O(limit) left jobs out, or a schedd's cap may have.")]
+    truncated: Annotated[bool, Doc("Whether O(limit) left jobs out, or a schedd's cap or rotation may have.")]
     since: Annotated[str | None, Doc("The time that O(since) was taken for, in UTC, or null.")]
     until: Annotated[str | None, Doc("The time that O(until) was taken for, in UTC, or null.")]
 
@@ -103,12 +124,15 @@ def list_finished_jobs(pool: Pool, request: HistoryRequest, context: Context) ->
     if owners and projection:
         projection = [*projection, *OWNER_ATTRIBUTES]
 
-    def read(daemon: Daemon) -> tuple[list[Row], int | None, set[str]]:
-        ads, cap = read_history(pool.connect(daemon), constraint, projection, request.since, listing.to_fetch())
+    def read(daemon: Daemon) -> tuple[list[Row], Gap | None, set[str]]:
+        schedd = pool.connect(daemon)
+        ads, cap = read_history(schedd, constraint, projection, request.since, listing.to_fetch())
+        has_enough = request.limit is not None and len(ads) >= request.limit and cap is None
+        missing = None if has_enough else missing_from(schedd, cap, request.since, request.zone, request.ids)
         users = {str(name) for ad in ads for name in row(ad, OWNER_ATTRIBUTES).values()} if owners else set()
         if owners - users:
             users |= both_names(job_counts(daemon))
-        return [listing.fields.row(ad, daemon.name) for ad in ads], cap, users
+        return [listing.fields.row(ad, daemon.name) for ad in ads], missing, users
 
     context.progress("Reading the histories")
     answers = pool.serve(schedds_in_scope(pool, [listing.selection]), read)
@@ -118,10 +142,9 @@ def list_finished_jobs(pool: Pool, request: HistoryRequest, context: Context) ->
     if answers and not result["truncated"]:
         pool.warnings += owner_warnings(sorted(owners - known), known, "in this part of the history")
     pool.warnings += listing.name_warnings(result)
-    for name, (_, cap, _) in answers.items():
-        if cap is not None:
-            result["truncated"] = True
-            pool.warnings.append(cut_short(name, cap))
+    if gaps := [missing for _, missing, _ in answers.values() if missing]:
+        result["truncated"] = True
+        context.incomplete.extend(gaps)
     period = {"since": request.since, "until": request.until}
     return cast(
         "HistoryResult", {**result, **{key: None if at is None else iso_time(at) for key, at in period.items()}}
@@ -135,6 +158,7 @@ def _newest_first(job: Row) -> tuple[int, str, int, int]:
 
 def _run(request: HistoryRequest, context: Context) -> HistoryResult:
     """The file is written last, so that a task that fails for a silent schedd leaves the old one."""
+    warn_of_the_future(request.since, context)
     result = on_pool(list_finished_jobs, keep_partial=False)(request, context)
     if request.dest is not None:
         result["changed"] = write_dest(request.dest, result.pop("jobs"), context.check)
@@ -144,7 +168,15 @@ def _run(request: HistoryRequest, context: Context) -> HistoryResult:
 
 def _view(result: HistoryResult, request: HistoryRequest, _check: bool) -> View:
     chosen = request.projection is not None or request.details
-    return listing_view(result, "jobs", "finished job", None if chosen else _DEFAULT_COLUMNS)
+    columns = list(_DEFAULT_COLUMNS)
+    if request.zone:
+        ended = Column("ended", f"Ended ({request.zone})", partial(human.local_time, zone=request.zone))
+        columns = [ended if column.key == "ended" else column for column in columns]
+    # What else is missing opens the headline.
+    is_limited = result["truncated"] and result["count"] == request.limit
+    view = listing_view({**result, "truncated": is_limited}, "jobs", "finished job", None if chosen else columns)
+    period = request.period_in_words()
+    return replace(view, headline=f"{view.headline.removesuffix('.')} ({period.strip()}).") if period else view
 
 
 JOB_HISTORY_INFO = Operation(
@@ -157,8 +189,8 @@ JOB_HISTORY_INFO = Operation(
     description=[
         "Reads the history of every schedd in scope, and returns the selected jobs, newest first.",
         "Every job has C(ended), in epoch seconds. That is its C(CompletionDate), or the time at which it was removed.",
-        "A schedd scans at most C(HISTORY_HELPER_MAX_HISTORY) records. Where that may have hidden jobs, RV(truncated) "
-        "is true and there is a warning.",
+        "A schedd scans at most C(HISTORY_HELPER_MAX_HISTORY) records, and rotation deletes its oldest. Where "
+        "either may have hidden jobs that were asked for, RV(truncated) is true and RV(incomplete) says why.",
         f"The default O(projection) is C({'), C('.join(_DEFAULT_PROJECTION)}).",
     ],
     added="0.1.0",

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from .._core import human
 from .._core.front_ends import Command, Runbook
+from .._core.incomplete import Gap
 from .._core.operations import Context, Operation
-from .._core.views import OK, WARNING, Column, Table, View, columns_of
+from .._core.views import Column, Table, View, columns_of
+from .._errors import InputError, PartialError
+from .._listing.history import warn_of_the_future
 from .._pool.pool import Pool
-from .._pool.running import on_pool, silent_daemons, silent_names
+from .._pool.running import on_pool, silent_names
 from .._times import iso_time
 from .reading import Files, from_schedd
-from .request import Gap, UsageRequest, UsageResult
+from .request import UsageRequest, UsageResult
 from .sums import Groups
 
 _MAX_GAPS = 100
@@ -36,8 +38,7 @@ _LEGEND = (
 
 
 def _result(request: UsageRequest, groups: Groups, gaps: Sequence[Gap], context: Context) -> UsageResult:
-    if gaps and context.front_end == "module":  # The view says it to the others.
-        context.warn(f"Jobs may be missing. {gaps[0]['source']}: {gaps[0]['reason']}")
+    context.incomplete.extend(gaps)
     since, until = (None if at is None else iso_time(at) for at in request.period)
     found = {**groups.result(), "since": since, "until": until, "truncated": bool(gaps), "gaps": gaps[:_MAX_GAPS]}
     return cast("UsageResult", found)
@@ -53,43 +54,32 @@ def _from_schedds(pool: Pool, request: UsageRequest, context: Context) -> UsageR
 
 
 def _run(request: UsageRequest, context: Context) -> UsageResult:
+    warn_of_the_future(request.period[0], context)
     if request.history_files is None:
         return on_pool(_from_schedds, keep_partial=False)(request, context)
     files = Files(request, context.progress)
-    files.read(request.history_files)
+    try:
+        files.read(request.history_files)
+    except InputError as error:
+        raise PartialError(str(error), {"contacted": [], "not_contacted": []}) from None
     return {**_result(request, files.groups, files.gaps, context), "contacted": [], "not_contacted": []}
-
-
-def _period(result: UsageResult, request: UsageRequest) -> str:
-    if request.month:
-        return time.strftime(" in %B %Y", time.gmtime(request.month[0]))
-    ends = {"since": result["since"], "before": result["until"]}
-    return " and".join(f" {word} {human.local_time(at)}" for word, at in ends.items() if at)
 
 
 def _view(result: UsageResult, request: UsageRequest, _check: bool) -> View:
     total: Mapping[str, Any] = result["total"]
     hours = total["core_hours"]
-    headline = f"{human.plural(total['jobs'], 'job') if total['jobs'] else 'No job'} ended{_period(result, request)}"
+    headline = f"{human.plural(total['jobs'], 'job') if total['jobs'] else 'No job'} ended"
+    headline += request.period_in_words()
     if hours:
         lost = human.percent(sum(total[key] for key in _LOSSES) / hours)
         headline += f", with {human.number(hours)} core-hours, of which {lost} were lost"
-    partial = [
-        *(["a history was cut short"] if result["truncated"] else []),
-        *(f"{name} gave no answer" for name in silent_names(result)),
-    ]
-    headline += f". Jobs may be missing: {human.listed(partial, 3)}." if partial else "."
     rows = [
         {**group, "share": group["core_hours"] / hours if hours else None, "gpu_hours": group["gpu_hours"] or None}
         for group in result["groups"]
     ]
-    tables = [
-        Table("", rows, [*(Column(name, max_width=40) for name in request.group_by), *_FIGURES]),
-        Table("Cut short", result["gaps"], [Column("source", "History"), Column("reason", below=True)]),
-        silent_daemons(result),
-    ]
+    table = Table("", rows, [*(Column(name, max_width=40) for name in request.group_by), *_FIGURES])
     whole = Table("", result["groups"], columns_of(result["groups"], {}))
-    return View(headline, tables, _LEGEND if rows else (), WARNING if partial else OK, csv=whole)
+    return View(f"{headline}.", [table], _LEGEND if rows else (), csv=whole)
 
 
 USAGE_INFO = Operation(

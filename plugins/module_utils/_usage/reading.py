@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._classad.expressions import all_of
 from .._classad.values import row, unevaluated_row
 from .._core import human
+from .._core.incomplete import Gap, gap
 from .._errors import InputError, about_option
 from .._history.ads import AdReader, JobAd
 from .._history.faults import Fault, shown
 from .._history.files import files_of, require_matches
 from .._history.job_texts import PER_JOB_NAME, job_texts
+from .._history.rotation import Reach
 from .._jobs.fields import DERIVED_IN_HISTORY, ENDED
-from .._jobs.history import read_history
+from .._jobs.history import missing_from, read_history
 from .._jobs.selection import owners_constraint
+from .._jobs.status import HELD, IDLE, RUNNING
 from .._pool.schedd import Schedd
-from .request import Gap, UsageRequest
+from .request import UsageRequest
 from .sums import NAMES, Groups
 
 _ENDED = DERIVED_IN_HISTORY["ended"]
 _EVALUATED = ("RequestCpus", "RequestGPUs", "RequestMemory", "ExitBySignal", "ExitCode")
 _PROGRESS_EVERY = 20_000
+_EPOCHS = "epoch_file"
 
 
 def from_schedd(schedd: Schedd, request: UsageRequest) -> tuple[Groups, list[Gap]]:
@@ -41,35 +45,8 @@ def from_schedd(schedd: Schedd, request: UsageRequest) -> tuple[Groups, list[Gap
         values = row(ad, [*_EVALUATED, *attributes])
         keys = [schedd.name if name == "schedd" else values[name] for name in request.group_by]
         groups.of(keys).add(unevaluated_row(ad, NAMES).get, values.get)
-    reason: str | None = None
-    if cap is not None:
-        reason = (
-            f"It shows only the last {cap:,} records of its history. Read its history files on its host, or raise "
-            "HISTORY_HELPER_MAX_HISTORY there."
-        )
-    elif since and (begin := _begin_after_rotation(schedd, since)):
-        reason = _begins_late(begin)
-    return groups, [{"source": schedd.name, "reason": reason}] if reason else []
-
-
-def _begin_after_rotation(schedd: Schedd, since: int) -> int | None:
-    """When the history begins, if that is after `since` and clusters from before then are nowhere to be found."""
-    if schedd.history(f"({ENDED}) < {since}", ["ProcId"], 1):
-        return None
-    names = ["ClusterId", *_ENDED.sources]
-    records = [tuple(row(ad, names).values()) for ad in schedd.history("true", names)]
-    if not records:
-        return None
-    first, *times = records[-1]
-    known = {record[0] for record in records} | {cluster for cluster, _ in schedd.ids(f"ClusterId < {first}")}
-    return None if sum(cluster < first for cluster in known) == first - 1 else _ENDED.compute(*times)
-
-
-def _begins_late(begin: float) -> str:
-    return (
-        f"The history begins at {human.local_time(begin)}. Earlier jobs may have been rotated away; see "
-        "MAX_HISTORY_LOG and MAX_HISTORY_ROTATIONS."
-    )
+    missing = missing_from(schedd, cap, since, request.zone)
+    return groups, [missing] if missing else []
 
 
 class Files:
@@ -80,7 +57,7 @@ class Files:
         self._since, until = request.period
         self._until = math.inf if until is None else until
         self._owners = None if request.owners is None else set(request.owners)
-        own = [*NAMES, *_ENDED.sources, "ClusterId", "ProcId", "GlobalJobId", "Owner", "User"]
+        own = [*NAMES, *_ENDED.sources, "ClusterId", "ProcId", "GlobalJobId", "Owner", "User", "EpochWriteDate"]
         # Names of attributes have no case, and the reader wants each in one spelling.
         spellings = {name.lower(): name for name in [*request.group_by, *own]}
         self._keys = [None if name == "schedd" else spellings[name.lower()] for name in request.group_by]
@@ -88,20 +65,24 @@ class Files:
         # Hashes take half the memory of the ids.
         self._seen: set[int] = set()
         self._read = 0
-        self._begin = self._first_cluster = math.inf
+        self._reach = Reach()
+        self._has_jobs = False
 
-    def read(self, patterns: Iterable[str]) -> None:
+    def read(self, patterns: Sequence[str]) -> None:
         with about_option("history_files"):
             require_matches(patterns)
-            if next(files_of(patterns, "history"), None) is None:
+            paths = list(files_of(patterns, "history"))
+            if not paths:
                 raise InputError("holds no file whose name begins with history")
-        for path in files_of(patterns, "history"):
-            faults = self._read_file(path)
-            if faults:
-                more = f" It has {human.plural(len(faults) - 1, 'more fault')}." if len(faults) > 1 else ""
-                self.gaps.append({"source": shown(path), "reason": f"Not all of it was counted: {faults[0]}.{more}"})
-        if self._since and self._since < self._begin < math.inf and self._first_cluster > 1:
-            self.gaps.insert(0, {"source": ", ".join(patterns), "reason": _begins_late(self._begin)})
+            for path in paths:
+                if faults := self._read_file(path):
+                    more = f". It has {human.plural(len(faults) - 1, 'more fault')}" if len(faults) > 1 else ""
+                    self.gaps.append(gap(shown(path), "could not be read whole", f"{faults[0]}{more}"))
+            if self.gaps and not self._has_jobs:
+                first = self.gaps[0]
+                raise InputError(f"no job can be read from {first['source']}: {first['reason'].partition(': ')[2]}")
+        source = shown(", ".join(patterns))
+        self.gaps[:0] = self._reach.gaps(source, paths, self._since, self._until, self._request.zone)
 
     def _read_file(self, path: str) -> list[str]:
         faults = []
@@ -111,6 +92,8 @@ class Files:
                     self._add(self._reader.read(text))
                 except Fault as fault:
                     faults.append(str(fault))
+                    if fault.reason == _EPOCHS:
+                        break
         except Fault as fault:
             faults.append(str(fault))
         return faults
@@ -119,10 +102,15 @@ class Files:
         self._read += 1
         if not self._read % _PROGRESS_EVERY:
             self._progress(f"Read {self._read:,} jobs")
+        if ad["EpochWriteDate"] is not None:
+            raise Fault(_EPOCHS, "it is an epoch history, which has runs and not jobs; name the job history instead")
+        if ad["JobStatus"] in (IDLE, RUNNING, HELD):
+            raise Fault("bad_value", "a job in it has not ended, as in the output of condor_q")
         ended = _ENDED.compute(ad["CompletionDate"], ad["EnteredCurrentStatus"])
         if ended is None or not isinstance(ad["ClusterId"], int):
             raise Fault("bad_value", "a record has no ClusterId or no time at which the job ended")
-        self._begin, self._first_cluster = min(self._begin, ended), min(self._first_cluster, ad["ClusterId"])
+        self._has_jobs = True
+        self._reach.add(ad, ended)
         if not (self._since or 0) <= ended < self._until:
             return
         if self._owners is not None and self._owners.isdisjoint((str(ad["Owner"]), str(ad["User"]))):

@@ -6,9 +6,11 @@ import calendar
 import re
 import time
 from dataclasses import dataclass
+from datetime import timezone
 from typing import Annotated, TypedDict
 
 from .._classad.kinds import Attributes, Constraint
+from .._core.incomplete import Gap
 from .._core.kinds import Names, Text
 from .._core.options import option
 from .._core.results import Doc
@@ -42,9 +44,10 @@ class Figures(TypedDict):
 def _month(text: str) -> tuple[int, int]:
     """Its first second, and that of the next month."""
     word, now = text.strip().lower(), time.gmtime()
+    # The pattern leaves out 2026.1, which is what YAML makes of 2026.10.
     if word in ("this", "last"):
         number = now.tm_year * 12 + now.tm_mon - 1 - (word == "last")
-    elif match := re.fullmatch(r"(2\d{3})[-/.]?(0?[1-9]|1[0-2])", word, re.ASCII):
+    elif match := re.fullmatch(r"(2\d{3})(?:[-/]|\.(?!1$)|(?=\d\d$))(0?[1-9]|1[0-2])", word, re.ASCII):
         number = int(match[1]) * 12 + int(match[2]) - 1
     else:
         raise InputError(f"{excerpt(text)} is no month; give one such as 2026-11, or last, or this")
@@ -95,10 +98,15 @@ class UsageRequest(PeriodOptions, PoolOptions):
     def period(self) -> tuple[int | None, int | None]:
         return self.month or (self.since, self.until)
 
+    @property
+    def zone(self) -> timezone | None:
+        return timezone.utc if self.month else super().zone
 
-class Gap(TypedDict):
-    source: Annotated[str, Doc("The schedd or the file.")]
-    reason: Annotated[str, Doc("Why jobs may be missing, and what to do.")]
+    def period_in_words(self) -> str:
+        if self.month is None:
+            return super().period_in_words()
+        is_local = not any(time.localtime(at).tm_gmtoff for at in self.month)
+        return time.strftime(" in %B %Y", time.gmtime(self.month[0])) + ("" if is_local else " (UTC)")
 
 
 class UsageResult(Reached, total=False):
