@@ -13,7 +13,9 @@ author: poolops maintainers
 description:
   - Manages one file in C(LOCAL_CONFIG_DIR). It first checks a staged copy, as each daemon of
     the host would read it, for syntax, macro loops, integers, booleans and expressions. A bad
-    one changes nothing on disk, nor does one that would evict running jobs.
+    one changes nothing on disk, nor does one that would evict, hold or remove jobs.
+  - The text that is replaced or removed is kept in C(.poolops/earlier) beside the file. A file
+    keeps its mode.
   - It then reconfigures the daemons and reads the values back from each. If one ends or stops
     answering all the same, the earlier file is restored and the task fails. A run that is killed
     is completed by the next.
@@ -28,8 +30,8 @@ options:
   name:
     description:
       - The name of the file, such as V(50-quotas.conf), in the last folder of C(LOCAL_CONFIG_DIR).
-      - The whole file is replaced. HTCondor reads the folder in the order of its names, and
-        the last value wins.
+      - HTCondor reads the folder in the order of its names, and the last value wins. A file
+        that this module did not write is changed or removed only with O(force).
     type: str
     required: true
   settings:
@@ -37,10 +39,23 @@ options:
       - Knobs and their values, which are written in this order.
       - A value is text as it would stand in the file, with its macros and quotes, and may have
         several lines. A list is joined with commas, and a null is an empty value.
+      - Put quotes around a value that only looks like a number, since YAML reads 022 as 18
+        and 23.10 as 23.1. A bare fraction is taken only for a knob that is known to hold a
+        number.
     type: dict
   use:
     description: Metaknobs, such as V(ROLE:Execute) or V(FEATURE:GPUs). They come before O(settings).
     type: raw
+  merge:
+    description: Keep what else the file has. Otherwise O(settings) and O(use) are the whole
+      file.
+    type: bool
+    default: false
+    version_added: 0.3.0
+  drop:
+    description: Knobs and metaknobs to take out of the file. It needs O(merge).
+    type: raw
+    version_added: 0.3.0
   state:
     description:
       - Whether the file is to exist. Its removal is checked like any other change.
@@ -57,7 +72,8 @@ options:
     choices: [never, if_needed]
     default: never
   force:
-    description: Make the change although it evicts running jobs. A bad value is never written.
+    description: Make the change although it evicts, holds or removes jobs, or although somebody
+      else wrote the file. A bad value is never written.
     type: bool
     default: false
   on_override:
@@ -120,6 +136,32 @@ path:
   returned: success
   type: str
   sample: /etc/condor/config.d/50-quotas.conf
+dropped:
+  description: The knobs, metaknobs and other statements that the file loses.
+  returned: success
+  type: list
+  elements: str
+  sample: [MATLAB_LIMIT]
+altered:
+  description: The knobs that are added or changed. The values of a file that not everybody
+    may read are hidden.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    name:
+      description: The knob.
+      type: str
+    before:
+      description: Its value in the file before, or null if the file did not set it.
+      type: str
+    after:
+      description: Its value in the file now.
+      type: str
+backup_file:
+  description: Where the text from before is kept, or null if none was replaced.
+  returned: success
+  type: str
 reconfigured:
   description: Whether the daemons were reconfigured.
   returned: success

@@ -45,7 +45,8 @@ options:
     choices: [startd, schedd, negotiator, collector, master]
     default: startd
   machines:
-    description: 'Ask only the daemons of these machines: names, short names or globs.'
+    description: 'Ask only these daemons, or those of these machines: names, short names or
+      globs.'
     type: list
     elements: str
   constraint:

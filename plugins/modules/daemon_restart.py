@@ -28,12 +28,17 @@ options:
   daemon:
     description:
       - V(schedd), V(startd), V(collector), V(negotiator), or V(master) for all.
-      - Where a host has several of a kind, give the name that C(DAEMON_LIST) has for it.
+      - Where a host has several of a kind, give its name in C(DAEMON_LIST) or in the pool.
     type: str
     required: true
   evict:
-    description: Evict a startd's jobs that still run after O(wait_timeout), and those that
-      a schedd cannot reconnect to.
+    description:
+      - Evict a startd's jobs that still run after O(wait_timeout), and those that a schedd
+        cannot reconnect to.
+      - A startd's jobs get their soft signal and O(timeout) to leave, and are then killed.
+        Check mode counts those that run now.
+      - It also lets a schedd take up a waiting edit of its configuration that evicts, holds
+        or removes jobs.
     type: bool
     default: false
   if_needed:
@@ -81,7 +86,8 @@ finished:
   returned: success
   type: int
 interrupted:
-  description: 'The others: by id for a schedd, and by C(GlobalJobId) for a startd.'
+  description: 'The others: by id for one schedd, and by C(GlobalJobId) for several or for a
+    startd.'
   returned: success
   type: list
   elements: str

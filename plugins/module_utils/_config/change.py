@@ -13,7 +13,8 @@ from .._errors import PartialError, PoolOpsError, spelled
 from .._locks import locked
 from .._programs import ProgramError
 from .configuration import TOOL
-from .doubts import misspellings, surprises
+from .contents import altered_in, dropped_from, file_text, is_as_written, is_ours, key_of
+from .doubts import misspellings, surprises, unquoted
 from .evictions import Evictions
 from .folder import ConfigFile, Folders
 from .master import DaemonLost, LocalDaemon, Master
@@ -22,7 +23,8 @@ from .plan import Plan, is_readable, refuse, waiting_faults
 from .record import Record, Unconfirmed
 from .request import ConfigRequest, ConfigResult, due_restarts
 from .restarting import RESTARTABLE, Patience, Restart
-from .text import file_text
+
+_HIDDEN = "(hidden, since not everybody may read the file)"
 
 
 def configure(request: ConfigRequest, context: Context) -> ConfigResult:
@@ -35,6 +37,11 @@ def configure(request: ConfigRequest, context: Context) -> ConfigResult:
         return change.result
 
 
+def _readable(text: str | None) -> str:
+    """A file that somebody else wrote need not be UTF-8."""
+    return (text or "").encode(errors="replace").decode()
+
+
 class Change:
     def __init__(self, file: ConfigFile, request: ConfigRequest, context: Context) -> None:
         self._file, self._request, self._context = file, request, context
@@ -42,6 +49,9 @@ class Change:
         self.result = ConfigResult(
             changed=False,
             path=file.path,
+            dropped=[],
+            altered=[],
+            backup_file=None,
             reconfigured=False,
             restored=False,
             unconfirmed=False,
@@ -92,7 +102,8 @@ class Change:
         self._unconfirmed = self._record.unconfirmed.get(file.name)
         # What to go back to if a daemon is lost
         self._fallback = self._unconfirmed.previous if self._unconfirmed else self._found
-        text = None if request.state == "absent" else file_text(file.name, request.settings, request.use)
+        self._is_private = self._found is not None and not file.is_readable_by_all()
+        text = self._wanted()
         if request.state == "restored":
             text, self._fallback = self._fallback, self._found
         plan = self._plan = Plan(file, text, [self._found, self._fallback], request.settings)
@@ -107,14 +118,26 @@ class Change:
             text != self._found or any(plan.lagging(name, live) for name, live in self._live.items())
         )
         self._judge_settings()
-        if self._reconfigures:
-            self._judge_reconfig()
+        self._judge_losses()
         if not self._daemons:
             self._context.warn(
                 "HTCondor does not run here, so no daemon could prove the file. They read it at their start."
             )
         self._describe(self._daemons)
         self.result["unconfirmed"] = self._unconfirmed is not None
+
+    def _wanted(self) -> str | None:
+        request, old = self._request, self._found if self._request.merge else None
+        if request.state != "present":
+            return None
+        present = set(map(key_of, dropped_from(old, None)))
+        missing = [name for name in request.drop if key_of(name) not in present]
+        # A task that has dropped them runs again and again.
+        if missing and self._context.front_end == "command":
+            self._context.warn(f"{self._file.name} does not have {listed(missing)}, so that is not dropped.")
+        if not request.settings and not request.use and len(missing) == len(request.drop):
+            return old
+        return file_text(self._file.name, request.settings, request.use, old, request.drop)
 
     def _asked(self) -> dict[str, LocalDaemon]:
         return {name: daemon for name, daemon in self._running.items() if daemon.address}
@@ -130,6 +153,11 @@ class Change:
             self._context.warn(f"The node is closed, so {override['name']} takes effect only when it is opened.")
         self._object([describe(override) for override in found if not is_by_closing(override)], "on_override")
         self._object(misspellings(request.settings, plan.staged), "on_misspelling")
+        altered = {entry["name"] for entry in altered_in(self._found, plan.text)}
+        numbers = [found for found in unquoted(request.settings, plan.staged.seen_by(TOOL)) if found[0] in altered]
+        refuse([sentence for _, is_likely, sentence in numbers if is_likely])
+        for _, _, sentence in numbers:
+            self._context.warn(sentence)
         for warning in surprises(request.settings, plan.staged.seen_by(TOOL)):
             self._context.warn(warning)
 
@@ -139,32 +167,80 @@ class Change:
         for sentence in sentences:
             self._context.warn(sentence)
 
-    def _judge_reconfig(self) -> None:
-        """A reconfig also makes live what others have left in their files."""
-        plan, asked = self._plan, self._asked()
-        waiting = [text for name in asked for text in waiting_faults(self._master, asked[name], plan.knobs_of(name))]
-        refuse(dict.fromkeys(waiting), "A reconfig would make that live; mend it first.")
-        self._refuse_evictions(list(Evictions(self._master, plan.staged, self._context.warn).foresee(asked)))
+    def _judge_losses(self) -> None:
+        """One refusal names them all, since one option overrules them all."""
+        plan, asked, found = self._plan, self._asked(), self._found
+        evictions = Evictions(self._master, plan.staged, self._context.warn)
+        losses: list[str] = []
+        if self._reconfigures:
+            # A reconfig also makes live what others have left in their files.
+            waiting = [
+                text for name in asked for text in waiting_faults(self._master, asked[name], plan.knobs_of(name))
+            ]
+            refuse(dict.fromkeys(waiting), "A reconfig would make that live; mend it first.")
+            losses += evictions.foresee(asked)
+        if self._changes_file():
+            losses += evictions.of_stopped_schedds(asked, plan.before)
+        if (
+            found
+            and found.strip()
+            and self._changes_file()
+            and not is_ours(found)
+            and self._request.state != "restored"
+        ):
+            dropped = dropped_from(found, plan.text)
+            lost = f", and it would lose {listed(dropped, 20)}" if dropped else ""
+            losses.insert(0, f"{self._file.path} was not written by poolops{lost}.")
+        self._require_force(losses)
 
-    def _refuse_evictions(self, sentences: Collection[str]) -> None:
+    def _require_force(self, sentences: Collection[str]) -> None:
         if not self._request.force:
-            refuse(sentences, f"Wait for the jobs, or set {spelled('force')}.")
+            refuse(sentences, f"If that is meant, set {spelled('force')}.")
         for sentence in sentences:
             self._context.warn(sentence)
 
     def _changes_file(self) -> bool:
-        return self._plan.text != self._found or (self._found is not None and not self._file.is_readable_by_all())
+        return self._plan.text != self._found
+
+    def _text_to_keep(self) -> str | None:
+        """A change of ours that is taken back needs no copy."""
+        found = self._found if self._changes_file() else None
+        return None if found and self._request.state == "restored" and is_as_written(self._file.name, found) else found
 
     def _report_change(self) -> None:
+        found, text, kept = self._found, self._plan.text, self._text_to_keep()
         self.result["changed"] = self._changes_file() or self._reconfigures
         self.result["reconfigured"] = self._reconfigures
-        self.result["restored"] = self._request.state == "restored" and self._plan.text != self._found
-        if self._context.diff:
-            sides = {"before": self._found, "after": self._plan.text}
+        self.result["restored"] = self._request.state == "restored" and self._changes_file()
+        self.result["backup_file"] = None if kept is None else self._file.backup_path(kept)
+        self.result["dropped"] = dropped_from(_readable(found), _readable(text))
+        self.result["altered"] = altered_in(_readable(found), _readable(text))
+        # What is restored may have been private too.
+        is_hidden = self._is_private or (found is None and self._request.state == "restored")
+        for entry in self.result["altered"] if is_hidden else ():
+            entry.update({"before": entry["before"] and _HIDDEN, "after": _HIDDEN})
+        if self._context.diff and not is_hidden:
+            sides = {"before": found, "after": text}
             self.result["diff"] = {
-                **{side: (text or "").encode(errors="replace").decode() for side, text in sides.items()},
+                **{side: _readable(text) for side, text in sides.items()},
                 **{f"{side}_header": "/dev/null" if text is None else self._file.path for side, text in sides.items()},
             }
+        self._warn_of_the_file()
+
+    def _report_no_loss(self) -> None:
+        self.result.update({"dropped": [], "altered": [], "backup_file": None})
+
+    def _warn_of_the_file(self) -> None:
+        request, file, found, dropped = self._request, self._file, self._found, self.result["dropped"]
+        if self._is_private and self._plan.text is not None:
+            self._context.warn(f"Not everybody may read {file.path}. HTCondor's tools fail for those who may not.")
+        if not found or not self.result["backup_file"] or (request.merge and request.state == "present"):
+            return
+        # Ansible shows a task's warnings, and not its result.
+        if dropped and request.state == "present" and self._context.front_end != "command":
+            self._context.warn(f"{file.name} loses {listed(dropped, 20)}, since the task gives the whole file.")
+        if is_ours(found) and not is_as_written(file.name, found):
+            self._context.warn(f"{file.name} was edited by hand. That text is kept as {self.result['backup_file']}.")
 
     def _preview(self) -> None:
         self._report_change()
@@ -176,7 +252,7 @@ class Change:
         due = self._due()
         if due and self._request.restart == "if_needed":
             for name in due:
-                self._refuse_evictions(self._restarter(name).unprotected())
+                self._require_force(self._restarter(name).unprotected())
             self.result.update({"changed": True, "restarted": list(due), "needs_restart": []})
 
     def _note_start_values(self) -> None:
@@ -203,13 +279,15 @@ class Change:
         if self._changes_file() or self._reconfigures:
             # First, so that the next run can complete or undo what this one begins
             self._save()
-        report = self._changes_file()
         self._report_change()
-        if report:
+        if self._changes_file():
             try:
-                self._file.replace(plan.text)
+                if (kept := self._text_to_keep()) is not None:
+                    self._file.back_up(kept)
+                (self._file.restore if self._request.state == "restored" else self._file.replace)(plan.text)
             except PoolOpsError:
                 self.result.update({"changed": False, "reconfigured": False})
+                self._report_no_loss()
                 raise
         self._master.root = None
         if self._reconfigures or (unconfirmed and self._daemons):
@@ -279,8 +357,9 @@ class Change:
         if file.text() != self._plan.text or self._plan.text == self._fallback:
             raise PoolOpsError(f"{cause} This run has no earlier text of {file.name} to go back to.")
         self._context.progress("Restoring the earlier file")
-        file.replace(self._fallback)
+        file.restore(self._fallback)
         self.result.update({"changed": True, "restored": True, "needs_restart": []})
+        self._report_no_loss()
         self.result.pop("diff", None)
         said = f"{cause} {file.path} is {'removed again' if self._fallback is None else 'restored'}"
         logs = f"The logs in {self._plan.file.staged(self._fallback).seen_by(TOOL).value('LOG')} may say why."
@@ -313,7 +392,7 @@ class Change:
     def _restart(self, due: Collection[str]) -> None:
         for name in due:
             restart = self._restarter(name)
-            self._refuse_evictions(restart.unprotected())
+            self._require_force(restart.unprotected())
             self.result["changed"] = True
             survival = restart.carry_out()
             self.result["restarted"].append(name)

@@ -18,14 +18,17 @@ def _view(result: ConfigResult, request: ConfigRequest, check: bool) -> View:
     elif check:
         headline = f"{path} would be {done}" + (f", and {daemons} reconfigured." if result["reconfigured"] else ".")
     else:
-        headline = f"{path} is {done}" + (f", and live in {daemons}." if result["reconfigured"] else ".")
+        live = f", and {daemons} run without it." if done == "removed" else f", and live in {daemons}."
+        headline = f"{path} is {done}" + (live if result["reconfigured"] else ".")
     overridden = [
         Column("name", "Knob"),
         Column("by", "Beaten by"),
         Column("value", "Value"),
         Column("source", "Set in"),
     ]
+    altered = [Column("name", "Knob"), Column("before", "Before", optional=True), Column("after", "After")]
     tables = [
+        Table("", result["altered"], altered),
         Table(
             "In effect only after a restart",
             result["needs_restart"],
@@ -33,9 +36,13 @@ def _view(result: ConfigResult, request: ConfigRequest, check: bool) -> View:
         ),
         Table("Overridden", result["overridden"], overridden),
     ]
-    notes = (
-        [f"{'Would restart' if check else 'Restarted'} {listed(result['restarted'])}."] if result["restarted"] else []
-    )
+    notes = []
+    if result["dropped"]:
+        notes.append(f"{'Would drop' if check else 'Dropped'}: {', '.join(result['dropped'])}.")
+    if result["backup_file"]:
+        notes.append(f"The text from before {'would be' if check else 'is'} kept as {result['backup_file']}.")
+    if result["restarted"]:
+        notes.append(f"{'Would restart' if check else 'Restarted'} {listed(result['restarted'])}.")
     return View(headline, tables, notes, WARNING if result["needs_restart"] or result["overridden"] else OK)
 
 
@@ -50,7 +57,8 @@ CONFIG = Operation(
     description=[
         "Manages one file in C(LOCAL_CONFIG_DIR). It first checks a staged copy, as each daemon of the host would read "
         "it, for syntax, macro loops, integers, booleans and expressions. A bad one changes nothing on disk, nor does "
-        "one that would evict running jobs.",
+        "one that would evict, hold or remove jobs.",
+        "The text that is replaced or removed is kept in C(.poolops/earlier) beside the file. A file keeps its mode.",
         "It then reconfigures the daemons and reads the values back from each. If one ends or stops answering all the "
         "same, the earlier file is restored and the task fails. A run that is killed is completed by the next.",
     ],
@@ -63,12 +71,13 @@ CONFIG = Operation(
 
 CONFIG_COMMAND = Command(
     "config",
-    CONFIG,
+    CONFIG.preset(defaults={"merge": True}),
     "Check, write and prove a file of this host's configuration",
     arguments=("name", "settings"),
     examples=[
         ("Allow 200 jobs at once to use a licence", "poolops config 50-limits.conf MATLAB_LIMIT=200"),
         ("See what a change would do", "poolops config 50-slots.conf NUM_CPUS=62 --check --diff"),
+        ("Take one knob out of a file", "poolops config 50-limits.conf --drop MATLAB_LIMIT"),
         ("Remove a file", "poolops config 50-limits.conf --state absent"),
     ],
 )

@@ -46,7 +46,10 @@ class ConfigInfoRequest(PoolOptions):
     )
     type: str = option(Choice(*KINDS), "startd", doc="The kind of daemon to ask. Each may have values of its own.")
     machines: Sequence[str] = option(
-        Names, absent=(), refuse_null=True, doc="Ask only the daemons of these machines: names, short names or globs."
+        Names,
+        absent=(),
+        refuse_null=True,
+        doc="Ask only these daemons, or those of these machines: names, short names or globs.",
     )
     constraint: str | None = option(
         Constraint, doc="Ask only the daemons of whose ads this is true; for a startd, of the ad of any of its slots."
@@ -118,7 +121,7 @@ def comparable(value: str | None) -> object:
         return value and value.lower()
     if re.fullmatch(r"[-+]?\d+(\.\d*)?", value, re.ASCII):
         return Decimal(value)
-    return tuple(re.findall(r'"(?:[^"\\]|\\.)*"|[^\s",()&|=!<>]+|\S', value))
+    return tuple(re.findall(r'"(?:[^"\\]|\\.)*"|[^\s",()&|=!<>]+|\S', value, re.ASCII))
 
 
 def _grouped(values: Mapping[str, str | None]) -> list[Group]:

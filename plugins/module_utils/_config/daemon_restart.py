@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -15,7 +14,8 @@ from .._core.options import option
 from .._core.results import Doc
 from .._core.views import OK, WARNING, View
 from .._errors import InputError, PartialError, PoolOpsError, about_option, excerpt, spelled
-from .configuration import BrokenConfiguration, Configuration, Reader
+from .configuration import BrokenConfiguration, Configuration
+from .evictions import Evictions
 from .folder import Folders
 from .master import Master
 from .plan import refuse, waiting_faults
@@ -31,13 +31,18 @@ class RestartRequest(Waiting):
         required=True,
         doc=[
             "V(schedd), V(startd), V(collector), V(negotiator), or V(master) for all.",
-            "Where a host has several of a kind, give the name that C(DAEMON_LIST) has for it.",
+            "Where a host has several of a kind, give its name in C(DAEMON_LIST) or in the pool.",
         ],
     )
     evict: bool = option(
         Flag,
         False,
-        doc="Evict a startd's jobs that still run after O(wait_timeout), and those that a schedd cannot reconnect to.",
+        doc=[
+            "Evict a startd's jobs that still run after O(wait_timeout), and those that a schedd cannot reconnect to.",
+            "A startd's jobs get their soft signal and O(timeout) to leave, and are then killed. Check mode counts "
+            "those that run now.",
+            "It also lets a schedd take up a waiting edit of its configuration that evicts, holds or removes jobs.",
+        ],
     )
     if_needed: bool = option(
         Flag,
@@ -56,7 +61,7 @@ def restart_daemon(request: RestartRequest, context: Context) -> RestartResult:
         master, folders = Master(), Folders(scratch)
         configuration = folders.configuration()
         try:
-            name = _choose(request.daemon, configuration.daemons)
+            name = _choose(request.daemon, configuration)
         except BrokenConfiguration as error:
             raise PoolOpsError(
                 f"Nothing was restarted, since no daemon could read its configuration: {error}"
@@ -65,12 +70,17 @@ def restart_daemon(request: RestartRequest, context: Context) -> RestartResult:
             return RestartResult(changed=False, daemon=name, running=0, survived=0, finished=0, interrupted=[])
         patience = Patience(request.timeout, request.wait_timeout, request.evict)
         restart = Restart(master, name, configuration.daemons, patience, context)
+        losses = restart.unprotected()
         for other, daemon in master.daemons().items():
             if name in (other, "MASTER") and daemon.address and other in configuration.daemons:
                 knobs = configuration.seen_by(configuration.daemons[other])
                 refuse(waiting_faults(master, daemon, knobs), f"{other} would not come back, so nothing was restarted.")
+                if knobs.reader.subsystem == "SCHEDD":
+                    losses += Evictions(master, configuration, context.warn).by_schedd(daemon)
     if not request.evict:
-        refuse(restart.unprotected(), f"Nothing was restarted. Wait for them, or set {spelled('evict')}.")
+        refuse(losses, f"Nothing was restarted. If that is meant, set {spelled('evict')}.")
+    for sentence in losses:
+        context.warn(sentence)
     try:
         survival = restart.foresee() if context.check else restart.carry_out()
     except PoolOpsError as error:
@@ -82,9 +92,15 @@ def restart_daemon(request: RestartRequest, context: Context) -> RestartResult:
     return {"changed": True, "daemon": name, **survival}
 
 
-def _choose(given: str, daemons: Mapping[str, Reader]) -> str:
-    choice = {name: reader for name, reader in daemons.items() if reader.subsystem in RESTARTABLE}
+def _choose(given: str, configuration: Configuration) -> str:
+    """By its name in DAEMON_LIST, its kind, or its name in the pool."""
+    choice = {name: reader for name, reader in configuration.daemons.items() if reader.subsystem in RESTARTABLE}
     found = [given] if given in choice else [name for name, reader in choice.items() if reader.subsystem == given]
+    for name, reader in () if found else choice.items():
+        knobs = configuration.seen_by(reader)
+        own, host = knobs.value(f"{reader.subsystem}_NAME").upper(), knobs.value("FULL_HOSTNAME").upper()
+        if own and given in (own, own.partition("@")[0], f"{own}@{host}"):
+            found.append(name)
     with about_option("daemon"):
         if not found:
             raise InputError(f"{excerpt(given)} is none of this host's {', '.join(choice)}")
@@ -108,9 +124,9 @@ def _view(result: RestartResult, request: RestartRequest, check: bool) -> View:
     if not result["running"]:
         return View(f"{name} {'would be' if check else 'was'} restarted; no jobs were running.")
     if check:
-        return View(
-            f"{name} would be restarted, with {running}, of which it cannot keep {len(result['interrupted']):,}."
-        )
+        lost = result["interrupted"]
+        notes = [f"Interrupted, unless they end first: {listed(lost)}."] if lost else []
+        return View(f"{name} would be restarted, with {running}, of which it cannot keep {len(lost):,}.", notes=notes)
     notes = [f"{plural(result['finished'], 'job')} ended meanwhile."] if result["finished"] else []
     headline = f"{name} was restarted; {result['survived']:,} of {running} survived."
     return View(headline, notes=notes, level=WARNING if result["interrupted"] else OK)

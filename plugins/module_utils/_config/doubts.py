@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from .catalog import KNOWN, SUBSYSTEMS, is_template, kind_of
 from .configuration import TOOL, Configuration, Knobs
+from .listing import Knob
+from .text import Unquoted
 
 _GROUP_KNOB = re.compile(r"GROUP_(?:QUOTA_DYNAMIC|QUOTA|PRIO_FACTOR|ACCEPT_SURPLUS|AUTOREGROUP)_(.+)")
 _SHORTEST_JUDGED = 5
@@ -71,6 +73,26 @@ def surprises(settings: Mapping[str, str], knobs: Knobs) -> Iterator[str]:
             ]
             if not any(map(knobs.raw, sources)) and "true" not in {knobs.value(name).lower() for name in sharing}:
                 yield f"The group {group} has no quota and accepts no surplus, so its jobs will not run."
+
+
+def unquoted(settings: Mapping[str, str], knobs: Knobs) -> Iterator[tuple[str, bool, str]]:
+    """Numbers whose spelling may have mattered: each knob, whether that is likely, and a sentence."""
+    for given, value in settings.items():
+        name = given.upper()[len(prefix) + 1 :] if (prefix := knobs.prefix_of(given)) else given.upper()
+        knob = knobs.knobs.get(name) or knobs.knobs.get(given.upper()) or Knob(name, "", "", "")
+        if not isinstance(value, Unquoted) or name.endswith("_LIMIT"):
+            continue
+        is_octal = bool(re.search(r"UMASK|PERMS?$|PERMISSIONS$|(FILE|DIR)_?MODE$", name))
+        # Below 8, an octal number has the digit of the decimal one.
+        is_large = any(abs(number) >= 8 for number in value.numbers)
+        is_fraction = any(isinstance(number, float) for number in value.numbers)
+        if (is_octal and is_large) or (not kind_of(name, knob) and (is_large or is_fraction)):
+            yield (
+                given,
+                is_octal or is_fraction,
+                f"{given} arrived as the number {value}, which may not be what was typed: YAML reads 022 as 18, 1:30 "
+                "as 90 and 23.10 as 23.1. Put the value in quotes.",
+            )
 
 
 def _groups(knobs: Knobs) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which running jobs a reconfig would evict, judged by what differs between the daemons' values and the staged ones."""
+"""Which jobs a reconfig would evict, hold or remove, judged by how the staged values differ from the daemons'."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import glob
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
@@ -16,7 +17,10 @@ from .faults import as_number
 from .master import LocalDaemon, Master
 from .running_jobs import RUNNING, on_slots, queued, schedd_figure
 
-_SYSTEM_POLICY = re.compile(r"SYSTEM_PERIODIC_(HOLD|REMOVE|VACATE)(_NAMES)?")
+_POLICY = "SYSTEM_PERIODIC_"
+# What each kind of policy does, and to jobs of which states
+_EFFECTS = {"HOLD": ("hold", "1267"), "REMOVE": ("remove", "124567"), "VACATE": ("evict", "267")}
+_STATES = {"1": "idle", "4": "completed", "5": "held"}
 # When each of the startd's knobs ends a job; {} stands for its value.
 _SLOT_POLICY = {
     "PREEMPT": "({})",
@@ -46,9 +50,19 @@ class Evictions:
                 )
                 yield from _sentence(f"{cause} stops {name}, and so", jobs)
             elif subsystem == "SCHEDD":
-                yield from self._by_schedd(daemon, self._staged.seen_by(self._staged.daemons[name]))
+                yield from self.by_schedd(daemon)
             else:
-                yield from self._by_startd(daemon, self._staged.seen_by(self._staged.daemons[name]))
+                yield from self.by_startd(daemon, self._staged.seen_by(self._staged.daemons[name]))
+
+    def of_stopped_schedds(self, running: Collection[str], before: Collection[Configuration]) -> Iterator[str]:
+        """Such a schedd cannot be asked for its jobs, and applies a new policy to them as soon as it starts."""
+        for name, reader in self._staged.daemons.items():
+            if reader.subsystem == "SCHEDD" and name not in running:
+                knobs = self._staged.seen_by(reader)
+                old = [_policies(configuration.seen_by(reader)) for configuration in before]
+                new = [knob for knob, test in _policies(knobs).items() if any(one.get(knob) != test for one in old)]
+                if new and _may_have_jobs(knobs.value("JOB_QUEUE_LOG")):
+                    yield f"{name} does not run, so it is not known what {listed(new)} would do to its jobs."
 
     def _new_values(self, daemon: LocalDaemon, knobs: Knobs, names: Collection[str]) -> dict[str, str]:
         live = self._master.knobs(daemon, names)
@@ -69,7 +83,8 @@ class Evictions:
         # A new path to its program makes the master restart it.
         return name if name in new else next((knob for knob in results if results[knob] == stopping[knob]), None)
 
-    def _by_schedd(self, schedd: LocalDaemon, knobs: Knobs) -> Iterator[str]:
+    def by_schedd(self, schedd: LocalDaemon) -> Iterator[str]:
+        knobs = self._staged.seen_by(self._staged.daemons[schedd.name])
         if self._new_values(schedd, knobs, ["MAX_JOBS_RUNNING"]):
             most = int(as_number(knobs.results(["MAX_JOBS_RUNNING"])["MAX_JOBS_RUNNING"]) or 0)
             running = schedd_figure(self._master, schedd, "ShadowsRunning")
@@ -78,37 +93,54 @@ class Evictions:
                     f"MAX_JOBS_RUNNING = {most} would evict {running - most:,} of the "
                     f"{plural(running, 'running job')} of {schedd.name}."
                 )
+        for path in self._new_values(schedd, knobs, ["JOB_QUEUE_LOG"]).values():
+            if not os.path.exists(path) and (jobs := queued(self._master, schedd, "true")):
+                yield (
+                    f"At its next start, {schedd.name} would begin an empty queue in {path}, without its "
+                    f"{plural(len(jobs), 'job')}."
+                )
         for name, expression in self._new_policies(schedd, knobs).items():
-            jobs = queued(self._master, schedd, f"({' '.join(expression.splitlines())})", "JobStatus")
-            running_jobs = [job for job, [status] in jobs.items() if status in ("2", "6", "7")]
-            yield from _sentence(f"On {schedd.name}, {name}", running_jobs)
-            if "REMOVE" in name and len(jobs) > len(running_jobs):
-                waiting = plural(len(jobs) - len(running_jobs), "job")
-                self._warn(f"{name} is true of {waiting} waiting on {schedd.name}, which the schedd then removes.")
+            verb, states = _EFFECTS[name.split("_")[2]]
+            found = queued(self._master, schedd, f"({' '.join(expression.splitlines())})", "JobStatus")
+            if hit := {job: _STATES.get(status, "running") for job, [status] in found.items() if status in states}:
+                counts = [plural(count, f"{state} job") for state, count in Counter(hit.values()).items()]
+                yield f"On {schedd.name}, {name} would {verb} {listed(counts)}: {listed(list(hit), 3)}."
 
     def _new_policies(self, schedd: LocalDaemon, knobs: Knobs) -> dict[str, str]:
         """Also those that are not new themselves, but are newly listed in a knob such as SYSTEM_PERIODIC_HOLD_NAMES."""
-        policies = {}
-        for name in filter(_SYSTEM_POLICY.fullmatch, knobs.knobs):
-            if not name.endswith("_NAMES"):
-                policies.update(self._new_values(schedd, knobs, [name]))
-                continue
-            live = self._master.knobs(schedd, [name])
-            old = re.findall(r"\w+", live[name].value.upper()) if name in live else []
-            for tag in re.findall(r"\w+", knobs.value(name).upper()):
-                policy = [name.removesuffix("NAMES") + tag]
-                policies.update(self._new_values(schedd, knobs, policy) if tag in old else knobs.values(policy))
-        return {name: expression for name, expression in policies.items() if expression}
+        policies = _policies(knobs)
+        lists = self._master.knobs(schedd, [f"{_POLICY}{kind}_NAMES" for kind in _EFFECTS])
+        in_force = policies.keys() & _policy_names({name: knob.value for name, knob in lists.items()})
+        new = self._new_values(schedd, knobs, in_force)
+        return {name: expression for name, expression in policies.items() if name in new or name not in in_force}
 
-    def _by_startd(self, startd: LocalDaemon, knobs: Knobs) -> Iterator[str]:
-        attributes = re.findall(r"\w+", knobs.value("STARTD_ATTRS").upper())
-        new = self._new_values(startd, knobs, [*_SLOT_POLICY, *attributes])
-        overlay = {name: " ".join(new[name].splitlines()) for name in attributes if name in new}
+    def _new_attributes(self, startd: LocalDaemon, knobs: Knobs) -> dict[str, str]:
+        """Those that STARTD_ATTRS puts into the slots' ads with another value, newly, or no longer."""
+        live = self._master.knobs(startd, ["STARTD_ATTRS"]).get("STARTD_ATTRS")
+        old, staged = _words(live.value if live else ""), _words(knobs.value("STARTD_ATTRS"))
+        values = knobs.values(staged)
+        new = {**self._new_values(startd, knobs, staged & old), **knobs.values(staged - old)}
+        lost = [name for name in self._master.knobs(startd, old) if name in old and not values.get(name)]
+        return {**dict.fromkeys(lost, "undefined"), **{name: value for name, value in new.items() if value}}
+
+    def by_startd(self, startd: LocalDaemon, knobs: Knobs) -> Iterator[str]:
+        new = set(self._new_values(startd, knobs, [*_SLOT_POLICY, "WANT_SUSPEND"]))
+        overlay = {name: " ".join(value.splitlines()) for name, value in self._new_attributes(startd, knobs).items()}
+        # One attribute may be built from another.
+        attributes = knobs.values(_words(knobs.value("STARTD_ATTRS")))
+        affected = set(overlay)
+        while more := {name for name, value in attributes.items() if affected & _words(value)} - affected:
+            affected |= more
+        policy = {name: " ".join(value.splitlines()) for name, value in knobs.values(_SLOT_POLICY).items() if value}
         tests = {
-            name: _SLOT_POLICY[name].format(" ".join(value.splitlines()))
-            for name, value in knobs.values(_SLOT_POLICY).items()
-            if value and (name in new or overlay.keys() & set(re.findall(r"\w+", value.upper())))
+            name: _SLOT_POLICY[name].format(value)
+            for name, value in policy.items()
+            if name in new or affected & _words(value)
         }
+        # While WANT_SUSPEND holds, the startd does not look at PREEMPT for a job that runs.
+        if "WANT_SUSPEND" in new and "PREEMPT" in policy.keys() - tests.keys():
+            suspends = " ".join(knobs.value("WANT_SUSPEND").splitlines())
+            tests["WANT_SUSPEND"] = f'Activity == "Busy" && ({suspends}) =!= true && ({policy["PREEMPT"]})'
         if not tests:
             return
         query = ["-pool", startd.address, "-constraint", "GlobalJobId isnt undefined", "-long"]
@@ -140,6 +172,31 @@ class Evictions:
             file.flush()
             query = ["-ads", file.name, "-constraint", "PoolopsTest", "-af", "GlobalJobId"]
             return self._master.tool("condor_status", *query).split()
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.upper()))
+
+
+def _policy_names(lists: Mapping[str, str]) -> list[str]:
+    """The knobs that a schedd applies, given the values of SYSTEM_PERIODIC_HOLD_NAMES and its kin."""
+    plain = [_POLICY + kind for kind in _EFFECTS]
+    tags = {name: re.findall(r"[^\s,]+", lists.get(f"{name}_NAMES", "").upper()) for name in plain}
+    return [*plain, *(f"{name}_{tag}" for name in plain for tag in tags[name])]
+
+
+def _policies(knobs: Knobs) -> dict[str, str]:
+    names = _policy_names(knobs.values(f"{_POLICY}{kind}_NAMES" for kind in _EFFECTS))
+    return {name: expression for name, expression in knobs.values(names).items() if expression}
+
+
+def _may_have_jobs(queue_log: str) -> bool:
+    """Whether the log has ever had a job. Its operation 101 makes an ad, and a job's cluster is not 0."""
+    try:
+        with open(queue_log, "rb") as file:
+            return any(re.match(rb"101 [1-9]", line) for line in file)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
 
 
 def _sentence(cause: str, jobs: Collection[str]) -> Iterator[str]:

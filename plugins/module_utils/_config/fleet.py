@@ -33,9 +33,13 @@ def find_daemons(pool: Pool, kind: str, machines: Sequence[str], constraint: str
     present = {str(ad["Machine"]) for ad in ads}
     missing = {str(ad["Machine"]): _DOWN for ad in down if kind == "startd" or not pool.options.schedds}
     if machines:
-        called = {pattern: schedds_called(pattern, present | missing.keys()) for pattern in machines}
+        named = {name for ad in ads for name in (str(ad["Name"]), _without_slot(str(ad["Name"])))}
+        called = {
+            pattern: schedds_called(pattern, present | missing.keys()) or schedds_called(pattern, named)
+            for pattern in machines
+        }
         chosen = {name for names in called.values() for name in names}
-        ads = [ad for ad in ads if ad["Machine"] in chosen]
+        ads = [ad for ad in ads if chosen & {ad["Machine"], ad["Name"], _without_slot(str(ad["Name"]))}]
         missing = {name: why for name, why in missing.items() if name in chosen}
         unknown = f"no collector knows a {kind} on a machine of that name" + (
             " that meets the constraint" if constraint else ""
@@ -44,12 +48,16 @@ def find_daemons(pool: Pool, kind: str, machines: Sequence[str], constraint: str
     # A daemon that has just been killed still has its ad, and is asked like any other.
     pool.not_contacted.update({name: why for name, why in missing.items() if name not in present})
     daemons = (Daemon.from_row(ad) for ad in ads)
-    found = {(name := re.sub(r"^slot[\d_]+@", "", daemon.name)): replace(daemon, name=name) for daemon in daemons}
+    found = {(name := _without_slot(daemon.name)): replace(daemon, name=name) for daemon in daemons}
     if not found:
         raise PoolOpsError(
             f"There is no {kind} to ask; see {spelled('type')}, {spelled('machines')} and {spelled('constraint')}."
         )
     return list(found.values())
+
+
+def _without_slot(name: str) -> str:
+    return re.sub(r"^slot[\d_]+@", "", name)
 
 
 def read_knobs(pool: Pool, daemons: Sequence[Daemon], names: Sequence[str]) -> dict[str, list[str | None]]:

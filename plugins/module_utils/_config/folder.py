@@ -6,11 +6,12 @@ is read first from a copy of the folder, under a root file that includes the rea
 
 from __future__ import annotations
 
+import hashlib
 import os
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from .._core.files import replace_file, sync_folder
 from .._errors import InputError, PoolOpsError, about_option
@@ -68,10 +69,13 @@ class ConfigFile:
     def __init__(self, folders: Folders, name: str) -> None:
         if not folders.paths:
             raise PoolOpsError(f"{root_file()} names no LOCAL_CONFIG_DIR that exists, so there is no place for {name}.")
-        self.name = name
+        self.name = os.path.basename(name)
         # Earlier folders are the packages', such as /usr/share/condor/config.d.
         self.folder = folders.paths[-1]
-        self.path = os.path.join(self.folder, name)
+        self.path = os.path.join(self.folder, self.name)
+        if name != self.name and os.path.realpath(os.path.dirname(name)) != os.path.realpath(self.folder):
+            with about_option("name"):
+                raise InputError(f"{name} is not in {self.folder}, the last folder of LOCAL_CONFIG_DIR")
         self._folders = folders
         self._staged: dict[str | None, Configuration] = {}
 
@@ -90,12 +94,34 @@ class ConfigFile:
     def is_writable(self) -> bool:
         return os.access(self.folder, os.W_OK | os.X_OK)
 
+    def backup_path(self, text: str) -> str:
+        """HTCondor reads no subfolder. A text that comes again is kept once."""
+        digest = hashlib.sha256(_encoded(text)).hexdigest()[:12]
+        return os.path.join(self.folder, ".poolops", "earlier", f"{self.name}.{digest}")
+
+    def back_up(self, text: str) -> None:
+        """The copy has the file's owner and mode, in a folder that only we can enter."""
+        path = self.backup_path(text)
+        with explained(path, "written"):
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            _write_like(self.path, path, text)
+
+    def restore(self, text: str | None) -> None:
+        """An earlier text, with the owner and the mode that it had. Its copy is then of no more use."""
+        if text is None or not os.path.exists(path := self.backup_path(text)):
+            self.replace(text)
+            return
+        with explained(self.path, "changed"):
+            _write_like(path, self.path, text)
+            os.unlink(path)
+        with suppress(OSError):
+            os.rmdir(os.path.dirname(path))
+
     def replace(self, text: str | None) -> None:
+        """A file that is there keeps its mode."""
         with explained(self.path, "changed"):
             if text is not None:
-                replace_file(self.path, _encoded(text), mode=_MODE)
-                if not self.is_readable_by_all():
-                    os.chmod(self.path, _MODE)
+                replace_file(self.path, _encoded(text), mode=None if os.path.exists(self.path) else _MODE)
             elif os.path.exists(self.path):
                 os.unlink(self.path)
                 sync_folder(self.folder)
@@ -133,6 +159,16 @@ class ConfigFile:
     def _is_copied(self, path: str, sources: list[str]) -> bool:
         ending = os.sep + os.path.basename(path)
         return any(source.startswith(self._folders.scratch) and source.endswith(ending) for source in sources)
+
+
+def _write_like(model: str, path: str, text: str) -> None:
+    status = os.stat(model)
+
+    def hand_over(staged: str) -> None:
+        with suppress(PermissionError):
+            os.chown(staged, status.st_uid, status.st_gid)
+
+    replace_file(path, _encoded(text), mode=stat.S_IMODE(status.st_mode), prepare=hand_over)
 
 
 def _encoded(text: str) -> bytes:

@@ -57,12 +57,11 @@ class Master:
         self._last: LocalDaemon | None = None
         self._unit: str | None = None
 
-    def tool(self, name: str, *arguments: str, knobs: Mapping[str, str] | None = None) -> str:
-        return run_tool(name, *arguments, environment=self._environment(knobs))
+    def tool(self, name: str, *arguments: str) -> str:
+        return run_tool(name, *arguments, environment=self._environment())
 
-    def _environment(self, knobs: Mapping[str, str] | None = None) -> dict[str, str]:
-        more = {f"_CONDOR_{name}": value for name, value in (knobs or {}).items()}
-        return {**os.environ, **more, **({"CONDOR_CONFIG": self.root} if self.root else {})}
+    def _environment(self) -> dict[str, str]:
+        return {**os.environ, **({"CONDOR_CONFIG": self.root} if self.root else {})}
 
     def daemons(self) -> dict[str, LocalDaemon]:
         """By their names in DAEMON_LIST; none if no master runs. It is an error if one runs and does not answer."""

@@ -45,7 +45,7 @@ class Plan:
         return self.staged.seen_by(self.staged.daemons.get(daemon, Reader.of(daemon)))
 
     @cached_property
-    def _before(self) -> list[Configuration]:
+    def before(self) -> list[Configuration]:
         """No daemon can have read a broken text, so in its place we take none."""
         found = []
         for text in self._earlier:
@@ -55,18 +55,18 @@ class Plan:
     @property
     def dropped(self) -> set[str]:
         """The daemons that leave DAEMON_LIST."""
-        return {name for before in self._before for name in before.daemons} - self.staged.daemons.keys()
+        return {name for before in self.before for name in before.daemons} - self.staged.daemons.keys()
 
     @property
     def added(self) -> set[str]:
-        return {name for before in self._before for name in self.staged.daemons.keys() - before.daemons.keys()}
+        return {name for before in self.before for name in self.staged.daemons.keys() - before.daemons.keys()}
 
     def touched(self, knobs: Knobs) -> set[str]:
         """The knobs that the file sets, or did set."""
         if knobs.reader not in self._touched:
             names = {name for name, knob in knobs.knobs.items() if knob.file == self.file.path}
             names.update(filter(None, map(knobs.own_name, self._named)))
-            for old in (before.seen_by(knobs.reader) for before in self._before):
+            for old in (before.seen_by(knobs.reader) for before in self.before):
                 differing = {name for name in {*old.knobs, *knobs.knobs} if old.raw(name) != knobs.raw(name)}
                 # Such as PID, which differs between any two calls
                 names |= {name for name in differing if not _is_detected(knobs.knobs.get(name))}
@@ -85,7 +85,7 @@ class Plan:
         """The knobs to read from the daemon. It expands what it is asked for, and could hang or end over that."""
         knobs = self.knobs_of(daemon)
         names = sorted(name for name in {*self.touched(knobs), *self.start_knobs(daemon)} if not is_template(name))
-        for configuration in (self.staged, *self._before):
+        for configuration in (self.staged, *self.before):
             names = list(configuration.seen_by(knobs.reader).values(names))
         return names
 

@@ -11,8 +11,9 @@ from .._core.options import option
 from .._core.results import Doc
 from .._errors import InputError, spelled
 from .._inputs import positive
+from .contents import Altered, key_of
 from .overrides import Override
-from .text import file_name, knob_values, metaknobs
+from .text import file_name, knob_values, metaknobs, statement_names
 
 KnobValues = replace(Settings.then(knob_values), metavar="KNOB=VALUE")
 
@@ -38,7 +39,8 @@ class ConfigRequest(Waiting):
         question="File in LOCAL_CONFIG_DIR, such as 50-site.conf",
         doc=[
             "The name of the file, such as V(50-quotas.conf), in the last folder of C(LOCAL_CONFIG_DIR).",
-            "The whole file is replaced. HTCondor reads the folder in the order of its names, and the last value wins.",
+            "HTCondor reads the folder in the order of its names, and the last value wins. A file that this module did "
+            "not write is changed or removed only with O(force).",
         ],
     )
     settings: Mapping[str, str] = option(
@@ -49,6 +51,8 @@ class ConfigRequest(Waiting):
             "Knobs and their values, which are written in this order.",
             "A value is text as it would stand in the file, with its macros and quotes, and may have several lines. "
             "A list is joined with commas, and a null is an empty value.",
+            "Put quotes around a value that only looks like a number, since YAML reads 022 as 18 and 23.10 as 23.1. "
+            "A bare fraction is taken only for a knob that is known to hold a number.",
         ],
     )
     use: Sequence[str] = option(
@@ -56,6 +60,20 @@ class ConfigRequest(Waiting):
         absent=(),
         question="Metaknobs, such as FEATURE:GPUs",
         doc="Metaknobs, such as V(ROLE:Execute) or V(FEATURE:GPUs). They come before O(settings).",
+    )
+    merge: bool = option(
+        Flag,
+        False,
+        added="0.3.0",
+        question="Keep the file's other knobs",
+        doc="Keep what else the file has. Otherwise O(settings) and O(use) are the whole file.",
+    )
+    drop: Sequence[str] = option(
+        RawList.then(statement_names, "KNOBS"),
+        absent=(),
+        added="0.3.0",
+        question="Knobs to take out of the file",
+        doc="Knobs and metaknobs to take out of the file. It needs O(merge).",
     )
     state: str = option(
         Choice("present", "absent", "restored"),
@@ -76,7 +94,10 @@ class ConfigRequest(Waiting):
         ],
     )
     force: bool = option(
-        Flag, False, doc="Make the change although it evicts running jobs. A bad value is never written."
+        Flag,
+        False,
+        doc="Make the change although it evicts, holds or removes jobs, or although somebody else wrote the file. "
+        "A bad value is never written.",
     )
     on_override: str = option(
         Choice("fail", "warn"),
@@ -103,10 +124,15 @@ class ConfigRequest(Waiting):
     )
 
     def __post_init__(self) -> None:
-        if self.state == "present" and not self.settings and not self.use:
+        if self.state == "present" and not (self.settings or self.use or self.drop):
             raise InputError(
                 f"Give {spelled('settings')} or {spelled('use')}. To remove the file, set {spelled('state')} to absent."
             )
+        if self.drop and not (self.merge and self.state == "present"):
+            raise InputError(f"{spelled('drop')} goes only with {spelled('merge')}, and with a file that stays.")
+        given = {key_of(name) for name in (*self.settings, *(f"use {entry}" for entry in self.use))}
+        if both := [name for name in self.drop if key_of(name) in given]:
+            raise InputError(f"{both[0]} cannot be both set and dropped.")
         if self.state != "present":
             # So that a task can go from present to absent by its state alone
             object.__setattr__(self, "settings", {})
@@ -128,6 +154,14 @@ class _Diff(TypedDict, total=False):
 class ConfigResult(_Diff):
     changed: bool
     path: Annotated[str, Doc("The file's path.", sample="/etc/condor/config.d/50-quotas.conf")]
+    dropped: Annotated[
+        list[str], Doc("The knobs, metaknobs and other statements that the file loses.", sample=["MATLAB_LIMIT"])
+    ]
+    altered: Annotated[
+        list[Altered],
+        Doc("The knobs that are added or changed. The values of a file that not everybody may read are hidden."),
+    ]
+    backup_file: Annotated[str | None, Doc("Where the text from before is kept, or null if none was replaced.")]
     reconfigured: Annotated[bool, Doc("Whether the daemons were reconfigured.")]
     restored: Annotated[bool, Doc("Whether the earlier file was put back, on request or because a daemon was lost.")]
     unconfirmed: Annotated[bool, Doc("Whether the host still keeps an earlier text for O(state=restored).")]

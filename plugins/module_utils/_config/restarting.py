@@ -15,7 +15,7 @@ from .._errors import PoolOpsError, spelled
 from .._programs import ProgramError
 from .configuration import Reader
 from .master import LocalDaemon, Master
-from .running_jobs import RUNNING, on_slots, queued, schedd_figure
+from .running_jobs import RUNNING, end_retirement, on_slots, queued, schedd_figure
 
 RESTARTABLE = ("MASTER", "SCHEDD", "STARTD", "COLLECTOR", "NEGOTIATOR")
 # A schedd reconnects to a job only if that has a lease. Grid jobs go on by themselves, and DAGMan recovers.
@@ -27,7 +27,8 @@ class Survival(TypedDict):
     survived: Annotated[int, Doc("How many of them still run without having started anew, or ended by themselves.")]
     finished: Annotated[int, Doc("How many of the survivors ended, or were removed, meanwhile.")]
     interrupted: Annotated[
-        list[str], Doc("The others: by id for a schedd, and by C(GlobalJobId) for a startd.", sample=["12.0"])
+        list[str],
+        Doc("The others: by id for one schedd, and by C(GlobalJobId) for several or for a startd.", sample=["12.0"]),
     ]
 
 
@@ -62,8 +63,11 @@ class Restart:
             raise PoolOpsError(
                 "The master has several startds, which cannot be kept empty at once. Restart it by hand."
             )
-        # When each job's present run began
-        self._runs = {schedd.name: queued(master, schedd, RUNNING, "JobCurrentStartDate") for schedd in self._schedds}
+        # When each job's present run began, and its name on a slot
+        self._runs = {
+            schedd.name: queued(master, schedd, RUNNING, "JobCurrentStartDate", "GlobalJobId")
+            for schedd in self._schedds
+        }
         self._on_slots = [job for startd in self._startds for job in on_slots(master, startd)]
         self._evicted: list[str] = []
         self.has_begun = False
@@ -74,8 +78,12 @@ class Restart:
 
     def _foreign(self) -> list[str]:
         """The startd's jobs that are not also those of a schedd here."""
-        ours = {job for runs in self._runs.values() for job in runs}
-        return [job for job in self._on_slots if job.split("#")[-2] not in ours]
+        ours = {global_id for runs in self._runs.values() for _, global_id in runs.values()}
+        return [job for job in self._on_slots if job not in ours]
+
+    def _named(self, job: str, global_id: str) -> str:
+        """Two schedds may each have a job of that id."""
+        return global_id if len(self._schedds) > 1 else job
 
     def unprotected(self) -> list[str]:
         """A sentence for each schedd that has jobs which its restart would end."""
@@ -90,9 +98,15 @@ class Restart:
         ]
 
     def foresee(self) -> Survival:
-        """How long a startd's jobs will take is not known, so they count as survivors."""
+        """How long a startd's jobs will take is not known. They count as survivors unless they may be evicted."""
         ending = f"{RUNNING} && (JobUniverse == 7 || {_CANNOT_RECONNECT})"
-        lost = [job for schedd in self._schedds for job in queued(self._master, schedd, ending)]
+        names = {global_id: global_id for global_id in self._on_slots if self._patience.evict}
+        for schedd in self._schedds:
+            ended = queued(self._master, schedd, ending)
+            for job, [_, global_id] in self._runs[schedd.name].items():
+                if job in ended or global_id in names:
+                    names[global_id] = self._named(job, global_id)
+        lost = list(names.values())
         return Survival(running=self.running, survived=self.running - len(lost), finished=0, interrupted=lost)
 
     def carry_out(self) -> Survival:
@@ -136,6 +150,8 @@ class Restart:
             if self._evicted:
                 with suppress(ProgramError):  # it has just ended
                     self._master.tool("condor_vacate", manner, "-addr", startd.address)
+                if manner == "-graceful":
+                    end_retirement(startd, self._context.warn)
             if self._await_end(startd, self._patience.timeout):
                 return
         raise PoolOpsError(
@@ -164,10 +180,10 @@ class Restart:
             self._await_reconnects(daemons[name])
             ever_ran = "JobCurrentStartDate isnt undefined || JobUniverse == 9"
             now = queued(self._master, daemons[name], ever_ran, "JobStatus", "JobCurrentStartDate")
-            for job, [began] in runs.items():
+            for job, [began, global_id] in runs.items():
                 status, latest = now.get(job, ["4", began])
                 if latest != began or status in ("1", "5"):
-                    interrupted.append(job)
+                    interrupted.append(self._named(job, global_id))
                 elif status in ("3", "4"):
                     finished += 1
         return Survival(
