@@ -20,7 +20,7 @@
       ansible.builtin.set_fact:
         _signer: "{{ _given.signer | default(groups.central_managers | default([]) | first | default('')) }}"
         _claims: "{{ _given | dict2items | selectattr('key', 'in', ['identity', 'scopes', 'lifetime', 'key']) | items2dict }}"
-        _keeping: "{{ _given | dict2items | selectattr('key', 'in', ['path', 'owner', 'renew_before']) | items2dict }}"
+        _keeping: "{{ _given | dict2items | selectattr('key', 'in', ['path', 'owner', 'renew_before', 'force']) | items2dict }}"
         _prove_with: "{{ _given.prove_with | default('collector') }}"
       vars:
         _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'renew_tokens') }}"
@@ -52,6 +52,12 @@
           changed_when: ansible_check_mode and _due.changed
           register: _due
 
+        # A host may narrow what is signed for it, by its present scopes, but it does not choose the key.
+        - name: Stop rather than sign with another key than before
+          ansible.builtin.fail:
+            msg: "The present token was signed with the key {{ _due.key }}. Set poolops_token_key to that, or to POOL."
+          when: _due.renewed and _due.key != _claims.key | default('POOL') | string | trim
+
         - name: Make a private folder on the signer
           ansible.builtin.tempfile:
             state: directory
@@ -64,6 +70,7 @@
         - name: Sign a token there
           poolops.htcondor.token:
             path: "{{ _folder.path }}/token"
+            scopes: "{{ _claims.scopes | default(_due.scopes or 'all') }}"
           module_defaults:
             poolops.htcondor.token: "{{ _claims }}"
           delegate_to: "{{ _signer }}"

@@ -16,6 +16,8 @@ description:
   - It makes a token only when the present one is missing, damaged, expiring, or has another
     identity, issuer, key, lifetime or scopes. The file is replaced whole, with mode 0600. A
     wrong mode or owner is mended.
+  - Scopes, lifetime, key and owner that are not given stay as they are, so a renewal never
+    widens a token.
   - The token is in no result, diff or command line. The one that it replaces stays valid until
     it expires.
 options:
@@ -48,24 +50,32 @@ options:
   scopes:
     description: Limit the token to some of V(READ), V(WRITE), V(ADMINISTRATOR), V(CONFIG),
       V(DAEMON), V(NEGOTIATOR), V(ADVERTISE_MASTER), V(ADVERTISE_SCHEDD), V(ADVERTISE_STARTD).
-      Without scopes it may do all that its identity may.
+      With V(all) it may do all that its identity may. By default it has the scopes of the present
+      token, and a first one has all.
     type: list
     elements: str
   lifetime:
-    description: How long a new token lasts, such as V(30d). With V(never), or without the option,
-      it does not expire.
+    description: How long a new token lasts, such as V(30d), or V(never) for no end. By default
+      as long as the present token was made to, and a first one has no end.
     type: raw
   renew_before:
     description: Renew a token that has less than this left; by default a third of O(lifetime).
     type: raw
   owner:
-    description: The account to which the file belongs; by default the one that runs the task.
-      HTCondor reads a token only for its file's owner, which for daemons is root.
+    description: The account to which the file belongs; by default its present owner, or else
+      the one that runs the task. HTCondor reads a token only for its file's owner, which for
+      daemons is root.
     type: str
   key:
-    description: The name of the signing key.
+    description: The name of the signing key; by default that of the present token, or else
+      V(POOL).
     type: str
-    default: POOL
+  force:
+    description: Replace a token of another issuer, which cannot be made again here, or one
+      whose claims cannot be read.
+    type: bool
+    default: false
+    version_added: 0.3.0
 attributes:
   check_mode:
     description: Can say what it would change without changing it.

@@ -26,7 +26,7 @@ options:
   path:
     description: A folder to look at in place of the account's own, which is C(SEC_TOKEN_DIRECTORY)
       if that is set, and else C(SEC_TOKEN_SYSTEM_DIRECTORY) for root and C(~/.condor/tokens.d)
-      for others.
+      for others. A file is judged as one of its folder.
     type: path
 attributes:
   check_mode:

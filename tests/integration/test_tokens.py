@@ -3,12 +3,16 @@
 import base64
 import json
 import os
+import shutil
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 from ..testbed import modules
 from ..testbed.ansible import environment
+from ..testbed.command import COMMAND, poolops
 from ..testbed.host import Host, connection_settings
 from ..testbed.pool import DOMAIN, wait_for
 from ..testbed.programs import TestbedError, run
@@ -21,10 +25,14 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def on_the_signer(pool, folder):
+def env(pool, folder):
     settings = pool.signing_settings()
     settings.update(_CONDOR_SEC_TOKEN_DIRECTORY=folder, _CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=folder)
-    env = environment(pool, **{**pool.client_settings(), **settings})
+    return environment(pool, **{**pool.client_settings(), **settings})
+
+
+@pytest.fixture
+def on_the_signer(env):
     return lambda module, **options: modules.call(module, env, **options)
 
 
@@ -64,6 +72,47 @@ def test_a_token_is_made_only_when_it_is_due(pool, on_the_signer, folder):
     assert os.listdir(folder) == ["alice"]
 
 
+def test_claims_that_are_not_given_are_kept(pool, env, on_the_signer, folder):
+    path = folder / "monitor"
+    poolops("token", "alice", "--path", path, "--scopes", "READ", "--lifetime", "30d", "--yes", env=env)
+    first = path.read_text()
+    assert "needs no renewal" in poolops("token", "alice", "--path", path, "--yes", env=env).stdout
+    assert path.read_text() == first
+    path.write_text(f"# For the monitor\n{first[:-10]}\n")
+    assert on_the_signer("token", identity="alice", path=str(path), renew_before="10d")["renewed"]
+    assert path.read_text().startswith("# For the monitor\n")
+    assert claims(path)["scope"] == "condor:/READ"
+    assert claims(path)["exp"] - claims(path)["iat"] == pytest.approx(30 * 86400, abs=2)
+    assert taken_for(pool, folder, "WRITE") is None
+    widened = on_the_signer("token", identity="alice", path=str(path), scopes="all", lifetime="never")
+    assert widened["reason"] == "the old one had the scopes READ and a lifetime of 30 d"
+    assert not claims(path).keys() & {"scope", "exp"}
+
+
+@needs_root
+def test_a_tokens_file_keeps_its_owner_and_its_key(env, on_the_signer, folder):
+    key = Path(env["_CONDOR_SEC_PASSWORD_DIRECTORY"]) / "second"
+    key.write_text("0123456789abcdef")
+    key.chmod(0o600)
+    wanted = {"identity": "alice", "path": str(folder / "token")}
+    folder.mkdir()
+    on_the_signer("token", **wanted, key="second", owner="nobody")
+    assert on_the_signer("token", **wanted, lifetime="1d")["key"] == "second"
+    assert (folder / "token").owner() == "nobody"
+
+
+def test_a_token_that_cannot_be_made_again_is_replaced_only_by_force(pool, on_the_signer, folder):
+    header, _, signature = pool.token("alice").split(".")
+    foreign = base64.urlsafe_b64encode(b'{"sub": "alice@far.test", "iss": "far.test"}').decode().rstrip("=")
+    path = folder / "token"
+    folder.mkdir()
+    for text, said in ((f"{header}.{foreign}.{signature}", "a token of far.test"), (header, "a damaged token")):
+        path.write_text(text)
+        assert said in refusal(on_the_signer("token", identity="alice", path=str(path)))
+        assert path.read_text() == text
+        assert on_the_signer("token", identity="alice", path=str(path), force=True)["renewed"]
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [
@@ -99,6 +148,20 @@ def test_token_info_says_what_htcondor_does(pool, on_the_signer, folder):
 
 
 @needs_root
+def test_a_token_that_we_may_not_read_is_not_called_ignored(pool, env, folder):
+    folder.mkdir()
+    (folder / "theirs").write_text(pool.token("alice"))
+    (folder / "theirs").chmod(0o600)
+    shutil.chown(folder / "theirs", "nobody")
+    # Root reads anything, unless it gives that right up.
+    words = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", COMMAND, "tokens", "--owner", "nobody"]
+    done = subprocess.run(words, env=env, capture_output=True, text=True, check=False)
+    assert done.stdout.startswith(f"Incomplete: {folder}/theirs could not be read."), done
+    assert done.returncode == 3
+    assert "uses 1 token" in poolops("tokens", "--owner", "nobody", "--path", folder / "theirs", env=env).stdout
+
+
+@needs_root
 def test_a_fleets_tokens_and_configuration_on_real_hosts(tmp_path):
     """Each host is a pool of its own. They share a signing key, until the node gets another."""
     path = "/home/alice/.condor/tokens.d/pool"
@@ -114,8 +177,8 @@ def test_a_fleets_tokens_and_configuration_on_real_hosts(tmp_path):
         def play(name, *flags, **answers):
             return runbook(name, environment(**connection_settings()), "-i", inventory, *flags, **answers)
 
-        def renew(*flags, lifetime="30d"):
-            wanted = {"identity": "alice@pool.test", "path": path, "owner": "alice", "lifetime": lifetime}
+        def renew(*flags, lifetime="30d", **more):
+            wanted = {"identity": "alice@pool.test", "path": path, "lifetime": lifetime, **more}
             return play("renew_tokens", *flags, hosts="nodes", **{f"token_{key}": text for key, text in wanted.items()})
 
         settings = {"SEC_DEFAULT_AUTHENTICATION_METHODS": "FS, IDTOKENS", "TRUST_DOMAIN": "pool.test"}
@@ -131,7 +194,7 @@ def test_a_fleets_tokens_and_configuration_on_real_hosts(tmp_path):
         assert node("stat -c '%U %a' /etc/condor/config.d/95-tokens.conf") == "root 644\n"
         # After a reconfig, a daemon keeps its last security policy until it is asked at another level of access.
         node("for daemon in collector schedd; do condor_ping -type $daemon READ WRITE; done")
-        done = renew("-vvv", "--diff")
+        done = renew("-vvv", "--diff", owner="alice", scopes="READ,WRITE")
         assert (done.code, done.stats["renew_tokens"]["wn1"]["renewed"]) == (0, True), done.output[-3000:]
         token = node(f"cat {path}").strip()
         assert token.split(".")[2] not in done.output
@@ -140,6 +203,9 @@ def test_a_fleets_tokens_and_configuration_on_real_hosts(tmp_path):
         ping = "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=IDTOKENS condor_ping -type schedd WRITE"
         assert "succeeded as alice@pool.test" in node(ping, user="alice")
         assert not renew().stats["renew_tokens"]["wn1"]["renewed"]
+        assert renew(lifetime="60d").stats["renew_tokens"]["wn1"]["renewed"]
+        assert "condor:/READ condor:/WRITE" in node("condor_token_list", user="alice").replace("\\", "")
+        token = node(f"cat {path}").strip()
         node("echo fedcba9876543210 > /etc/condor/passwords.d/POOL")
         assert (renew(lifetime="365d").code, node(f"cat {path}").strip()) == (2, token)
         assert manager("ls /tmp | grep -c poolops-token || true") == "0\n"

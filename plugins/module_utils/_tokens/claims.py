@@ -90,7 +90,9 @@ def token_lines(content: bytes) -> list[tuple[int, str]]:
 def parse_scopes(typed: Sequence[str]) -> tuple[str, ...]:
     """condor_token_create takes any word, and makes a token that lacks the scope."""
     if not typed:
-        raise InputError("is an empty list; name a scope, or leave the option out for a token without limits")
+        raise InputError("is an empty list; name a scope, or give all for a token without limits")
+    if [word.lower() for word in typed] == ["all"]:
+        return ()
     scopes = {word.upper().removeprefix(_SCOPE_PREFIX.upper()) for word in typed}
     if unknown := sorted(scopes - set(SCOPES)):
         close = difflib.get_close_matches(unknown[0], SCOPES, 1)

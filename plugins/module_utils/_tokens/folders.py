@@ -74,13 +74,17 @@ def why_unread(path: str, account: Account) -> str | None:
 
 @dataclass(frozen=True)
 class Finding:
-    """A token, or a file that holds none. `used` says that HTCondor would present it to a daemon of its issuer."""
+    """A token, or a file that holds none. `used` says that HTCondor would present it to a daemon of its issuer.
+
+    `is_unknown` says that we may not read the file, although HTCondor might for its account.
+    """
 
     path: str
     line: int | None
     token: IdToken | None
     used: bool
     reason: str
+    is_unknown: bool = False
 
 
 def survey(folder: str, account: Account, planned: Mapping[str, IdToken] | None = None) -> list[Finding]:
@@ -100,7 +104,7 @@ def survey(folder: str, account: Account, planned: Mapping[str, IdToken] | None 
         if name in planned:
             findings.append(Finding(path, 1, planned[name], not by_name, by_name or ""))
         else:
-            findings += _in_file(path, by_name or why_unread(path, account))
+            findings += _in_file(path, by_name, account)
     return _ranked(findings)
 
 
@@ -121,11 +125,15 @@ def _excluded_names() -> re.Pattern[str]:
         raise PoolOpsError(f"LOCAL_CONFIG_DIR_EXCLUDE_REGEXP cannot be evaluated here: {error}.") from None
 
 
-def _in_file(path: str, why_ignored: str | None) -> list[Finding]:
+def _in_file(path: str, by_name: str | None, account: Account) -> list[Finding]:
+    why_ignored = by_name or why_unread(path, account)
     try:
+        os.stat(path)
         content = read_regular_file(path)
     except OSError as error:
-        return [Finding(path, None, None, False, why_ignored or f"It cannot be read: {error.strerror}.")]
+        is_denied = isinstance(error, PermissionError) and os.geteuid() != account.uid
+        is_unknown = is_denied and not by_name and not (why_ignored and os.path.exists(path))
+        return [Finding(path, None, None, False, why_ignored or f"It cannot be read: {error.strerror}.", is_unknown)]
     tokens = [(number, token) for number, line in token_lines(content) if (token := decode(line))]
     if not tokens:
         has_mark = content.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))

@@ -28,7 +28,8 @@ class TokenInfoRequest:
     path: str | None = option(
         FilePath,
         doc="A folder to look at in place of the account's own, which is C(SEC_TOKEN_DIRECTORY) if that is set, and "
-        "else C(SEC_TOKEN_SYSTEM_DIRECTORY) for root and C(~/.condor/tokens.d) for others.",
+        "else C(SEC_TOKEN_SYSTEM_DIRECTORY) for root and C(~/.condor/tokens.d) for others. A file is judged "
+        "as one of its folder.",
     )
 
 
@@ -59,9 +60,18 @@ class TokenInfoResult(TypedDict):
 def token_info(request: TokenInfoRequest, context: Context) -> TokenInfoResult:
     domain, account = trust_domain(), account_of(request.owner or os.getuid())
     folder = request.path or folder_of(account)
-    if request.path and not os.path.isdir(folder):
-        raise InputError(f"{spelled('path')} must be a folder of token files, and is none.")
-    entries = [_entry(found) for found in survey(folder, account)]
+    if request.path and not os.path.exists(folder):
+        raise InputError(f"{spelled('path')} must be a token's file or a folder of them, and is neither.")
+    # Whether a file's token is used depends on the files beside it.
+    folder, name = os.path.split(os.path.abspath(folder)) if os.path.isfile(folder) else (folder, "")
+    findings = survey(folder, account)
+    for found in (found for found in findings if found.is_unknown):
+        context.incomplete.add(
+            _entry(found)["path"], "could not be read", f"a token there may come first; run this as {account.name}"
+        )
+    entries = [
+        _entry(found) for found in findings if not found.is_unknown and name in ("", os.path.basename(found.path))
+    ]
     for entry in filter(_blocks, entries):
         fault = "is damaged" if entry["damaged"] else f"expired at {entry['expires']}"
         context.warn(f"HTCondor uses the token in {entry['path']}, which {fault}. Renew it in place, or remove it.")

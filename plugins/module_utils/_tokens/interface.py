@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
-from .._core.kinds import Choice, Duration, FilePath, Line, Names, Raw, Secret, Text
+from .._core.kinds import Choice, Duration, FilePath, Flag, Line, Names, Raw, Secret, Text
 from .._core.options import option
 from .._core.results import Doc
 from .._errors import InputError, excerpt, spelled
@@ -14,6 +14,8 @@ from .._inputs import positive
 from .._times import duration
 from .claims import SCOPES, Described, IdToken, decode, parse_scopes
 
+# The lifetime of a token that does not expire
+NEVER = 0
 _MAX_LIFETIME = 100 * 365 * 86400
 
 
@@ -25,10 +27,10 @@ def _identity(text: str) -> str:
     return text.strip()
 
 
-def _lifetime(value: object) -> int | None:
+def _lifetime(value: object) -> int:
     """condor_token_create would take 30d for 30 seconds, and a negative number for no end."""
     if str(value).strip().lower() == "never":
-        return None
+        return NEVER
     seconds = positive(duration(value))
     if seconds > _MAX_LIFETIME:
         raise InputError("may be 100 years at most; for a token that does not expire, give never")
@@ -62,31 +64,44 @@ class TokenClaims:
         question="The token's file, such as /etc/condor/tokens.d/pool",
         doc="The token's file, which holds only this token. Missing folders are made with mode 0700.",
     )
-    scopes: tuple[str, ...] = option(
+    scopes: tuple[str, ...] | None = option(
         Names.then(parse_scopes),
-        absent=(),
         refuse_null=True,
-        question="Scopes (empty for no limit)",
-        doc=f"Limit the token to some of {', '.join(f'V({scope})' for scope in SCOPES)}. Without scopes it may do all "
-        "that its identity may.",
+        question="Scopes (all for no limit; empty to keep them)",
+        doc=f"Limit the token to some of {', '.join(f'V({scope})' for scope in SCOPES)}. With V(all) it may do all "
+        "that its identity may. By default it has the scopes of the present token, and a first one has all.",
     )
     lifetime: int | None = option(
         Raw.then(_lifetime, "DURATION"),
         refuse_null=True,
-        doc="How long a new token lasts, such as V(30d). With V(never), or without the option, it does not expire.",
+        doc="How long a new token lasts, such as V(30d), or V(never) for no end. By default as long as the "
+        "present token was made to, and a first one has no end.",
     )
     renew_before: int | None = option(
         Duration, doc="Renew a token that has less than this left; by default a third of O(lifetime)."
     )
     owner: str | None = option(
         Line.then(str, "ACCOUNT"),
-        doc="The account to which the file belongs; by default the one that runs the task. HTCondor reads a token only "
-        "for its file's owner, which for daemons is root.",
+        doc="The account to which the file belongs; by default its present owner, or else the one that runs the task. "
+        "HTCondor reads a token only for its file's owner, which for daemons is root.",
     )
-    key: str = option(Text.then(_key_name, "NAME"), "POOL", doc="The name of the signing key.")
+    key: str | None = option(
+        Text.then(_key_name, "NAME"),
+        doc="The name of the signing key; by default that of the present token, or else V(POOL).",
+    )
+    force: bool = option(
+        Flag,
+        False,
+        added="0.3.0",
+        doc="Replace a token of another issuer, which cannot be made again here, or one whose claims cannot be read.",
+    )
 
     def __post_init__(self) -> None:
-        if self.renew_before is not None and self.renew_before >= (self.lifetime or 0):
+        if self.lifetime is not None:
+            self.require_time_to_renew(self.lifetime)
+
+    def require_time_to_renew(self, lifetime: int) -> None:
+        if self.renew_before is not None and self.renew_before >= lifetime:
             raise InputError(
                 f"{spelled('renew_before')} needs a {spelled('lifetime')} that is longer, or every run would renew."
             )

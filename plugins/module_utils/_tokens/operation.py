@@ -39,6 +39,7 @@ TOKEN = Operation(
         "Runs where the signing key is, as the account that can read it, and needs only HTCondor's own tools there.",
         "It makes a token only when the present one is missing, damaged, expiring, or has another identity, issuer, "
         "key, lifetime or scopes. The file is replaced whole, with mode 0600. A wrong mode or owner is mended.",
+        "Scopes, lifetime, key and owner that are not given stay as they are, so a renewal never widens a token.",
         "The token is in no result, diff or command line. The one that it replaces stays valid until it expires.",
     ],
     writes=True,

@@ -12,29 +12,31 @@ from .._knobs import knob
 from .._programs import run_program
 from .claims import IdToken, decode
 from .folders import Account, account_of, folder_of, reason_to_ignore, signing_key_path, trust_domain, why_unread
-from .interface import TokenRequest, TokenResult
+from .interface import NEVER, TokenRequest, TokenResult
 from .proof import prove
-from .storing import MODE, Present, TokenFile
+from .storing import MODE, Present, TokenFile, owner_of
 
 
 def keep_token(request: TokenRequest, context: Context) -> TokenResult:
-    owner, wanted = account_of(request.owner or os.getuid()), _wanted(request)
+    owner = account_of(request.owner or owner_of(request.path))
     file = TokenFile(request.path, owner)
     present = file.read()
     old = present.token if present else None
+    wanted = _wanted(request, present)
     due = why_due(present, wanted, request.renew_before)
     mending = _why_mend(present, owner) if present else None
     if present and present.token and present.mode & 0o044:
         context.warn(f"Others could read {file.path}. If they may have, revoke the token {present.token.id}.")
     token = old if old and not due else wanted
     if context.check:
-        _warn_of_denials(file, request, context, bool(due), bool(due or mending))
+        _warn_of_denials(file, request, context, wanted.key if due else None, bool(due or mending))
     elif due:
         token = _new_token(request, wanted)
         if request.prove_with != "none":
             prove(token, old, request.prove_with)
-        file.write(token)
-        if file.read() != Present(token, owner.uid, MODE):
+        file.write(token, present.comments if present else b"")
+        written = file.read()
+        if not written or (written.token, written.uid, written.mode) != (token, owner.uid, MODE):
             raise PoolOpsError(f"{file.path} is not as it was written. Does something else write it?")
     elif mending:
         file.mend()
@@ -56,8 +58,8 @@ def keep_token(request: TokenRequest, context: Context) -> TokenResult:
     return result
 
 
-def _wanted(request: TokenRequest) -> IdToken:
-    """The claims of a token that is made now."""
+def _wanted(request: TokenRequest, present: Present | None) -> IdToken:
+    """The claims of a token that is made now. Those that are not given are the present token's."""
     issuer, identity, now = request.issuer or trust_domain(), request.identity, int(time.time())
     if "@" not in identity:
         # condor_token_create would sign the bare name, which no ALLOW_ list matches.
@@ -67,8 +69,35 @@ def _wanted(request: TokenRequest) -> IdToken:
                 f"such as {identity}@{issuer} or {identity}@{uid_domain}."
             )
         identity = f"{identity}@{issuer}"
-    expires = now + request.lifetime if request.lifetime else None
-    return IdToken(identity, request.scopes, issuer, request.key, issued=now, expires=expires)
+    if present and not request.force and (loss := _why_irreplaceable(present, request, issuer)):
+        raise PoolOpsError(
+            f"{request.path} {loss}, and is left as it is. Name another file, or set {spelled('force')} to replace it."
+        )
+    old = (present and present.claims) or IdToken()
+    scopes = old.scopes if request.scopes is None else request.scopes
+    lifetime = _kept_lifetime(old) if request.lifetime is None else request.lifetime
+    request.require_time_to_renew(lifetime)
+    key = request.key or (old.key if old.issuer == issuer else "POOL")
+    return IdToken(identity, scopes, issuer, key, issued=now, expires=None if lifetime == NEVER else now + lifetime)
+
+
+def _why_irreplaceable(present: Present, request: TokenRequest, issuer: str) -> str | None:
+    if present.content is None:
+        return f"belongs to {account_of(present.uid).name}, so that what it holds is not known"
+    if present.claims:
+        theirs = present.claims.issuer
+        return None if theirs == issuer else f"holds a token of {theirs}, not of {issuer}"
+    if not present.is_empty and (request.scopes is None or request.lifetime is None):
+        return f"holds a damaged token, whose {spelled('scopes')} and {spelled('lifetime')} are not both given"
+    return None
+
+
+def _kept_lifetime(old: IdToken) -> int:
+    if old.lifetime is None:
+        return NEVER
+    if old.issued is None or old.lifetime <= 0:
+        raise InputError(f"The present token does not say how long it was made to last. Give {spelled('lifetime')}.")
+    return old.lifetime
 
 
 def why_due(present: Present | None, wanted: IdToken, renew_before: int | None) -> str | None:
@@ -89,16 +118,16 @@ def why_due(present: Present | None, wanted: IdToken, renew_before: int | None) 
     return f"the old one had {human.duration(left)} left" if is_expiring else None
 
 
-def _difference(token: IdToken, wanted: IdToken) -> str | None:
-    for name in ("identity", "issuer", "key"):
-        if getattr(token, name) != getattr(wanted, name):
-            return f"the {name} {getattr(token, name)}"
+def _difference(token: IdToken, wanted: IdToken) -> str:
+    """All in which the token is not as wanted, in words."""
+    names = ("identity", "issuer", "key")
+    found = [f"the {name} {getattr(token, name)}" for name in names if getattr(token, name) != getattr(wanted, name)]
     if token.scopes != wanted.scopes:
-        return f"the scopes {' '.join(token.scopes)}" if token.scopes else "no scopes"
+        found.append(f"the scopes {' '.join(token.scopes)}" if token.scopes else "all scopes")
     # condor_token_create reads the clock twice.
     if (token.lifetime is None) != (wanted.lifetime is None) or abs((token.lifetime or 0) - (wanted.lifetime or 0)) > 2:
-        return "no end" if token.lifetime is None else f"a lifetime of {human.duration(token.lifetime)}"
-    return None
+        found.append("no end" if token.lifetime is None else f"a lifetime of {human.duration(token.lifetime)}")
+    return human.listed(found)
 
 
 def _why_mend(present: Present, owner: Account) -> str | None:
@@ -140,8 +169,9 @@ def _why_unable_to_sign(key: str) -> str | None:
     )
 
 
-def _warn_of_denials(file: TokenFile, request: TokenRequest, context: Context, signs: bool, writes: bool) -> None:
-    if signs and not (request.issuer or request.new_token) and (obstacle := _why_unable_to_sign(request.key)):
+def _warn_of_denials(file: TokenFile, request: TokenRequest, context: Context, key: str | None, writes: bool) -> None:
+    """`key` is the one that would sign, if a token is due."""
+    if key and not (request.issuer or request.new_token) and (obstacle := _why_unable_to_sign(key)):
         context.warn(f"The write would be denied: {obstacle}")
     if writes and not file.is_writable():
         context.warn(f"The write would be denied: {file.path} cannot be changed. Does the task have become?")

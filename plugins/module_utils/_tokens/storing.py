@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +19,33 @@ MODE = 0o600
 
 
 class Present(NamedTuple):
-    """`token` is None for a file that is empty or damaged, or that its owner-to-be cannot read."""
+    """`token` is None for a file in which HTCondor would find none for its owner-to-be.
+
+    `claims` is what can be read of it all the same. `content` is None for another account's file, which is not read.
+    """
 
     token: IdToken | None
     uid: int
     mode: int
+    claims: IdToken | None = None
+    content: bytes | None = b""
+
+    @property
+    def is_empty(self) -> bool:
+        return self.content is not None and not token_lines(self.content.removeprefix(BOM_UTF8))
+
+    @property
+    def comments(self) -> bytes:
+        lines = (self.content or b"").removeprefix(BOM_UTF8).splitlines()
+        return b"".join(line + b"\n" for line in lines if line.lstrip().startswith(b"#"))
+
+
+def owner_of(path: str) -> int:
+    """For a file that is not there, whoever we are. Only root can keep one for somebody else."""
+    with suppress(OSError):
+        if os.geteuid() == 0:
+            return os.lstat(path).st_uid
+    return os.getuid()
 
 
 class TokenFile:
@@ -40,21 +63,24 @@ class TokenFile:
             if not stat.S_ISREG(status.st_mode):
                 raise PoolOpsError(f"{self.path} is a folder, a link or a device. Name the token's own file.")
             is_ours = os.geteuid() in (0, status.st_uid)
-            lines = [line for _, line in token_lines(read_regular_file(self.path))] if is_ours else []
+            content = read_regular_file(self.path) if is_ours else None
+        lines = [line for _, line in token_lines((content or b"").removeprefix(BOM_UTF8))]
         # Every token begins so. What has been cut short or saved with a byte order mark is replaced.
-        if len(lines) > 1 or not all(line.lstrip("\ufeff").startswith("eyJ") for line in lines):
+        if len(lines) > 1 or not all(line.startswith("eyJ") for line in lines):
             raise PoolOpsError(
                 f"{self.path} holds several tokens, or something that is no token, and is left as it is. "
                 "Name another file, or remove this one."
             )
-        return Present(decode(lines[0]) if lines else None, status.st_uid, stat.S_IMODE(status.st_mode))
+        claims = decode(lines[0]) if lines else None
+        is_hidden = (content or b"").startswith(BOM_UTF8 + b"eyJ")
+        return Present(None if is_hidden else claims, status.st_uid, stat.S_IMODE(status.st_mode), claims, content)
 
     def is_writable(self) -> bool:
         with self._access():
             folder = next(folder for folder in Path(self.path).parents if folder.exists())
             return os.access(folder, os.W_OK | os.X_OK, effective_ids=True)
 
-    def write(self, token: IdToken) -> None:
+    def write(self, token: IdToken, comments: bytes) -> None:
         with self._access():
             for folder in reversed(Path(self.path).parents):
                 if not folder.exists():
@@ -63,7 +89,7 @@ class TokenFile:
             # It could not be compared with the new one, and is of no use to its owner.
             if os.path.exists(self.path) and not os.access(self.path, os.R_OK, effective_ids=True):
                 os.unlink(self.path)
-            replace_file(self.path, f"{token.text}\n".encode(), mode=MODE, prepare=self._hand_over)
+            replace_file(self.path, comments + f"{token.text}\n".encode(), mode=MODE, prepare=self._hand_over)
 
     def mend(self) -> None:
         """Give it the mode and the owner without which HTCondor ignores it."""
