@@ -138,6 +138,10 @@
               {{ _canary.machines[0].reason if _canary.machines is defined else _canary.msg }}
           when: not _canary.passed | default(false)
 
+    - name: See whether somebody else has closed it meanwhile
+      poolops.htcondor.node:
+      register: _found
+
     - name: Open it
       poolops.htcondor.node:
         state: open
@@ -147,7 +151,7 @@
     - name: Show the node as it is left
       poolops.htcondor.show_result:
         module: node
-        result: "{{ _opened if _ours | bool else _returned }}"
+        result: "{{ _opened if _ours | bool else _found }}"
         max_rows: "{{ _max_rows }}"
 
     - name: Give the figures to AWX

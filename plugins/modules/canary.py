@@ -105,7 +105,7 @@ machines:
       description:
         - V(passed); or V(failed), V(held), V(timeout) or V(unknown) (no such machine), which
           fail the task.
-        - V(closed), V(draining) and V(full) machines were not tested, which gives a warning.
+        - V(closed), V(draining) and V(full) machines were not tested, and are in RV(incomplete).
           In check mode, a machine that would get a canary is V(skipped).
       type: str
     reason:

@@ -16,7 +16,8 @@ description:
     through restarts and reboots. Its slots show C(PoolopsClosed), C(PoolopsClosedReason), C(PoolopsClosedBy)
     and C(PoolopsClosedAt). Opening removes that file.
   - Each change is followed by C(condor_reconfig) of the startd, which also takes up any other
-    edits to its configuration.
+    edits to its configuration. If one of those would evict a running job or end the startd,
+    nothing is changed.
   - It asks the startd itself. If that does not answer, the task fails, but the state is stored
     for when it starts.
   - The result says what the startd does. A drain replaces C(START), so it can keep jobs off
@@ -60,14 +61,16 @@ options:
         as V(06:30), or a date such as V(2026-03-01 06:30). Then it fails, and the node stays
         closed.'
       - 'Times are in the node''s own zone unless they name one. In YAML, put a time of day
-        in quotes: a bare V(18:00) arrives as 1080 seconds.'
+        in quotes: a bare V(18:00) arrives as 1080, so a bare number from 600 to 1439 is refused
+        with O(evict).'
     type: raw
     default: 1h
   evict:
     description:
       - Evict the jobs that still run after O(wait_timeout), instead of failing; with a O(wait_timeout)
         of 0, at once.
-      - They get O(timeout) to leave, and are then killed. Check mode lists those that run now.
+      - They get their soft signal and O(timeout) to leave, and are then killed. Check mode
+        lists those that run now.
     type: bool
     default: false
   timeout:
@@ -126,6 +129,11 @@ closed_by:
   type: str
 closed_at:
   description: When it was closed, in UTC. Null also if release 0.1.0 closed it.
+  returned: when HTCondor is there
+  type: str
+replaced:
+  description: The earlier closing that this run ended or replaced, with who made it and why,
+    or null.
   returned: when HTCondor is there
   type: str
 canary_user:

@@ -99,7 +99,8 @@ def test_each_machine_gets_its_own_outcome(pool, canary):
     said = reasons(result)
     assert (said["old"], said["drained"]) == ("It is closed: disk", "It is draining: defrag")
     assert ("twin.a.test, twin.b.test" in said["twin"], "nearest name is ep" in said["ep3.pool.test"]) == (True, True)
-    assert ("twin (unknown)" in refusal(result), "drained (draining)" in result["warnings"][0]) == (True, True)
+    assert "twin (unknown)" in refusal(result)
+    assert {"source": "drained", "reason": "got no canary: draining"} in result["incomplete"]
     names = ("LastRemoteHost", "ExitCode", "JobStatus", "RequestDisk")
     ran = pool.jobs(f"ClusterId == {result['cluster']}", *names, tool="condor_history")
     assert [(ad["LastRemoteHost"].split("@")[1], ad["ExitCode"], ad["RequestDisk"]) for ad in ran] == [
@@ -142,7 +143,9 @@ def test_a_full_machine_keeps_its_job_although_it_prefers_canaries(pool, canary)
     cluster = pool.submit(f'requirements = Machine == "{EP2}" && Arch isnt undefined', owner="bob")
     pool.wait_until(cluster, "NumJobStarts == 1")
     pool.wait_for_ad("-any", f'Machine == "{EP2}" && Cpus == 0')
-    assert outcomes(canary(machines="ep2")) == {"ep2": "full"}
+    result = canary(machines="slot1@ep2")
+    assert outcomes(result) == {"slot1@ep2": "full"}
+    assert result["incomplete"] == [{"source": "slot1@ep2", "reason": "got no canary: full"}]
     assert pool.values(cluster, "JobStatus") == [2]
     pool.clear()
 

@@ -112,6 +112,14 @@ def inventory(folder, env, *flags, **options):
     )
 
 
+def test_the_inventory_names_a_machine_whose_startd_is_down(pool, tmp_path):
+    ad = 'MyType = "DaemonMaster"\nName = "down.pool.test"\nMachine = "down.pool.test"\nSTARTD_StartTime = 0\n'
+    pool.tool("condor_advertise", "UPDATE_MASTER_AD", input=f'{ad}MyAddress = "<127.0.0.1:9>"\n')
+    pool.wait_for_ad("-master", 'Name == "down.pool.test"')
+    warnings = " ".join(inventory(tmp_path, environment(pool)).stderr.split())
+    assert "down.pool.test was left out of execution_points" in warnings
+
+
 def test_the_inventory(pool, tmp_path):
     env = environment(pool)
     constructed = {"groups": {"gpus": "(htcondor_totalgpus or 0) > 0"}, "compose": {"cores": "htcondor_totalcpus"}}

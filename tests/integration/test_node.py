@@ -107,11 +107,23 @@ def test_evicting_and_a_policy_that_cannot_be_overridden(pool):
     cluster = pool.submit()
     pool.wait_until(cluster, "NumJobStarts == 1")
     [job] = pool.values(cluster, "GlobalJobId")
+    (waiting := pool.folder / "config.d/50-waiting.conf").write_text("PREEMPT = true\n")
+    assert "PREEMPT would evict 1 running job" in refusal(node(pool, {"state": "closed"})[0])
+    waiting.unlink()
     [result] = node(pool, {"state": "empty", "evict": True, "wait_timeout": 1})
     assert (result["state"], result["evicted"]) == ("empty", [job])
     pool.wait_until(cluster, "JobStatus == 1")
+    [opening] = node(pool, {"state": "open", "check": True})
+    assert opening["replaced"] == f"closed through Ansible, by {result['closed_by']}"
     (pool.folder / "config.d/zzzzz").write_text("STARTD.START = true\n")
     assert "a later file sets START" in refusal(node(pool, {"state": "closed", "reason": "again", "timeout": 3})[0])
+
+
+def test_maintenance_leaves_a_node_closed_that_somebody_closes_meanwhile(pool, tmp_path):
+    work = tmp_path / "work.yml"
+    work.write_text(json.dumps([{"poolops.htcondor.node": {"state": "closed", "reason": "Bad disk"}}]))
+    on_this_node(pool, "node_maintenance", "-e", f"poolops_tasks_file={work}")
+    wait_for(lambda: slot(pool) == "false\tBad disk", "the collector to show the later closing")
 
 
 def test_a_drain_that_lets_jobs_onto_a_closed_node(busy):

@@ -24,7 +24,7 @@ spec:
   - variable: poolops_token_scopes
     type: text
     required: false
-    question_name: Scopes (empty for no limit)
+    question_name: Scopes (all for no limit; empty to keep them)
     min: 0
     max: 100000
   - variable: poolops_token_lifetime

@@ -31,6 +31,7 @@ from .machines import SlotState, names_in_pool, obstacle, read_slots, resolve
 from .outcomes import FAULTS, OUTCOMES, Verdict, verdict_at_deadline
 
 MAX_MACHINES = 5000
+_UNTESTED = ("closed", "draining", "full")
 
 
 def _machine_names(names: list[str]) -> list[str]:
@@ -97,8 +98,8 @@ class Machine(TypedDict):
         Doc(
             [
                 "V(passed); or V(failed), V(held), V(timeout) or V(unknown) (no such machine), which fail the task.",
-                "V(closed), V(draining) and V(full) machines were not tested, which gives a warning. In check mode, "
-                "a machine that would get a canary is V(skipped).",
+                "V(closed), V(draining) and V(full) machines were not tested, and are in RV(incomplete). In check "
+                "mode, a machine that would get a canary is V(skipped).",
             ]
         ),
     ]
@@ -139,9 +140,11 @@ def _targets(pool: Pool, request: CanaryRequest) -> Mapping[str, str | Verdict]:
         names = names_in_pool(pool, str(request.constraint))
         _check_number(len(names))
         return {name: name for name in names}
-    found = resolve(pool, [name for name in request.machines if HOST_NAME.fullmatch(name)])
+    # A slot's name stands for its machine.
+    hosts = {name: name.rpartition("@")[2] for name in request.machines}
+    found = resolve(pool, [host for host in hosts.values() if HOST_NAME.fullmatch(host)])
     return {
-        name: found.get(name)
+        name: found.get(hosts[name])
         or Verdict("unknown", f"{excerpt(name)} is no host name. For a pattern, use a constraint.")
         for name in request.machines
     }
@@ -182,8 +185,9 @@ def _conclude(pool: Pool, verdicts: Mapping[str, Verdict], schedd: str, cluster:
     }
     if not verdicts:
         raise PoolOpsError(f"No machine has a slot that satisfies {spelled('constraint')}, so nothing was tested.")
-    if untested := _named(verdicts, ("closed", "draining", "full")):
-        pool.warnings.append(f"Not tested: {human.listed(untested)}.")
+    for name, verdict in verdicts.items():
+        if verdict.outcome in _UNTESTED:
+            pool.incomplete.add(name, "got no canary", verdict.outcome)
     if faulty := _named(verdicts, FAULTS):
         raise PartialError(f"No canary passed on {human.listed(faulty)}.", result)
     return result
@@ -220,6 +224,7 @@ def canary_view(result: CanaryResult, _request: CanaryRequest, check: bool) -> V
         [Table("", rows, columns)],
         level=CRITICAL if any(counts[outcome] for outcome in FAULTS) else WARNING if others else OK,
         csv=Table("", machines, [Column(key) for key in Machine.__annotations__]),
+        names_the_gaps=not result.get("not_contacted"),
     )
 
 

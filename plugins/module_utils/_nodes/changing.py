@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 
+from .._config.master import Master
+from .._config.running_jobs import end_retirement
 from .._core import human
 from .._core.operations import Context
 from .._core.waiting import attempts, growing
@@ -21,6 +23,7 @@ from .closure import Closing, ClosingFile, closing_text
 from .interface import NodeRequest, NodeResult
 from .slots import Drain, RunningJob, Slots, stop_reason
 from .startd import RECONFIGURE, VACATE, Startd
+from .waiting_edits import refuse_harmful_edits
 
 
 def manage_node(request: NodeRequest, context: Context) -> NodeResult:
@@ -76,6 +79,7 @@ class Node:
             "closed_by": stored.by if stored else None,
             "closed_at": iso_time(stored.at) if stored and stored.at else None,
             "canary_user": stored.canary_user if stored else None,
+            "replaced": self._replaced(),
             "draining": bool(drain) if slots else None,
             "drain": drain.reason if drain else None,
             "accepts_jobs": accepts,
@@ -91,6 +95,12 @@ class Node:
             drained = f"draining: {self._cancelled.reason}\n" if self._cancelled else ""
             result["diff"] = {"before": _in_diff(self._before) + drained, "after": _in_diff(stored)}
         return result
+
+    def _replaced(self) -> str | None:
+        before, stored = self._before, self._stored
+        if before is None or not self._changed or (stored and stored.reason == before.reason):
+            return None
+        return f"{before.reason}, by {before.by}" if before.by else before.reason
 
     def _foreseen(self, slots: Slots) -> tuple[str | None, bool | None]:
         """Why the node would be closed after the change, and whether it would accept jobs."""
@@ -116,9 +126,14 @@ class Node:
 
     def _change(self) -> None:
         self._before = self._stored = self._file.closing()
-        self._store(self._wanted(self._before))
+        wanted = self._wanted(self._before)
+        if wanted != self._before:
+            refuse_harmful_edits(self._warn)
+        self._store(wanted)
         slots = self._ask_startd()
         if not slots.show(self._stored):
+            if wanted == self._before:
+                refuse_harmful_edits(self._warn)
             self._changed = True
             self._reconfigure()
         if (
@@ -194,6 +209,8 @@ class Node:
         self._evicted = [job.id for job in self._jobs()]
         for fast in (False, True):
             self._startd.vacate(fast)
+            if not fast and (startd := Master().daemons().get("STARTD")):
+                end_retirement(startd, self._warn)
             if self._wait(self._is_empty, self._timeout):
                 return
         raise PoolOpsError(

@@ -22,6 +22,8 @@ class Deadline(NamedTuple):
 
     seconds: int = 0
     at: int | None = None
+    # It arrived as a number that YAML makes of a time of day without quotes, as it makes 1080 of 18:00.
+    may_be_a_time: bool = False
 
     def seconds_left(self) -> float:
         return self.seconds if self.at is None else max(0, self.at - time.time())
@@ -35,7 +37,7 @@ def parse_deadline(value: object, now: float | None = None) -> Deadline:
         is_today = not clock["tomorrow"] and today.timestamp() > now
         return Deadline(at=int((today if is_today else today + timedelta(days=1)).timestamp()))
     try:
-        return Deadline(duration(value))
+        return Deadline(duration(value), may_be_a_time=isinstance(value, int) and 10 * 60 <= value < 24 * 60)
     except InputError as error:
         if not _HAS_YEAR.search(text) or text.endswith("ago"):
             raise InputError(f"{error}. A time of day is written as 06:30, and a date as 2026-03-01 06:30") from None

@@ -40,7 +40,7 @@ class NodeOptions:
             "How long V(empty) waits for jobs: a duration such as V(2d), the next time of day such as V(06:30), or a "
             "date such as V(2026-03-01 06:30). Then it fails, and the node stays closed.",
             "Times are in the node's own zone unless they name one. In YAML, put a time of day in quotes: a bare "
-            "V(18:00) arrives as 1080 seconds.",
+            "V(18:00) arrives as 1080, so a bare number from 600 to 1439 is refused with O(evict).",
         ],
     )
     evict: bool = option(
@@ -49,7 +49,8 @@ class NodeOptions:
         doc=[
             "Evict the jobs that still run after O(wait_timeout), instead of failing; with a O(wait_timeout) of 0, at "
             "once.",
-            "They get O(timeout) to leave, and are then killed. Check mode lists those that run now.",
+            "They get their soft signal and O(timeout) to leave, and are then killed. Check mode lists those that run "
+            "now.",
         ],
     )
     timeout: int = option(Duration, 60, doc="How long to wait for the startd to answer, and to take up a change.")
@@ -90,6 +91,12 @@ class NodeRequest(NodeOptions):
     def __post_init__(self) -> None:
         if self.evict and self.state != "empty":
             raise InputError(f"{spelled('evict')} goes only with state: empty")
+        if self.evict and self.wait_timeout.may_be_a_time:
+            seconds = self.wait_timeout.seconds
+            raise InputError(
+                f"{spelled('wait_timeout')}: YAML makes {seconds} of the time {seconds // 60}:{seconds % 60:02}. Put a "
+                f"time in quotes, and write a duration as {seconds}s."
+            )
         if self.cancel_drain and self.state is None:
             raise InputError(f"{spelled('cancel_drain')} goes only with a state")
         if self.canary_user and self.state not in ("closed", "empty"):
@@ -132,6 +139,10 @@ class NodeResult(_Changes):
     closed_by: Annotated[str | None, Doc("Who closed it. Null also if release 0.1.0 did.", _RETURNED)]
     closed_at: Annotated[
         str | None, Doc("When it was closed, in UTC. Null also if release 0.1.0 closed it.", _RETURNED)
+    ]
+    replaced: Annotated[
+        str | None,
+        Doc("The earlier closing that this run ended or replaced, with who made it and why, or null.", _RETURNED),
     ]
     canary_user: Annotated[str | None, Doc("The user whose canaries the closed node admits, or null.", _RETURNED)]
     draining: Annotated[

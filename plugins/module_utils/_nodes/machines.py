@@ -66,7 +66,20 @@ def machines(pool: Pool, request: InventoryRequest, _context: Context) -> Row:
             for name, value in {**values, **{name.lower(): ad[name] for name in request.projection}}.items():
                 if host["attributes"].get(name) is None:
                     host["attributes"][name] = value
+    _note_stopped(pool, request, hosts)
     return {"hosts": hosts}
+
+
+def _note_stopped(pool: Pool, request: InventoryRequest, hosts: Row) -> None:
+    """A play on a group would pass over a machine whose daemon is down, which only its master's ad tells."""
+    times = {"STARTD_StartTime": "slot", "SCHEDD_StartTime": "schedd"}
+    stopped = " || ".join(f"{name} =?= 0" for name in times)
+    parts = [request.constraint, f"({stopped})", *([] if request.glideins else [_NO_GLIDEIN])]
+    for ad in read_ads(pool, "master", all_of(parts), ["Machine", *times]):
+        machine = str(ad["Machine"]).lower()
+        for group in (_GROUP_OF_AD[kind] for name, kind in times.items() if ad[name] == 0):
+            if HOST_NAME.fullmatch(machine) and group not in hosts.get(machine, {}).get("groups", ()):
+                pool.incomplete.add(machine, f"was left out of {group}", "its master reports that the daemon is down")
 
 
 def _plain_version(ad: Row) -> str | None:

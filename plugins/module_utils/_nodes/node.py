@@ -35,16 +35,18 @@ def _notes(result: NodeResult, request: NodeRequest, check: bool) -> list[str]:
     notes = []
     if result["closed_by"] and not (check and result.get("changed")):
         notes.append(f"Closed by {result['closed_by']} at {human.local_time(result['closed_at'])}.")
+    if result["replaced"]:
+        notes.append(f"This {'would end' if check else 'has ended'} an earlier closing ({result['replaced']}).")
     if result["canary_user"]:
         notes.append(f"It admits the canaries of {result['canary_user']}.")
     if result["drain"]:
         notes.append(f"A drain is in force: {result['drain']}.")
     if check and request.state == "empty" and result["jobs"]:
         limit = request.wait_timeout
-        until = f"until {human.local_time(result['deadline'])}" if limit.at else f"for {human.duration(limit.seconds)}"
+        until = f"until {human.local_time(result['deadline'])}" if limit.at else human.duration(limit.seconds)
         then = "evicted" if request.evict else "left running, with an error"
         wait = (
-            f"The jobs would be waited for {until}, and then" if limit.seconds_left() else "At once, the jobs would be"
+            f"The jobs would have {until} to end, and then be" if limit.seconds_left() else "At once, the jobs would be"
         )
         notes.append(f"{wait} {then}.")
     elif result["evicted"]:
@@ -65,7 +67,7 @@ NODE = Operation(
         "and reboots. Its slots show C(PoolopsClosed), C(PoolopsClosedReason), C(PoolopsClosedBy) and "
         "C(PoolopsClosedAt). Opening removes that file.",
         "Each change is followed by C(condor_reconfig) of the startd, which also takes up any other edits to its "
-        "configuration.",
+        "configuration. If one of those would evict a running job or end the startd, nothing is changed.",
         "It asks the startd itself. If that does not answer, the task fails, but the state is stored for when it "
         "starts.",
         "The result says what the startd does. A drain replaces C(START), so it can keep jobs off a node that was "
