@@ -14,6 +14,7 @@ from ..module_utils._errors import InputError, excerpt
 from ..module_utils._inputs import number_or_text
 
 _TAG = "tag:yaml.org,2002:"
+_TWO_ESCAPES = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w")
 _TRUTH = {"true": True, "false": False}
 
 
@@ -34,7 +35,7 @@ for _name in ("bool", "int", "float", "timestamp", "value"):
 
 def load(text: str, *, booleans: bool = True) -> Any:
     """Without `booleans`, true and false stay text too. Raises YAMLError if it is no YAML."""
-    loader = _Loader(_without_tabs(text))
+    loader = _Loader(_as_yaml(text))
     loader.booleans = booleans
     root = loader.get_single_node()
     if root is None:
@@ -46,7 +47,7 @@ def load(text: str, *, booleans: bool = True) -> Any:
 def entries(text: str) -> list[tuple[yaml.Node, yaml.Node]]:
     """The keys and values of a mapping that somebody else loads, and who will say so if it is none."""
     with suppress(yaml.YAMLError):
-        if isinstance(root := yaml.compose(_without_tabs(text), yaml.SafeLoader), yaml.MappingNode):
+        if isinstance(root := yaml.compose(_as_yaml(text), yaml.SafeLoader), yaml.MappingNode):
             return list(root.value)
     return []
 
@@ -86,9 +87,9 @@ def _line(node: yaml.Node) -> int:
     return node.start_mark.line + 1
 
 
-def _without_tabs(text: str) -> str:
-    """JSON may be indented with tabs, and YAML may not."""
+def _as_yaml(text: str) -> str:
+    """JSON may be indented with tabs and may spell a character as two escapes. YAML may not."""
     with suppress(ValueError):
         json.loads(text)
-        return text.replace("\t", " ")
+        return _TWO_ESCAPES.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
     return text

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._classad.expressions import MAX_LENGTH, circular, constant, parse, readable
+from plugins.module_utils._classad.expressions import MAX_LENGTH, circular, constant, parse, parse_typed, readable
 from plugins.module_utils._classad.quoting import contains, literal, quote
 from plugins.module_utils._classad.values import row
 from plugins.module_utils._errors import InputError
@@ -81,3 +81,18 @@ def test_what_cannot_be_stored_is_refused(value):
 )
 def test_self_references_are_found(edits, looping):
     assert circular({name: parse(text) for name, text in edits.items()}) == looping
+
+
+@pytest.mark.parametrize(
+    "source", ["QDate > 2026-12-01", "QDate>1/12/2026", "Flags == 0x10", "X < 99999999999999999999"]
+)
+def test_a_number_or_date_that_the_library_would_misread_is_refused(source):
+    with pytest.raises(InputError, match="HTCondor would"):
+        parse_typed(source)
+
+
+@pytest.mark.parametrize(
+    "source", ['Day == "2026-12-01"', "A0x1 > 2048 - 12 - 1", f"X > {-(2**63)}", f"X > 0.{10**20}"]
+)
+def test_what_only_resembles_that_is_taken(source):
+    assert parse_typed(source).text == source

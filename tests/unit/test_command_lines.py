@@ -105,3 +105,8 @@ def test_a_rule_with_a_repeated_key_is_refused_with_its_lines(tmp_path, text):
 def test_a_rule_may_override_what_it_merges(tmp_path):
     (file := tmp_path / "rules").write_text("- &a {hold_codes: 13, action: release}\n- {<<: *a, hold_codes: 12}\n")
     assert module_options(f"poolops triage --rules @{file}")["rules"][1] == {"hold_codes": 12, "action": "release"}
+
+
+def test_json_may_spell_a_character_as_two_escapes():
+    attributes = {"Note": "\N{WRENCH}"}
+    assert module_options(f"poolops edit 12 --attributes '{json.dumps(attributes)}'")["attributes"] == attributes

@@ -17,6 +17,7 @@ MAX_LENGTH = 100_000
 # In the old syntax \" is a quote, except at the very end, where it is a backslash and closes the string.
 _OLD_TOKEN = re.compile(r'"((?:[^"\\]|\\"(?!\Z)|\\(?!"(?!\Z)))*)"|//[^\n]*|/\*.*?\*/|\s+', re.DOTALL)
 _NEW_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|\b\d\.\d{15}E[+-]\d+')
+_DATE = re.compile(r"(?<![\w.])(?:20\d\d([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2(?:20\d\d))(?![\w.])", re.ASCII)
 
 
 class Expression(NamedTuple):
@@ -36,6 +37,18 @@ def parse(source: str) -> Expression:
         raise InputError("is empty; give an expression, or leave it out")
     _check_length(source)
     return _checked(source)
+
+
+def parse_typed(source: str) -> Expression:
+    """As `parse`, for what a user has typed. It refuses numbers that the ClassAd library misreads without a word."""
+    _check_length(source.strip())
+    code = _OLD_TOKEN.sub(" ", source.strip())
+    if date := _DATE.search(code):
+        raise InputError(f"HTCondor would work {date[0]} out as arithmetic; give an epoch time, or time() - SECONDS")
+    for number in re.findall(r"(?<![\w.])(?:0[xX]\w+|\d{19,}(?![\w.]))", code, re.ASCII):
+        if not number.isdigit() or len(number) > len(str(2**63)) or int(number) > 2**63:
+            raise InputError(f"HTCondor would read {excerpt(number)} as 0; give a decimal number below 2**63")
+    return parse(source)
 
 
 def constant(value: object) -> Expression:

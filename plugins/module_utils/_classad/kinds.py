@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from .._core.kinds import Names, Text
 from .._rows import check_group_by
-from .expressions import parse
+from .expressions import parse_typed
 from .names import attribute_name
 
 EVERYTHING = "*"
 
-Constraint = Text.then(lambda text: parse(text).text, "EXPRESSION")
+Constraint = Text.then(lambda text: parse_typed(text).text, "EXPRESSION")
 Attribute = Text.then(attribute_name, "ATTRIBUTE")
 Attributes = Names.then(lambda names: [attribute_name(name) for name in names], "ATTRIBUTES")
 Grouping = Attributes.then(check_group_by)
