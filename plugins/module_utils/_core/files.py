@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 
 _TEMPORARY = ".poolops-part"
+_ACCESS_LIST = "system.posix_acl_access"
 
 
 def replace_file(
@@ -120,6 +121,12 @@ def _inherit(descriptor: int, target: str, mode: int | None) -> None:
         usual = 0o666 & ~umask
     else:
         usual = stat.S_IMODE(old.st_mode)
-        with contextlib.suppress(PermissionError):
-            os.fchown(descriptor, old.st_uid, old.st_gid)
+        for owner in (-1, old.st_uid):
+            with contextlib.suppress(PermissionError):
+                os.fchown(descriptor, owner, old.st_gid)
+        if os.fstat(descriptor).st_gid != old.st_gid:  # Our own group gets no more than everybody had.
+            usual &= ~0o070 | (usual & 0o007) << 3
+        # With an access list, the mode's bits for the group are only a mask, and alone would open the file to it.
+        with contextlib.suppress(OSError, AttributeError):  # It has none, or this is not Linux.
+            os.setxattr(descriptor, _ACCESS_LIST, os.getxattr(target, _ACCESS_LIST))
     os.fchmod(descriptor, usual if mode is None else mode)
