@@ -64,11 +64,11 @@ class Watch:
         positions = [checkpoint.load() or now for checkpoint in checkpoints]
         for checkpoint, position in zip(checkpoints, positions):
             checkpoint.save(position)
-        _notify_systemd()
         if len(self.sinks) == 1:
             self._serve(journal, state_dir, self.sinks[0], checkpoints[0], positions[0])
         from .._children import die_with_parent  # with ctypes and pickle, which only several sinks need
 
+        _notify_systemd()
         workers, parent = [], os.getpid()
         try:
             for share in zip(self.sinks, checkpoints, positions):
@@ -92,6 +92,7 @@ class Watch:
         follower = Follower(journal, position, self.settings)
         delivery = Delivery(sink, state_dir, self.settings.warn)
         _keep_holding(follower)
+        _notify_systemd()  # With several sinks, their parent has done so.
         sink.begin()
 
         def deliver_and_save() -> None:
