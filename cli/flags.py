@@ -25,7 +25,7 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         if self.command.error_headline:
-            print(self.command.error_headline + message)
+            print(self.command.reword(self.command.error_headline + message))
         print(f"{self.prog}: {message}\nSee: {self.prog} --help", file=sys.stderr)
         raise SystemExit(self.command.error_exit_code or exit_codes.BAD_USAGE)
 

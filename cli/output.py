@@ -8,15 +8,15 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, TextIO
 
 from ..plugins.module_utils._core.text import Line, lines_of
-from ..plugins.module_utils._core.views import CRITICAL, OK, WARNING, View
+from ..plugins.module_utils._core.views import CRITICAL, OK, UNKNOWN, WARNING, View
 from ..plugins.module_utils._table import as_text, printable
 
-_HEADLINES = {OK: "bold", WARNING: "bold yellow", CRITICAL: "bold red"}
+_HEADLINES = {OK: "bold", UNKNOWN: "bold yellow", WARNING: "bold yellow", CRITICAL: "bold red"}
 _STYLES = {"title": "bold", "headings": "underline", "more": "dim", "before": "red", "after": "green"}
 # A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA = ("=", "+", "-", "@")
@@ -32,11 +32,11 @@ def say(text: str, style: str | None = None) -> None:
     _write([(style, printable(text))], sys.stderr)
 
 
-def print_view(view: View, diff: Any, max_rows: int | None, stream: TextIO) -> None:
+def print_view(view: View, diff: Any, max_rows: int | None, stream: TextIO, reword: Callable[[str], str] = str) -> None:
     width = min(shutil.get_terminal_size().columns, _WIDEST) if stream.isatty() else _WIDEST
     styles = {**_STYLES, "headline": _HEADLINES[view.level]}
     lines = chain(lines_of(view, max_rows, max(width, 40)), _diff_lines(diff))
-    _write(((styles.get(line.role), line.text) for line in lines), stream)
+    _write(((styles.get(line.role), reword(line.text)) for line in lines), stream)
 
 
 def _write(lines: Iterable[tuple[str | None, str]], stream: TextIO) -> None:

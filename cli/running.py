@@ -33,6 +33,7 @@ class Outcome:
     view: View | None
     warnings: Sequence[str] = ()
     error: str | None = None
+    remarks: Sequence[str] = ()
 
 
 def run_command(name: str, words: Sequence[str]) -> int:
@@ -57,8 +58,9 @@ class _Run:
             self._writes = self._operation.writes and not self._command.only_reads(request)
             asks = self._must_ask()
         except PoolOpsError as error:
-            self._finish(Outcome({"changed": False, "incomplete": []}, None, error=str(error)))
-            return self._command.error_exit_code or exit_codes.BAD_USAGE
+            return self._finish(
+                Outcome({"changed": False, "incomplete": []}, None, error=str(error)), exit_codes.BAD_USAGE
+            )
         if asks:
             preview = self._outcome(request, check=True)
             if preview.error or not preview.result["changed"]:
@@ -84,16 +86,19 @@ class _Run:
 
     def _outcome(self, request: Any, check: bool) -> Outcome:
         warnings: list[str] = []
+        remarks: list[str] = []
         result: Mapping[str, Any] = {}
         failure = None
         with progress_line(not self._arguments.quiet) as progress:
             try:
-                context = Context(check, self._arguments.diff, "command", warnings.append, progress)
+                context = Context(
+                    check, self._arguments.diff, "command", warnings.append, progress, remark=remarks.append
+                )
                 result = self._operation.perform(request, context)
             except PoolOpsError as error:
                 result, failure = error.result if isinstance(error, PartialError) else {}, str(error)
         view = self._operation.show(result, request, check) if not failure or self._operation.can_show(result) else None
-        return Outcome({"changed": False, **result}, view, warnings, failure)
+        return Outcome({"changed": False, "incomplete": [], **result}, view, warnings, failure, remarks)
 
     def _is_approved(self, preview: Outcome) -> bool:
         """The plan goes to standard error, so that it is seen when the output is piped, and is no part of it."""
@@ -103,39 +108,51 @@ class _Run:
         print("\nGo ahead? [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
-    def _finish(self, outcome: Outcome) -> int:
+    def _finish(self, outcome: Outcome, code_of_an_error: int = exit_codes.FAILED) -> int:
         is_wrong = outcome.error or outcome.warnings or (outcome.view and outcome.view.level != OK)
+        is_news = is_wrong or outcome.result["changed"] or self._arguments.format in self._command.formats
         try:
-            if not self._arguments.quiet or outcome.result["changed"] or is_wrong:
+            if is_news or not self._arguments.quiet:
                 self._print(outcome)
                 sys.stdout.flush()
         finally:
-            self._warn(outcome)
+            if is_news or not self._arguments.quiet:
+                self._warn(outcome)
             if outcome.error:
-                output.say(f"poolops {self._command.name}: {outcome.error}", "red")
-        if self._command.exit_code and outcome.view:
-            return self._command.exit_code(outcome.result)
-        if outcome.error:
-            return self._command.error_exit_code or exit_codes.FAILED
-        is_accepted = self._writes or self._arguments.accept_incomplete
-        return exit_codes.INCOMPLETE if outcome.result["incomplete"] and not is_accepted else 0
+                output.say(self._command.reword(f"poolops {self._command.name}: {outcome.error}"), "red")
+        return self._exit_code(outcome, code_of_an_error)
+
+    def _exit_code(self, outcome: Outcome, code_of_an_error: int) -> int:
+        command = self._command
+        if self._arguments.format in command.formats:
+            return 0
+        if command.exit_code and outcome.view:
+            code = command.exit_code(outcome.result)
+        elif outcome.error:
+            return command.error_exit_code or code_of_an_error
+        else:
+            code = exit_codes.INCOMPLETE if outcome.result["incomplete"] and not self._writes else 0
+        return 0 if code == exit_codes.INCOMPLETE and self._arguments.accept_incomplete else code
 
     def _print(self, outcome: Outcome) -> None:
-        chosen = self._arguments.format
+        command, chosen = self._command, self._arguments.format
         if chosen == "json":
             output.print_json({**outcome.result, **({"failed": True, "msg": outcome.error} if outcome.error else {})})
+        elif own := command.formats.get(chosen):
+            print((own.text(outcome.result) if outcome.view else own.after_an_error()).rstrip("\n"))
         elif outcome.view is None:
-            if self._command.error_headline and not chosen:
-                print(printable(f"{self._command.error_headline}{outcome.error}"))
+            if command.error_headline and not chosen:
+                print(command.reword(printable(f"{command.error_headline}{outcome.error}")))
         elif chosen == "csv":
             output.print_csv(outcome.view)
-        elif chosen:
-            print(self._command.formats[chosen].text(outcome.result).rstrip("\n"))
         else:
-            output.print_view(outcome.view, outcome.result.get("diff"), self._max_rows, sys.stdout)
+            output.print_view(outcome.view, outcome.result.get("diff"), self._max_rows, sys.stdout, command.reword)
 
     def _warn(self, outcome: Outcome) -> None:
-        for sentence in [*in_full(outcome.result["incomplete"]), *(f"Warning: {text}" for text in outcome.warnings)]:
+        # An error that is about a daemon has said what there is to say of it.
+        gaps = [gap for gap in outcome.result["incomplete"] if f"{gap['source']}:" not in (outcome.error or "")]
+        warnings = (f"Warning: {text}" for text in outcome.warnings)
+        for sentence in (*in_full(gaps), *warnings, *(f"Note: {text}" for text in outcome.remarks)):
             if sentence not in self._warned:
                 self._warned.add(sentence)
-                output.say(sentence, "yellow")
+                output.say(self._command.reword(sentence), "yellow")

@@ -190,6 +190,7 @@ options:
     description:
       - 'What to leave out of the verdict, as C(CHECK), C(SUBJECT) or C(CHECK:SUBJECT), optionally
         followed by C(until) and a date or time: V(node_full:wn1* until 2026-03-01).'
+      - A muted check that cannot be made does not make the status V(unknown).
       - An entry may also be a mapping of C(check), C(subject) and C(until). A subject is a
         name, a host's short name or a glob. A time is in UTC unless it has a zone.
     type: raw
@@ -284,8 +285,9 @@ options:
       - Names or globs of the schedds to use. An entry that matches no schedd is an error.
       - V(ap1) is enough for V(ap1@example.org) or V(ap1.example.org), if only one schedd is
         so called.
-      - By default every schedd that O(collectors) know, or the host's own schedd when O(collectors)
-        is not set.
+      - By default every schedd that O(collectors) know. When O(collectors) is not set, listings
+        and writes keep to the host's own schedd, as C(condor_q) does, and say so if the pool
+        has others.
     type: list
     elements: str
   exclude_schedds:
@@ -322,7 +324,7 @@ options:
 options:
   on_unreachable:
     description: What to do when some daemons give no answer or turn us away. It is always an
-      error when all do.
+      error when all do, and only a warning when a redundant collector does.
     type: str
     choices: [warn, fail]
     default: warn
@@ -349,8 +351,10 @@ options:
     type: raw
   owners:
     description:
-      - Names of owners, as V(alice) or as V(alice@example.org). Case matters.
-      - One who has no jobs gets a warning.
+      - Names of owners, as V(alice) or as V(alice@example.org), or accounting names such as
+        V(physics.alice@example.org). Case matters.
+      - One who has no jobs gets a warning. A write refuses a bare name that people of several
+        domains have jobs under; V(alice@*) takes them all.
     type: list
     elements: str
   status:
@@ -407,7 +411,7 @@ options:
   on_unreachable:
     description:
       - What to do when some daemons give no answer or turn us away. It is always an error when
-        all do.
+        all do, and only a warning when a redundant collector does.
       - With V(fail), the daemons that answer are served first.
     type: str
     choices: [warn, fail]

@@ -66,8 +66,9 @@ options:
       - Names or globs of the schedds to use. An entry that matches no schedd is an error.
       - V(ap1) is enough for V(ap1@example.org) or V(ap1.example.org), if only one schedd is
         so called.
-      - By default every schedd that O(collectors) know, or the host's own schedd when O(collectors)
-        is not set.
+      - By default every schedd that O(collectors) know. When O(collectors) is not set, listings
+        and writes keep to the host's own schedd, as C(condor_q) does, and say so if the pool
+        has others.
     type: list
     elements: str
   exclude_schedds:

@@ -14,8 +14,9 @@ description:
   - Reads the collectors' ads, asks each schedd and negotiator itself, and says what is wrong
     and what to do. It needs only READ. One cause gives one finding, however many nodes share
     it.
-  - A collector that cannot be reached is a critical finding, and no error. Without O(schedds),
-    all schedds of the pool are checked, also where the host's own configuration names the collectors.
+  - 'A collector that cannot be reached is a finding and no error: a warning if a redundant
+    one answers, and otherwise critical. Without O(schedds), all schedds of the pool are checked,
+    also where the host''s own configuration names the collectors.'
   - 'C(daemon_down): A daemon takes no connections, or its master reports that it is not running.'
   - 'C(daemon_frozen): A daemon takes connections and does not answer.'
   - 'C(daemon_gone): A daemon has no ad, though its submitters, its master or the list of expected
@@ -46,6 +47,7 @@ extends_documentation_fragment:
 options:
   fail_on:
     description: Fail when the status is this or worse, so that AWX sends its notifications.
+      V(warning) fails for the status V(unknown) too.
     type: str
     choices: [never, warning, critical]
     default: never
@@ -78,7 +80,8 @@ EXAMPLES = r"""
 
 RETURN = r"""
 status:
-  description: V(ok), V(warning) or V(critical), as the gravest finding that is not muted.
+  description: V(warning) or V(critical), as the gravest finding that is not muted. Without
+    one it is V(ok), or V(unknown) if a check could not be made or ran out of time.
   returned: success
   type: str
 findings:
@@ -145,6 +148,10 @@ not_checked:
     reason:
       description: Why it could not be made, or for which daemons.
       type: str
+    accepted:
+      description: Whether it leaves the status alone, because it is muted or the pool's set-up
+        rules it out.
+      type: bool
 worse:
   description: The messages of the findings that are new since O(baseline), have more subjects,
     or are graver.

@@ -72,7 +72,7 @@ groups:
       description: The schedd's name.
       type: str
     owner:
-      description: The jobs' C(Owner).
+      description: The jobs' C(Owner), or their C(User) where two people have that name.
       type: str
     count:
       description: The number of jobs.

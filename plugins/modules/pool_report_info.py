@@ -67,7 +67,8 @@ health:
   type: dict
   contains:
     status:
-      description: V(ok), V(warning) or V(critical), as the gravest finding that is not muted.
+      description: V(warning) or V(critical), as the gravest finding that is not muted. Without
+        one it is V(ok), or V(unknown) if a check could not be made or ran out of time.
       type: str
     findings:
       description: One for each cause, the gravest first.
@@ -130,6 +131,10 @@ health:
         reason:
           description: Why it could not be made, or for which daemons.
           type: str
+        accepted:
+          description: Whether it leaves the status alone, because it is muted or the pool's
+            set-up rules it out.
+          type: bool
 totals:
   description: The main figures.
   returned: success

@@ -94,7 +94,7 @@ def test_an_entry_from_its_pilots_to_its_jobs(pool):
         "authentication failed" in refusal(wrong_token),
     ) == (True, True)
     lines = {" ".join(line.split()) for line in done.shown()}
-    assert {"Jobs (1 schedd answered)", "R1 - 0 0 0 0 1 0 0", "No answer, so not counted"} <= lines, done.output
+    assert {"Jobs (1 schedd answered)", "R1 - 0 0 0 0 1 0 0"} <= lines, done.output
     assert set(done.stats["glidein_entry_report"]["not_contacted"]) == {"f2@pool.test", ap1}
 
 

@@ -102,7 +102,7 @@ def test_faults_of_jobs(pool):
 
     metrics = poolops(pool, "health", "--prometheus", "--mute", "group_quota", "--thresholds", "holds=61")
     lines = metrics.stdout.splitlines()
-    assert (metrics.returncode, "poolops_health_status 1" in lines) == (1, True), metrics.stderr
+    assert (metrics.returncode, "poolops_health_status 1" in lines) == (0, True), metrics.stderr
     assert [line for line in lines if "subjects{" in line and not line.endswith(" 0")] == [
         'poolops_health_subjects{check="never_matches",severity="warning"} 1',
         'poolops_health_muted_subjects{check="group_quota"} 1',

@@ -46,7 +46,11 @@ def test_the_page_in_chromium(tmp_path):
     page = Page(chromium(tmp_path / "pool.html", "--dump-dom"))
     assert not page.tags & {"img", "b", "link", "src", "href"}
     assert page.scripts == 1  # its own, which sorts the tables
-    expected = ["CRITICAL - The schedd is frozen (ap2@pool.test).", "Our token is about to expire", "not counted"]
+    expected = [
+        "CRITICAL - The schedd is frozen (ap2@pool.test).",
+        "ap2@pool.test gave no answer",
+        "Our token is about to expire",
+    ]
     expected += ["1 held", "bob 1 3 <b>cause<b>", "Jobs stuck for 2 s", "alice 2 ap1@pool.test"]
     expected += ["Cores 24 12 12 0 0", "GPUs 1 1 0 0 0", f"wn1 - {HOSTILE}", "alice 2 0 0 bob 0 0 1"]
     assert re.search(".*".join(map(re.escape, expected)), " ".join(page.words)), " ".join(page.words)

@@ -30,7 +30,7 @@ JOB_ROUTER_ROUTE_here @=end
 @pytest.fixture(scope="module")
 def pool():
     with Pool(("ap1",), startd=False, config=ROUTER) as started:
-        started._install_token(OWNER)
+        started.add_user(OWNER)
         yield started
 
 

@@ -37,7 +37,7 @@ class LivedInPool(Pool):
             self.wait_for_ad("-any", f'MyType == "Machine" && Machine == "{machine}"')
         self.advertise(residents.busy_nodes(self._busy_nodes))
         for user in residents.USERS:
-            self._install_token(user)
+            self.add_user(user)
         residents.move_in(self)
 
     def clear(self, constraint=f"!({RESIDENT})"):

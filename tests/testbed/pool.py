@@ -83,7 +83,7 @@ class Pool(Throwaway):
         key.chmod(0o600)
         self.hand_over(self.folder, *self.folder.rglob("*"))
         for user in ("condor", "admin", "alice", "bob"):
-            self._install_token(user)
+            self.add_user(user)
         self._master = subprocess.Popen(
             [self._prefix / "sbin/condor_master", "-f"],
             stdin=subprocess.DEVNULL,
@@ -148,12 +148,14 @@ class Pool(Throwaway):
         variables = {"PATH": f"{self._prefix}/bin:/usr/bin:/bin", "CONDOR_CONFIG": str(self.config), **environment}
         return {"cwd": self.work, "umask": 0o022, "env": variables, **self._account}
 
-    def _install_token(self, user):
+    def add_user(self, user):
+        """Returns the name by which `submit` and `tool` act as this user, who may be of another domain."""
         path = self.folder / f"tokens-{user}/token"
         path.parent.mkdir(mode=0o700)
         path.write_text(self.token(user) + "\n")
         path.chmod(0o600)
         self.hand_over(path.parent, path)
+        return user
 
     def client_settings(self):
         """The environment in which HTCondor's tools and bindings reach this pool as its administrator."""
@@ -189,7 +191,9 @@ class Pool(Throwaway):
         limits = [word for scope in scopes for word in ("-authz", scope)]
         if lifetime:
             limits += ["-lifetime", lifetime]
-        return self.tool("condor_token_create", "-identity", f"{user}@{DOMAIN}", *limits).strip()
+        return self.tool(
+            "condor_token_create", "-identity", user if "@" in user else f"{user}@{DOMAIN}", *limits
+        ).strip()
 
     def submit(self, description="", *, count=1, owner="alice", schedd=None, flags=()):
         """Submit jobs, by default ones that sleep for an hour, and return their cluster id."""

@@ -214,7 +214,43 @@ def test_what_cannot_be_told_is_not_passed():
     assert skipped(NO_ALARM["a restarted collector"]) >= {"daemon_gone", "negotiation", "never_matches"}
     assert skipped({"startds": node(PoolopsClosed=True)}) == {"node_closed"}
     assert skipped({"analysis_error": "It failed."}) == {"never_matches", "unused_cores"}
-    assert headline(verdict({"masters": []})) == "OK - No check found a fault. 1 check not made in full."
+    assert headline(verdict({"masters": []})) == "OK - No check found a fault. 1 check left out."
+
+
+UNCHECKED = {
+    "a restarted collector": (
+        NO_ALARM["a restarted collector"],
+        ["daemon_gone", "negotiation", "never_matches", "unused_cores"],
+    ),
+    "a negotiator that has yet to report": (NO_ALARM["a negotiator that has yet to report"], ["negotiation"]),
+    "an analysis that ran out of time": ({"analysis_error": "It ended early."}, ["never_matches", "unused_cores"]),
+}
+
+
+@pytest.mark.parametrize("case", UNCHECKED)
+def test_an_unmade_check_is_unknown_until_it_is_muted(case):
+    changes, checks = UNCHECKED[case]
+    assert verdict(changes)["status"] == "unknown"
+    assert headline(verdict(changes)).startswith(f"UNKNOWN - No fault was found, but {checks[0]}")
+    assert verdict(changes, mute=checks[1:] or ["token"])["status"] == "unknown"
+    assert verdict(changes, mute=[f"{check}:wn1" for check in checks])["status"] == "unknown"
+    assert verdict(changes, mute=[f"{check} until 2020-01-01" for check in checks])["status"] == "unknown"
+    assert verdict(changes, mute=checks)["status"] == "ok"
+
+
+def test_a_finding_outweighs_an_unmade_check():
+    assert verdict({"analysis_error": "It ended early.", "startds": node(TotalDisk=0)})["status"] == "warning"
+
+
+@pytest.mark.parametrize("mute", ["ap", "daemon_frozen:ap", "daemon_frozen"])
+def test_muting_a_schedds_outage_accepts_that_its_queue_is_unchecked(mute):
+    frozen = {**UNREAD, "silences": [Silence("schedd", "ap.site", "ap.site", NO_ANSWER)]}
+    assert verdict(frozen, mute=[mute])["status"] == "ok"
+
+
+def test_muting_the_collectors_outage_does_not_make_an_unread_pool_ok():
+    unread = {"collectors_answered": 0, "silences": [Silence("collector", "cm", "cm", "cannot connect")]}
+    assert verdict(unread, mute=["daemon_down"])["status"] == "unknown"
 
 
 def test_expected_daemons():

@@ -10,6 +10,7 @@ from .._children import Failure, tell
 from .._errors import PoolOpsError, spelled
 from .._matching.capacity import RESOURCES
 from .._matching.evaluation import Attributes
+from .._owner import labels
 from .._pool.accounts import Priorities
 from .._pool.bindings import htcondor
 from .._pool.pool import Pool
@@ -20,6 +21,9 @@ from .queues import Kind, Queue
 from .references import read_by
 from .slot_ads import SlotAds, attribute_names
 from .verdicts import UNKNOWN, VERDICTS, Finding, Group
+
+# The source of the gap where not all jobs were judged
+ANALYSIS = "the analysis of idle jobs"
 
 
 def explain(
@@ -44,13 +48,16 @@ def explain(
     findings: list[Finding] = []
     [outcome] = pool.run([partial(_judge, pool, kinds, queues, ads, read)], listener=findings.append)
     if isinstance(outcome, Failure):
-        pool.warnings.append(
-            f"{len(kinds) - len(findings):,} of {len(kinds):,} kinds of job were not analysed: {outcome.error}"
-        )
+        left = f"{len(kinds) - len(findings):,} of {len(kinds):,} kinds of job were not judged ({outcome.error})"
+        pool.incomplete.add(ANALYSIS, "ended early", left)
         advice = f"Select fewer jobs, or raise {spelled('timeout')}."
         left_out = Finding(UNKNOWN, "not_checked", "The analysis ended before it came to these jobs.", advice)
         findings += [left_out] * (len(kinds) - len(findings))
-    groups = [(_group(schedd, kind, finding), kind.example) for (schedd, kind), finding in zip(kinds, findings)]
+    called = labels(kind.owner for _, kind in kinds)
+    groups = [
+        (_group(schedd, kind, called[kind.owner], finding), kind.example)
+        for (schedd, kind), finding in zip(kinds, findings)
+    ]
     groups.sort(key=lambda pair: (VERDICTS.index(pair[0]["verdict"]), -pair[0]["count"], pair[0]["schedd"], pair[1]))
     return [group for group, _ in groups]
 
@@ -88,10 +95,10 @@ def _judge(
         tell(judge.finding(kind, schedd, queues[schedd]))
 
 
-def _group(schedd: str, kind: Kind, finding: Finding) -> Group:
+def _group(schedd: str, kind: Kind, owner: str, finding: Finding) -> Group:
     return {
         "schedd": schedd,
-        "owner": kind.owner,
+        "owner": owner,
         "count": kind.count,
         "example": "{}.{}".format(*kind.example),
         "verdict": finding.verdict,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Sequence
 
 from .._core.human import count, number, plural
@@ -131,4 +132,4 @@ def _ceiling(name: str, priorities: Priorities) -> Finding | None:
 
 
 def ceiling_advice(name: str) -> str:
-    return f"Raise the ceiling, or clear it with condor_userprio -setceiling {name} -1."
+    return f"Raise the ceiling, or clear it with `poolops user {shlex.quote(name)} --ceiling none`."

@@ -11,12 +11,14 @@ from .._core.results import Doc
 from .._jobs.holds import hold_cause, hold_name
 from .._jobs.status import COMPLETED, HELD, REMOVED, RUNNING, SPOOLING_INPUT, SUSPENDED, status_name
 from .._matching.evaluation import number
+from .._owner import Owner, labels
 from .._pool.job_kinds import alike_jobs
 from .._pool.schedd import Schedd
+from .._redaction import without_secrets
 from .queues import IS_IDLE
 from .room import plain_string
 
-_NAMES = ("JobStatus", "Owner", "HoldReason", "HoldReasonCode", "RemoteHost")
+_NAMES = ("JobStatus", "Owner", "User", "HoldReason", "HoldReasonCode", "RemoteHost")
 _MAX_REASON = 1000
 _STATES = {
     RUNNING: "is running",
@@ -43,16 +45,18 @@ class _Alike(NamedTuple):
 
 
 def read_not_idle(schedd: Schedd, constraint: str) -> list[NotIdle]:
-    groups: dict[tuple[str, int, int, str | None], list[_Alike]] = defaultdict(list)
+    groups: dict[tuple[Owner, int, int, str | None], list[_Alike]] = defaultdict(list)
     for ad, count, example in alike_jobs(schedd, all_of([f"!({IS_IDLE})", constraint]), _NAMES):
         status = int(number("jobstatus", ad) or 0)
         code, reason = (number("holdreasoncode", ad), plain_string("holdreason", ad)) if status == HELD else (0, "")
         alike = _Alike(example, count, reason, plain_string("remotehost", ad))
-        groups[plain_string("owner", ad), status, int(code or 0), hold_cause(reason)].append(alike)
+        owner = Owner.of(plain_string("owner", ad), plain_string("user", ad))
+        groups[owner, status, int(code or 0), hold_cause(reason)].append(alike)
+    called = labels(owner for owner, *_ in groups)
     return [
         {
             "schedd": schedd.name,
-            "owner": owner,
+            "owner": called[owner],
             "count": sum(alike.jobs for alike in members),
             "example": "{}.{}".format(*min(members).example),
             "status": status_name(status),
@@ -67,7 +71,7 @@ def _held(code: int, cause: str | None, members: list[_Alike]) -> str:
         return "It is held until its input files have been spooled."
     # Where the reasons differ, only what they have in common is true of all.
     reasons = {alike.hold_reason for alike in members}
-    text = (min(reasons) if len(reasons) == 1 else cause or "")[:_MAX_REASON].rstrip(". ")
+    text = (without_secrets(min(reasons)) if len(reasons) == 1 else cause or "")[:_MAX_REASON].rstrip(". ")
     return f"It is held ({hold_name(code)}): {text or 'no reason is given'}."
 
 

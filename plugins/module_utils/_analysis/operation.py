@@ -45,6 +45,7 @@ class WhyResult(Reached):
 def analyse(pool: Pool, request: WhyRequest, context: Context) -> WhyResult:
     selection = Selection.of(request)
     constraint = selection.constraint()
+    pool.take_whole_pool()
     schedds = readable_schedds(pool, selection)
     context.progress("Reading the slots")
     slots = read_slots(pool)

@@ -16,6 +16,7 @@ from .._jobs.id_sets import exactly
 from .._jobs.status import RUNNING, WAITING
 from .._matching.evaluation import UNKNOWN, Attributes, number, string
 from .._matching.foresight import PARALLEL_UNIVERSE, REQUESTS, SCHEDULER_UNIVERSE
+from .._owner import Owner
 from .._pool import accounts
 from .._pool.daemons import query_collector
 from .._pool.job_kinds import GROUP_ATTRIBUTES, alike_jobs
@@ -48,7 +49,7 @@ class Kind:
     """Idle jobs of one owner that the matchmaker cannot tell apart. The times are those of the example."""
 
     ad: Attributes
-    owner: str
+    owner: Owner
     count: int
     example: tuple[int, int]
     idle_since: int | None = None
@@ -128,7 +129,7 @@ def _kinds(schedd: Schedd, constraint: str, asked: Collection[str]) -> list[Kind
             kinds[key].example = min(kinds[key].example, example)
         else:
             ad = {**texts, **_NOT_READ, CURRENT_TIME: str(now), "servertime": str(now)}
-            kinds[key] = Kind(ad, string("owner", ad) or string("user", ad).rpartition("@")[0], count, example)
+            kinds[key] = Kind(ad, Owner.of(string("owner", ad), string("user", ad)), count, example)
     return sorted(kinds.values(), key=lambda kind: (-kind.count, kind.example))
 
 

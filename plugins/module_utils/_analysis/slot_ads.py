@@ -17,6 +17,7 @@ from .._matching import capacity
 from .._matching.evaluation import Attributes, string
 from .._pool.daemons import Daemon, query_collector
 from .._pool.pool import Pool
+from .._pool.roster import has_just_restarted
 from .references import asked_by
 
 _IDENTITY = ("Name", "MyAddress", "LastHeardFrom", "DaemonStartTime")
@@ -84,11 +85,14 @@ class SlotAds:
 
 
 def read_slots(pool: Pool) -> SlotAds:
-    def read(collector: Daemon) -> SlotTexts:
-        return slot_texts(_handed_over(query_collector(collector, "slot", WHOLE_SLOTS, SLOT_NAMES)))
+    def read(collector: Daemon) -> tuple[SlotTexts, bool]:
+        ads = query_collector(collector, "slot", WHOLE_SLOTS, SLOT_NAMES)
+        return slot_texts(_handed_over(ads)), has_just_restarted(collector)
 
     with pool.aside():
-        return SlotAds(pool.serve(pool.collectors(), read).values())
+        answers = pool.serve(pool.collectors(), read)
+    pool.note_restarts({name: restarted for name, (_, restarted) in answers.items()})
+    return SlotAds(texts for texts, _ in answers.values())
 
 
 def attribute_names(collector: Daemon, slots: Sequence[Attributes]) -> set[str]:

@@ -30,7 +30,7 @@ class Finding(NamedTuple):
 
 class Group(TypedDict):
     schedd: Annotated[str, Doc("The schedd's name.")]
-    owner: Annotated[str, Doc("The jobs' C(Owner).")]
+    owner: Annotated[str, Doc("The jobs' C(Owner), or their C(User) where two people have that name.")]
     count: Annotated[int, Doc("The number of jobs.")]
     example: Annotated[str, Doc("The lowest of their ids.", sample="12.0")]
     verdict: Annotated[

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from .._core.human import count, listed, plural
 from .._core.views import OK, WARNING, Column, Table, View
-from .._pool.running import silent_daemons, silent_names
 from .._rows import Row
+from .not_idle import NotIdle
 from .verdicts import DEFERRED, LIMITED, NEVER_MATCHES, READY, REFUSED, UNKNOWN, WAITING, Group
 
 if TYPE_CHECKING:
@@ -45,12 +45,9 @@ def why_view(result: WhyResult, by_id: bool) -> View:
         )
         for verdict, jobs in counts.items()
     ]
-    tables += [Table("Not idle", result["not_idle"], [*_JOBS, _REASON]), silent_daemons(result)]
-    headline = _headline(result, by_id)
-    if silent := silent_names(result):
-        headline += f" No answer came from {listed(silent, 3)}."
+    tables += [Table("Not idle", result["not_idle"], [*_JOBS, _REASON])]
     stuck = any(group["verdict"] in (NEVER_MATCHES, REFUSED) or group["cause"] == "no_negotiator" for group in groups)
-    return View(headline, tables, level=WARNING if stuck or silent else OK, csv=Table("", groups, _CSV))
+    return View(_headline(result, by_id), tables, level=WARNING if stuck else OK, csv=Table("", groups, _CSV))
 
 
 def _headline(result: WhyResult, by_id: bool) -> str:
@@ -60,12 +57,12 @@ def _headline(result: WhyResult, by_id: bool) -> str:
         others[row["status"].replace("_", " ")] += row["count"]
     if idle == 1 and not others:
         [group] = result["groups"]
-        headline = f"Job {group['example']} is idle: it {_PHRASES[group['verdict']][0]}"
+        headline = f"Job {_named(group, result)} is idle: it {_PHRASES[group['verdict']][0]}"
     elif idle:
         parts = [f"{count(jobs)} {_PHRASES[verdict][jobs > 1]}" for verdict, jobs in counts.items()]
         headline = f"{plural(idle, 'job is', 'jobs are')} idle: {listed(parts, len(parts))}"
     elif sum(others.values()) == 1:
-        return f"Job {result['not_idle'][0]['example']} is not idle: it is {next(iter(others))}."
+        return f"Job {_named(result['not_idle'][0], result)} is not idle: it is {next(iter(others))}."
     elif not others:
         return (
             "No such job is in the queue; poolops history shows those that have left." if by_id else "No job is idle."
@@ -76,6 +73,12 @@ def _headline(result: WhyResult, by_id: bool) -> str:
         headline += ", but no negotiator is at work"
     states = [f"{count(jobs)} {'is' if jobs == 1 else 'are'} {status}" for status, jobs in others.items()]
     return f"{headline}{'; ' if idle else ': '}{listed(states)}." if others else f"{headline}."
+
+
+def _named(group: Group | NotIdle, result: WhyResult) -> str:
+    """Where the pool has several schedds, only a name such as ap2#12.0 is that of one job."""
+    is_alone = len(result.get("contacted", [])) == 1 and not result.get("not_contacted")
+    return group["example"] if is_alone else f"{group['schedd']}#{group['example']}"
 
 
 def _by_reason(groups: Sequence[Group]) -> list[Row]:

@@ -15,10 +15,14 @@ DEFAULT_MAX_ROWS = 50
 
 
 class Format(NamedTuple):
-    """A further way in which a command prints its result, chosen by a flag of its name."""
+    """A further way in which a command prints its result, chosen by a flag of its name.
+
+    The text itself says how things are, so the command exits with 0, and prints `after_an_error` if it fails.
+    """
 
     help: str
     text: Callable[[Any], str]
+    after_an_error: Callable[[], str]
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Command:
     error_exit_code: int | None = None
     # With this before it, an error also goes to standard output, which is all that Nagios reads.
     error_headline: str | None = None
+    # Applied to all text for people, where a program reads that too
+    reword: Callable[[str], str] = str
     # Whether this request to an operation that can write will only read, so that there is nothing to ask
     only_reads: Callable[[Any], bool] = lambda _request: False
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from .._errors import PartialError, PoolOpsError
+from .._errors import PartialError
 from .incomplete import Gaps, in_brief
 from .options import Option, options_of
 from .views import OK, WARNING, View
@@ -29,6 +29,7 @@ class Context:
 
     `progress("Writing jobs", 400, 3000)` tells a waiting person what goes on; the two numbers may be left out.
     `incomplete` collects what the answer lacks, for the headline, the result and the exit code.
+    Only the command has `remark`, for what is worth knowing and no fault; to the others that is a warning.
     Only a module has `log`, which writes to the host's system log, and `set_file_attributes`, which applies Ansible's
     options for files and says if that changed one.
     """
@@ -40,6 +41,7 @@ class Context:
     progress: Callable[..., None] = _ignore
     log: Callable[[str], None] = _ignore
     set_file_attributes: Callable[[str], bool] | None = None
+    remark: Callable[[str], None] | None = None
     incomplete: Gaps = field(default_factory=Gaps)
 
 
@@ -102,13 +104,12 @@ class Operation(Generic[Request, Result]):
         return {**self.defaults, **given, **self.fixed}
 
     def perform(self, request: Request, context: Context) -> dict[str, Any]:
-        """How front ends call `run`. The result has `incomplete`, and so has that of an error."""
+        """How front ends call `run`. The result has `incomplete`, and so has that of a PartialError."""
         context = dataclasses.replace(context, incomplete=Gaps())
         try:
             result = self.run(request, context)
-        except PoolOpsError as error:
-            done = error.result if isinstance(error, PartialError) else {}
-            raise PartialError(str(error), {**done, "incomplete": list(context.incomplete)}) from None
+        except PartialError as error:
+            raise PartialError(str(error), {**error.result, "incomplete": list(context.incomplete)}) from None
         return {**result, "incomplete": list(context.incomplete)}
 
     def show(self, result: Any, request: Request, check: bool) -> View:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-OK, WARNING, CRITICAL = LEVELS = ("ok", "warning", "critical")
+# From the best to the worst
+OK, UNKNOWN, WARNING, CRITICAL = LEVELS = ("ok", "unknown", "warning", "critical")
 
 
 @dataclass(frozen=True)

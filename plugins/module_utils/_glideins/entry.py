@@ -29,6 +29,7 @@ def entry_info(pool: Pool, request: EntryRequest, _context: Context) -> EntryRes
     resources, reports = request.resources, request.wanted_reports()
     result: Row = {}
     requests = {}
+    pool.take_whole_pool()
     with ExitStack() as stack:
         if "pilots" in reports:
             factory = stack.enter_context(_factory(request))

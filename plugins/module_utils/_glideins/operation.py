@@ -9,7 +9,7 @@ from .._core import human
 from .._core.front_ends import Command, Runbook, VariableSet
 from .._core.operations import Operation
 from .._core.views import OK, WARNING, Column, Table, View, columns_of
-from .._pool.running import on_pool, silent_daemons, silent_names
+from .._pool.running import on_pool
 from .entry import entry_info
 from .request import REPORTS, EntryOptions, EntryRequest, EntryResult
 
@@ -25,8 +25,8 @@ def _view(result: EntryResult, _request: EntryRequest, _check: bool) -> View:
     tables = [_table(result, report) for report in REPORTS if report in result]
     first, *others = result["breaks"] or ["No break was found."]
     empty = [f"{table.title}: none." for table in tables if not table.rows]
-    level = WARNING if result["breaks"] or silent_names(result) else OK
-    return View(first, [*tables, silent_daemons(result)], [*empty, *others], level)
+    level = WARNING if result["breaks"] else OK
+    return View(first, tables, [*empty, *others], level)
 
 
 def _stats(result: Mapping[str, Any]) -> dict[str, Any]:

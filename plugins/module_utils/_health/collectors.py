@@ -15,6 +15,7 @@ from .._pool.daemons import Daemon, query_collector
 from .._pool.diagnosis import ask
 from .._pool.discovery import IDENTITY, distinct
 from .._pool.pool import Pool
+from .._pool.roster import START_TIME, Roll, read_roll
 from .._rows import Row, as_number
 from .facts import Facts, Master, number
 from .load_checks import COLLECTOR_FIGURES, NEGOTIATOR_FIGURES, SCHEDD_FIGURES
@@ -29,13 +30,13 @@ _NAMES = {
     "submitter": (*_OF_A_DAEMON, "SubmitterTag", "IdleJobs", "RunningJobs", "HeldJobs"),
     "accounting": (*IDENTITY, "SubtreeQuota", "SurplusPolicy", "Requested", "WeightedResourcesUsed"),
 }
-_START_TIME = "_StartTime"
 # The masters of glideins come and go by the thousand, and are not the site's to mend.
 _NO_GLIDEIN = 'GLIDEIN_Site is undefined && substr(Name, 0, 8) != "glidein_"'
 
 
 class Answer(NamedTuple):
     ads: dict[str, list[Row]]
+    roll: Roll
     masters: list[Master]
     startds: list[Startd]
     slot_texts: Any
@@ -62,7 +63,7 @@ def read_collector(pool: Pool, limits: Thresholds, collector: Daemon) -> Answer:
     same_clock = not ads["collector"] or _same_clock(collector, limits)
     access = ask(collector.address, "READ")
     expires = token_expiry(pool.options.tokens, access.identity, access.trust_domain)
-    return Answer(ads, masters, startds, texts, same_clock, expires)
+    return Answer(ads, read_roll(collector), masters, startds, texts, same_clock, expires)
 
 
 def _constraint(kind: str) -> str:
@@ -78,8 +79,8 @@ def _same_clock(collector: Daemon, limits: Thresholds) -> bool:
 
 
 def _master(ad: Ad) -> Master:
-    starts = row(ad, [name for name in ad if name.endswith(_START_TIME)])
-    started = {name.removesuffix(_START_TIME).upper(): at for name, at in starts.items() if as_number(at) is not None}
+    starts = row(ad, [name for name in ad if name.endswith(START_TIME)])
+    started = {name.removesuffix(START_TIME).upper(): at for name, at in starts.items() if as_number(at) is not None}
     return Master(row(ad, _OF_A_DAEMON), started)
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from .._core.human import duration, plural
 from .._core.views import CRITICAL, WARNING
 from .._pool.discovery import schedds_called
-from .._rows import Row
+from .._pool.roster import UPDATE_INTERVAL, last_known_jobs
 from .expected import Expected
-from .facts import DENIED, DOWN, FROZEN, UPDATE_INTERVAL, Facts, Master, Silence, machine_of, number
+from .facts import DENIED, DOWN, FROZEN, Facts, Master, Silence, machine_of, number
 from .findings import Fault, Outcomes, Problem, Skipped
 from .thresholds import Thresholds
 
@@ -115,7 +115,8 @@ def check_daemons(facts: Facts, limits: Thresholds, expected: Sequence[Expected]
     if facts.awaiting_match and not facts.negotiators and _may_yet_report(facts, children):
         yield Skipped("negotiation", "The negotiator or the collector has just started, so there is no ad to judge by.")
     if not facts.masters:
-        yield Skipped("daemon_down", "No master has an ad, so a dead startd shows only once its ads are stale.")
+        reason = "No master has an ad, so a dead startd shows only once its ads are stale."
+        yield Skipped("daemon_down", reason, ruled_out=True)
     yield from faults
 
 
@@ -129,6 +130,8 @@ def _of_silence(facts: Facts, silence: Silence) -> Fault:
         problem = _frozen(kind)
     else:
         problem = _UNREACHABLE if kind == "collector" else _down(kind)
+    if silence.is_redundant:
+        problem = replace(problem, severity=WARNING)
     return problem.of(
         silence.name, silence.error.split(";")[0].partition(" To see what")[0].rstrip("."), silence.machine
     )
@@ -146,11 +149,6 @@ def _vanished_schedds(facts: Facts) -> list[Fault]:
         _gone("schedd").of(name, last_known_jobs(submitters), machine_of(submitters[0]))
         for name, submitters in facts.vanished_schedds.items()
     ]
-
-
-def last_known_jobs(submitters: Sequence[Row]) -> str:
-    jobs = sum(number(ad, name) for ad in submitters for name in ("IdleJobs", "RunningJobs", "HeldJobs"))
-    return f"it last reported {plural(jobs, 'job')}"
 
 
 def _children(facts: Facts, master: Master, limits: Thresholds) -> Iterator[_Child]:

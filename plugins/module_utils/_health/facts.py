@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .._analysis.verdicts import Group
+from .._pool.roster import UPDATE_INTERVAL
 from .._rows import Row, as_number
 from .startds import Startd
 
-# How often daemons report to a collector, unless the site has changed that
-UPDATE_INTERVAL = 300
 # Why a daemon gave no answer
 DOWN, FROZEN, DENIED, FAILED = "down", "frozen", "denied", "failed"
 
@@ -32,6 +31,8 @@ class Silence:
     name: str
     machine: str
     error: str
+    # Whether it is a collector that another one stands in for
+    is_redundant: bool = False
 
     @property
     def kind(self) -> str:
@@ -82,6 +83,8 @@ class Facts:
     submitters: list[Row] = field(default_factory=list)
     groups: list[Row] = field(default_factory=list)
     startds: list[Startd] = field(default_factory=list)
+    # The schedds in scope that have no ad, though their master or their submitters' ads tell of them
+    absent_schedds: list[str] = field(default_factory=list)
     # Schedds that the options leave out, by their ads or their submitters' ads
     out_of_scope: list[Row] = field(default_factory=list)
 

@@ -53,6 +53,9 @@ class Finding(TypedDict):
 class NotChecked(TypedDict):
     check: Annotated[str, Doc("The name of the check.")]
     reason: Annotated[str, Doc("Why it could not be made, or for which daemons.")]
+    accepted: Annotated[
+        bool, Doc("Whether it leaves the status alone, because it is muted or the pool's set-up rules it out.")
+    ]
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,15 @@ class Fault(NamedTuple):
 
 
 class Skipped(NamedTuple):
+    """A check that was not made, or not for the daemons in `subjects`.
+
+    One that is `ruled_out`, by the way the pool is set up or by another finding, leaves the status alone.
+    """
+
     check: str
     reason: str
+    subjects: tuple[str, ...] = ()
+    ruled_out: bool = False
 
 
 Outcomes = Iterator[Union[Fault, Skipped]]

@@ -11,7 +11,7 @@ from .._core.kinds import Choice, RawList
 from .._core.operations import Context, Operation
 from .._core.options import Nested, option
 from .._core.results import Doc
-from .._core.views import CRITICAL, LEVELS, WARNING, View
+from .._core.views import CRITICAL, UNKNOWN, WARNING, View
 from .._errors import PartialError
 from .._pool.options import BINDINGS, PoolOptions
 from .._pool.pool import Pool
@@ -22,10 +22,10 @@ from .findings import CHECKS, Finding, Findings, worse_than
 from .muting import Mute, parse_mutes
 from .reading import survey
 from .thresholds import Thresholds
-from .verdict import Verdict, judge, run_checks
-from .views import findings_table, headline, notes, prometheus
+from .verdict import Verdict, judge, run_checks, unmade_checks
+from .views import STATUS_CODES, findings_table, headline, notes, prometheus, prometheus_after_an_error, without_pipes
 
-_NAGIOS_UNKNOWN = 3
+_FAILING = {"never": (), WARNING: (UNKNOWN, WARNING, CRITICAL), CRITICAL: (CRITICAL,)}
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class HealthOptions(PoolOptions):
         doc=[
             "What to leave out of the verdict, as C(CHECK), C(SUBJECT) or C(CHECK:SUBJECT), optionally followed by "
             "C(until) and a date or time: V(node_full:wn1* until 2026-03-01).",
+            "A muted check that cannot be made does not make the status V(unknown).",
             "An entry may also be a mapping of C(check), C(subject) and C(until). A subject is a name, a host's short "
             "name or a glob. A time is in UTC unless it has a zone.",
         ],
@@ -61,10 +62,11 @@ class HealthOptions(PoolOptions):
 @dataclass(frozen=True)
 class HealthRequest(HealthOptions):
     fail_on: str = option(
-        Choice("never", WARNING, CRITICAL),
+        Choice(*_FAILING),
         "never",
         question="Fail from this status on",
-        doc="Fail when the status is this or worse, so that AWX sends its notifications.",
+        doc="Fail when the status is this or worse, so that AWX sends its notifications. V(warning) fails "
+        "for the status V(unknown) too.",
     )
     baseline: Sequence[Finding] | None = option(
         Findings, doc="The RV(findings) of an earlier run, to compare with in RV(worse)."
@@ -83,17 +85,19 @@ class HealthResult(Verdict, Reached, total=False):
 
 def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> HealthResult:
     facts = survey(pool, request.thresholds).facts
-    verdict = judge(run_checks(facts, request.thresholds, request.expected), request.mute, facts.now)
+    outcomes = run_checks(facts, request.thresholds, request.expected)
+    verdict = judge(outcomes, request.mute, facts.now)
+    pool.incomplete.extend(unmade_checks(outcomes, verdict))
     result = cast("HealthResult", verdict)
     if request.baseline is not None:
         result["worse"] = [finding["message"] for finding in worse_than(request.baseline, verdict["findings"])]
-    if request.fail_on in LEVELS and LEVELS.index(verdict["status"]) >= LEVELS.index(request.fail_on):
+    if verdict["status"] in _FAILING[request.fail_on]:
         raise PartialError(headline(verdict), result)
     return result
 
 
 def _view(result: HealthResult, _request: HealthRequest, _check: bool) -> View:
-    return View(headline(result), [findings_table(result)], notes(result), result["status"])
+    return View(headline(result), [findings_table(result)], notes(result), result["status"], names_the_gaps=True)
 
 
 def _stats(result: HealthResult) -> Row:
@@ -116,7 +120,8 @@ HEALTH = Operation(
     description=[
         "Reads the collectors' ads, asks each schedd and negotiator itself, and says what is wrong and what to do. "
         "It needs only READ. One cause gives one finding, however many nodes share it.",
-        "A collector that cannot be reached is a critical finding, and no error. Without O(schedds), all schedds of "
+        "A collector that cannot be reached is a finding and no error: a warning if a redundant one answers, and "
+        "otherwise critical. Without O(schedds), all schedds of "
         "the pool are checked, also where the host's own configuration names the collectors.",
         *(f"C({name}): {meaning}" for name, meaning in CHECKS.items()),
     ],
@@ -134,10 +139,15 @@ HEALTH_COMMAND = Command(
         ("Change a threshold", "poolops health --thresholds closed_node=30d"),
         ("Print metrics for node_exporter", "poolops health --prometheus"),
     ],
-    formats={"prometheus": Format("Print metrics in the text format of node_exporter.", prometheus)},
-    exit_code=lambda result: LEVELS.index(result["status"]),
-    error_exit_code=_NAGIOS_UNKNOWN,
+    formats={
+        "prometheus": Format(
+            "Print metrics in the text format of node_exporter, and exit with 0.", prometheus, prometheus_after_an_error
+        )
+    },
+    exit_code=lambda result: STATUS_CODES[result["status"]],
+    error_exit_code=STATUS_CODES[UNKNOWN],
     error_headline="UNKNOWN - ",
+    reword=without_pipes,
 )
 POOL_HEALTH = Runbook(
     "pool_health",

@@ -83,7 +83,8 @@ def _nodes(facts: Facts, limits: Thresholds) -> Outcomes:
         elif is_full(startd, limits) and not startd.offline:
             yield _FULL.of(node, f"{kilobytes(startd.disk)} left", node)
     if undated:
-        yield Skipped("node_closed", f"The ads do not say since when these nodes are closed: {listed(undated)}.")
+        reason = f"The ads do not say since when these nodes are closed: {listed(undated)}."
+        yield Skipped("node_closed", reason, ruled_out=True)
 
 
 def _clocks(facts: Facts, limits: Thresholds) -> Iterator[Fault]:

@@ -13,6 +13,7 @@ from .findings import Fault, Outcomes, Problem, Skipped
 from .thresholds import Thresholds
 
 _MAX_CAUSE = 200
+_OF_THE_ANALYSIS = ("never_matches", "unused_cores")
 # Faults that keep jobs from free cores, or make dead cores look free
 _EXPLAIN_FREE_CORES = {"negotiation", "daemon_down", "daemon_frozen", "daemon_stale", "overload", "shadows", "job_cap"}
 
@@ -53,21 +54,24 @@ def check_jobs(facts: Facts, limits: Thresholds, known: Sequence[Fault]) -> Outc
     """`known` are the faults of the daemons, which may already explain why cores are free."""
     yield from _storms(facts, limits)
     yield from _groups(facts)
-    doubt = facts.analysis_error
     if facts.ads_are_incomplete and facts.awaiting_match:
-        doubt = "The collector has just restarted, and may not know every slot yet."
-    if doubt:
-        yield from (Skipped(check, doubt) for check in ("never_matches", "unused_cores"))
+        reason = "The collector has just restarted, and may not know every slot yet."
+        yield from (Skipped(check, reason) for check in _OF_THE_ANALYSIS)
         return
+    if facts.analysis_error:
+        yield from (Skipped(check, facts.analysis_error) for check in _OF_THE_ANALYSIS)
+    elif unsure := [group for group in facts.idle if group["cause"] == "not_checked"]:
+        yield Skipped("unused_cores", unsure[0]["reason"], ruled_out=True)
     # Whoever writes `requirements = false` means the job to wait.
     hopeless = [group for group in facts.idle if group["verdict"] == NEVER_MATCHES and group["cause"] != "parked"]
     for owner, count, group in _by_owner(hopeless):
         if count >= limits.never_matches:
-            example = f"such as {group['example']} on {group['schedd']}"
+            example = f"such as {group['schedd']}#{group['example']}"
             yield _NEVER.of(owner, f"{plural(count, 'job')}, {example}: {group['reason'].rstrip('.')}")
     unused = list(_unused_cores(facts, limits))
     if unused and any(fault.problem.check in _EXPLAIN_FREE_CORES for fault in known):
-        yield Skipped("unused_cores", "Jobs fit free cores, but the findings about daemons may explain that.")
+        reason = "Jobs fit free cores, but the findings about daemons may explain that."
+        yield Skipped("unused_cores", reason, ruled_out=True)
     else:
         yield from unused
 
@@ -127,5 +131,5 @@ def _unused_cores(facts: Facts, limits: Thresholds) -> Iterator[Fault]:
         room = plural(round(group["free_cpus"]), "free core")
         yield _UNUSED.of(
             owner,
-            f"{plural(count, 'job')}; {group['example']} on {group['schedd']} fits {room} and has waited {waited}",
+            f"{plural(count, 'job')}; {group['schedd']}#{group['example']} fits {room} and has waited {waited}",
         )

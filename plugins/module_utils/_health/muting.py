@@ -22,13 +22,17 @@ class Mute(NamedTuple):
     until: int | None
 
     def covers(self, fault: Fault, now: float) -> bool:
-        if self.check not in (None, fault.problem.check) or (self.until is not None and now >= self.until):
+        return self.names(fault.problem.check, fault.subject, now, fault.problem.of_hosts)
+
+    def names(self, check: str, subject: str | None, now: float, of_hosts: bool = True) -> bool:
+        """Without a subject, whether it mutes the whole check."""
+        if self.check not in (None, check) or (self.until is not None and now >= self.until):
             return False
-        if self.subject is None:
-            return True
+        if self.subject is None or subject is None:
+            return self.subject is None
         # wn1 is short for wn1.example.org and ap1 for ap1@example.org. An owner dan is not dan.ray.
-        pattern, name = self.subject.lower(), fault.subject.lower()
-        short = [f"{pattern}[@.]*", f"*@{pattern}", f"*@{pattern}.*"] if fault.problem.of_hosts else []
+        pattern, name = self.subject.lower(), subject.lower()
+        short = [f"{pattern}[@.]*", f"*@{pattern}", f"*@{pattern}.*"] if of_hosts else [f"{pattern}@*"]
         return name == pattern or any(fnmatchcase(name, one) for one in (pattern, *short))
 
 

@@ -22,6 +22,15 @@ _AWAITING_MATCH = f"JobStatus == {IDLE} && !identicalMember(JobUniverse, {{7, 9,
 _SAMPLE = 500
 
 
+def _counted_in_the_queue(schedd: Schedd, cap: float | None, limits: Thresholds) -> dict[str, int]:
+    """Where user records cannot be read. That takes a pass through the queue, so only if a user can be near the cap."""
+    counts: Counter[str] = Counter()
+    if cap is not None and schedd.total("true") >= cap * limits.job_cap:
+        for ad, count in schedd.count("true", ["User"]):
+            counts[str(row(ad, ["User"])["User"])] += count
+    return counts
+
+
 def queue_facts(schedd: Schedd, daemon: Daemon, limits: Thresholds) -> Queue:
     newly_held = (
         f"JobStatus == {HELD} && !identicalMember(HoldReasonCode, {{{', '.join(map(str, HELD_ON_PURPOSE))}}}) "
@@ -34,6 +43,6 @@ def queue_facts(schedd: Schedd, daemon: Daemon, limits: Thresholds) -> Queue:
         awaiting_match=schedd.total(_AWAITING_MATCH),
         newly_held=len(sample) if len(sample) < _SAMPLE else schedd.total(newly_held),
         held_sample=Counter((str(job["Owner"]), hold_cause(job["HoldReason"]) or "no reason") for job in sample),
-        jobs_by_user=job_counts(daemon),
+        jobs_by_user=job_counts(daemon) or _counted_in_the_queue(schedd, as_number(caps["MAX_JOBS_PER_OWNER"]), limits),
         caps={knob: cap for knob, cap in caps.items() if as_number(cap) is not None},
     )

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from .._analysis.explaining import explain
+from .._analysis.explaining import ANALYSIS, explain
 from .._analysis.queues import read_queue
 from .._analysis.slot_ads import SlotAds
 from .._children import tell
@@ -18,10 +18,11 @@ from .._pool.daemons import Daemon
 from .._pool.discovery import choose_schedds
 from .._pool.options import split_address
 from .._pool.pool import Pool
+from .._pool.redundancy import Cover
+from .._pool.roster import Roll
 from .._pool.schedd import Schedd
 from .._rows import Row
 from .collectors import merged, own_ad, read_collector
-from .daemon_checks import last_known_jobs
 from .facts import Facts, Silence, machine_of
 from .load_checks import longest_cycle
 from .queues import queue_facts
@@ -45,7 +46,7 @@ def survey(pool: Pool, limits: Thresholds, also: Callable[[Schedd, SlotAds], Any
     """`also` runs in each schedd's child, so that a report need not ask a second time."""
     answers = pool.attempt(pool.collectors(), partial(read_collector, pool, limits))
     silences = [
-        Silence("collector", name, split_address(name)[0], error)
+        Silence("collector", name, split_address(name)[0], error, pool.cover_of(name) is Cover.CERTAIN)
         for name, error in pool.not_contacted.items()
         if name in pool.collector_names
     ]
@@ -55,26 +56,29 @@ def survey(pool: Pool, limits: Thresholds, also: Callable[[Schedd, SlotAds], Any
         ends = [token.expires for token in pool.options.tokens]
         expires = None if not ends or None in ends else max(end or 0 for end in ends)
         return Survey(replace(facts, token_expires=expires), [], slots, None, {})
-    facts, schedds = _in_scope(pool, facts, {name: answer.ads["schedd"] for name, answer in answers.items()})
+    facts, schedds = _in_scope(pool, facts, {name: answer.roll for name, answer in answers.items()})
     return _ask_daemons(pool, limits, facts, slots, schedds, also)
 
 
-def _in_scope(pool: Pool, facts: Facts, known: dict[str, list[Row]]) -> tuple[Facts, list[Daemon]]:
+def _in_scope(pool: Pool, facts: Facts, rolls: Mapping[str, Roll]) -> tuple[Facts, list[Daemon]]:
     """A schedd that is gone can be named in `schedds` and `exclude_schedds` like any other."""
-    gone = [{**ads[0], "Name": name} for name, ads in facts.vanished_schedds.items()]
-    everywhere = {collector: [*ads, *gone] for collector, ads in known.items()}
-    chosen, warnings = choose_schedds(everywhere, pool.options.schedds, pool.options.exclude_schedds)
+    known = {collector: roll.schedds for collector, roll in rolls.items()}
+    options = pool.options
+    chosen, warnings = choose_schedds(
+        known, pool.absent_schedds(rolls.values()), options.schedds, options.exclude_schedds
+    )
     pool.warnings += warnings
+    pool.not_contacted.update({schedd.name: schedd.absence for schedd in chosen if schedd.absence})
     names = {schedd.name for schedd in chosen}
+    gone = [{**ads[0], "Name": name} for name, ads in facts.vanished_schedds.items()]
     facts = replace(
         facts,
         schedds=[ad for ad in facts.schedds if ad["Name"] in names],
         submitters=[ad for ad in facts.submitters if ad["ScheddName"] in names],
+        absent_schedds=[schedd.name for schedd in chosen if schedd.absence],
         out_of_scope=[ad for ad in (*facts.schedds, *gone) if ad["Name"] not in names],
     )
-    for name, submitters in facts.vanished_schedds.items():
-        pool.not_contacted[name] = f"it is gone from the collector; {last_known_jobs(submitters)}"
-    return facts, [schedd for schedd in chosen if schedd.name not in facts.vanished_schedds]
+    return facts, [schedd for schedd in chosen if not schedd.absence]
 
 
 def _ask_daemons(
@@ -134,7 +138,8 @@ def _ask_daemons(
         idle = analyse(pool, found, {name: idle for name, (_, idle, _) in answers.items()})
     except PoolOpsError as error:
         return found._replace(facts=replace(facts, analysis_error=f"Idle jobs could not be analysed: {error}"))
-    return found._replace(facts=replace(facts, idle=idle))
+    cut_short = [f"The analysis of idle jobs {one['reason']}." for one in pool.incomplete if one["source"] == ANALYSIS]
+    return found._replace(facts=replace(facts, idle=idle, analysis_error=cut_short[0] if cut_short else None))
 
 
 def analyse(pool: Pool, found: Survey, queues: dict[str, Any]) -> Any:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, TypedDict
 
 from .._core.human import listed
+from .._core.incomplete import Gap, gap
 from .._core.results import Doc
-from .._core.views import LEVELS, OK
+from .._core.views import LEVELS, OK, UNKNOWN
 from .daemon_checks import check_daemons
 from .expected import Expected
 from .facts import Facts
@@ -20,11 +21,18 @@ from .thresholds import Thresholds
 
 _OF_A_SCHEDDS_AD = ("overload", "transfers", "shadows")
 _OF_A_QUEUE = ("negotiation", "job_cap", "hold_storm", "never_matches", "unused_cores")
+_OUTAGES = ("daemon_down", "daemon_frozen", "daemon_gone", "access", "overload")
 _WITHOUT_A_COLLECTOR = ("daemon_down", "daemon_frozen", "access")
 
 
 class Verdict(TypedDict):
-    status: Annotated[str, Doc("V(ok), V(warning) or V(critical), as the gravest finding that is not muted.")]
+    status: Annotated[
+        str,
+        Doc(
+            "V(warning) or V(critical), as the gravest finding that is not muted. Without one it is V(ok), or "
+            "V(unknown) if a check could not be made or ran out of time."
+        ),
+    ]
     findings: Annotated[list[Finding], Doc("One for each cause, the gravest first.")]
     muted: Annotated[list[Finding], Doc("The findings, or the subjects of them, that O(mute) covers.")]
     not_checked: Annotated[list[NotChecked], Doc("The checks that could not be made, or not for every daemon.")]
@@ -41,10 +49,18 @@ def run_checks(facts: Facts, limits: Thresholds, expected: Sequence[Expected]) -
 
 
 def _unread_schedds(facts: Facts) -> Iterator[Skipped]:
-    names = [*(str(ad["Name"]) for ad in facts.schedds), *facts.vanished_schedds]
+    names = [*(str(ad["Name"]) for ad in facts.schedds), *facts.vanished_schedds, *facts.absent_schedds]
     for checks, read in ((_OF_A_SCHEDDS_AD, facts.own_schedd_ads), (_OF_A_QUEUE, facts.queues)):
         if unread := sorted({name for name in names if name not in read}):
-            yield from (Skipped(check, f"There is no answer from {listed(unread)}.") for check in checks)
+            yield from (Skipped(check, f"There is no answer from {listed(unread)}.", tuple(unread)) for check in checks)
+
+
+def unmade_checks(outcomes: Sequence[Fault | Skipped], verdict: Verdict) -> Iterator[Gap]:
+    """A check that only lacks a daemon's answer is left out, since that daemon is a gap of its own."""
+    for_want_of_a_daemon = {(one.check, one.reason) for one in outcomes if isinstance(one, Skipped) and one.subjects}
+    for one in verdict["not_checked"]:
+        if not one["accepted"] and (one["check"], one["reason"]) not in for_want_of_a_daemon:
+            yield gap(one["check"], "could not be checked", one["reason"])
 
 
 def judge(outcomes: Sequence[Fault | Skipped], mutes: Sequence[Mute], now: float) -> Verdict:
@@ -52,10 +68,20 @@ def judge(outcomes: Sequence[Fault | Skipped], mutes: Sequence[Mute], now: float
     muted: list[Fault] = []
     for fault in (outcome for outcome in outcomes if isinstance(outcome, Fault)):
         (muted if any(mute.covers(fault, now) for mute in mutes) else heard).append(fault)
-    skipped = dict.fromkeys(outcome for outcome in outcomes if isinstance(outcome, Skipped))
+    # Whoever mutes the outage of a schedd knows that its queue goes unchecked.
+    known_outages = {fault.subject for fault in muted if fault.problem.check in _OUTAGES}
+
+    def is_accepted(skipped: Skipped) -> bool:
+        return skipped.ruled_out or all(
+            subject in known_outages or any(mute.names(skipped.check, subject, now) for mute in mutes)
+            for subject in skipped.subjects or [None]
+        )
+
+    accepted = {outcome: is_accepted(outcome) for outcome in outcomes if isinstance(outcome, Skipped)}
+    without_findings = OK if all(accepted.values()) else UNKNOWN
     return {
-        "status": max((fault.problem.severity for fault in heard), key=LEVELS.index, default=OK),
+        "status": max((fault.problem.severity for fault in heard), key=LEVELS.index, default=without_findings),
         "findings": merge(heard),
         "muted": merge(muted),
-        "not_checked": [{"check": check, "reason": reason} for check, reason in skipped],
+        "not_checked": [{"check": one.check, "reason": one.reason, "accepted": accepted[one]} for one in accepted],
     }

@@ -5,25 +5,36 @@ from __future__ import annotations
 import time
 
 from .._core.human import listed, plural
-from .._core.views import LEVELS, Column, Table
-from .findings import CHECKS
+from .._core.views import CRITICAL, OK, UNKNOWN, WARNING, Column, Table
+from .findings import CHECKS, NotChecked
 from .verdict import Verdict
 
 _MAX_IN_HEADLINE = 3
+# As Nagios numbers them
+STATUS_CODES = {OK: 0, WARNING: 1, CRITICAL: 2, UNKNOWN: 3}
 
 
 def headline(verdict: Verdict) -> str:
-    """Nagios shows only this line, and takes what follows a | for performance data."""
     findings = verdict["findings"]
     told = [f"{one['message'].partition(':')[0]} ({listed(one['subjects'], 2)})" for one in findings[:_MAX_IN_HEADLINE]]
     if len(findings) > _MAX_IN_HEADLINE:
         told.append(plural(len(findings) - _MAX_IN_HEADLINE, "more finding"))
+    unmade = list(dict.fromkeys(one["check"] for one in verdict["not_checked"] if not one["accepted"]))
+    if unmade and findings:
+        told.append(f"{plural(len(unmade), 'check')} not made in full")
+    elif unmade:
+        told.append(f"No fault was found, but {listed(unmade, _MAX_IN_HEADLINE)} could not be checked")
     told = told or ["No check found a fault"]
     if verdict["muted"]:
         told.append(f"{plural(len(verdict['muted']), 'finding')} muted")
-    if skipped := {one["check"] for one in verdict["not_checked"]}:
-        told.append(f"{plural(len(skipped), 'check')} not made in full")
-    return f"{verdict['status'].upper()} - {'. '.join(told)}.".replace("|", "/")
+    if left_out := {one["check"] for one in verdict["not_checked"]} - set(unmade):
+        told.append(f"{plural(len(left_out), 'check')} left out")
+    return f"{verdict['status'].upper()} - {'. '.join(told)}."
+
+
+def without_pipes(text: str) -> str:
+    """Nagios takes what follows a | for performance data, on any line."""
+    return text.replace("||", "or").replace("|", "/")
 
 
 def findings_table(verdict: Verdict) -> Table:
@@ -42,6 +53,12 @@ def notes(verdict: Verdict) -> list[str]:
     ]
 
 
+def prometheus_after_an_error() -> str:
+    """So that the last good figures do not stay in place."""
+    unmade: list[NotChecked] = [{"check": check, "reason": "", "accepted": False} for check in CHECKS]
+    return prometheus({"status": UNKNOWN, "findings": [], "muted": [], "not_checked": unmade})
+
+
 def prometheus(verdict: Verdict) -> str:
     """The same series in every run, with labels that are ours alone: nodes and owners would multiply them."""
     skipped = {one["check"] for one in verdict["not_checked"]}
@@ -50,14 +67,14 @@ def prometheus(verdict: Verdict) -> str:
             len(one["subjects"]) for one in verdict["findings"] if (one["check"], one["severity"]) == (check, severity)
         )
         for check in CHECKS
-        for severity in LEVELS[1:]
+        for severity in (WARNING, CRITICAL)
     }
     muted = {
         f'{{check="{check}"}}': sum(len(one["subjects"]) for one in verdict["muted"] if one["check"] == check)
         for check in CHECKS
     }
     metrics = [
-        ("status", "The verdict: 0 is ok, 1 warning, 2 critical.", {"": LEVELS.index(verdict["status"])}),
+        ("status", "The verdict: 0 is ok, 1 warning, 2 critical, 3 unknown.", {"": STATUS_CODES[verdict["status"]]}),
         ("subjects", "The daemons, nodes, owners or groups that a check found at fault.", subjects),
         ("muted_subjects", "Those that are muted, and count neither above nor in the verdict.", muted),
         (

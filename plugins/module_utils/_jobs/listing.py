@@ -12,6 +12,7 @@ from .._core.kinds import Count, Flag
 from .._core.options import option
 from .._errors import spelled
 from .._listing.options import ListingOptions
+from .._owner import Owner, labels
 from .._pool.daemons import Daemon
 from .._pool.pool import Pool
 from .._rows import Row, group
@@ -74,6 +75,7 @@ class Listing:
         cls, request: ListingRequest, always: Sequence[str], default: Sequence[str], derived: Mapping[str, Derived]
     ) -> Listing:
         names = next(names for names in (request.group_by, request.projection, default) if names is not None)
+        names = [*names, *_to_tell_owners_apart(request.group_by or ())]
         if request.details:
             derived = {**derived, **DETAILS}
             names = [*names, *DETAILS] if request.group_by is None else names
@@ -100,7 +102,7 @@ class Listing:
 
     def result(self, jobs: list[Row], order: Callable[[Row], Any]) -> Row:
         kept = sorted(jobs, key=order)[: self.limit]
-        found = {"jobs": kept} if self.group_by is None else {"groups": group(((j, 1) for j in kept), self.group_by)}
+        found = {"jobs": kept} if self.group_by is None else {"groups": _grouped([(j, 1) for j in kept], self.group_by)}
         return {**found, "count": len(kept), "truncated": len(kept) < len(jobs)}
 
 
@@ -112,9 +114,27 @@ def count_jobs(
     derived: Mapping[str, Derived] = DERIVED,
     evaluate: bool = True,
 ) -> list[Row]:
-    fields = Fields(group_by, derived, evaluate)
-    answers = pool.serve(schedds, partial(count_schedd, pool, constraint, fields, group_by))
-    return group(((found, found["count"]) for groups in answers.values() for found in groups), group_by)
+    names = [*group_by, *_to_tell_owners_apart(group_by)]
+    answers = pool.serve(schedds, partial(count_schedd, pool, constraint, Fields(names, derived, evaluate), names))
+    return _grouped([(found, found["count"]) for groups in answers.values() for found in groups], group_by)
+
+
+def _to_tell_owners_apart(group_by: Sequence[str]) -> list[str]:
+    names = set(map(str.lower, group_by))
+    return ["User"] if "owner" in names and "user" not in names else []
+
+
+def _grouped(counted: Sequence[tuple[Row, int]], group_by: Sequence[str]) -> list[Row]:
+    """Two people of one name have a group each, whose Owner is their name in full."""
+    if _to_tell_owners_apart(group_by):
+        key = next(name for name in group_by if name.lower() == "owner")
+        owners = [Owner.of(found[key], found["User"]) for found, _ in counted]
+        called = labels(owners)
+        counted = [
+            (found if called[owner] == owner.name else {**found, key: called[owner]}, count)
+            for owner, (found, count) in zip(owners, counted)
+        ]
+    return group(counted, group_by)
 
 
 def count_schedd(pool: Pool, constraint: str, fields: Fields, group_by: Sequence[str], schedd: Daemon) -> list[Row]:

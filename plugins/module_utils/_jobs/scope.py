@@ -9,6 +9,7 @@ from .._errors import InputError, about_option, spelled
 from .._pool.daemons import Daemon
 from .._pool.discovery import one_schedd
 from .._pool.pool import Pool
+from .._pool.redundancy import Cover
 from .ids import GivenIds, global_id_pattern
 from .selection import Selection
 from .slips import warn_of_slips
@@ -16,6 +17,8 @@ from .slips import warn_of_slips
 
 def schedds_in_scope(pool: Pool, selections: Sequence[Selection]) -> list[Daemon]:
     """The pool's schedds, or where all selections have ids such as ap1#12.3, those that the ids name."""
+    if any(given.schedds for selection in selections for given in selection.ids):
+        pool.take_whole_pool()
     schedds = pool.schedds()
     with about_option("ids"):
         named = [[_named(given, schedds) for given in selection.ids if given.schedds] for selection in selections]
@@ -42,11 +45,13 @@ def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon
             if len(schedds) > 1 and given.whole_clusters:
                 raise InputError("a write takes whole clusters of only one schedd at a time")
             in_full = given.schedds and given.schedds <= {schedd.name.lower() for schedd in schedds}
-            if pool.not_contacted and pool.options.schedds is None and not in_full:
+            uncovered = any(pool.cover_of(name) is Cover.NONE for name in pool.not_contacted)
+            if (uncovered or pool.incomplete) and pool.options.schedds is None and not in_full:
                 raise InputError(
-                    f"a collector did not answer, so more schedds may be in scope; name one in {spelled('schedds')}."
+                    "a collector did not answer or has just restarted, so more schedds may be in scope; "
+                    f"name one in {spelled('schedds')}."
                 )
-    return warn_of_slips(pool, schedds, selections)
+    return warn_of_slips(pool, schedds, selections, writes=True)
 
 
 def _named(given: GivenIds, schedds: Sequence[Daemon]) -> set[str]:
@@ -62,6 +67,6 @@ def _named(given: GivenIds, schedds: Sequence[Daemon]) -> set[str]:
 
 def _several(schedds: Sequence[Daemon]) -> InputError:
     return InputError(
-        f"every schedd numbers its own jobs, so name one in {spelled('schedds')}. "
-        f"In scope now: {', '.join(schedd.name for schedd in schedds)}."
+        f"every schedd numbers its own jobs, so name one in {spelled('schedds')}, or before the id, "
+        f"as in {schedds[0].name}#12.0. In scope now: {', '.join(schedd.name for schedd in schedds)}."
     )

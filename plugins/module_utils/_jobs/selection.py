@@ -15,6 +15,7 @@ from .._core.kinds import Duration, Kind, Names, RawList
 from .._core.options import option, options_of
 from .._errors import InputError, about_option, excerpt, inside_an_option, spelled
 from .._inputs import integer, items
+from .._owner import owners_constraint
 from .ids import GivenIds, given_ids
 from .status import RUNNING, status_number
 
@@ -36,7 +37,8 @@ def _attributes(constraint: str) -> tuple[str, ...]:
     return tuple({name.lower(): name for name in re.findall(r"\w+", constraint) if name.lower() in read}.values())
 
 
-def owners_constraint(names: Sequence[str]) -> str:
+def _hashed_owners(names: Sequence[str]) -> str:
+    """The owners in the words that a task's hash covers. Job ads store that hash, so these must not change."""
     by_attribute = {"Owner": [n for n in names if "@" not in n], "User": [n for n in names if "@" in n]}
     return " || ".join(_among(attribute, some) for attribute, some in by_attribute.items() if some) or "false"
 
@@ -95,8 +97,10 @@ class SelectionOptions:
         Names,
         lambda owners, _: owners_constraint(owners),
         doc=[
-            "Names of owners, as V(alice) or as V(alice@example.org). Case matters.",
-            "One who has no jobs gets a warning.",
+            "Names of owners, as V(alice) or as V(alice@example.org), or accounting names such as "
+            "V(physics.alice@example.org). Case matters.",
+            "One who has no jobs gets a warning. A write refuses a bare name that people of several domains have "
+            "jobs under; V(alice@*) takes them all.",
         ],
     )
     status: list[int] | None = _selecting(
@@ -166,7 +170,7 @@ class Selection:
 
     parts: Mapping[str, str]
     ids: tuple[GivenIds, ...] = ()
-    owners: tuple[str, ...] = ()
+    owner_lists: tuple[tuple[str, ...], ...] = ()
     # The attribute that stuck_for reads, and those that constraint does
     heartbeat: str | None = None
     attributes: tuple[str, ...] = ()
@@ -182,11 +186,15 @@ class Selection:
         return cls(
             parts,
             ids=() if request.ids is None else (request.ids,),
-            owners=tuple(request.owners or ()),
+            owner_lists=() if request.owners is None else (tuple(request.owners),),
             heartbeat=request.heartbeat_attribute if "stuck_for" in parts else None,
             attributes=_attributes(request.constraint) if request.constraint else (),
             statuses=frozenset(request.status or ()),
         )
+
+    @property
+    def owners(self) -> list[str]:
+        return [name for names in self.owner_lists for name in names]
 
     @property
     def whole_clusters(self) -> frozenset[int]:
@@ -203,7 +211,7 @@ class Selection:
         return Selection(
             {**other.parts, **self.parts, **shared},
             self.ids + other.ids,
-            self.owners + other.owners,
+            self.owner_lists + other.owner_lists,
             self.heartbeat or other.heartbeat,
             self.attributes + other.attributes,
         )
@@ -223,4 +231,6 @@ class Selection:
         parts = dict(self.parts)
         if self.ids:
             parts["ids"] = self.ids[0].hashed if len(self.ids) == 1 else all_of(given.hashed for given in self.ids)
+        if hashed := [_hashed_owners(names) for names in self.owner_lists]:
+            parts["owners"] = hashed[0] if len(hashed) == 1 else all_of(hashed)
         return hashlib.sha256(repr([sorted(parts.items()), more]).encode()).hexdigest()[:12]

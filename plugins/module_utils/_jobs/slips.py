@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from .._classad.expressions import all_of
+from .._classad.library import Ad
+from .._classad.quoting import quote
 from .._classad.values import row
-from .._errors import spelled
+from .._core.human import listed
+from .._errors import InputError, spelled
+from .._owner import ACCOUNTING_ATTRIBUTES, ANY_DOMAIN, OWNER_ATTRIBUTES, Owner, labels, owners_constraint
 from .._pool.daemons import Daemon
 from .._pool.owners import job_counts
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
-from .selection import Selection, owners_constraint
+from .selection import Selection
 from .status import RUNNING
 from .vocabulary import resembled_attribute
 
 _MAX_NAMED = 10
-OWNER_ATTRIBUTES = ("Owner", "User")
 
 
 class _Answer(NamedTuple):
@@ -27,9 +30,13 @@ class _Answer(NamedTuple):
     users: set[str]
     with_jobs: set[str]
     satisfied: set[str]
+    # Those who have jobs under one of the bare names that were given
+    people: set[Owner]
 
 
-def warn_of_slips(pool: Pool, schedds: Sequence[Daemon], selections: Sequence[Selection]) -> list[Daemon]:
+def warn_of_slips(
+    pool: Pool, schedds: Sequence[Daemon], selections: Sequence[Selection], writes: bool = False
+) -> list[Daemon]:
     """Returns the schedds that answered, so that a silent one is waited for only once.
 
     Each question ends at the first job that answers it, so only a slip costs a pass through the queue.
@@ -47,10 +54,20 @@ def warn_of_slips(pool: Pool, schedds: Sequence[Daemon], selections: Sequence[Se
         users = both_names(counts)
         if not counts and not with_jobs.issuperset(owners):
             users = {str(row(ad, ["Owner"])["Owner"]) for ad, _ in schedd.count("true", ["Owner"])}
-        return _Answer(users, with_jobs, {doubt for doubt in doubts if schedd.query(doubt, ["ProcId"], 1)})
+        satisfied = {doubt for doubt in doubts if schedd.query(doubt, ["ProcId"], 1)}
+        return _Answer(
+            users,
+            with_jobs,
+            satisfied,
+            _people(schedd, [one for one in owners if "@" not in one and one in with_jobs], counts),
+        )
 
     answers = pool.serve(schedds, ask)
-    users, with_jobs, satisfied = (set().union(*sets) for sets in zip(*answers.values()))
+    users, with_jobs, satisfied, people = (set().union(*sets) for sets in zip(*answers.values()))
+    for namesakes in _namesakes(people):
+        if writes:
+            raise InputError(namesakes)
+        pool.warnings.append(namesakes)
     where = f"on {next(iter(answers))}" if len(answers) == 1 else f"on the {len(answers)} schedds that answered"
     pool.warnings += owner_warnings([owner for owner in owners if owner not in with_jobs], users, where)
     pool.warnings += [warning for doubt, warning in doubts.items() if doubt not in satisfied]
@@ -58,7 +75,38 @@ def warn_of_slips(pool: Pool, schedds: Sequence[Daemon], selections: Sequence[Se
 
 
 def both_names(users: Iterable[str]) -> set[str]:
-    return {name for user in users for name in (user, user.rpartition("@")[0] or user)}
+    """Schedds differ in the Owner that they make of a user with two domains, so such a user has no second name here."""
+    return {name for user in users for name in (user, user.partition("@")[0] if user.count("@") == 1 else user)}
+
+
+def _people(schedd: Schedd, names: Sequence[str], job_counts: Mapping[str, int]) -> set[Owner]:
+    """User records spare us a pass through the queue, though their counts of jobs lag."""
+    if names and not job_counts:
+        return {
+            Owner.of(*row(ad, OWNER_ATTRIBUTES).values())
+            for ad, _ in schedd.count(owners_constraint(names), OWNER_ATTRIBUTES)
+        }
+    return {
+        Owner(name, user)
+        for user, count in job_counts.items()
+        if (name := user.partition("@")[0]) in names
+        and (
+            (count and user.count("@") == 1)
+            or schedd.query(f"Owner =?= {quote(name)} && User =?= {quote(user)}", ["ProcId"], 1)
+        )
+    }
+
+
+def _namesakes(people: Collection[Owner]) -> list[str]:
+    users: dict[str, list[str]] = {}
+    for one, label in sorted(labels(people).items()):
+        if label != one.name:
+            users.setdefault(one.name, []).append(label)
+    return [
+        f"{spelled('owners')}: {name} is the name of {listed(some)}. Give the one whom you mean in full, "
+        f"or {name}{ANY_DOMAIN} for all of them."
+        for name, some in users.items()
+    ]
 
 
 def owner_warnings(without_jobs: Sequence[str], users: Collection[str], where: str) -> list[str]:
@@ -75,12 +123,17 @@ def owner_warnings(without_jobs: Sequence[str], users: Collection[str], where: s
     return warnings
 
 
+def spellings_of(ad: Ad) -> set[str]:
+    """The entries of `owners` that select this job."""
+    return Owner.of(*row(ad, OWNER_ATTRIBUTES).values()).spellings(*row(ad, ACCOUNTING_ATTRIBUTES).values())
+
+
 def _with_jobs(schedd: Schedd, owners: set[str]) -> set[str]:
     """The queue has the last word on those whose record counts no job, or who have none."""
     found: set[str] = set()
     while owners - found:
-        ads = schedd.query(owners_constraint(sorted(owners - found)), OWNER_ATTRIBUTES, 1)
-        names = {str(name) for ad in ads for name in row(ad, OWNER_ATTRIBUTES).values()} & owners
+        ads = schedd.query(owners_constraint(sorted(owners - found)), (*OWNER_ATTRIBUTES, *ACCOUNTING_ATTRIBUTES), 1)
+        names = {name for ad in ads for name in spellings_of(ad)} & owners
         if names <= found:
             break
         found |= names

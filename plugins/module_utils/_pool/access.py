@@ -57,7 +57,7 @@ def examine_access(pool: Pool, _request: PoolOptions, _context: Context) -> Acce
     except PoolOpsError as error:
         if isinstance(error, InputError) and pool.options.schedds:
             raise
-        pool.warnings.append(f"No schedd was examined. {error}")
+        pool.incomplete.add("the schedds", "were not examined", str(error))
         schedds = []
     examined = pool.attempt(schedds, lambda daemon: _examine(daemon, "schedd", tokens))
     return {"daemons": [*collectors.values(), *examined.values()]}

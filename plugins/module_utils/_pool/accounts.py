@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._classad.library import classad
 from .._classad.values import evaluate, make_ad, row
+from .._core.human import local_time
 from .._errors import InputError, about_option
 from .._rows import as_number
 from .bindings import htcondor, remote_setting
-from .daemons import Daemon
+from .daemons import Daemon, query_collector
 from .diagnosis import ask, explained
 
 # The group of all jobs that name none, or one that the negotiator does not list
@@ -24,6 +26,11 @@ _LIMIT_IN_USE = "concurrencylimit_"
 _NO_LIMITS = {"arc_gahp_command", "cgroup_low_memory", "create_startup", "detected_cpus", "omp_thread"}
 # The value of CONCURRENCY_LIMIT_DEFAULT where a site has not set it
 _UNLIMITED = 2308032
+_LEASE_ENDS = {
+    "PriorityFactorLeaseExpiration": "priority_factor",
+    "CeilingLeaseExpiration": "ceiling",
+    "FloorLeaseExpiration": "floor",
+}
 _FIRST_WITH_MAX_RUNNING = (25, 4)
 
 
@@ -66,6 +73,21 @@ class Priorities:
     limits_in_use: dict[str, float]
 
 
+class Lease(NamedTuple):
+    """From 25.x, a setting can be lent for a time. At its end the earlier value returns, whatever was set meanwhile."""
+
+    name: str
+    setting: str
+    ends: float
+
+    def obstacle(self) -> str:
+        flag = f"-cancel{self.setting.removeprefix('priority_')}lease"
+        return (
+            f"{self.name} has a lease on it until {local_time(self.ends)}, whose end would wipe the new value. "
+            f"Wait for that, or end the lease with condor_userprio {flag} {shlex.quote(self.name)}"
+        )
+
+
 class UserRecord(NamedTuple):
     """A schedd's record of a user. `max_running` binds only where the schedd `enforces_max_running`."""
 
@@ -101,6 +123,17 @@ def priorities(negotiator: Daemon) -> Priorities:
             ceiling = None if ceiling < 0 else ceiling
             found.accounts[name] = Account(group, priority, factor, ceiling, floor or None, in_use, used)
     return found
+
+
+def leases(negotiator: Daemon) -> list[Lease]:
+    """A negotiator answers a collector's query for accounting ads itself, and only those ads have the leases."""
+    ads = query_collector(
+        negotiator, "accounting", " || ".join(f"{end} > 0" for end in _LEASE_ENDS), ["Name", *_LEASE_ENDS]
+    )
+    records = [row(ad, ["Name", *_LEASE_ENDS]) for ad in ads]
+    return [
+        Lease(one["Name"], setting, one[end]) for one in records for end, setting in _LEASE_ENDS.items() if one[end]
+    ]
 
 
 def concurrency_limits(negotiator: Daemon, wanted: Iterable[str] = ()) -> dict[str, float | None]:

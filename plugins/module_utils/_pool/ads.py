@@ -10,6 +10,7 @@ from .._rows import Row
 from .daemons import Daemon, query_collector
 from .discovery import IDENTITY, distinct, matches, schedds_called
 from .pool import Pool
+from .roster import has_just_restarted
 
 # For the ads that belong to a schedd, the attribute that names it
 _SCHEDD_NAME = {"schedd": "Name", "submitter": "ScheddName"}
@@ -21,12 +22,14 @@ def read_ads(pool: Pool, kind: str, constraint: str, names: Sequence[str], evalu
     everything = len(named) < len(names)
     values = row if evaluate else unevaluated_row
 
-    def read(collector: Daemon) -> list[tuple[Row, Row]]:
+    def read(collector: Daemon) -> tuple[list[tuple[Row, Row]], bool]:
         ads = query_collector(collector, kind, constraint, [] if everything else [*IDENTITY, *named])
-        return [(row(ad, IDENTITY), values(ad, [*visible_names(ad), *named] if everything else named)) for ad in ads]
+        rows = [(row(ad, IDENTITY), values(ad, [*visible_names(ad), *named] if everything else named)) for ad in ads]
+        return rows, has_just_restarted(collector)
 
     answers = pool.serve(pool.collectors(), read)
-    ads = [pair for answer in answers.values() for pair in answer]
+    pool.note_restarts({name: restarted for name, (_, restarted) in answers.items()})
+    ads = [pair for rows, _ in answers.values() for pair in rows]
     if kind in _SCHEDD_NAME:
         key = _SCHEDD_NAME[kind]
         in_scope = _in_scope(pool, {str(identity[key]) for identity, _ in ads}, list(answers))

@@ -27,9 +27,12 @@ LOCATION = ("Name", "MyAddress", "CondorVersion")
 
 @dataclass(frozen=True)
 class Daemon:
+    """One that should be there and has no ad has no address, and `absence` says how we know of it."""
+
     name: str
     address: str
     version: str = ""
+    absence: str | None = None
 
     @classmethod
     def from_row(cls, found: Row) -> Daemon:

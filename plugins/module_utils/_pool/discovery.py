@@ -30,10 +30,11 @@ def distinct(ads: Iterable[tuple[Row, Row]]) -> list[Row]:
 
 
 def choose_schedds(
-    known: Mapping[str, Sequence[Row]], wanted: Sequence[str] | None, excluded: Sequence[str]
+    known: Mapping[str, Sequence[Row]], absent: Iterable[Daemon], wanted: Sequence[str] | None, excluded: Sequence[str]
 ) -> tuple[list[Daemon], list[str]]:
     """The schedds in scope and warnings about them, from the schedd ads that each collector gave."""
-    ads: dict[str, dict[str, Row]] = {}
+    gone = {schedd.name: schedd for schedd in absent}
+    ads: dict[str, dict[str, Row]] = {name: {} for name in gone}
     for collector, rows in known.items():
         for found in sorted(rows, key=freshness):
             ads.setdefault(str(found["Name"]), {})[collector] = found
@@ -46,9 +47,9 @@ def choose_schedds(
     for name, by_collector in sorted(ads.items()):
         if name not in chosen:
             continue
-        schedd = Daemon.from_row(max(by_collector.values(), key=freshness))
+        schedd = gone.get(name) or Daemon.from_row(max(by_collector.values(), key=freshness))
         schedds.append(schedd)
-        if len(by_collector) < len(known):
+        if 0 < len(by_collector) < len(known):
             warnings.append(f"Schedd {name} is not known to {', '.join(c for c in known if c not in by_collector)}.")
         if len({found["MyAddress"] for found in by_collector.values()}) > 1:
             warnings.append(f"The collectors disagree on the address of {name}; using the newest, {schedd.address}.")

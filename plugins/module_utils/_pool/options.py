@@ -54,7 +54,10 @@ Tokens = Secret.then(parse_tokens)
 CondorParams = Settings.then(lambda given: dict(_setting(name, value) for name, value in given.items()))
 Timeout = Duration.then(_timeout)
 BINDINGS = "htcondor >= 24.0 (the Python package), on Linux"
-_ON_UNREACHABLE = "What to do when some daemons give no answer or turn us away. It is always an error when all do."
+_ON_UNREACHABLE = (
+    "What to do when some daemons give no answer or turn us away. It is always an error when all do, and only a "
+    "warning when a redundant collector does."
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,8 @@ class PoolAccess:
         doc=[
             "Names or globs of the schedds to use. An entry that matches no schedd is an error.",
             "V(ap1) is enough for V(ap1@example.org) or V(ap1.example.org), if only one schedd is so called.",
-            "By default every schedd that O(collectors) know, or the host's own schedd when O(collectors) is not set.",
+            "By default every schedd that O(collectors) know. When O(collectors) is not set, listings and writes keep "
+            "to the host's own schedd, as C(condor_q) does, and say so if the pool has others.",
         ],
     )
     exclude_schedds: Sequence[str] = option(

@@ -49,12 +49,15 @@ def on_pool(
                 result = work(pool, request, context)
                 pool.settle()
             except PoolOpsError as error:
+                pool.note_gaps()
                 done = error.result if isinstance(error, PartialError) else result
                 raise PartialError(str(error), {**(done if keep_partial else {}), **pool.report()}) from None
             finally:
                 context.incomplete.extend(pool.incomplete)
                 for warning in dict.fromkeys(pool.warnings):
                     context.warn(warning)
+                for remark in dict.fromkeys(pool.remarks):
+                    (context.remark or context.warn)(remark)
             return cast("Result", {**result, **pool.report()})
 
     return run

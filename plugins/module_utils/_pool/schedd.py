@@ -14,7 +14,7 @@ from .._rows import as_number
 from .bindings import edit_by_ids, htcondor, remote_setting
 from .daemons import Daemon
 from .diagnosis import DaemonError, NoAccessError, explained
-from .notices import warn
+from .notices import note_gap
 from .unreadable import Fetch, salvage
 
 # A group's own attributes, which hide a job's of the same name
@@ -90,7 +90,7 @@ class Schedd:
         except DaemonError:
             ads, warning = salvage(fetch, constraint, projection)
         if warning:
-            warn(f"{self.name}: {warning}")
+            note_gap(self.name, "had unreadable jobs", warning)
         return ads
 
     def ids(self, constraint: str) -> list[tuple[int, int]]:

@@ -12,10 +12,11 @@ from .._classad.values import row
 from .._health.queues import HELD_ON_PURPOSE
 from .._jobs.holds import hold_cause
 from .._jobs.status import HELD, IDLE, RUNNING
+from .._owner import OWNER_ATTRIBUTES, Owner, labels
 from .._pool.schedd import Schedd
 from .result import Held, JobCounts, Stuck, Waiting
 
-_NAMES = ("Owner", "JobStatus", "HoldReasonCode", "HoldReason")
+_NAMES = (*OWNER_ATTRIBUTES, "JobStatus", "HoldReasonCode", "HoldReason")
 _COLUMNS = {RUNNING: "running", IDLE: "idle", HELD: "held"}
 # What somebody must act on comes before what time will mend.
 _URGENCY = ("never_matches", "refused", "limited", "unknown", "waiting", "ready", "deferred")
@@ -24,9 +25,9 @@ _URGENCY = ("never_matches", "refused", "limited", "unknown", "waiting", "ready"
 class Tally(NamedTuple):
     """One schedd's jobs. `heartbeats` is false if jobs run there and none reports a heartbeat."""
 
-    by_status: Counter[tuple[str, str]]
-    held: Counter[tuple[str, int | None, str | None]]
-    stuck: Counter[str]
+    by_status: Counter[tuple[Owner, str]]
+    held: Counter[tuple[Owner, int | None, str | None]]
+    stuck: Counter[Owner]
     heartbeats: bool
 
 
@@ -34,22 +35,29 @@ def tally(schedd: Schedd, selected: str, stuck: str, heartbeat: str | None) -> T
     """In a child. The schedd groups the jobs itself. `heartbeat` is the attribute whose absence is worth a warning."""
     found = Tally(Counter(), Counter(), Counter(), False)
     for ad, count in schedd.count(selected, _NAMES):
-        owner, status, code, reason = row(ad, _NAMES).values()
-        found.by_status[str(owner), _COLUMNS.get(status, "other")] += count
+        name, user, status, code, reason = row(ad, _NAMES).values()
+        owner = Owner.of(name, user)
+        found.by_status[owner, _COLUMNS.get(status, "other")] += count
         if status == HELD:
-            found.held[str(owner), code if isinstance(code, int) else None, hold_cause(reason)] += count
+            found.held[owner, code if isinstance(code, int) else None, hold_cause(reason)] += count
     if not any(column == "running" for _, column in found.by_status):
         return found
-    found.stuck.update(str(row(ad, ["Owner"])["Owner"]) for ad in schedd.query(all_of([selected, stuck]), ["Owner"]))
+    stuck_ads = schedd.query(all_of([selected, stuck]), OWNER_ATTRIBUTES)
+    found.stuck.update(Owner.of(*row(ad, OWNER_ATTRIBUTES).values()) for ad in stuck_ads)
     beating = all_of([f"JobStatus == {RUNNING}", f"{heartbeat} =!= undefined", selected])
     return found._replace(heartbeats=bool(heartbeat and schedd.query(beating, ["ProcId"], 1)))
 
 
+def _labels(tallies: Mapping[str, Tally]) -> dict[Owner, str]:
+    return labels(owner for one in tallies.values() for owner in (*(key[0] for key in one.by_status), *one.stuck))
+
+
 def by_owner(tallies: Mapping[str, Tally]) -> list[JobCounts]:
     counts: dict[str, Counter[str]] = {}
+    called = _labels(tallies)
     for one in tallies.values():
         for (owner, column), count in one.by_status.items():
-            counts.setdefault(owner, Counter())[column] += count
+            counts.setdefault(called[owner], Counter())[column] += count
     return _largest_first(counts)
 
 
@@ -70,8 +78,10 @@ def _largest_first(counts: Mapping[str, Counter[str]]) -> list[JobCounts]:
 
 def held_jobs(tallies: Mapping[str, Tally]) -> list[Held]:
     counts: Counter[tuple[str, int | None, str | None]] = Counter()
+    called = _labels(tallies)
     for one in tallies.values():
-        counts.update(one.held)
+        for (owner, code, cause), count in one.held.items():
+            counts[called[owner], code, cause] += count
     rows: list[Held] = [
         {"owner": owner, "count": count, "code": code, "cause": cause} for (owner, code, cause), count in counts.items()
     ]
@@ -79,8 +89,9 @@ def held_jobs(tallies: Mapping[str, Tally]) -> list[Held]:
 
 
 def stuck_jobs(tallies: Mapping[str, Tally]) -> list[Stuck]:
+    called = _labels(tallies)
     rows: list[Stuck] = [
-        {"owner": owner, "count": count, "schedd": schedd}
+        {"owner": called[owner], "count": count, "schedd": schedd}
         for schedd, one in tallies.items()
         for owner, count in one.stuck.items()
     ]

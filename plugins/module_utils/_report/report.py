@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
+from .._analysis.explaining import ANALYSIS
 from .._analysis.queues import read_queue
 from .._analysis.slot_ads import SlotAds
 from .._core.files import replace_file
@@ -18,7 +19,7 @@ from .._core.views import View
 from .._errors import InputError, PartialError, PoolOpsError, about_option, spelled
 from .._health.health import HealthOptions
 from .._health.reading import Survey, analyse, survey
-from .._health.verdict import judge, run_checks
+from .._health.verdict import judge, run_checks, unmade_checks
 from .._jobs.scope import schedds_in_scope
 from .._jobs.selection import Selection, SelectionOptions
 from .._jobs.slips import warn_of_slips
@@ -60,8 +61,7 @@ class ReportRequest(HealthOptions, SelectionOptions):
 
 def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResult:
     selection = Selection.of(request)
-    # The report is about the whole pool, also on a host whose own schedd other operations would take.
-    pool.options = replace(request, collectors=pool.collector_names)
+    pool.take_whole_pool()
     named = {schedd.name for schedd in schedds_in_scope(pool, [selection])} if selection.ids else None
     stuck = Selection.of(SelectionOptions(stuck_for=request.stuck_age, heartbeat_attribute=request.heartbeat_attribute))
     heartbeat = request.heartbeat_attribute if request.expects_heartbeats else None
@@ -75,7 +75,9 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
     warn_of_slips(pool, [schedd for schedd in found.schedds if schedd.name in found.extras], [selection])
     result = _result(pool, request, found, selected=bool(selection.parts))
     if request.html:
-        result["changed"] = _write_page(request.html, _view({**result, **pool.report()}, request, False), pool, context)
+        pool.note_gaps()
+        view = _view({**result, "incomplete": list(pool.incomplete)}, request, False)
+        result["changed"] = _write_page(request.html, view, pool, context)
     if not found.facts.collectors_answered or (not found.extras and (found.schedds or not found.facts.out_of_scope)):
         causes = " ".join(f"{name}: {error.rstrip('.')}." for name, error in pool.not_contacted.items())
         raise PartialError(f"No schedd could be read, so no job was counted. {causes}".strip(), dict(result))
@@ -91,8 +93,10 @@ def _result(pool: Pool, request: ReportRequest, found: Survey, selected: bool) -
     if request.expects_heartbeats and (note := _missing_heartbeat(request, tallies)):
         not_made.append(note)
         pool.warnings.append(f"{spelled('stuck_after')}: {note}")
+    verdict = judge(outcomes, request.mute, facts.now)
+    pool.incomplete.extend(unmade_checks(outcomes, verdict))
     return {
-        "health": judge(outcomes, request.mute, facts.now),
+        "health": verdict,
         "totals": {
             "schedds": len(facts.schedds),
             "slots": sum(one["count"] for one in slots),
@@ -121,6 +125,7 @@ def _waiting(pool: Pool, found: Survey, selected: bool) -> tuple[list[Waiting], 
     try:
         return jobs.waiting_jobs(analyse(pool, found, {name: idle for name, (_, idle) in found.extras.items()})), []
     except PoolOpsError as error:
+        pool.incomplete.add(ANALYSIS, "failed", str(error))
         return [], [f"Idle jobs could not be analysed: {error}"]
 
 
@@ -135,9 +140,9 @@ def _missing_heartbeat(request: ReportRequest, tallies: Mapping[str, jobs.Tally]
 
 def _write_page(path: str, view: View, pool: Pool, context: Context) -> bool:
     subtitle = f"{', '.join(pool.collector_names)}, at {time.strftime('%Y-%m-%d %H:%M %Z')}"
-    text = page(view, "HTCondor pool", subtitle)
+    text = page(view, "HTCondor pool", subtitle, list(pool.incomplete))
     try:
-        return replace_file(path, text.encode(), mode=0o644, check=context.check)
+        return replace_file(path, text.encode(), check=context.check)
     except OSError as error:
         with about_option("html"):
             raise InputError(f"{path} cannot be written: {error.strerror}") from None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 from .._core import human
-from .._core.views import Column, Table, View
+from .._core.incomplete import Answer, in_brief
+from .._core.views import OK, WARNING, Column, Table, View
 from .._health.queues import HELD_ON_PURPOSE
 from .._health.views import findings_table, headline, notes
-from .._pool.running import silent_daemons
 from .._rows import Row
 from .page import Bars
 from .result import Capacity, Held, JobCounts, ReportResult
@@ -29,7 +30,6 @@ def report_view(result: ReportResult, stuck_after: int) -> View:
     owners = _job_counts("Jobs by owner", "Owner", result["owners"])
     tables = [
         findings_table(health),
-        silent_daemons(result),
         Table(f"Why jobs wait: {human.count(totals['idle'])} idle", result["waiting"], waiting),
         Table(f"Why jobs are held: {human.count(totals['held'])} held", _folded(result["held"]), held),
         Table(
@@ -43,19 +43,21 @@ def report_view(result: ReportResult, stuck_after: int) -> View:
         _job_counts("Jobs by schedd", "Schedd", result["schedds"]),
         Table(f"Slots: {human.count(totals['slots'])}", result["slots"], slots),
     ]
+    gaps = cast("Answer", result).get("incomplete")
     return View(
-        f"{headline(health)} {_figures(result)}",
+        f"{headline(health)} {f'Incomplete: {in_brief(gaps)}. Of the rest: ' if gaps else ''}{_figures(result)}",
         tables,
         [*result["not_made"], *notes(health)],
-        health["status"],
+        WARNING if gaps and health["status"] == OK else health["status"],
         owners,
+        names_the_gaps=True,
     )
 
 
 def _figures(result: ReportResult) -> str:
     totals, cores = result["totals"], result["capacity"][0]
     return (
-        f"{human.plural(totals['jobs'], 'job')}{' counted' if result.get('not_contacted') else ''}: "
+        f"{human.plural(totals['jobs'], 'job')}: "
         f"{totals['running']:,} running, {totals['idle']:,} idle, {totals['held']:,} held. "
         f"{human.plural(cores['total'], 'core')}: {cores['in_use']:,} in use, {cores['free']:,} free."
     )

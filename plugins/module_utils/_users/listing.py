@@ -19,11 +19,12 @@ from .._core.results import Doc
 from .._core.views import OK, WARNING, Column, Table, View
 from .._errors import InputError, about_option, excerpt
 from .._matching.foresight import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
+from .._owner import domain_of, without_domain
 from .._pool import accounts
 from .._pool.daemons import Daemon
 from .._pool.options import BINDINGS, PoolOptions
 from .._pool.pool import Pool
-from .._pool.running import Reached, on_pool, silent_daemons
+from .._pool.running import Reached, on_pool
 from .._rows import Row, as_number
 from . import shares
 from .shares import GroupRow, Jobs, LimitRow, UserRow
@@ -67,6 +68,7 @@ class _Queue(NamedTuple):
 
 
 def list_users(pool: Pool, request: UserInfoRequest, context: Context) -> UserInfoResult:
+    pool.take_whole_pool()
     negotiators, schedds = find_negotiators(pool), pool.schedds()
     queues = (pool.attempt if negotiators else pool.serve)(schedds, partial(_read_queue, pool))
     jobs = [some for queue in queues.values() for some in queue.jobs]
@@ -79,9 +81,9 @@ def list_users(pool: Pool, request: UserInfoRequest, context: Context) -> UserIn
 
     answers = (pool.attempt if queues else pool.serve)(negotiators, read)
     if not negotiators:
-        pool.warnings.append("The collectors know no negotiator, so priorities, quotas and limits are missing.")
+        pool.incomplete.add("the negotiator", "had no ad", "priorities, quotas and limits are missing")
     if any(queue.records is None for queue in queues.values()):
-        pool.warnings.append("Who is disabled or capped was not checked: that needs the htcondor bindings of 25.0.")
+        pool.incomplete.add("user records", "were not read", "who is disabled or capped needs the bindings of 25.0")
     records = {name: queue.records or {} for name, queue in queues.items()}
     enforcing = [schedd.name for schedd in schedds if accounts.enforces_max_running(schedd)]
     for schedd in sorted(records.keys() - set(enforcing)):
@@ -109,7 +111,7 @@ def _read_queue(pool: Pool, daemon: Daemon) -> _Queue:
         if not isinstance(account, str) or not account:
             account = str(user)
         elif "@" not in account:
-            account = f"{account}@{str(user).partition('@')[2]}"
+            account = f"{account}@{domain_of(str(user))}"
         # A request that depends on the slot has no value here. It takes at least one core.
         cpus = 0 if universe in _WITHOUT_A_SLOT else max(1, as_number(cpus) or 1)
         counts[account, int(as_number(status) or 0), cpus, limits if isinstance(limits, str) else ""] += number
@@ -145,7 +147,8 @@ def _named(
 
 
 def _is_called(name: str, pattern: str) -> bool:
-    return fnmatchcase((name if "@" in pattern else name.partition("@")[0]).lower(), pattern.lower())
+    spellings = (name, without_domain(name)) if "@" in pattern else [name.partition("@")[0]]
+    return any(one == pattern or fnmatchcase(one.lower(), pattern.lower()) for one in spellings)
 
 
 def _is_active(user: UserRow) -> bool:
@@ -191,7 +194,6 @@ def users_view(result: UserInfoResult, request: UserInfoRequest, check: bool) ->
         Table("Users", [_user_line(user) for user in users], user_columns),
         Table("Groups, each with its subgroups", [{**group, **group["jobs"]} for group in groups], group_columns),
         Table("Concurrency limits", limits, limit_columns),
-        silent_daemons(result),
     ]
     running, waiting = ({user["user"] for user in users if user["jobs"][status]} for status in ("running", "idle"))
     disabled = {user["user"] for user in users if user["disabled"]}
@@ -203,7 +205,7 @@ def users_view(result: UserInfoResult, request: UserInfoRequest, check: bool) ->
     notes = ["Demand is the cores that idle jobs ask for. Use and limits on it are in slot weight: cores, by default."]
     if starved:
         notes.append(f"The idle jobs of {human.listed(starved)} cannot start: no quota, and no surplus is accepted.")
-    return View(headline, tables, notes, WARNING if starved or result.get("not_contacted") else OK)
+    return View(headline, tables, notes, WARNING if starved else OK)
 
 
 USER_INFO = Operation(

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._errors import InputError, spelled
+from .._owner import domain_of, without_domain
 
 _LISTED = 10
 
@@ -32,8 +33,10 @@ class Names:
         """The whole name. As in HTCondor, the case of a domain does not matter."""
         if name in self._known:
             return name
-        local, _, domain = name.partition("@")
-        fitting = [known for known in self.namesakes(local) if domain.lower() in ("", known.partition("@")[2].lower())]
+        local, domain = without_domain(name), domain_of(name)
+        # What looks like a domain may be a part of the name, as in kim@ad.example@example.org.
+        fitting = [known for known in self.namesakes(local) if domain.lower() in ("", domain_of(known).lower())]
+        fitting = fitting or self.namesakes(name)
         if len(fitting) > 1:
             raise InputError(f"{name} could be {listed(fitting, ' or ')}; give the whole name")
         if fitting or (create and domain):
@@ -47,7 +50,7 @@ class Names:
 
     def namesakes(self, local: str) -> list[str]:
         """The known names that are this one in some domain."""
-        return sorted(known for known in self._known if known.partition("@")[0] == local)
+        return sorted(known for known in self._known if without_domain(known) == local)
 
     def without_group(self, name: str) -> str | None:
         """alice@d for physics.hep.alice@d; None where the name begins with no group that a negotiator lists."""

@@ -8,12 +8,15 @@ from typing import Any
 
 from .._classad.quoting import literal, quote
 from .._classad.values import row
+from .._core.human import number
 from .._errors import InputError, PoolOpsError, about_option, spelled
+from .._owner import domain_of, without_domain
 from .._pool import accounts
 from .._pool.ads import read_ads
 from .._pool.daemons import LOCATION, Daemon
 from .._pool.pool import Pool
 from .._pool.schedd import Schedd
+from .._rows import as_number
 from .names import Names, listed
 from .settings import FACTOR, share_value
 
@@ -27,6 +30,8 @@ class Users:
 
     records: dict[str, accounts.UserRecord]
     known_only: bool = False
+    # The domain under which the negotiator knows all of this schedd's users, whatever their own
+    accounting_domain: str | None = None
 
 
 def find_negotiators(pool: Pool) -> list[Daemon]:
@@ -59,10 +64,16 @@ class Survey:
 
         def users(schedd: Daemon) -> Users:
             if records:
-                return users_to_change(pool, records[0], schedd)
-            return Users(accounts.user_records(schedd) if accounts.can_read_user_records() else {})
+                found = users_to_change(pool, records[0], schedd)
+            else:
+                found = Users(accounts.user_records(schedd) if accounts.can_read_user_records() else {})
+            return replace(found, accounting_domain=pool.connect(schedd).setting("ACCOUNTING_DOMAIN"))
 
-        self.priorities = (pool.serve if shares else pool.attempt)(self.negotiators, accounts.priorities)
+        answers = (pool.serve if shares else pool.attempt)(
+            self.negotiators, lambda negotiator: (accounts.priorities(negotiator), accounts.leases(negotiator))
+        )
+        self.priorities = {name: priorities for name, (priorities, _) in answers.items()}
+        self.leases = {name: leases for name, (_, leases) in answers.items()}
         self.users = (pool.serve if records else pool.attempt)(self.schedds, users)
         self._names = Names(
             users={name for found in self.users.values() for name in found.records},
@@ -73,22 +84,57 @@ class Survey:
     def resolve(self, given: str, create: bool) -> str:
         with about_option("name"):
             name = self._names.resolve(given, create)
-        namesakes = self._names.namesakes(name.partition("@")[0])
+        namesakes = self._names.namesakes(without_domain(name))
         if namesakes and name not in namesakes:
             self._pool.warnings.append(f"{name} is a new user, and not the same as {listed(namesakes)}.")
         return name
 
+    def account_of(self, name: str) -> str:
+        """The name under which the negotiator accounts for a user. A share under any other would bind no job."""
+        users_by_account: dict[str, set[str]] = {}
+        for found in self.users.values():
+            for user in found.records:
+                domain = found.accounting_domain or domain_of(user)
+                users_by_account.setdefault(f"{without_domain(user)}@{domain}", set()).add(user)
+        own = sorted(account for account, users in users_by_account.items() if name in users)
+        account = name if not own or name.lower() in map(str.lower, own) else own[0]
+        others = users_by_account.get(account, set()) - {name}
+        if account != name and (len(own) > 1 or others):
+            shared = f", together with those of {listed(others)}" if others else ""
+            raise InputError(
+                f"{spelled('name')}: the negotiator accounts for the jobs of {name} as {listed(own, ' and ')}{shared}. "
+                f"A share belongs to such a name, so give that."
+            )
+        if others:
+            self._pool.warnings.append(f"The share of {name} is also that of {listed(others)}.")
+        return account
+
+    def warn_of_a_low_ceiling(self, name: str, ceiling: float | None) -> None:
+        """The negotiator passes over a user who has less left under the ceiling than the smallest slot weighs."""
+        if not ceiling:
+            return
+        with self._pool.aside():
+            slots = read_ads(self._pool, "slot", "true", ["SlotWeight"])
+        lightest = min((as_number(slot["SlotWeight"]) or 0 for slot in slots), default=0)
+        if ceiling < lightest:
+            self._pool.warnings.append(
+                f"With a ceiling of {ceiling}, {name} starts no job while the slots are as they are: the negotiator "
+                f"passes over a user who has less left than the smallest slot weighs, and that is {number(lightest)}. "
+                f"An empty partitionable slot counts with all its cores."
+            )
+
     def shares_of(self, name: str, kind: str) -> dict[str, float | None]:
         return {daemon: share_value(kind, found.accounts.get(name)) for daemon, found in self.priorities.items()}
 
-    def other_records(self, name: str) -> tuple[list[str], list[str]]:
+    def other_records(self, name: str, user: str) -> tuple[list[str], list[str]]:
         """The other accounting names that bear on the person, and those of them that are surely the person's own."""
         names, person = self._names, self._names.person(name)
+        submitter = user if user in names.users else person
         # A job may run under any name, also one that does not look like its user's, or is another user's.
-        domain = person.partition("@")[2]
+        domain = domain_of(person)
         in_jobs = {
             one if "@" in one else f"{one}@{domain}"
-            for one in self._in_jobs("AccountingGroup", f"User =?= {quote(person)}")
+            for one in self._in_jobs("AccountingGroup", f"User =?= {quote(submitter)}")
         }
         others = sorted((names.other_accounts(name) | in_jobs) - {name})
         return others, [one for one in others if names.is_own(person, one, one in in_jobs)]
@@ -109,7 +155,7 @@ class Survey:
         has_record, restricts = name in self._names.users, enabled is False or caps
         if has_record and not restricts:
             return
-        local = quote(name.partition("@")[0])
+        local = quote(without_domain(name))
         submitters = self._in_jobs("User", f"AccountingGroup =?= {local} || AcctGroupUser =?= {local}")
         others = submitters - {name}
         in_group = self._names.without_group(name) is not None and name not in submitters
@@ -154,7 +200,7 @@ def _distinct(schedd: Schedd, attribute: str, constraint: str) -> set[str]:
     seen: set[str] = set()
     for _ in range(_MOST_QUERIES):
         # Only plain names: whoever submits chooses this text.
-        plain = rf'regexp("^[\w.+@-]{{1,200}}$", {attribute})'
+        plain = rf'regexp("^[^[:space:][:cntrl:],]{{1,200}}$", {attribute})'
         unseen = f"({constraint}) && {plain} && !identicalMember({attribute}, {literal(sorted(seen))})"
         ads = schedd.query(unseen, [attribute], _JOBS_A_QUERY)
         seen.update(value for ad in ads if isinstance(value := row(ad, [attribute])[attribute], str))

@@ -35,7 +35,7 @@ _LARGEST = 2**31 - 2
 
 
 def _name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]{0,127}(@[\w.-]{1,127})?", text.strip(), re.ASCII):
+    if not re.fullmatch(r'[^\s@",;*-][^\s@",;*]{0,127}(@[\w.-]{1,127}){0,2}', text.strip()) or not text.isprintable():
         raise InputError(f"{excerpt(text)} is not of the form alice or alice@example.org")
     return text.strip()
 
@@ -186,16 +186,18 @@ def manage_user(pool: Pool, request: UserRequest, context: Context) -> UserResul
     survey = Survey(pool, list(shares), request.record_options())
     name = survey.resolve(request.name, request.create)
     planned = _plan_records(survey, name, request) if request.record_options() else []
-    others, own = survey.other_records(name) if shares else ([], [])
-    names = [name, *own] if request.all_groups else [name]
+    account = survey.account_of(name) if shares else name
+    others, own = survey.other_records(account, name) if shares else ([], [])
+    names = [account, *own] if request.all_groups else [account]
     others = [one for one in others if one not in names]
-    survey.warn_of_others(name, others, own, shares)
+    survey.warn_of_others(account, others, own, shares)
     planned = [*(setting for one in names for setting in _plan_shares(survey, one, shares)), *planned]
+    survey.warn_of_a_low_ceiling(account, shares.get(CEILING))
     with recording(pool, request, context, "user", request.reason) as recorder:
         settings.apply(pool, survey.negotiators, survey.schedds, planned, recorder, context.check)
 
     def values(kind: str) -> dict[str, Any]:
-        return {one.daemon: one.after for one in planned if (one.kind, one.name) == (kind, name)}
+        return {one.daemon: one.after for one in planned if one.kind == kind and one.name in (name, account)}
 
     result = UserResult(
         changed=any(one.before != one.after for one in planned),
@@ -214,6 +216,9 @@ def manage_user(pool: Pool, request: UserRequest, context: Context) -> UserResul
 
 
 def _plan_shares(survey: Survey, name: str, shares: Mapping[str, float | None]) -> list[Setting]:
+    for negotiator, leases in survey.leases.items():
+        if lease := next((one for one in leases if one.name == name and one.setting in shares), None):
+            raise InputError(f"{spelled(lease.setting)}: on {negotiator}, {lease.obstacle()}. Nothing was changed.")
     if CEILING in shares or FLOOR in shares:
         for negotiator in survey.priorities:
             ceiling, floor = (shares.get(kind, survey.shares_of(name, kind)[negotiator]) for kind in (CEILING, FLOOR))
