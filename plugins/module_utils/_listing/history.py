@@ -10,7 +10,6 @@ from functools import partial
 from typing import Annotated, cast
 
 from .._classad.expressions import MAX_LENGTH, all_of
-from .._classad.values import row
 from .._core import human
 from .._core.front_ends import Command
 from .._core.incomplete import Gap
@@ -24,7 +23,8 @@ from .._jobs.fields import DERIVED_IN_HISTORY, ENDED
 from .._jobs.history import missing_from, read_history
 from .._jobs.listing import Listing, ListingRequest, by_id
 from .._jobs.scope import schedds_in_scope
-from .._jobs.slips import OWNER_ATTRIBUTES, both_names, owner_warnings
+from .._jobs.slips import both_names, owner_warnings, spellings_of
+from .._owner import ACCOUNTING_ATTRIBUTES, OWNER_ATTRIBUTES
 from .._pool.daemons import Daemon
 from .._pool.options import PoolOptions
 from .._pool.owners import job_counts
@@ -122,14 +122,14 @@ def list_finished_jobs(pool: Pool, request: HistoryRequest, context: Context) ->
     owners = set(listing.selection.owners)
     projection = listing.fields.projection()
     if owners and projection:
-        projection = [*projection, *OWNER_ATTRIBUTES]
+        projection = [*projection, *OWNER_ATTRIBUTES, *ACCOUNTING_ATTRIBUTES]
 
     def read(daemon: Daemon) -> tuple[list[Row], Gap | None, set[str]]:
         schedd = pool.connect(daemon)
         ads, cap = read_history(schedd, constraint, projection, request.since, listing.to_fetch())
         has_enough = request.limit is not None and len(ads) >= request.limit and cap is None
         missing = None if has_enough else missing_from(schedd, cap, request.since, request.zone, request.ids)
-        users = {str(name) for ad in ads for name in row(ad, OWNER_ATTRIBUTES).values()} if owners else set()
+        users = {name for ad in ads for name in spellings_of(ad)} if owners else set()
         if owners - users:
             users |= both_names(job_counts(daemon))
         return [listing.fields.row(ad, daemon.name) for ad in ads], missing, users

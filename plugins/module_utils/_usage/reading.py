@@ -19,8 +19,8 @@ from .._history.job_texts import PER_JOB_NAME, job_texts
 from .._history.rotation import Reach
 from .._jobs.fields import DERIVED_IN_HISTORY, ENDED
 from .._jobs.history import missing_from, read_history
-from .._jobs.selection import owners_constraint
 from .._jobs.status import HELD, IDLE, RUNNING
+from .._owner import ACCOUNTING_ATTRIBUTES, OWNER_ATTRIBUTES, Owner, owners_constraint
 from .._pool.schedd import Schedd
 from .request import UsageRequest
 from .sums import NAMES, Groups
@@ -40,11 +40,12 @@ def from_schedd(schedd: Schedd, request: UsageRequest) -> tuple[Groups, list[Gap
         None if until is None else f"({ENDED}) < {until}",
     ]
     attributes = [name for name in request.group_by if name != "schedd"]
+    attributes += ["User"] if groups.owner_at is not None else []
     ads, cap = read_history(schedd, all_of(filter(None, parts)), [*NAMES, *attributes], since)
     for ad in ads:
         values = row(ad, [*_EVALUATED, *attributes])
         keys = [schedd.name if name == "schedd" else values[name] for name in request.group_by]
-        groups.of(keys).add(unevaluated_row(ad, NAMES).get, values.get)
+        groups.of_job(keys, values.get).add(unevaluated_row(ad, NAMES).get, values.get)
     missing = missing_from(schedd, cap, since, request.zone)
     return groups, [missing] if missing else []
 
@@ -57,7 +58,8 @@ class Files:
         self._since, until = request.period
         self._until = math.inf if until is None else until
         self._owners = None if request.owners is None else set(request.owners)
-        own = [*NAMES, *_ENDED.sources, "ClusterId", "ProcId", "GlobalJobId", "Owner", "User", "EpochWriteDate"]
+        own = [*NAMES, *_ENDED.sources, "ClusterId", "ProcId", "GlobalJobId", "EpochWriteDate", *OWNER_ATTRIBUTES]
+        own += ACCOUNTING_ATTRIBUTES if self._owners else ()
         # Names of attributes have no case, and the reader wants each in one spelling.
         spellings = {name.lower(): name for name in [*request.group_by, *own]}
         self._keys = [None if name == "schedd" else spellings[name.lower()] for name in request.group_by]
@@ -113,11 +115,13 @@ class Files:
         self._reach.add(ad, ended)
         if not (self._since or 0) <= ended < self._until:
             return
-        if self._owners is not None and self._owners.isdisjoint((str(ad["Owner"]), str(ad["User"]))):
-            return
+        if self._owners is not None:
+            names = Owner.of(ad["Owner"], ad["User"]).spellings(*(ad[name] for name in ACCOUNTING_ATTRIBUTES))
+            if self._owners.isdisjoint(names):
+                return
         global_id: Any = ad["GlobalJobId"]
         identity = hash(str(global_id or (ad["ClusterId"], ad["ProcId"], ended)))
         if identity not in self._seen:
             self._seen.add(identity)
             keys = [ad[key] if key else global_id and str(global_id).partition("#")[0] for key in self._keys]
-            self.groups.of(keys).add(ad.get, ad.__getitem__)
+            self.groups.of_job(keys, ad.__getitem__).add(ad.get, ad.__getitem__)

@@ -11,6 +11,7 @@ from typing import Any
 from .._errors import InputError, spelled
 from .._jobs.status import ON_A_MACHINE, REMOVED
 from .._matching.foresight import PARALLEL_UNIVERSE
+from .._owner import Owner, labels
 from .._rows import Row
 
 # What `Sums.add` reads of a job
@@ -102,6 +103,7 @@ class Sums:
 class Groups:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
+        self.owner_at = next((place for place, name in enumerate(names) if name.lower() == "owner"), None)
         # repr keeps 1, 1.0 and true apart, and serves for lists, which have no hash.
         self._found: dict[str, tuple[list[Any], Sums]] = {}
 
@@ -113,13 +115,23 @@ class Groups:
             self._found[key] = values, Sums()
         return self._found[key][1]
 
+    def of_job(self, values: list[Any], attribute: Callable[[str], Any]) -> Sums:
+        """Only User tells two people of one name apart, so it is kept until all owners are known."""
+        if self.owner_at is not None and isinstance(name := values[self.owner_at], str):
+            values[self.owner_at] = Owner.of(name, attribute("User"))
+        return self.of(values)
+
     def absorb(self, other: Groups) -> None:
         for values, sums in other._found.values():
             self.of(values).absorb(sums)
 
     def result(self) -> Mapping[str, Any]:
-        total, rows = Sums(), []
+        called = labels(one for values, _ in self._found.values() for one in values if isinstance(one, Owner))
+        named = Groups(self._names)
         for values, sums in self._found.values():
+            named.of([called[one] if isinstance(one, Owner) else one for one in values]).absorb(sums)
+        total, rows = Sums(), []
+        for values, sums in named._found.values():
             total.absorb(sums)
             rows += [{**dict(zip(self._names, values)), **sums.row()}] if sums.jobs else []
         return {"groups": sorted(rows, key=lambda row: (-row["core_hours"], json.dumps(row))), "total": total.row()}

@@ -1,4 +1,4 @@
-"""Which jobs a history lacks, from the ids and files that are there."""
+"""Which jobs a history lacks, and what usage makes of the files that are there."""
 
 import os
 
@@ -91,3 +91,16 @@ def test_a_file_of_another_kind_is_an_error_and_beside_a_history_a_gap(tmp_path,
     with pytest.raises(PoolOpsError, match=cause):
         usage(tmp_path / "other")
     assert cause in usage(tmp_path / "other", tmp_path / "history")["incomplete"][0]["reason"]
+
+
+def test_two_people_of_one_name_have_a_row_each_and_each_row_selects(tmp_path):
+    users = ["kim@a.example", "kim@b.example", "kim@b.example", "lee@a.example"]
+    (tmp_path / "history").write_text(
+        "".join(
+            f'Owner = "{user[:3]}"\nUser = "{user}"\n{records([(cluster, 0)])}' for cluster, user in enumerate(users, 1)
+        )
+    )
+    rows = {row["Owner"]: row["jobs"] for row in usage(tmp_path)["groups"]}
+    assert rows == {"kim@a.example": 1, "kim@b.example": 2, "lee": 1}
+    assert {name: usage(tmp_path, owners=name)["total"]["jobs"] for name in rows} == rows
+    assert usage(tmp_path, owners="kim@*")["total"]["jobs"] == 3
