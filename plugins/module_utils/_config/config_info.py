@@ -20,7 +20,7 @@ from .._errors import InputError, spelled
 from .._inputs import positive
 from .._pool.options import PoolOptions
 from .._pool.pool import Pool
-from .._pool.running import Reached, on_pool, silent_daemons
+from .._pool.running import Reached, on_pool
 from .catalog import is_template
 from .fleet import KINDS, find_daemons, read_knobs
 from .request import KnobValues
@@ -112,7 +112,9 @@ def read_config(pool: Pool, request: ConfigInfoRequest, context: Context) -> Con
             wanted = expected[name.upper()]
             differing = [group for group in groups if comparable(group["value"]) != comparable(wanted)]
             drift += [Drift(name=name, expected=wanted, **group) for group in differing]
-    return ConfigInfoResult(knobs=knobs, drift=drift, as_expected=not drift and not pool.not_contacted)
+    # Where collectors are redundant, one of them is enough to find the daemons.
+    silent = pool.not_contacted.keys() - set(pool.collector_names)
+    return ConfigInfoResult(knobs=knobs, drift=drift, as_expected=not drift and not silent)
 
 
 def comparable(value: str | None) -> object:
@@ -157,7 +159,6 @@ def _view(result: ConfigInfoResult, request: ConfigInfoRequest, check: bool) -> 
         headline = f"{knobs[0]['name']} on {knobs[0]['summary']}"
     else:
         headline = f"The {asked} differ in {listed(uneven)}" if uneven else f"No knob differs among {asked}"
-    silent = result.get("not_contacted", [])
     wanted = {(entry["name"], entry["value"]): _shown(entry["expected"]) for entry in result["drift"]}
     rows = [
         {
@@ -176,10 +177,7 @@ def _view(result: ConfigInfoResult, request: ConfigInfoRequest, check: bool) -> 
         Column("count", f"{noun.title()}s"),
         Column("daemons", "Names", lambda names: listed(names, 3)),
     ]
-    headline += f"; no answer from {listed([entry['name'] for entry in silent], 3)}." if silent else "."
-    return View(
-        headline, [Table("", rows, columns), silent_daemons(result)], level=WARNING if drifting or silent else OK
-    )
+    return View(f"{headline}.", [Table("", rows, columns)], level=WARNING if drifting else OK)
 
 
 CONFIG_INFO = Operation(
