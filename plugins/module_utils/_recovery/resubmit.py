@@ -202,7 +202,9 @@ class Resubmit(JobOperation):
             return SPOOLING
         if job.values[UNREADABLE]:
             return f"the bindings cannot read {job.text(UNREADABLE)} in its ad"
-        if refusal := only_a_mirror(job) or self._not_a_payload(job):
+        if mirror := only_a_mirror(job):
+            return mirror
+        if refusal := self._not_a_payload(job):
             return refusal
         under_way = held_by_us(job) or begun(job)
         if job.status != IDLE and not under_way and job.number(ATTEMPTS) >= self._recipe.max_attempts:
