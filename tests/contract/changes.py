@@ -35,9 +35,9 @@ def fill(pool):
 
 def state(pool):
     """The jobs and alice's share, as HTCondor's tools give them."""
-    shares = pool.tool("condor_userprio", "-allusers", "-long")
-    [number] = re.findall(r'^Name(\d+) = "alice@pool.test"', shares, re.MULTILINE)
-    share = re.findall(rf"^(PriorityFactor|Ceiling){number} = (.*)", shares, re.MULTILINE)
+    shares = pool.tool("condor_userprio", "-negotiator", "-allusers", "-modular", "-long").split("\n\n")
+    [alice] = [ad for ad in shares if 'Name = "alice@pool.test"' in ad]
+    share = re.findall(r"^(PriorityFactor|Ceiling) = (.*)", alice, re.MULTILINE)
     jobs = [[ad.get(name) for name in _EDITED] for ad in pool.jobs("true", *_EDITED)]
     return {"jobs": jobs, "share": {name: float(value) for name, value in share}}
 
