@@ -48,7 +48,7 @@ def index(search):
     """A new name for an index. Afterwards, the indices and templates that begin with it are deleted."""
     name = f"test_{os.urandom(4).hex()}"
     yield name
-    for found in search("GET", f"{name}*/_alias"):
+    for found in search("GET", f"{name}*/_alias?expand_wildcards=all"):
         search("DELETE", found)
     for found in search("GET", "_index_template")["index_templates"]:
         if name in found["name"]:

@@ -22,6 +22,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "run": {"type": "bool", "default": True},
     "options": {"type": "dict", "default": {}},
 }
+_MOST_GAPS = 100
 _PASSED_ON = ("changed", "failed", "unreachable", "diff", "warnings", "deprecations")
 
 
@@ -66,9 +67,8 @@ class ActionModule(ActionBase):
         self._task.environment = [*(self._task.environment or []), {SPELLING: names, FRONT_END: "runbook"}]
         result = self._execute_module(f"poolops.htcondor.{operation.name}", options, task_vars=task_vars)
         if not operation.can_show(result) and result.get("failed"):
-            return {
-                key: result[key] for key in result if key == "changed" or key not in operation.result.__annotations__
-            }
+            own = {*operation.result.__annotations__, "incomplete"} - {"changed"}
+            return {key: result[key] for key in result if key not in own}
         outcome = {
             key: result[key] for key in (*_PASSED_ON, *(["msg"] if result.get("failed") else [])) if key in result
         }
@@ -76,6 +76,8 @@ class ActionModule(ActionBase):
         show(operation, result, request, self._task.check_mode, max_rows, host)
         if runbook.stats:
             figures = dict(runbook.stats(result))
+            if result.get("incomplete"):
+                figures["incomplete"] = result["incomplete"][:_MOST_GAPS]
             outcome["stats"] = {runbook.stats_key or runbook.name: {host: figures} if host else figures}
             if "plan" in result:
                 # AWX gives the later nodes of a workflow each key at the top of the figures as a variable.

@@ -383,8 +383,8 @@ options:
   stuck_for:
     description:
       - Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is
-        older than this by the schedd's clock. In seconds or as V(90min), V(1.5h), V(1d12h)
-        or V(1:30:00).
+        older than this by the schedd's clock. As V(90min), V(1.5h), V(1d12h) or V(1:30:00),
+        or as a bare number of 200 or more seconds.
       - There is a warning if no running job of the selection has that attribute.
     type: raw
   heartbeat_attribute:

@@ -93,6 +93,7 @@ def test_bad_selections_are_refused_by_name(run):
         "owners: is null": {"owners": None},
         "status: 'hold' is none of": {"status": "hold"},
         "constraint: 'Owner = alice' is not a ClassAd expression": {"constraint": "Owner = alice"},
+        "stuck_for: 12 needs a unit": {"stuck_for": 12},
         "stuck_for: '12 huors' is not a duration": {"stuck_for": "12 huors"},
         "schedds: ap3* matches no schedd": {"schedds": ["ap1*", "ap3*"]},
     }
@@ -107,7 +108,7 @@ def test_stuck_jobs_have_an_old_heartbeat_and_an_old_run(pool, run):
     pool.submit(f"+ChirpCMSSWLastUpdate = {now - 9000}\n{HELD}")
     silent = pool.submit()
     pool.wait_until(silent, "JobStatus == 2 && time() - JobCurrentStartDate > 2")
-    old_run, young_run = run(task("job_info", stuck_for=1), task("job_info", stuck_for="1h"))
+    old_run, young_run = run(task("job_info", stuck_for="1s"), task("job_info", stuck_for="1h"))
     assert (ids(old_run), ids(young_run)) == ([f"{stuck}.0"], [])
 
 

@@ -121,7 +121,7 @@ def test_a_stuck_job_is_backed_up_restarted_and_not_taken_for_stuck_again(pool, 
     ap2 = {"schedd": pool.schedds[1]}
     cluster = pool.submit(f"{reading_from('root://old/')}\noutput = reco_1.stdout\n{heartbeat}", **ap2)
     pool.wait_until(cluster, "NumJobStarts == 1 && time() - JobCurrentStartDate > 15", **ap2)
-    restart = task("job_resubmit", stuck_for=15, log_dir=str(tmp_path), redirector="root://new")
+    restart = task("job_resubmit", stuck_for="15s", log_dir=str(tmp_path), redirector="root://new")
     [result] = play([restart], env=env).results
     assert result["jobs"][0]["backup"] == f"{tmp_path}/backup/reco_1_5.stdout", result
     assert (tmp_path / "backup/reco_1_5.stdout").read_text() == "reading from root://old/\n"

@@ -177,6 +177,14 @@ def test_health_does_not_call_an_analysis_that_ran_out_of_time_ok():
     assert "the analysis of idle jobs" in sources(result)
 
 
+def test_a_page_keeps_its_mode(pool, tmp_path):
+    page = tmp_path / "pool.html"
+    page.touch(0o600)
+    poolops("status", "--html", page, env=pool.env)
+    assert "HTCondor pool" in page.read_text()
+    assert page.stat().st_mode & 0o777 == 0o600
+
+
 def test_metrics_come_whatever_happens(pool):
     pool.submit('requirements = TARGET.Arch == "A" || TARGET.OpSys == "B"')
     assert "poolops_health_status 1" in poolops("health", "--prometheus", "--quiet", env=pool.env).stdout

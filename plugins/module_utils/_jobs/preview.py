@@ -9,7 +9,7 @@ from .._changes.folder import Logged
 from .._changes.results import how_to_undo
 from .._core import human
 from .._core.views import CRITICAL, OK, WARNING, Column, Table, View
-from .._pool.running import silent_daemons, silent_names
+from .._pool.running import silent_names
 from .actions import FORCE_OUT, REMOVE
 from .grouping import some_ranges
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED
@@ -52,9 +52,9 @@ def write_view(result: WriteResult, request: Logged, check: bool, verb: str, don
         # Where something changes, the headline's count of these is enough.
         if outcome != UNCHANGED or not counts[CHANGED]
     ]
-    tables += [Table("Clusters with late materialization", factories, _FACTORY_COLUMNS), silent_daemons(result)]
+    tables += [Table("Clusters with late materialization", factories, _FACTORY_COLUMNS)]
     failed = counts[FAILED] or any(factory["outcome"] == FAILED for factory in factories)
-    level = CRITICAL if failed else WARNING if result.get("not_contacted") or result.get("newcomers") else OK
+    level = CRITICAL if failed else WARNING if result.get("newcomers") else OK
     jobs = whole.get("jobs", [])
     keys = dict.fromkeys([*_CSV_KEYS, *(key for job in jobs for key in job)])
     headline = _headline(result, factories, check, verb, done, selected)

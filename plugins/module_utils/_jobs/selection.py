@@ -20,6 +20,7 @@ from .ids import GivenIds, given_ids
 from .status import RUNNING, status_number
 
 _MAX_PATTERN = 8000  # the schedd's regular expressions fail silently when they are much longer
+_LEAST_BARE_SECONDS = 200
 # What no write of ours can change about a job
 _FIXED = ("ids", "owners")
 
@@ -57,6 +58,14 @@ def _substrings(value: object) -> list[str]:
 
 def _mentions(substrings: list[str]) -> str:
     return f"{contains('Out', substrings)} || {contains('HoldReason', substrings)}"
+
+
+def _stuck_for(given: object) -> int:
+    """Whoever writes 12 means hours. As seconds, it would select nearly every running job."""
+    seconds: int = Duration.parse(given)
+    if seconds < _LEAST_BARE_SECONDS and re.fullmatch(r"[\d.]+", str(given).strip()):
+        raise InputError(f"{excerpt(given)} needs a unit, as in {given}h or {given}s")
+    return seconds
 
 
 def _stuck(heartbeat: str, seconds: int) -> str:
@@ -138,11 +147,12 @@ class SelectionOptions:
         doc="A list of texts, none of which may occur in the job's C(Out) or C(HoldReason).",
     )
     stuck_for: int | None = _selecting(
-        Duration,
+        replace(Duration, parse=_stuck_for),
         lambda seconds, request: _stuck(request.heartbeat_attribute, seconds),
         doc=[
             "Running jobs whose O(heartbeat_attribute) is set and, like the start of their run, is older than this by "
-            "the schedd's clock. In seconds or as V(90min), V(1.5h), V(1d12h) or V(1:30:00).",
+            "the schedd's clock. As V(90min), V(1.5h), V(1d12h) or V(1:30:00), or as a bare number of 200 or more "
+            "seconds.",
             "There is a warning if no running job of the selection has that attribute.",
         ],
     )

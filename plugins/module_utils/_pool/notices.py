@@ -1,4 +1,4 @@
-"""Warnings and gaps that arise in a child process, on their way to the task's own."""
+"""Gaps that are met in a child process, on their way to the task's own."""
 
 from __future__ import annotations
 
@@ -8,10 +8,6 @@ from .._children import tell
 from .._core.incomplete import Gap, gap
 
 
-class Notice(NamedTuple):
-    text: str
-
-
 class Missing(NamedTuple):
     gap: Gap
 
@@ -19,8 +15,3 @@ class Missing(NamedTuple):
 def note_gap(source: str, cause: str, detail: str = "") -> None:
     """In a child of a Pool: as `pool.incomplete.add`."""
     tell(Missing(gap(source, cause, detail)))
-
-
-def warn(text: str) -> None:
-    """In a child of a Pool."""
-    tell(Notice(text))

@@ -19,7 +19,7 @@ from . import bindings
 from .daemons import Daemon, configured_collectors, local_schedd
 from .diagnosis import NoAccessError
 from .discovery import choose_schedds, schedds_called
-from .notices import Missing, Notice
+from .notices import Missing
 from .options import PoolOptions, WritePoolOptions
 from .redundancy import Cover, collectors_reported_to, cover_of
 from .roster import UPDATE_INTERVAL, Roll, absent_schedds, read_roll, schedd_name, schedds_of_the_configured_pool
@@ -89,9 +89,7 @@ class Pool:
         return run_all(configured, timeout, at_once, [partial(self._hear, listener)] * len(tasks))
 
     def _hear(self, listener: Listener | None, news: object) -> None:
-        if isinstance(news, Notice):
-            self.warnings.append(news.text)
-        elif isinstance(news, Missing):
+        if isinstance(news, Missing):
             self.incomplete.extend([news.gap])
         elif listener:
             listener(news)

@@ -6,10 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypedDict, TypeVar, cast
 
 from .._core.front_ends import VariableSet
-from .._core.human import listed
 from .._core.operations import Context
 from .._core.results import Doc
-from .._core.views import Column, Table
 from .._errors import PartialError, PoolOpsError
 from .options import PoolOptions
 from .pool import Pool
@@ -61,15 +59,6 @@ def on_pool(
             return cast("Result", {**result, **pool.report()})
 
     return run
-
-
-def silent_daemons(result: Reached) -> Table:
-    """For a view whose figures lack what these daemons would have added."""
-    alike: dict[str, list[str]] = {}
-    for silence in result.get("not_contacted", []):
-        alike.setdefault(silence["error"], []).append(silence["name"])
-    rows = [{"name": listed(names, 3), "error": error} for error, names in alike.items()]
-    return Table("No answer, so not counted", rows, [Column("name", "Daemon"), Column("error", below=True)])
 
 
 def silent_names(result: Reached) -> list[str]:

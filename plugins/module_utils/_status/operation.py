@@ -8,7 +8,7 @@ from .._core import human
 from .._core.front_ends import Command, Runbook, VariableSet
 from .._core.operations import Operation
 from .._core.views import CRITICAL, OK, WARNING, Column, Table, View
-from .._pool.running import on_pool, silent_daemons, silent_names
+from .._pool.running import on_pool, silent_names
 from .._search.request import addresses_with_secrets
 from .export import export_status
 from .request import ExportOptions, ExportRequest, ExportResult
@@ -35,9 +35,8 @@ def _view(result: ExportResult, request: ExportRequest, check: bool) -> View:
     tables = [
         Table("How much of each site's CPU time was claimed by runs", result["sites"], _SITE_COLUMNS),
         Table("Rejected by the server", result["rejected"], _REJECTED_COLUMNS),
-        silent_daemons(result),
     ]
-    level = CRITICAL if result["rejected"] else WARNING if result["truncated"] or silent_names(result) else OK
+    level = CRITICAL if result["rejected"] else WARNING if result["truncated"] else OK
     return View(f"{'Would export' if check else 'Exported'} {found} to {request.index}.", tables, notes, level)
 
 
