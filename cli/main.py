@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import os
 import signal
 import sys
 import threading
 from collections.abc import Sequence
+from typing import cast
 
 from ..plugins.plugin_utils._catalogue import COMMAND_SUMMARIES
 from . import exit_codes
@@ -42,6 +44,8 @@ A command that changes something shows its plan and asks first."""
 
 def main(argv: Sequence[str] | None = None) -> int:
     sys.unraisablehook = _interrupt_again
+    # An owner's name may have letters that the locale has not.
+    cast("io.TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")
     try:
         code = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

@@ -116,7 +116,10 @@
       become: false
       vars: *on_the_controller
       register: _health
-      until: _health.worse | default(['?']) | length == 0
+      # A pool that can no longer be checked is not known to be well.
+      until: >-
+        _health.worse | default(['?']) | length == 0
+        and (_health.status != 'unknown' or _health_before.status == 'unknown')
       retries: 2
       delay: 5
       ignore_errors: true
@@ -140,6 +143,7 @@
           {{ _held.msg if _held.msg is defined
              else 'A daemon has ended since the change.' if _held is not skipped and _held.daemons != _written.daemons
              else 'A daemon no longer has the new values.' if _held.reconfigured | default(false)
+             else 'The health of the pool can no longer be checked.' if _health is failed and _health.worse | default(['?']) == []
              else 'The health of the pool is worse. ' ~ _health.worse | default([_health.msg | default('')]) | join(' ') if _health is failed
              else '' }}
       when: _trouble | length == 0

@@ -4,4 +4,5 @@
 # that tells users what to do, such as:
 #
 #   "module job/options/max_jobs/default was 1000": "`max_jobs` is now 500"
-{}
+"module token/options/key/default is gone": "keeps the scopes, lifetime, key and owner"
+"commands/token/--key/default is gone": "keeps the scopes, lifetime, key and owner"

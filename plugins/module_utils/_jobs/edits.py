@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from .._classad.expressions import Expression, circular, constant, parse
+from .._classad.expressions import Expression, circular, constant, parse, parse_typed
 from .._classad.names import attribute_name
 from .._core.kinds import Settings, Values
 from .._core.options import option
@@ -117,7 +117,8 @@ def _changeable(name: object) -> str:
 
 
 def _attribute(name: str, value: object) -> Expression:
-    if not isinstance(value, str):
+    # A size with a point is checked like text, since 2.048 may be 2,048 as another country writes it.
+    if not isinstance(value, str) and not (isinstance(value, float) and unit_of(name)):
         return constant(value)
     try:
         if unit_of(name):
@@ -128,7 +129,7 @@ def _attribute(name: str, value: object) -> Expression:
         raise InputError(
             f"{error}. As text it would break the job; an expression goes under {spelled('expressions')}."
         ) from None
-    if name.lower() not in _NEVER_TEXT:
+    if not isinstance(value, str) or name.lower() not in _NEVER_TEXT:
         return constant(value)
     # A survey or a template gives a number as text.
     if re.fullmatch(r"-?\d{1,18}|true|false", value.strip(), re.ASCII | re.IGNORECASE):
@@ -149,4 +150,4 @@ def _expression(name: str, value: object) -> Expression:
             return constant(duration(value))
     if not isinstance(value, str):
         raise InputError(f"{excerpt(value)} is no expression; put it in quotes, or under {spelled('attributes')}")
-    return parse(value)
+    return parse_typed(value)

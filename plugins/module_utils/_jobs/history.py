@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import timezone
 
@@ -24,7 +23,6 @@ _LEFT_AT_ONCE = 'member(unparse(LeaveJobInQueue), {"", "false"})'
 _COUNTED = ("ClusterId", "ProcId", "QDate", "TotalSubmitProcs", "JobMaterializeDigestFile")
 # A schedd does not tell these of its defaults.
 _DEFAULTS = {"MAX_HISTORY_LOG": 20 * 2**20, "MAX_HISTORY_ROTATIONS": 2}
-_SPAN = re.compile(r"ClusterId==(\d+)&&ProcId[=>]=(\d+)(?:&&ProcId<=(\d+))?")
 
 
 def read_history(
@@ -81,7 +79,7 @@ def missing_from(
     if not records:
         return None
     census = _census(schedd, records)
-    if ids is not None and not census.may_lack(_spans(ids)):
+    if ids is not None and not census.may_lack(ids.spans):
         return None
     if cap is not None:
         return _capped(schedd, cap)
@@ -97,10 +95,6 @@ def _capped(schedd: Schedd, cap: int) -> Gap:
         f"it shows only the last {cap:,} records. Ask for a shorter time, read its history files on its host, or raise "
         "HISTORY_HELPER_MAX_HISTORY there",
     )
-
-
-def _spans(ids: GivenIds) -> list[tuple[int, int, int]]:
-    return [(int(cluster), int(first), int(last or first)) for cluster, first, last in _SPAN.findall(ids.hashed)]
 
 
 def _census(schedd: Schedd, records: Sequence[Ad]) -> Census:

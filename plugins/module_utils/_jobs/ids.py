@@ -38,6 +38,7 @@ class GivenIds(NamedTuple):
     hashed: str
     whole_clusters: frozenset[int]
     schedds: frozenset[str]
+    spans: tuple[Span, ...]
 
 
 def given_ids(value: object) -> GivenIds:
@@ -67,7 +68,11 @@ def given_ids(value: object) -> GivenIds:
     if len(spans) > 1 and "" in spans:
         raise InputError("some have a schedd's name before them and some do not; give it to all, or to none")
     return GivenIds(
-        _constraint(spans, among), _constraint(spans, binary_search), frozenset(whole), frozenset(spans) - {""}
+        _constraint(spans, among),
+        _constraint(spans, binary_search),
+        frozenset(whole),
+        frozenset(spans) - {""},
+        tuple(merged([span for some in spans.values() for span in some])),
     )
 
 

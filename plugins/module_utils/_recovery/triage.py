@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from .._classad.expressions import all_of
 from .._core.kinds import Choice, Kind, Line, Settings, Text
 from .._core.options import option, parse_request
 from .._errors import InputError, about_option
+from .._inputs import json_as_typed
 from .._jobs.operation import JobOperation
 from .._jobs.selection import Selection, SelectionOptions
 from .._jobs.states import StateChange
@@ -26,7 +26,7 @@ _STATES = {"release": "released", "remove": "absent"}
 def _rule_list(value: object) -> list[dict[str, Any]]:
     if isinstance(value, str):
         with suppress(ValueError):
-            value = json.loads(value)
+            value = json_as_typed(value)
     given = [value] if isinstance(value, Mapping) else value
     if not isinstance(given, list):
         raise InputError('must be a list of rules, such as [{"hold_codes": 13, "action": "release"}]')
