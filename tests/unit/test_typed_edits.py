@@ -77,7 +77,7 @@ def test_only_the_outermost_option_is_spelled_for_the_user(monkeypatch):
 def chosen(wanted, excluded=()):
     names = ["ap1@pool.test", "ap10@pool.test", "ap2.a.org", "ap2.b.org", "ap3", "ap3.a.org", "jobs@submit.a.org"]
     ad = {"MyAddress": "", "CondorVersion": "", "DaemonStartTime": 0, "LastHeardFrom": 0}
-    schedds, _ = choose_schedds({"cm": [{**ad, "Name": name} for name in names]}, wanted, excluded)
+    schedds, _ = choose_schedds({"cm": [{**ad, "Name": name} for name in names]}, [], wanted, excluded)
     return [schedd.name for schedd in schedds]
 
 
