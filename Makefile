@@ -25,6 +25,7 @@ test-matrix: $(VENV)/.dev  ## The tests with three versions of ansible-core and 
 lint: $(VENV)/.dev
 	ruff check
 	ruff format --check
+	lint-imports --no-cache
 	mypy
 	ansible-lint --offline
 

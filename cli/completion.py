@@ -31,7 +31,7 @@ def complete(summaries: Mapping[str, str]) -> None:
     """Answers the shell, and exits. Only the command that was typed is loaded."""
     typed = os.environ.get("COMP_LINE", "").split()[1:2]
     if typed == ["watch"]:
-        from ..plugins.module_utils._watch.arguments import make_parser
+        from ..plugins.module_utils._ops.watch.arguments import make_parser
 
         argcomplete.autocomplete(make_parser(), always_complete_options="long")
     parser = argparse.ArgumentParser(prog="poolops")

@@ -9,11 +9,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ..plugins.module_utils._core.front_ends import Command
-from ..plugins.module_utils._core.options import Option, options_of
-from ..plugins.module_utils._errors import spelled
-from ..plugins.module_utils._jobs.selection import SelectionOptions
-from ..plugins.module_utils._pool.options import PoolOptions
+from ..plugins.module_utils._base.errors import spelled
+from ..plugins.module_utils._declare.front_ends import Command
+from ..plugins.module_utils._declare.options import Option, options_of
+from ..plugins.module_utils._io.pool.options import PoolOptions
+from ..plugins.module_utils._services.select.selection import SelectionOptions
 from . import exit_codes
 
 # The parsed arguments keep each option's words under its name after this, apart from the command's own flags.

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..plugins.module_utils._core.front_ends import Command
-from ..plugins.module_utils._core.kinds import Kind
-from ..plugins.module_utils._core.options import Option
-from ..plugins.module_utils._errors import InputError, about_option, excerpt
-from ..plugins.module_utils._inputs import items, json_as_typed
+from ..plugins.module_utils._base.errors import InputError, about_option, excerpt
+from ..plugins.module_utils._base.inputs import items, json_as_typed
+from ..plugins.module_utils._declare.front_ends import Command
+from ..plugins.module_utils._declare.kinds import Kind
+from ..plugins.module_utils._declare.options import Option
 from .flags import OPTION
 
 # ClassAds take these in any case.

@@ -83,7 +83,7 @@ def _dispatch(words: list[str]) -> int:
         print(f"poolops {version('poolops-htcondor')}")
         return 0
     if name == "watch":
-        from ..plugins.module_utils._watch.program import main as watch
+        from ..plugins.module_utils._ops.watch.program import main as watch
 
         return watch(words)
     if name == "completion":

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, TextIO
 
-from ..plugins.module_utils._core.text import Line, lines_of
-from ..plugins.module_utils._core.views import CRITICAL, OK, UNKNOWN, WARNING, View
-from ..plugins.module_utils._table import as_text, printable
+from ..plugins.module_utils._base.table import as_text, printable
+from ..plugins.module_utils._declare.text import Line, lines_of
+from ..plugins.module_utils._declare.views import CRITICAL, OK, UNKNOWN, WARNING, View
 
 _HEADLINES = {OK: "bold", UNKNOWN: "bold yellow", WARNING: "bold yellow", CRITICAL: "bold red"}
 _STYLES = {"title": "bold", "headings": "underline", "more": "dim", "before": "red", "after": "green"}

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..plugins.module_utils._table import printable
+from ..plugins.module_utils._base.table import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..plugins.module_utils._core.front_ends import Command, ReportOptions
-from ..plugins.module_utils._core.incomplete import in_full
-from ..plugins.module_utils._core.operations import Context
-from ..plugins.module_utils._core.options import options_of, parse_request, with_options
-from ..plugins.module_utils._core.views import OK, View
-from ..plugins.module_utils._errors import SPELLING, InputError, PartialError, PoolOpsError
-from ..plugins.module_utils._table import printable
+from ..plugins.module_utils._base.errors import SPELLING, InputError, PartialError, PoolOpsError
+from ..plugins.module_utils._base.table import printable
+from ..plugins.module_utils._declare.front_ends import Command, ReportOptions
+from ..plugins.module_utils._declare.incomplete import in_full
+from ..plugins.module_utils._declare.operations import Context
+from ..plugins.module_utils._declare.options import options_of, parse_request, with_options
+from ..plugins.module_utils._declare.views import OK, View
 from ..plugins.plugin_utils._catalogue import COMMANDS
 from ..plugins.plugin_utils._declared import load
 from . import exit_codes, output

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_jobs/job_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Remove jobs
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'remove_jobs') }}"

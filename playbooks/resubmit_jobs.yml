@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_recovery/resubmit_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/resubmit/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Restart jobs in place
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'resubmit_jobs') }}"

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_users/user.py.
+# Made by `make generate` from plugins/module_utils/_ops/users/user.py.
 # Variables: docs/reference/runbooks.md
 - name: Set a user's share, or stop them from submitting
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'set_user') }}"

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_changes/undo.py.
+# Made by `make generate` from plugins/module_utils/_flows/undo/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Take a change back
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'undo_change') }}"

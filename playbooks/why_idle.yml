@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_analysis/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/diagnose/why/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Say why jobs are idle, and what would make them start
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'why_idle') }}"

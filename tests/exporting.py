@@ -9,15 +9,15 @@ import time
 from collections import defaultdict
 from types import SimpleNamespace
 
-from plugins.module_utils._core.operations import Context
-from plugins.module_utils._core.options import parse_request
-from plugins.module_utils._errors import PartialError
-from plugins.module_utils._status import export as export_module
-from plugins.module_utils._status import slots as slots_module
-from plugins.module_utils._status.cursors import Cursor
-from plugins.module_utils._status.harvest import Harvest
-from plugins.module_utils._status.request import ExportRequest
-from plugins.module_utils._status.runs import Run
+from plugins.module_utils._base.errors import PartialError
+from plugins.module_utils._declare.operations import Context
+from plugins.module_utils._declare.options import parse_request
+from plugins.module_utils._ops.export import export as export_module
+from plugins.module_utils._ops.export import slots as slots_module
+from plugins.module_utils._ops.export.cursors import Cursor
+from plugins.module_utils._ops.export.harvest import Harvest
+from plugins.module_utils._ops.export.request import ExportRequest
+from plugins.module_utils._ops.export.runs import Run
 
 SCHEDD = "ap1@pool.test"
 _JOBS = itertools.count(1)

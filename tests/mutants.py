@@ -8,34 +8,42 @@ from pathlib import Path
 
 from .testbed.programs import CHECKOUT
 
-TESTS = [f"tests/unit/test_{name}.py" for name in ("writes", "resubmit_plans", "matching", "id_sets")]
+TESTS = [f"tests/unit/{name}" for name in ("services/test_writes.py", "ops/jobs", "model/matching", "model/job")]
 # The file under plugins/module_utils, the right text and the wrong one
 FAULTS = {
     "check mode writes": (
-        "_jobs/writing.py",
+        "_services/write/writing.py",
         "if self.context.check:\n            return",
         "if False:\n            return",
     ),
-    "a refused plan is written": ("_jobs/limit.py", "if take_turns else due", "if take_turns else []"),
-    "a write needs no selection": ("_jobs/selection.py", "if _CONSTRAINTS.keys().isdisjoint(given):", "if False:"),
-    "exclude is inverted": ("_jobs/selection.py", 'f"!({_mentions(texts)})"', "_mentions(texts)"),
-    "options are joined by or": ("_classad/expressions.py", '" && ".join(f"({part})"', '" || ".join(f"({part})"'),
-    "a table of ids takes other jobs": ("_jobs/id_sets.py", "&&ProcId<{width}&&{", "&&{"),
-    "max_jobs is one too many": ("_jobs/limit.py", "len(due) <= max_jobs", "len(due) <= max_jobs + 1"),
-    "edits are believed": ("_jobs/confirming.py", "schedd.total(as_expected) == len(expected)", "True"),
-    "a job meets several rules": ("_recovery/triage.py", "? true : false) =!= true", "? true : false) =!= 7"),
-    "spooling is released": ("_jobs/states.py", "== SPOOLING_INPUT:", "== -1:"),
-    "a lost job is skipped": ("_jobs/losses.py", "CHANGED if foreseen else FAILED", "SKIPPED"),
-    "time is never up": ("_jobs/portions.py", "(schedd.may_wait() or not endings)", "True"),
-    "a write in doubt is unchanged": ("_jobs/reporting.py", "ending.last is None or bool", "bool"),
-    "our hold is not foreseen": ("_recovery/resubmit.py", "course.check_hold()", "pass"),
-    "DAGMan is rewritten": ("_recovery/resubmit.py", "refusal := self._not_a_payload(job)", "refusal := None"),
-    "counters are always reset": ("_recovery/course.py", "_requests(self._idle(values)) == plain", "True"),
-    "a raise ignores what was used": ("_recovery/raising.py", "max(request, had, used, 1)", "max(request, had, 1)"),
-    "a raise undercuts a release": ("_recovery/raising.py", "wanted = max(own, ", "wanted = max(0, "),
-    "START is not asked": ("_matching/slots.py", "wanted & self.accepting(job)", "wanted"),
-    "a slot counts as it is now": ("_matching/capacity.py", "empty[resource] = str(int(total))", "pass"),
-    "the schedd's policy is not read": ("_jobs/surroundings.py", "return Policy(rules)", "return Policy()"),
+    "a refused plan is written": ("_services/write/limit.py", "if take_turns else due", "if take_turns else []"),
+    "a write needs no selection": (
+        "_services/select/selection.py",
+        "if _CONSTRAINTS.keys().isdisjoint(given):",
+        "if False:",
+    ),
+    "exclude is inverted": ("_services/select/selection.py", 'f"!({_mentions(texts)})"', "_mentions(texts)"),
+    "options are joined by or": ("_model/classad/expressions.py", '" && ".join(f"({part})"', '" || ".join(f"({part})"'),
+    "a table of ids takes other jobs": ("_model/job/id_sets.py", "&&ProcId<{width}&&{", "&&{"),
+    "max_jobs is one too many": ("_services/write/limit.py", "len(due) <= max_jobs", "len(due) <= max_jobs + 1"),
+    "edits are believed": ("_services/write/confirming.py", "schedd.total(as_expected) == len(expected)", "True"),
+    "a job meets several rules": ("_ops/jobs/triage/rules.py", "? true : false) =!= true", "? true : false) =!= 7"),
+    "spooling is released": ("_ops/jobs/states.py", "== SPOOLING_INPUT:", "== -1:"),
+    "a lost job is skipped": ("_services/write/losses.py", "CHANGED if foreseen else FAILED", "SKIPPED"),
+    "time is never up": ("_services/write/portions.py", "(schedd.may_wait() or not endings)", "True"),
+    "a write in doubt is unchanged": ("_services/write/reporting.py", "ending.last is None or bool", "bool"),
+    "our hold is not foreseen": ("_ops/jobs/resubmit/resubmit.py", "course.check_hold()", "pass"),
+    "DAGMan is rewritten": ("_ops/jobs/resubmit/resubmit.py", "refusal := self._not_a_payload(job)", "refusal := None"),
+    "counters are always reset": ("_ops/jobs/resubmit/course.py", "_requests(self._idle(values)) == plain", "True"),
+    "a raise ignores what was used": (
+        "_ops/jobs/resubmit/raising.py",
+        "max(request, had, used, 1)",
+        "max(request, had, 1)",
+    ),
+    "a raise undercuts a release": ("_ops/jobs/resubmit/raising.py", "wanted = max(own, ", "wanted = max(0, "),
+    "START is not asked": ("_model/matching/slots.py", "wanted & self.accepting(job)", "wanted"),
+    "a slot counts as it is now": ("_model/matching/capacity.py", "empty[resource] = str(int(total))", "pass"),
+    "the schedd's policy is not read": ("_services/write/match_context.py", "return Policy(rules)", "return Policy()"),
 }
 
 

@@ -12,9 +12,9 @@ from typing import Annotated, Any, Union
 
 from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 
-from plugins.module_utils._core.operations import Operation
-from plugins.module_utils._core.options import Option, declares, options_of
-from plugins.module_utils._core.results import Doc
+from plugins.module_utils._declare.operations import Operation
+from plugins.module_utils._declare.options import Option, declares, options_of
+from plugins.module_utils._declare.results import Doc
 
 from .declarations import declared
 

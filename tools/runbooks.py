@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from plugins.module_utils._core.front_ends import Runbook, Variable
+from plugins.module_utils._declare.front_ends import Runbook, Variable
 
 from .declarations import declared, notice
 from .yaml_text import as_yaml

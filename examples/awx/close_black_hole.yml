@@ -1,4 +1,4 @@
 ---
-# Made by `make generate` from plugins/module_utils/_nodes/runbooks.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/nodes.py.
 - name: Run close_black_hole
   ansible.builtin.import_playbook: poolops.htcondor.close_black_hole

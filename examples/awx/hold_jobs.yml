@@ -1,4 +1,4 @@
 ---
-# Made by `make generate` from plugins/module_utils/_jobs/job_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/interface.py.
 - name: Run hold_jobs
   ansible.builtin.import_playbook: poolops.htcondor.hold_jobs

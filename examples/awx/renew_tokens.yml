@@ -1,4 +1,4 @@
 ---
-# Made by `make generate` from plugins/module_utils/_tokens/runbooks.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/renew_tokens.py.
 - name: Run renew_tokens
   ansible.builtin.import_playbook: poolops.htcondor.renew_tokens

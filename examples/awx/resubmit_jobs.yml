@@ -1,4 +1,4 @@
 ---
-# Made by `make generate` from plugins/module_utils/_recovery/resubmit_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/resubmit/interface.py.
 - name: Run resubmit_jobs
   ansible.builtin.import_playbook: poolops.htcondor.resubmit_jobs

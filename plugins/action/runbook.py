@@ -7,10 +7,10 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._core.front_ends import ReportOptions, Runbook
-from ..module_utils._core.operations import FRONT_END, Operation
-from ..module_utils._core.options import options_of, parse_request
-from ..module_utils._errors import SPELLING, PoolOpsError
+from ..module_utils._base.errors import SPELLING, PoolOpsError
+from ..module_utils._declare.front_ends import ReportOptions, Runbook
+from ..module_utils._declare.operations import FRONT_END, Operation
+from ..module_utils._declare.options import options_of, parse_request
 from ..plugin_utils import _catalogue
 from ..plugin_utils._declared import load
 from ..plugin_utils._runbook_inputs import answers_to

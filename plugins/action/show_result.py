@@ -6,9 +6,9 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._core.front_ends import DEFAULT_MAX_ROWS
-from ..module_utils._core.options import request_for_view
-from ..module_utils._errors import PoolOpsError
+from ..module_utils._base.errors import PoolOpsError
+from ..module_utils._declare.front_ends import DEFAULT_MAX_ROWS
+from ..module_utils._declare.options import request_for_view
 from ..plugin_utils import _catalogue
 from ..plugin_utils._declared import load
 from ..plugin_utils._showing import show

@@ -36,8 +36,8 @@ from collections.abc import Callable
 from ansible.errors import AnsibleFilterError
 from jinja2 import Undefined
 
-from ..module_utils._classad.quoting import literal
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
+from ..module_utils._model.classad.quoting import literal
 
 
 def classad_quote(value: object) -> str:

@@ -53,9 +53,9 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._errors import InputError
-from ..module_utils._inputs import items
-from ..module_utils._table import render
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.inputs import items
+from ..module_utils._base.table import render
 
 
 def table(

@@ -61,13 +61,13 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 from ansible.utils.unsafe_proxy import wrap_var
 
-from ..module_utils._core.incomplete import in_full
-from ..module_utils._core.operations import Context
-from ..module_utils._core.options import options_of, parse_request
-from ..module_utils._errors import PoolOpsError
-from ..module_utils._nodes.machines import GROUPS, InventoryRequest, machines
-from ..module_utils._pool.running import on_pool
-from ..module_utils._rows import Row
+from ..module_utils._base.errors import PoolOpsError
+from ..module_utils._base.rows import Row
+from ..module_utils._declare.incomplete import in_full
+from ..module_utils._declare.operations import Context
+from ..module_utils._declare.options import options_of, parse_request
+from ..module_utils._io.pool.running import on_pool
+from ..module_utils._ops.hosts.node.machines import GROUPS, InventoryRequest, machines
 from ..plugin_utils._lookup import CONTEXT
 
 

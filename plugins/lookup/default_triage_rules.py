@@ -52,9 +52,9 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._core.options import parse_request
-from ..module_utils._errors import InputError
-from ..module_utils._recovery.default_rules import DefaultRuleOptions, default_rules
+from ..module_utils._declare.options import parse_request
+from ..module_utils._base.errors import InputError
+from ..module_utils._ops.jobs.triage.default_rules import DefaultRuleOptions, default_rules
 
 
 class LookupModule(LookupBase):

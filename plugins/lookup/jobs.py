@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_listing/jobs.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/jobs.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ _list:
   elements: dict
 """
 
-from ..module_utils._listing.jobs import JOBS_LOOKUP
+from ..module_utils._ops.query.jobs import JOBS_LOOKUP
 from ..plugin_utils._lookup import OperationLookup
 
 

@@ -39,8 +39,8 @@ from ansible.errors import AnsibleLookupError
 from ansible.inventory.manager import InventoryManager
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._errors import InputError
-from ..module_utils._inputs import items
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.inputs import items
 from ..plugin_utils import _catalogue
 from ..plugin_utils._declared import load
 from ..plugin_utils._runbook_inputs import answers_to

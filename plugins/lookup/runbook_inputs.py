@@ -50,7 +50,7 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
 from ..plugin_utils._runbook_inputs import answers_to
 
 

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_listing/ads.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/ads.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ _list:
   elements: dict
 """
 
-from ..module_utils._listing.ads import SLOTS_LOOKUP
+from ..module_utils._ops.query.ads import SLOTS_LOOKUP
 from ..plugin_utils._lookup import OperationLookup
 
 

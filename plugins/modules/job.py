@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_jobs/job_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -242,7 +242,7 @@ incomplete:
 """
 
 from ..module_utils._ansible.adapter import run_operation
-from ..module_utils._jobs.job_operation import JOB
+from ..module_utils._ops.jobs.interface import JOB
 
 
 def main() -> None:

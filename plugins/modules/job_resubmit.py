@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_recovery/resubmit_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/resubmit/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -328,7 +328,7 @@ incomplete:
 """
 
 from ..module_utils._ansible.adapter import run_operation
-from ..module_utils._recovery.resubmit_operation import JOB_RESUBMIT
+from ..module_utils._ops.jobs.resubmit.interface import JOB_RESUBMIT
 
 
 def main() -> None:

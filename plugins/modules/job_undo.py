@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_changes/undo.py.
+# Made by `make generate` from plugins/module_utils/_flows/undo/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -275,7 +275,7 @@ incomplete:
 """
 
 from ..module_utils._ansible.adapter import run_operation
-from ..module_utils._changes.undo import JOB_UNDO
+from ..module_utils._flows.undo.interface import JOB_UNDO
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_listing/ads.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/ads.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -98,7 +98,7 @@ incomplete:
 """
 
 from ..module_utils._ansible.adapter import run_operation
-from ..module_utils._listing.ads import SLOT_INFO
+from ..module_utils._ops.query.ads import SLOT_INFO
 
 
 def main() -> None:

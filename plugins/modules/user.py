@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_users/user.py.
+# Made by `make generate` from plugins/module_utils/_ops/users/user.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -201,7 +201,7 @@ incomplete:
 """
 
 from ..module_utils._ansible.adapter import run_operation
-from ..module_utils._users.user import USER
+from ..module_utils._ops.users.user import USER
 
 
 def main() -> None:

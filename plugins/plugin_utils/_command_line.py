@@ -15,9 +15,9 @@ from typing import Any
 import yaml
 from ansible.parsing.splitter import parse_kv
 
-from ..module_utils._core.options import options_of
-from ..module_utils._errors import InputError, excerpt
-from ..module_utils._jobs.selection import SelectionOptions
+from ..module_utils._base.errors import InputError, excerpt
+from ..module_utils._declare.options import options_of
+from ..module_utils._services.select.selection import SelectionOptions
 from . import _yaml
 from ._runbook_variables import PREFIX, Variable, is_blank
 

@@ -8,12 +8,12 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from ..module_utils._core.front_ends import Lookup
-from ..module_utils._core.incomplete import in_full
-from ..module_utils._core.operations import Context
-from ..module_utils._core.options import parse_request, refuse_unknown
-from ..module_utils._errors import InputError, PoolOpsError
-from ..module_utils._table import printable
+from ..module_utils._base.errors import InputError, PoolOpsError
+from ..module_utils._base.table import printable
+from ..module_utils._declare.front_ends import Lookup
+from ..module_utils._declare.incomplete import in_full
+from ..module_utils._declare.operations import Context
+from ..module_utils._declare.options import parse_request, refuse_unknown
 
 CONTEXT = Context(warn=lambda warning: Display().warning(printable(warning)))
 

@@ -11,8 +11,8 @@ from ansible import context
 from ansible.utils.display import Display
 from ansible.utils.vars import load_extra_vars
 
-from ..module_utils._errors import about_option
-from ..module_utils._table import printable
+from ..module_utils._base.errors import about_option
+from ..module_utils._base.table import printable
 from ._command_line import CommandLine, idle_in_environment
 from ._runbook_variables import PREFIX, anchored, is_blank, refuse_unknown, value_of, variables_of
 

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ..module_utils._ansible.adapter import argument_spec
-from ..module_utils._core import front_ends, kinds
-from ..module_utils._errors import InputError, excerpt
-from ..module_utils._inputs import items, positive, words
-from ..module_utils._sizes import size_in_unit_of
-from ..module_utils._times import duration
+from ..module_utils._base.errors import InputError, excerpt
+from ..module_utils._base.inputs import items, positive, words
+from ..module_utils._base.sizes import size_in_unit_of
+from ..module_utils._base.times import duration
+from ..module_utils._declare import front_ends, kinds
+from ..module_utils._declare.ansible import argument_spec
 from . import _catalogue, _yaml
 from ._declared import load
 

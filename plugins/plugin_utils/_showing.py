@@ -10,9 +10,9 @@ from typing import Any
 from ansible import constants
 from ansible.utils.display import Display
 
-from ..module_utils._core.operations import Operation
-from ..module_utils._core.text import as_plain_text
-from ..module_utils._errors import SPELLING
+from ..module_utils._base.errors import SPELLING
+from ..module_utils._declare.operations import Operation
+from ..module_utils._declare.text import as_plain_text
 
 
 @contextmanager

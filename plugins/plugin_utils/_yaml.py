@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
-from ..module_utils._errors import InputError, excerpt
-from ..module_utils._inputs import number_or_text
+from ..module_utils._base.errors import InputError, excerpt
+from ..module_utils._base.inputs import number_or_text
 
 _TAG = "tag:yaml.org,2002:"
 _TWO_ESCAPES = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _SOURCES = Path(__file__).resolve().parents[1] / "module_utils"
-_MAIN = b"import sys\n\nfrom poolops._watch.program import main\n\nsys.exit(main())\n"
+_MAIN = b"import sys\n\nfrom poolops._ops.watch.program import main\n\nsys.exit(main())\n"
 
 
 def build() -> bytes:
@@ -26,12 +26,13 @@ def build() -> bytes:
 def _needed() -> set[Path]:
     """Only the files that the program imports, so that a change elsewhere in the collection restarts no watcher."""
     found: set[Path] = set()
-    pending = [_SOURCES / "_watch/program.py"]
+    pending = [_SOURCES / "_ops/watch/program.py"]
     while pending:
         path = pending.pop()
         if path not in found and path.is_file():
             found.add(path)
-            pending += [path.with_name("__init__.py"), *_imported_by(path)]
+            packages = [folder / "__init__.py" for folder in path.parents if _SOURCES in folder.parents]
+            pending += [*packages, *_imported_by(path)]
     return found
 
 

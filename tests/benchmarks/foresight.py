@@ -5,8 +5,8 @@ import time
 import classad2
 import htcondor2  # noqa: F401 - it gives the library HTCondor's functions
 
-from plugins.module_utils._classad.expressions import texts_of
-from plugins.module_utils._matching.capacity import Capacity, emptied
+from plugins.module_utils._model.classad.expressions import texts_of
+from plugins.module_utils._model.matching.capacity import Capacity, emptied
 
 from ..testbed.ansible import environment
 from ..testbed.lived_in import LivedInPool

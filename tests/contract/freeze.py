@@ -74,8 +74,11 @@ def _checkpoints(folder):
 
 def _hashes():
     """This calls into the release, to spare killing a task for each. The tests check the hashes from outside."""
-    from ansible_collections.poolops.htcondor.plugins.module_utils._core.options import parse_request
-    from ansible_collections.poolops.htcondor.plugins.module_utils._jobs.selection import Selection, SelectionOptions
+    from ansible_collections.poolops.htcondor.plugins.module_utils._declare.options import parse_request
+    from ansible_collections.poolops.htcondor.plugins.module_utils._services.select.selection import (
+        Selection,
+        SelectionOptions,
+    )
 
     selections = {case: Selection.of(parse_request(SelectionOptions, one)) for case, one in marks.SELECTIONS.items()}
     return {

@@ -2,9 +2,9 @@ import re
 import time
 from html.parser import HTMLParser
 
-from plugins.module_utils._core.incomplete import gap
-from plugins.module_utils._core.views import Column, Table, View
-from plugins.module_utils._report.page import page as page_of
+from plugins.module_utils._declare.incomplete import gap
+from plugins.module_utils._declare.views import Column, Table, View
+from plugins.module_utils._ops.diagnose.status.page import page as page_of
 
 from ..testbed import modules
 from ..testbed.ansible import BIN, environment

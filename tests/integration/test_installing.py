@@ -26,7 +26,7 @@ def clone(tmp_path_factory):
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
     for command in (["init"], ["add", "."], ["commit", "-m", "Everything"]):
         run(*git, *command, cwd=folder)
-    for litter in (".venv/lib/x.py", "build/x", "plugins/module_utils/_jobs/__pycache__/x.pyc"):
+    for litter in (".venv/lib/x.py", "build/x", "plugins/module_utils/_base/__pycache__/x.pyc"):
         (folder / litter).parent.mkdir(parents=True, exist_ok=True)
         (folder / litter).touch()
     return folder

@@ -10,11 +10,11 @@ import pytest
 import trustme
 from werkzeug import Request
 
-from plugins.module_utils._errors import PoolOpsError
-from plugins.module_utils._search import server as server_module
-from plugins.module_utils._search.names import CREDENTIALS
-from plugins.module_utils._search.options import SearchOptions
-from plugins.module_utils._search.server import Server
+from plugins.module_utils._base.errors import PoolOpsError
+from plugins.module_utils._io.search import server as server_module
+from plugins.module_utils._io.search.names import CREDENTIALS
+from plugins.module_utils._io.search.options import SearchOptions
+from plugins.module_utils._io.search.server import Server
 
 from ..testbed import modules
 from ..testbed.ansible import environment, play, playbook, task

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from plugins.module_utils._errors import InputError
-from plugins.module_utils._search import server as server_module
-from plugins.module_utils._search.documents import Address, Document, get, write
-from plugins.module_utils._search.indices import Layout, inspect, prepare, refuse_unfit
-from plugins.module_utils._search.searching import existing_ids, find, find_each
+from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._io.search import server as server_module
+from plugins.module_utils._io.search.documents import Address, Document, get, write
+from plugins.module_utils._io.search.indices import Layout, inspect, prepare, refuse_unfit
+from plugins.module_utils._io.search.searching import existing_ids, find, find_each
 
 from ..testbed.web import front, reply, serving, too_large
 from .test_search_access import connect

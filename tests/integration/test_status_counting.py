@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from plugins.module_utils._status import ledger, lives
+from plugins.module_utils._ops.export import ledger, lives
 
 from .. import export_sample
 from ..export_sample import ADOPTED, BUSY

@@ -9,9 +9,9 @@ import pytest
 import trustme
 from werkzeug import Request, Response
 
-from plugins.module_utils._watch import delivery
-from plugins.module_utils._watch.program import main
-from plugins.module_utils._watch.webhook import Webhook
+from plugins.module_utils._ops.watch import delivery
+from plugins.module_utils._ops.watch.program import main
+from plugins.module_utils._ops.watch.webhook import Webhook
 
 from ..hold_reasons import not_executed
 from ..journals import NOW, header, life, status, submitted

@@ -6,8 +6,8 @@ import shlex
 from unittest import mock
 
 from ansible_collections.poolops.htcondor.cli import flags, given
-from ansible_collections.poolops.htcondor.plugins.module_utils import _errors
-from ansible_collections.poolops.htcondor.plugins.module_utils._core.options import parse_request
+from ansible_collections.poolops.htcondor.plugins.module_utils._base import errors as _errors
+from ansible_collections.poolops.htcondor.plugins.module_utils._declare.options import parse_request
 from ansible_collections.poolops.htcondor.plugins.plugin_utils._catalogue import COMMANDS
 from ansible_collections.poolops.htcondor.plugins.plugin_utils._declared import load
 

@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import classad2
 import htcondor2
 
-from plugins.module_utils import _children
-from plugins.module_utils._core.operations import Context
-from plugins.module_utils._core.options import parse_request
-from plugins.module_utils._core.text import as_plain_text
-from plugins.module_utils._errors import InputError, PartialError, PoolOpsError
-from plugins.module_utils._pool import permissions, pool
-from plugins.module_utils._pool.diagnosis import Verdict
+from plugins.module_utils._base import children as _children
+from plugins.module_utils._base.errors import InputError, PartialError, PoolOpsError
+from plugins.module_utils._declare.operations import Context
+from plugins.module_utils._declare.options import parse_request
+from plugins.module_utils._declare.text import as_plain_text
+from plugins.module_utils._io.pool import permissions, pool
+from plugins.module_utils._io.pool.diagnosis import Verdict
 from plugins.plugin_utils._catalogue import OPERATIONS
 from plugins.plugin_utils._declared import load
 

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_jobs/job_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/interface.py.
 name: edit_jobs
 description: Set attributes of jobs
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_nodes/runbooks.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/nodes.py.
 name: open_node
 description: Open execution points, whoever closed them
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_recovery/resubmit_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/resubmit/interface.py.
 name: resubmit_jobs
 description: Restart jobs in place
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_recovery/triage_operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/jobs/triage/interface.py.
 name: triage_held_jobs
 description: Deal with held jobs by rules
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_changes/undo.py.
+# Made by `make generate` from plugins/module_utils/_flows/undo/interface.py.
 name: undo_change
 description: Take a change back
 spec:

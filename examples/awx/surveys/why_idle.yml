@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_analysis/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/diagnose/why/interface.py.
 name: why_idle
 description: Say why jobs are idle, and what would make them start
 spec:

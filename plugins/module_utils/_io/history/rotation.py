@@ -1,0 +1,66 @@
+"""Whether the history files that were read reach over a period. There is no queue to ask about missing jobs."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import timezone
+
+from ..._declare.incomplete import Gap, gap
+from .ads import JobAd
+from .census import FAILED_SUBMISSIONS, begins_late
+from .faults import shown
+
+# The schedd's file, and those that it has rotated
+_SCHEDDS_OWN = re.compile(r"history(\.\d{8}T\d{6})?(?:\.gz|\.bz2|\.xz)?")
+_MAY_LINGER = re.compile(rb"\nLeaveJobInQueue = (?!false)", re.IGNORECASE)
+
+
+class Reach:
+    def __init__(self) -> None:
+        self._begin, self._end = math.inf, 0
+        # Job 3.5 shows that at least 8 jobs were submitted, of which 7 before it.
+        self._jobs = self._submitted = 0
+        self._lowest = (math.inf, 0)
+
+    def add(self, ad: JobAd, ended: int) -> None:
+        job = (ad["ClusterId"], ad["ProcId"] if isinstance(ad["ProcId"], int) else 0)
+        self._jobs += 1
+        self._submitted, self._lowest = max(self._submitted, sum(job)), min(self._lowest, job)
+        self._end = max(self._end, ended)
+        # A job that stayed in the queue was written long after it ended.
+        if ended < self._begin and not _MAY_LINGER.search(ad.text):
+            self._begin = ended
+
+    def gaps(
+        self, source: str, paths: Sequence[str], since: int | None, until: float, zone: timezone | None
+    ) -> list[Gap]:
+        own = [path for path in paths if _SCHEDDS_OWN.fullmatch(os.path.basename(path))]
+        unread = dict(_beside(own))
+        if since is not None or until < math.inf:
+            within = [path for path, last in unread.items() if (since or 0) <= last and min(last, self._end) < until]
+            if within:
+                advice = "it may have jobs of the period, so name its folder"
+                return [gap(shown(path), "was not read", advice) for path in sorted(within)]
+        if not (since or 0) < self._begin < math.inf:
+            return []
+        earlier = sum(self._lowest) - 1
+        if any(re.search(r"\d", os.path.basename(path)) for path in (*own, *unread)):
+            is_lost = earlier > 0 or self._submitted - self._jobs > FAILED_SUBMISSIONS
+        else:
+            # Without a period, such files are themselves what is asked about.
+            is_lost = since is not None and earlier > FAILED_SUBMISSIONS
+        return [begins_late(source, self._begin, zone)] if is_lost else []
+
+
+def _beside(paths: Sequence[str]) -> Iterator[tuple[str, float]]:
+    """The schedd's other files in the same folders, and when each was last written."""
+    read = {os.path.abspath(path) for path in paths}
+    for folder in {os.path.dirname(path) for path in read}:
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if _SCHEDDS_OWN.fullmatch(entry.name) and entry.path not in read:
+                    yield entry.path, entry.stat().st_mtime

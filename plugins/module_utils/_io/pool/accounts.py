@@ -1,0 +1,255 @@
+"""In a child: what negotiators and schedds keep about users."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..._base.errors import InputError, about_option
+from ..._base.human import local_time
+from ..._base.rows import as_number
+from ..._model.classad.library import classad
+from ..._model.classad.values import evaluate, make_ad, row
+from .bindings import htcondor, remote_setting
+from .daemons import Daemon, query_collector
+from .diagnosis import ask, explained
+
+# The group of all jobs that name none, or one that the negotiator does not list
+NO_GROUP = "<none>"
+
+_GET_PRIORITY, _SET_CEILING, _SET_FLOOR = 451, 525, 530
+_LIMIT_IN_USE = "concurrencylimit_"
+# HTCondor's own settings that are named as a concurrency limit's would be
+_NO_LIMITS = {"arc_gahp_command", "cgroup_low_memory", "create_startup", "detected_cpus", "omp_thread"}
+# The value of CONCURRENCY_LIMIT_DEFAULT where a site has not set it
+_UNLIMITED = 2308032
+_LEASE_ENDS = {
+    "PriorityFactorLeaseExpiration": "priority_factor",
+    "CeilingLeaseExpiration": "ceiling",
+    "FloorLeaseExpiration": "floor",
+}
+_FIRST_WITH_MAX_RUNNING = (25, 4)
+
+
+class Account(NamedTuple):
+    """An accounting name's record. `priority` is the effective one. Use is in slot weight: cores, by default."""
+
+    group: str
+    priority: float
+    factor: float
+    ceiling: int | None
+    floor: int | None
+    in_use: float
+    used_seconds: float
+
+
+class Group(NamedTuple):
+    """`subtree_quota` takes in the subgroups; `effective_quota` and `in_use` do not.
+
+    `config_quota` is a fraction of the parent's quota if it is dynamic. `factor` is 0 unless the group has its own.
+    `surplus` is no, byquota or regroup.
+    """
+
+    parent: str
+    factor: float
+    config_quota: float
+    effective_quota: float
+    subtree_quota: float
+    surplus: str
+    requested: float
+    in_use: float
+    used_seconds: float
+
+
+@dataclass(frozen=True)
+class Priorities:
+    """All that a negotiator accounts for. The keys of `limits_in_use` are in lower case, and have _ for a dot."""
+
+    accounts: dict[str, Account]
+    groups: dict[str, Group]
+    limits_in_use: dict[str, float]
+
+
+class Lease(NamedTuple):
+    """From 25.x, a setting can be lent for a time. At its end the earlier value returns, whatever was set meanwhile."""
+
+    name: str
+    setting: str
+    ends: float
+
+    def obstacle(self) -> str:
+        flag = f"-cancel{self.setting.removeprefix('priority_')}lease"
+        return (
+            f"{self.name} has a lease on it until {local_time(self.ends)}, whose end would wipe the new value. "
+            f"Wait for that, or end the lease with condor_userprio {flag} {shlex.quote(self.name)}"
+        )
+
+
+class UserRecord(NamedTuple):
+    """A schedd's record of a user. `max_running` binds only where the schedd `enforces_max_running`."""
+
+    enabled: bool
+    reason: str | None
+    max_running: int | None
+    running: int
+
+
+def priorities(negotiator: Daemon) -> Priorities:
+    """The negotiator sends one ad with Name1, PriorityFactor1, Name2 and so on.
+
+    Negotiator.getPriorities() splits that by the last digit alone, which mixes up all records from the tenth on.
+    So this uses the private call behind it, which is the same in 24.0, 25.0 and 25.14.
+    """
+    with explained(negotiator.address, "READ"):
+        ad = htcondor().htcondor2_impl._negotiator_command_return(negotiator.address, _GET_PRIORITY)
+    limits = {name.lower()[len(_LIMIT_IN_USE) :]: ad[name] for name in ad if name.lower().startswith(_LIMIT_IN_USE)}
+    found = Priorities({}, {}, limits)
+    for number in range(1, row(ad, ["NumSubmittors"])["NumSubmittors"] + 1):
+
+        def values(*attributes: str, number: int = number) -> list[Any]:
+            return [ad.get(f"{attribute}{number}", 0) for attribute in attributes]
+
+        name, is_group, group, factor = values("Name", "IsAccountingGroup", "AccountingGroup", "PriorityFactor")
+        in_use, used = values("WeightedResourcesUsed", "WeightedAccumulatedUsage")
+        if isinstance(name, str) and is_group:
+            own, effective, subtree = values("ConfigQuota", "EffectiveQuota", "SubtreeQuota")
+            surplus, requested = values("SurplusPolicy", "Requested")
+            found.groups[name] = Group(group, factor, own, effective, subtree, surplus, requested, in_use, used)
+        elif isinstance(name, str):
+            priority, ceiling, floor = values("Priority", "Ceiling", "Floor")
+            ceiling = None if ceiling < 0 else ceiling
+            found.accounts[name] = Account(group, priority, factor, ceiling, floor or None, in_use, used)
+    return found
+
+
+def leases(negotiator: Daemon) -> list[Lease]:
+    """A negotiator answers a collector's query for accounting ads itself, and only those ads have the leases."""
+    ads = query_collector(
+        negotiator, "accounting", " || ".join(f"{end} > 0" for end in _LEASE_ENDS), ["Name", *_LEASE_ENDS]
+    )
+    records = [row(ad, ["Name", *_LEASE_ENDS]) for ad in ads]
+    return [
+        Lease(one["Name"], setting, one[end]) for one in records for end, setting in _LEASE_ENDS.items() if one[end]
+    ]
+
+
+def concurrency_limits(negotiator: Daemon, wanted: Iterable[str] = ()) -> dict[str, float | None]:
+    """The limits that the negotiator's configuration names, and the wanted ones, in lower case. None is unlimited."""
+    location = negotiator.location("Negotiator")
+    with explained(negotiator.address, "READ"):
+        knobs = {knob.lower().removeprefix("negotiator.") for knob in htcondor().RemoteParam(location)}
+        texts = {
+            knob: remote_setting(location, knob)
+            for knob in knobs
+            if knob.endswith("_limit") or knob.startswith("concurrency_limit_default")
+        }
+    sizes = {knob: size for knob, text in texts.items() if (size := as_number(evaluate(text or ""))) is not None}
+    named = {knob.removesuffix("_limit") for knob in sizes if knob.endswith("_limit")} - _NO_LIMITS
+    limits = {}
+    for name in sorted({*named, *wanted}):
+        scope = name.rpartition(".")[0]
+        candidates = (f"{name}_limit", f"concurrency_limit_default_{scope}", "concurrency_limit_default")
+        size = next((sizes[knob] for knob in candidates if knob in sizes), _UNLIMITED)
+        limits[name] = None if size == _UNLIMITED else size
+    return limits
+
+
+def share_refusal(negotiator: Daemon) -> str | None:
+    """Why the negotiator would not let us change a record. The bindings do not wait for its reply to the command."""
+    return ask(negotiator.address, "ADMINISTRATOR").refusal
+
+
+def set_priority_factor(negotiator: Daemon, name: str, factor: float) -> None:
+    with explained(negotiator.address, "ADMINISTRATOR"):
+        htcondor().Negotiator(negotiator.location("Negotiator")).setFactor(name, factor)
+
+
+def set_ceiling(negotiator: Daemon, name: str, ceiling: int | None) -> None:
+    _set_bound(negotiator, _SET_CEILING, name, -1 if ceiling is None else ceiling)
+
+
+def set_floor(negotiator: Daemon, name: str, floor: int | None) -> None:
+    _set_bound(negotiator, _SET_FLOOR, name, floor or 0)
+
+
+def _set_bound(negotiator: Daemon, command: int, name: str, value: int) -> None:
+    """By the private call behind Negotiator.setCeiling, which itself cannot clear one. Nothing public sets a floor."""
+    with explained(negotiator.address, "ADMINISTRATOR"):
+        htcondor().htcondor2_impl._negotiator_command_user_value(negotiator.address, command, name, value)
+
+
+def delete_account(negotiator: Daemon, name: str) -> None:
+    with explained(negotiator.address, "ADMINISTRATOR"):
+        htcondor().Negotiator(negotiator.location("Negotiator")).deleteUser(name)
+
+
+def can_read_user_records() -> bool:
+    """The bindings of 24.0 know none, and those of 25.0 can only read them."""
+    return hasattr(htcondor().Schedd, "queryUserAds")
+
+
+def require_writable_user_records(option_name: str) -> None:
+    if not hasattr(htcondor().Schedd, "disableUserRec"):
+        with about_option(option_name):
+            raise InputError("these htcondor bindings cannot change user records; install htcondor>=25.14")
+
+
+def enforces_max_running(schedd: Daemon) -> bool:
+    """An older schedd stores a user's MaxJobsRunning, reads it back, and starts as many jobs as before."""
+    version = re.search(r"(\d+)\.(\d+)\.\d+", schedd.version)
+    return version is not None and (int(version[1]), int(version[2])) >= _FIRST_WITH_MAX_RUNNING
+
+
+def access_refusal(schedd: Daemon) -> str | None:
+    """Why the schedd would not let us change a user record.
+
+    23.9 wants a queue super user and 25.x an administrator, so it is asked to enable the records that match `false`.
+    """
+    try:
+        reply = row(_schedd(schedd).enableUserRec(classad().ExprTree("false")), ["Result", "ErrorString"])
+    except htcondor().HTCondorException as error:
+        refusals = (ask(schedd.address, level).refusal for level in ("WRITE", "ADMINISTRATOR"))
+        return next(filter(None, refusals), str(error))
+    if not reply["Result"]:
+        return None
+    return (
+        f"{reply['ErrorString'] or 'refused'}: only QUEUE_SUPER_USERS who have submitted there may change user records."
+    )
+
+
+def user_records(schedd: Daemon) -> dict[str, UserRecord]:
+    names = ["User", "Enabled", "DisableReason", "MaxJobsRunning", "NumRunning"]
+    with explained(schedd.address, "READ"):
+        ads = _schedd(schedd).queryUserAds("true", names)
+    records = {}
+    for user, enabled, reason, most, running in (row(ad, names).values() for ad in ads):
+        cap = None if as_number(most) is None else int(most)
+        records[user] = UserRecord(enabled not in (0, False), reason, cap, running or 0)
+    return records
+
+
+def add_user_record(schedd: Daemon, name: str) -> None:
+    with explained(schedd.address, "WRITE"):
+        _schedd(schedd).addUserRec([name])
+
+
+def set_enabled(schedd: Daemon, name: str, enabled: bool, reason: str | None) -> None:
+    """Returning proves nothing: read the record back."""
+    with explained(schedd.address, "WRITE"):
+        if enabled:
+            _schedd(schedd).enableUserRec([name])
+        else:
+            _schedd(schedd).disableUserRec([name], reason)
+
+
+def set_max_running(schedd: Daemon, name: str, most: int | None) -> None:
+    value = classad().ExprTree("undefined") if most is None else most
+    with explained(schedd.address, "WRITE"):
+        _schedd(schedd).updateUserRec([make_ad({"User": name, "MaxJobsRunning": value})])
+
+
+def _schedd(schedd: Daemon) -> Any:
+    return htcondor().Schedd(schedd.location())

@@ -1,0 +1,120 @@
+"""Which schedds a pool has, also those that have no ad now, and whether the collectors know all of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from ..._base.human import plural
+from ..._base.rows import Row, as_number
+from ..._model.classad.quoting import literal
+from ..._model.classad.values import row
+from .bindings import htcondor, remote_setting
+from .daemons import LOCATION, Daemon, query_collector
+from .diagnosis import explained
+from .discovery import IDENTITY, distinct
+
+# How often daemons report to a collector, unless the site has changed that
+UPDATE_INTERVAL = 300
+START_TIME = "_StartTime"
+JOB_COUNTS = ("IdleJobs", "RunningJobs", "HeldJobs")
+_OF_A_SCHEDD = (*LOCATION, *IDENTITY, "Machine")
+# A tag marks the submitters of another pool's schedd, which only flocks here.
+_OF_THIS_POOL = '(SubmitterTag ?: "") == ""'
+_NO_SCHEDDS = {"MASTER", "COLLECTOR", "NEGOTIATOR", "STARTD", "HAD", "REPLICATION", "SHARED_PORT", "JOB_ROUTER"}
+
+
+class Stopped(NamedTuple):
+    """A daemon that its master reports as not running, and that may be a schedd. `name` is as in DAEMON_LIST."""
+
+    name: str
+    machine: str
+    master: Daemon
+
+
+class Roll(NamedTuple):
+    """What one collector knows. `orphans` are the submitter ads of schedds that have no ad of their own."""
+
+    schedds: list[Row]
+    orphans: list[Row]
+    stopped: list[Stopped]
+    has_just_restarted: bool
+
+
+def read_roll(collector: Daemon) -> Roll:
+    """In a child."""
+    schedds = [row(ad, _OF_A_SCHEDD) for ad in query_collector(collector, "schedd", "true", _OF_A_SCHEDD)]
+    names, machines = (literal(sorted({str(ad[key]) for ad in schedds})) for key in ("Name", "Machine"))
+    orphaned = f"{_OF_THIS_POOL} && !member(ScheddName, {names})"
+    of_a_submitter = [*IDENTITY, *JOB_COUNTS]
+    orphans = [row(ad, of_a_submitter) for ad in query_collector(collector, "submitter", orphaned, of_a_submitter)]
+    stopped = []
+    # The names of a master's daemons are the site's, so its whole ad is needed.
+    for ad in query_collector(collector, "master", f"SCHEDD{START_TIME} =?= 0 || member(Machine, {machines})", []):
+        master = row(ad, [*LOCATION, "Machine", *(name for name in ad if name.endswith(START_TIME))])
+        off = {name.removesuffix(START_TIME).upper() for name, started in master.items() if started == 0}
+        stopped += [
+            Stopped(name, str(master["Machine"]), Daemon.from_row(master)) for name in sorted(off - _NO_SCHEDDS)
+        ]
+    return Roll(schedds, orphans, stopped, has_just_restarted(collector))
+
+
+def schedds_of_the_configured_pool() -> set[str]:
+    """In a child: their names, from whichever collector of this host's COLLECTOR_HOST answers."""
+    bindings = htcondor()
+    kinds = ((bindings.AdType.Schedd, "true", "Name"), (bindings.AdType.Submitter, _OF_THIS_POOL, "ScheddName"))
+    collector = bindings.Collector()
+    return {str(ad[name]) for kind, constraint, name in kinds for ad in collector.query(kind, constraint, [name])}
+
+
+def has_just_restarted(collector: Daemon) -> bool:
+    """In a child: whether it has restarted under running daemons, and has yet to hear from all of them again."""
+    young = f"time() - LastHeardFrom + StatsLifetime < {UPDATE_INTERVAL}"
+    names = ["LastHeardFrom", "StatsLifetime"]
+    if query_collector(collector, "collector", f"({young}) =!= true", ["Name"]):
+        return False
+    ads = [row(ad, names) for ad in query_collector(collector, "collector", young, names)]
+    started = min((ad["LastHeardFrom"] - ad["StatsLifetime"] for ad in ads), default=0)
+    # An ad with a lifetime of its own is not renewed at the usual pace.
+    older = f"DaemonStartTime < {started - 5} && ClassAdLifetime is undefined && DynamicSlot =!= true"
+    return any(query_collector(collector, kind, older, ["Name"]) for kind in ("negotiator", "schedd", "slot"))
+
+
+def schedd_name(daemon: Stopped) -> str | None:
+    """In a child: by its master's configuration, the name that it has as a schedd. None if it is no schedd."""
+
+    def setting(name: str) -> str:
+        value = remote_setting(daemon.master.location("DaemonMaster"), name)
+        return "" if value in (None, "Not defined") else str(value)
+
+    with explained(daemon.master.address, "READ"):
+        if not setting(daemon.name).endswith("condor_schedd"):
+            return None
+        local = re.search(r"-local-name\s+(\S+)", setting(f"{daemon.name}_ARGS"))
+        knobs = [*([f"{local[1]}.SCHEDD_NAME"] if local else []), "SCHEDD.SCHEDD_NAME", "SCHEDD_NAME"]
+        name = next(filter(None, map(setting, knobs)), daemon.machine)
+    return name if "@" in name or name == daemon.machine else f"{name}@{daemon.machine}"
+
+
+def last_known_jobs(submitters: Iterable[Row]) -> str:
+    jobs = sum(as_number(ad.get(name)) or 0 for ad in submitters for name in JOB_COUNTS)
+    # A schedd that is shut down in good order reports no jobs at the last, whatever its queue holds.
+    return f"it last reported {plural(jobs, 'job')}" if jobs else "only its submitters' ads are left"
+
+
+def absent_schedds(rolls: Collection[Roll], stopped: Mapping[Stopped, str | None]) -> list[Daemon]:
+    """The schedds that have left traces and no ad. `stopped` has the answers of `schedd_name` that were to be had."""
+    present = [ad for roll in rolls for ad in roll.schedds]
+    causes = {}
+    for daemon in (daemon for roll in rolls for daemon in roll.stopped):
+        # Where the master cannot be asked, only the usual schedd of a host can be told from other daemons.
+        is_the_usual = daemon.name == "SCHEDD" and all(ad["Machine"] != daemon.machine for ad in present)
+        if name := stopped.get(daemon, daemon.machine if is_the_usual else None):
+            causes[name] = "its master reports that it does not run"
+    submitters: dict[str, list[Row]] = {}
+    for ad in distinct((ad, ad) for roll in rolls for ad in roll.orphans):
+        submitters.setdefault(str(ad["ScheddName"]), []).append(ad)
+    causes.update({name: f"it is gone from the collector; {last_known_jobs(ads)}" for name, ads in submitters.items()})
+    with_an_ad = {str(ad["Name"]).lower() for ad in present}
+    return [Daemon(name, "", absence=cause) for name, cause in causes.items() if name.lower() not in with_an_ad]

@@ -1,0 +1,57 @@
+"""The sum of the verdicts on all jobs: each job once, its lines in the fix-up files, and the audit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..._io.history.faults import Fault
+from .findings import Audit, Tally
+from .output import FixupFile
+from .records import Existing
+from .verdicts import Verdict
+
+# A further flag in Existing.halves, since a second table of a million ids would double the memory.
+_SEEN = 8
+_MAX_LISTED = 1000
+
+
+class Comparison:
+    def __init__(self, existing: Existing, files: Mapping[str, FixupFile]) -> None:
+        self.left_out, self.errors, self.audit = Tally(), existing.errors, Audit()
+        self.oldest: int | None = None
+        self.billed_twice: list[str] = []
+        self.counts = dict.fromkeys(("jobs", "billed_twice", "unknown_hours", "unused_benchmarks"), 0)
+        self._halves, self._batch, self._blah = existing.halves, files["batch"], files["blah"]
+
+    def add(self, verdict: Verdict) -> None:
+        path, job, identity, finding, audit, billed_twice, legacy_id, batch, blah, unused_benchmarks, ended = verdict
+        if ended and (self.oldest is None or ended < self.oldest):
+            self.oldest = ended
+        if identity is not None:
+            if self._see(identity):
+                return
+            self.counts["jobs"] += 1
+        if audit:
+            month, vo, seconds, accounted = audit
+            self.counts["unknown_hours"] += seconds is None
+            self.audit.add(month, vo, seconds or 0, accounted)
+        if billed_twice:
+            self.counts["billed_twice"] += 1
+            self.billed_twice += [billed_twice] if len(self.billed_twice) < _MAX_LISTED else []
+        if legacy_id and self._see(legacy_id.encode().lower()):
+            cause = f"another job also has the id {legacy_id}, and APEL would mix them up"
+            self.errors.add(Fault("id_reused", cause), path, job)
+            return
+        if batch:
+            self._batch.add(batch)
+            self.counts["unused_benchmarks"] += unused_benchmarks
+        if blah:
+            self._blah.add(blah)
+        if finding:
+            (self.errors if isinstance(finding, Fault) else self.left_out).add(finding, path, job)
+
+    def _see(self, key: bytes) -> bool:
+        """Whether the id was seen before."""
+        known = self._halves.get(key, 0)
+        self._halves[key] = known | _SEEN
+        return known >= _SEEN

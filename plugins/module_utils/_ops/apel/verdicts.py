@@ -1,0 +1,115 @@
+"""What one job lacks. That depends on no other job, so many can be judged at once."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from ..._base.times import iso_time
+from ..._io.history.ads import AdReader
+from ..._io.history.faults import Fault, Finding
+from .findings import LeftOut
+from .lines import NAMES, FinishedJob
+from .output import keyed
+from .records import BATCH, BLAH, CURRENT, LEGACY, NOT_LOADED, PAIR, Existing
+from .scope import Scope
+from .site import Site
+
+
+class Verdict(NamedTuple):
+    """`identity` tells the same job in several sources, and is None where there is only a `finding` to report.
+
+    `audit` has the month, the VO, the core-seconds (None if unknown) and whether the job is accounted.
+    `legacy_id` is set if lines are due under that id, which another job may have had too.
+    """
+
+    path: str
+    job: str | None
+    identity: bytes | None = None
+    finding: Finding | None = None
+    audit: tuple[str, str | None, int | None, bool] | None = None
+    billed_twice: str | None = None
+    legacy_id: str | None = None
+    batch: bytes | None = None
+    blah: bytes | None = None
+    unused_benchmarks: bool = False
+    ended: int | None = None
+
+
+class Judge:
+    """`pending` are the ids of the jobs that the CE has yet to convert."""
+
+    def __init__(self, site: Site, scope: Scope, existing: Existing, dialect: str, pending: Container[str]) -> None:
+        self._site, self._scope, self._dialect, self._pending = site, scope, dialect, pending
+        self._halves = existing.halves
+        self._oldest = 0 if scope.bounded else existing.oldest or 0
+        self._reader = AdReader([site.scaling_attr, site.spec_attr, *NAMES])
+
+    def job(self, path: str, text: bytes) -> Verdict:
+        job = identity = ended = None
+        try:
+            job = FinishedJob(self._reader.read(text), self._site)
+            job.check_finished()
+            legacy, current = job.ids[LEGACY] or "", job.ids[CURRENT] or ""
+            keys = legacy.encode().lower(), current.encode().lower()
+            identity = keys[1] or keys[0]
+            ended = job.ended
+            self._check_scope(job)
+            in_legacy, in_current = self._halves.get(keys[0], 0), self._halves.get(keys[1], 0)
+            if PAIR in (in_legacy & PAIR, in_current & PAIR):
+                twice = current if in_legacy & in_current & PAIR == PAIR else None
+                return Verdict(path, job.name, identity, None, _audit(job, accounted=True), twice, ended=job.ended)
+            dialect = self._dialect_for(in_legacy, in_current)
+            known = (in_legacy if dialect == LEGACY else in_current) & (PAIR | NOT_LOADED)
+            # A job that has a line already is always completed.
+            job.check_billable(None if known else dialect)
+            if not known and job.ended < self._oldest:
+                raise LeftOut("before_oldest_record", f"it ended at {iso_time(job.ended)}")
+            return self._complete(path, job, identity, dialect, known & PAIR)
+        except Finding as finding:
+            return Verdict(path, job.name if job else None, identity, finding.without_traceback(), ended=ended)
+
+    def _check_scope(self, job: FinishedJob) -> None:
+        scope = self._scope
+        if job.cluster not in scope.clusters or not scope.since <= job.ended <= scope.until:
+            raise LeftOut("out_of_range", "it is outside min_job and max_job, or since and until")
+        if job.ended > scope.settled:
+            raise LeftOut("not_settled", f"it ended at {iso_time(job.ended)}, within settle")
+        if job.name in self._pending:
+            raise LeftOut("left_to_the_ce", f"the CE has yet to convert its file in {self._site.per_job_history}")
+
+    def _dialect_for(self, in_legacy: int, in_current: int) -> str:
+        """The dialect in which the job has one of its two lines, or else a line that APEL has not loaded yet.
+
+        In the other dialect the job would be billed twice. If it has one line in each, only one pair is completed.
+        """
+        for flags in (PAIR, NOT_LOADED):
+            if bool(in_legacy & flags) != bool(in_current & flags):
+                return LEGACY if in_legacy & flags else CURRENT
+        return self._dialect
+
+    def _complete(self, path: str, job: FinishedJob, identity: bytes, dialect: str, halves: int) -> Verdict:
+        audit = _audit(job, accounted=halves == BATCH and job.is_local())
+        legacy_id = job.ids[LEGACY] if dialect == LEGACY and job.ids[CURRENT] else None
+        batch = blah = problem = None
+        unused = False
+        try:
+            # A job that can have no batch line gets no blah line either; the other way round it does.
+            if not halves & BATCH:
+                batch = keyed(job.cluster, job.proc, job.batch(dialect))
+                unused = dialect == CURRENT and not self._site.specs and job.has_benchmarks()
+            if not halves & BLAH:
+                blah = keyed(job.cluster, job.proc, job.blah(dialect))
+        except Finding as finding:
+            problem = finding.without_traceback()
+        return Verdict(path, job.name, identity, problem, audit, None, legacy_id, batch, blah, unused, job.ended)
+
+
+def _audit(job: FinishedJob, accounted: bool) -> tuple[str, str | None, int | None, bool]:
+    vo = seconds = None
+    try:
+        vo = job.vo()
+        seconds = job.core_seconds()
+    except Fault:
+        pass
+    return job.timestamp[:7], vo, seconds, accounted

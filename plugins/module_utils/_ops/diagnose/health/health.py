@@ -1,0 +1,158 @@
+"""Is the pool healthy? The module health_info, the command `poolops health` and the runbook pool_health."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, cast
+
+from ...._base.errors import PartialError
+from ...._base.rows import Row
+from ...._declare.front_ends import Command, Format, Runbook
+from ...._declare.kinds import Choice, RawList
+from ...._declare.operations import Context, Operation
+from ...._declare.options import Nested, option
+from ...._declare.results import Doc
+from ...._declare.views import CRITICAL, UNKNOWN, WARNING, View
+from ...._io.pool.options import BINDINGS, PoolOptions
+from ...._io.pool.pool import Pool
+from ...._io.pool.running import Reached, on_pool
+from .expected import Expected, parse_expected
+from .findings import CHECKS, Finding, Findings, worse_than
+from .muting import Mute, parse_mutes
+from .reading import survey
+from .thresholds import Thresholds
+from .verdict import Verdict, judge, run_checks, unmade_checks
+from .views import STATUS_CODES, findings_table, headline, notes, prometheus, prometheus_after_an_error, without_pipes
+
+_FAILING = {"never": (), WARNING: (UNKNOWN, WARNING, CRITICAL), CRITICAL: (CRITICAL,)}
+
+
+@dataclass(frozen=True)
+class HealthOptions(PoolOptions):
+    expected: Sequence[Expected] = option(
+        RawList.then(parse_expected),
+        absent=(),
+        question="Daemons that must be there, such as schedd:ap1",
+        doc=[
+            "Daemons that must have an ad, as V(schedd:ap1), V(startd:wn1), V(negotiator), or a bare name or host "
+            "for a daemon of any type. A mapping from types to lists of names will do too.",
+            "Without it, a host that has been down for 15 minutes has left no trace in the collector.",
+        ],
+    )
+    thresholds: Thresholds = option(
+        Nested(Thresholds),
+        absent=Thresholds(),
+        doc="The limits at which the checks speak up. A share is a number from 0 to 1, or a percentage.",
+    )
+    mute: Sequence[Mute] = option(
+        RawList.then(parse_mutes),
+        absent=(),
+        question="Checks or subjects to mute",
+        doc=[
+            "What to leave out of the verdict, as C(CHECK), C(SUBJECT) or C(CHECK:SUBJECT), optionally followed by "
+            "C(until) and a date or time: V(node_full:wn1* until 2026-03-01).",
+            "A muted check that cannot be made does not make the status V(unknown).",
+            "An entry may also be a mapping of C(check), C(subject) and C(until). A subject is a name, a host's short "
+            "name or a glob. A time is in UTC unless it has a zone.",
+        ],
+    )
+
+
+@dataclass(frozen=True)
+class HealthRequest(HealthOptions):
+    fail_on: str = option(
+        Choice(*_FAILING),
+        "never",
+        question="Fail from this status on",
+        doc="Fail when the status is this or worse, so that AWX sends its notifications. V(warning) fails "
+        "for the status V(unknown) too.",
+    )
+    baseline: Sequence[Finding] | None = option(
+        Findings, doc="The RV(findings) of an earlier run, to compare with in RV(worse)."
+    )
+
+
+class HealthResult(Verdict, Reached, total=False):
+    worse: Annotated[
+        list[str],
+        Doc(
+            "The messages of the findings that are new since O(baseline), have more subjects, or are graver.",
+            "with O(baseline)",
+        ),
+    ]
+
+
+def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> HealthResult:
+    facts = survey(pool, request.thresholds).facts
+    outcomes = run_checks(facts, request.thresholds, request.expected)
+    verdict = judge(outcomes, request.mute, facts.now)
+    pool.incomplete.extend(unmade_checks(outcomes, verdict))
+    result = cast("HealthResult", verdict)
+    if request.baseline is not None:
+        result["worse"] = [finding["message"] for finding in worse_than(request.baseline, verdict["findings"])]
+    if verdict["status"] in _FAILING[request.fail_on]:
+        raise PartialError(headline(verdict), result)
+    return result
+
+
+def _view(result: HealthResult, _request: HealthRequest, _check: bool) -> View:
+    return View(headline(result), [findings_table(result)], notes(result), result["status"], names_the_gaps=True)
+
+
+def _stats(result: HealthResult) -> Row:
+    severities = [finding["severity"] for finding in result["findings"]]
+    return {
+        "status": result["status"],
+        **{level: severities.count(level) for level in (CRITICAL, WARNING)},
+        "findings": [finding["message"] for finding in result["findings"]],
+        "not_checked": sorted({one["check"] for one in result["not_checked"]}),
+    }
+
+
+HEALTH = Operation(
+    "health_info",
+    HealthRequest,
+    HealthResult,
+    run=on_pool(_check_health),
+    view=_view,
+    summary="Check whether a pool is healthy",
+    description=[
+        "Reads the collectors' ads, asks each schedd and negotiator itself, and says what is wrong and what to do. "
+        "It needs only READ. One cause gives one finding, however many nodes share it.",
+        "A collector that cannot be reached is a finding and no error: a warning if a redundant one answers, and "
+        "otherwise critical. Without O(schedds), all schedds of "
+        "the pool are checked, also where the host's own configuration names the collectors.",
+        *(f"C({name}): {meaning}" for name, meaning in CHECKS.items()),
+    ],
+    requirements=[BINDINGS],
+    main_key="status",
+)
+HEALTH_COMMAND = Command(
+    "health",
+    HEALTH.preset(omit=("fail_on", "on_unreachable", "baseline")),
+    "Check the pool, and exit as a Nagios plugin: 0 ok, 1 warning, 2 critical, 3 unknown",
+    examples=[
+        ("Check the pool", "poolops health"),
+        ("Insist on two schedds", "poolops health --expected schedd:ap1,schedd:ap2"),
+        ("Mute a node for a while", "poolops health --mute 'wn17 until 2027-03-01'"),
+        ("Change a threshold", "poolops health --thresholds closed_node=30d"),
+        ("Print metrics for node_exporter", "poolops health --prometheus"),
+    ],
+    formats={
+        "prometheus": Format(
+            "Print metrics in the text format of node_exporter, and exit with 0.", prometheus, prometheus_after_an_error
+        )
+    },
+    exit_code=lambda result: STATUS_CODES[result["status"]],
+    error_exit_code=STATUS_CODES[UNKNOWN],
+    error_headline="UNKNOWN - ",
+    reword=without_pipes,
+)
+POOL_HEALTH = Runbook(
+    "pool_health",
+    HEALTH.preset(omit=["baseline"]),
+    "Check whether the pool is healthy",
+    survey=("fail_on", "expected", "mute"),
+    stats=_stats,
+)

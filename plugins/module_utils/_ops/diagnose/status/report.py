@@ -1,0 +1,189 @@
+"""The state of a pool at a glance: the module pool_report_info, `poolops status` and the runbook pool_report."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...._base.errors import InputError, PartialError, PoolOpsError, about_option, spelled
+from ...._base.files import replace_file
+from ...._base.rows import Row
+from ...._declare.front_ends import Command, Runbook
+from ...._declare.kinds import Duration, FilePath
+from ...._declare.operations import Context, Operation
+from ...._declare.options import option, options_of
+from ...._declare.views import View
+from ...._io.pool.options import BINDINGS
+from ...._io.pool.pool import Pool
+from ...._io.pool.running import on_pool, silent_names
+from ...._io.pool.schedd import Schedd
+from ...._services.select.scope import schedds_in_scope
+from ...._services.select.selection import Selection, SelectionOptions
+from ...._services.select.typos import warn_of_slips
+from ..health.health import HealthOptions
+from ..health.reading import Survey, analyse, survey
+from ..health.verdict import judge, run_checks, unmade_checks
+from ..why.explaining import ANALYSIS
+from ..why.queues import read_queue
+from ..why.slot_ads import SlotAds
+from . import jobs, nodes
+from .page import page
+from .result import ReportResult, Waiting
+from .view import report_view
+
+_STUCK_AFTER = 12 * 3600
+
+
+@dataclass(frozen=True)
+class ReportRequest(HealthOptions, SelectionOptions):
+    html: str | None = option(
+        FilePath, doc="Also write the report to this file, as a web page that needs no other file."
+    )
+    stuck_after: int | None = option(
+        Duration,
+        doc=[
+            "Running jobs count as stuck once their O(heartbeat_attribute) is this old; by default V(12h).",
+            "Only if this or O(heartbeat_attribute) is given does the report say so when no job has that attribute.",
+        ],
+    )
+
+    @property
+    def stuck_age(self) -> int:
+        return _STUCK_AFTER if self.stuck_after is None else self.stuck_after
+
+    @property
+    def expects_heartbeats(self) -> bool:
+        usual = options_of(SelectionOptions)["heartbeat_attribute"].default
+        return self.stuck_after is not None or self.heartbeat_attribute != usual
+
+
+def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResult:
+    selection = Selection.of(request)
+    pool.take_whole_pool()
+    named = {schedd.name for schedd in schedds_in_scope(pool, [selection])} if selection.ids else None
+    stuck = Selection.of(SelectionOptions(stuck_for=request.stuck_age, heartbeat_attribute=request.heartbeat_attribute))
+    heartbeat = request.heartbeat_attribute if request.expects_heartbeats else None
+
+    def ask(schedd: Schedd, slots: SlotAds) -> tuple[jobs.Tally, Any]:
+        selected = selection.constraint() if named is None or schedd.name in named else "false"
+        idle = read_queue(schedd, slots.asked_of_jobs, selected) if selection.parts else None
+        return jobs.tally(schedd, selected, stuck.constraint(), heartbeat), idle
+
+    found = survey(pool, request.thresholds, ask)
+    warn_of_slips(pool, [schedd for schedd in found.schedds if schedd.name in found.extras], [selection])
+    result = _result(pool, request, found, selected=bool(selection.parts))
+    if request.html:
+        pool.note_gaps()
+        view = _view({**result, "incomplete": list(pool.incomplete)}, request, False)
+        result["changed"] = _write_page(request.html, view, pool, context)
+    if not found.facts.collectors_answered or (not found.extras and (found.schedds or not found.facts.out_of_scope)):
+        causes = " ".join(f"{name}: {error.rstrip('.')}." for name, error in pool.not_contacted.items())
+        raise PartialError(f"No schedd could be read, so no job was counted. {causes}".strip(), dict(result))
+    return result
+
+
+def _result(pool: Pool, request: ReportRequest, found: Survey, selected: bool) -> ReportResult:
+    facts = found.facts
+    outcomes = run_checks(facts, request.thresholds, request.expected)
+    tallies = {name: tally for name, (tally, _) in found.extras.items()}
+    schedds, slots = jobs.by_schedd(tallies), nodes.slot_counts(facts.startds)
+    waiting, not_made = _waiting(pool, found, selected)
+    if request.expects_heartbeats and (note := _missing_heartbeat(request, tallies)):
+        not_made.append(note)
+        pool.warnings.append(f"{spelled('stuck_after')}: {note}")
+    verdict = judge(outcomes, request.mute, facts.now)
+    pool.incomplete.extend(unmade_checks(outcomes, verdict))
+    return {
+        "health": verdict,
+        "totals": {
+            "schedds": len(facts.schedds),
+            "slots": sum(one["count"] for one in slots),
+            "jobs": sum(sum(tally.by_status.values()) for tally in tallies.values()),
+            "running": sum(one["running"] for one in schedds),
+            "idle": sum(one["idle"] for one in schedds),
+            "held": sum(one["held"] for one in schedds),
+        },
+        "waiting": waiting,
+        "held": jobs.held_jobs(tallies),
+        "stuck": jobs.stuck_jobs(tallies),
+        "capacity": nodes.capacity(facts.startds, outcomes),
+        "closed_nodes": nodes.closed_nodes(facts.startds),
+        "owners": jobs.by_owner(tallies),
+        "schedds": schedds,
+        "slots": slots,
+        "not_made": not_made,
+        "changed": False,
+    }
+
+
+def _waiting(pool: Pool, found: Survey, selected: bool) -> tuple[list[Waiting], list[str]]:
+    """The checks have analysed all idle jobs already. A selection of them takes an analysis of its own."""
+    if not selected:
+        return jobs.waiting_jobs(found.facts.idle), [found.facts.analysis_error] if found.facts.analysis_error else []
+    try:
+        return jobs.waiting_jobs(analyse(pool, found, {name: idle for name, (_, idle) in found.extras.items()})), []
+    except PoolOpsError as error:
+        pool.incomplete.add(ANALYSIS, "failed", str(error))
+        return [], [f"Idle jobs could not be analysed: {error}"]
+
+
+def _missing_heartbeat(request: ReportRequest, tallies: Mapping[str, jobs.Tally]) -> str | None:
+    if any(tally.heartbeats for tally in tallies.values()):
+        return None
+    return (
+        f"no running job has the attribute {request.heartbeat_attribute}, so none can be found stuck. "
+        f"Set {spelled('heartbeat_attribute')} to the one in which your jobs report their last progress."
+    )
+
+
+def _write_page(path: str, view: View, pool: Pool, context: Context) -> bool:
+    subtitle = f"{', '.join(pool.collector_names)}, at {time.strftime('%Y-%m-%d %H:%M %Z')}"
+    text = page(view, "HTCondor pool", subtitle, list(pool.incomplete))
+    try:
+        return replace_file(path, text.encode(), check=context.check)
+    except OSError as error:
+        with about_option("html"):
+            raise InputError(f"{path} cannot be written: {error.strerror}") from None
+
+
+def _view(result: Any, request: ReportRequest, _check: bool) -> View:
+    return report_view(result, request.stuck_age)
+
+
+def _stats(result: ReportResult) -> Row:
+    return {**result["totals"], "not_contacted": silent_names(result), "status": result["health"]["status"]}
+
+
+REPORT = Operation(
+    "pool_report_info",
+    ReportRequest,
+    ReportResult,
+    run=on_pool(_report),
+    view=_view,
+    summary="Report a pool's health, why its jobs wait, and its capacity",
+    description=[
+        "Gives the verdict of M(poolops.htcondor.health_info), then why jobs are idle or held, by owner, then the "
+        "cores, memory and GPUs that are in use, free, closed or faulty. It needs only READ.",
+        "The selection options narrow the figures about jobs, and not the verdict. Without O(schedds), all schedds "
+        "of the pool are counted, also where the host's own configuration names the collectors.",
+        "It fails if no schedd can be read, after it has written the web page.",
+    ],
+    requirements=[BINDINGS],
+    main_key="health",
+)
+STATUS_COMMAND = Command(
+    "status",
+    REPORT,
+    "Show the pool's health, why jobs wait or are held, and what is free",
+    examples=[
+        ("See what is going on", "poolops status"),
+        ("Also write a web page", "poolops status --html pool.html"),
+        ("Count only one owner's jobs", "poolops status --owners alice"),
+    ],
+    max_rows=10,
+)
+POOL_REPORT = Runbook(
+    "pool_report", REPORT, "Report on the pool", survey=("schedds", "owners", "max_rows"), stats=_stats
+)

@@ -1,0 +1,92 @@
+"""Reading the negotiators: whether they run, what they have accounted, and the settings that hold jobs back."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from ...._base.children import Failure
+from ...._base.errors import InputError
+from ...._base.rows import Row, as_number
+from ...._io.pool.accounts import Priorities, concurrency_limits, priorities
+from ...._io.pool.bindings import remote_setting
+from ...._io.pool.daemons import LOCATION, Daemon, query_collector
+from ...._io.pool.diagnosis import SEE_ACCESS, NoAccessError, explained
+from ...._io.pool.discovery import IDENTITY, distinct
+from ...._io.pool.pool import Pool
+from ...._model.classad.expressions import parse
+from ...._model.classad.values import row
+
+# The start of the cycle before the last: a job that was idle then has surely been offered to the negotiator.
+_EARLIER_CYCLE = "LastNegotiationCycleTime1"
+NEGOTIATOR_NAMES = (*LOCATION, _EARLIER_CYCLE)
+_FILTERS = ("NEGOTIATOR_SUBMITTER_CONSTRAINT", "NEGOTIATOR_JOB_CONSTRAINT")
+
+
+@dataclass(frozen=True)
+class Negotiator:
+    """Without `priorities`, `problem` says why: it is `silent`, or else it runs and will not let us read."""
+
+    name: str
+    earlier_cycle: int
+    priorities: Priorities | None = None
+    limits: Mapping[str, float | None] = field(default_factory=dict)
+    slot_constraint: str | None = None
+    # The names of its settings that leave some submitters or jobs out
+    filters: Sequence[str] = ()
+    problem: str = ""
+    silent: bool = False
+
+
+def read_negotiators(
+    pool: Pool, limits: Collection[str], ads: Sequence[Row] | None, known: Mapping[str, Priorities] | None
+) -> list[Negotiator]:
+    """`ads` and `known` are what the caller has read already. A negotiator that `known` lacks has failed the caller."""
+    found, tasks = [], {}
+    for ad in _read_ads(pool) if ads is None else ads:
+        daemon = Daemon.from_row(ad)
+        negotiator = Negotiator(daemon.name, int(as_number(ad.get(_EARLIER_CYCLE)) or 0))
+        if known is not None and daemon.name not in known:
+            found.append(replace(negotiator, silent=True, problem="it gave no answer"))
+        else:
+            tasks[negotiator.name] = (negotiator, partial(_read, daemon, negotiator, limits, known))
+    for (negotiator, _), answer in zip(tasks.values(), pool.run([task for _, task in tasks.values()])):
+        found.append(replace(negotiator, silent=True, problem=answer.error) if isinstance(answer, Failure) else answer)
+    return found
+
+
+def _read_ads(pool: Pool) -> list[Row]:
+    def read(collector: Daemon) -> list[tuple[Row, Row]]:
+        ads = query_collector(collector, "negotiator", "true", [*IDENTITY, *NEGOTIATOR_NAMES])
+        return [(row(ad, IDENTITY), row(ad, NEGOTIATOR_NAMES)) for ad in ads]
+
+    with pool.aside():
+        return distinct(pair for answer in pool.serve(pool.collectors(), read).values() for pair in answer)
+
+
+def _read(
+    daemon: Daemon, negotiator: Negotiator, limits: Collection[str], known: Mapping[str, Priorities] | None
+) -> Negotiator:
+    """In a child."""
+
+    def expression(knob: str) -> str | None:
+        with explained(daemon.address, "READ"):
+            text = remote_setting(daemon.location("Negotiator"), knob)
+        with suppress(InputError):  # it is not set
+            return None if text == "Not defined" else parse(text or "").canonical
+        return None
+
+    try:
+        return replace(
+            negotiator,
+            priorities=priorities(daemon) if known is None else known[daemon.name],
+            limits=concurrency_limits(daemon, limits) if limits else {},
+            slot_constraint=expression("NEGOTIATOR_SLOT_CONSTRAINT"),
+            filters=[knob for knob in _FILTERS if expression(knob) not in (None, "true")],
+        )
+    except NoAccessError as error:
+        if SEE_ACCESS not in str(error):  # it did not refuse us, but could not be reached
+            raise
+        return replace(negotiator, problem=str(error).removesuffix(SEE_ACCESS).strip())

@@ -1,0 +1,176 @@
+"""In a child: a schedd's idle jobs by kind, and what the schedd itself may hold against them."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ...._base.errors import InputError
+from ...._base.rows import as_number
+from ...._io.pool import accounts
+from ...._io.pool.daemons import query_collector
+from ...._io.pool.job_kinds import GROUP_ATTRIBUTES, alike_jobs
+from ...._io.pool.schedd import Schedd
+from ...._model.classad.expressions import all_of, parse, texts_of
+from ...._model.classad.syntax import CURRENT_TIME
+from ...._model.classad.values import row
+from ...._model.job.id_sets import exactly
+from ...._model.job.status import RUNNING, WAITING
+from ...._model.matching.evaluation import UNKNOWN, Attributes, number, string
+from ...._model.matching.foresight import PARALLEL_UNIVERSE, REQUESTS, SCHEDULER_UNIVERSE
+from ...._model.matching.references import asked_by, read_by
+from ...._model.owner import Owner
+
+IS_IDLE = " || ".join(f"JobStatus == {status}" for status in sorted(WAITING))
+CRON_NAMES = ("cronminute", "cronhour", "crondayofmonth", "cronmonth", "crondayofweek")
+COOL_DOWN = "jobcooldownexpiration"
+_JOB_NAMES = (
+    *("JobStatus", "Owner", "User", "JobUniverse", "Requirements", *REQUESTS, "AccountingGroup", "ConcurrencyLimits"),
+    *("MinHosts", "WantParallelScheduling", "Managed", "GridResource", "GridJobStatus", "FlockTo", "DESIRED_Sites"),
+    *(COOL_DOWN, *CRON_NAMES),
+)
+_SCHEDD_NAMES = (
+    *("MaxJobsRunning", "ShadowsRunning", "CurbMatchmaking", "StartLocalUniverse", "StartSchedulerUniverse"),
+    "MaxRunningSchedulerJobsPerOwner",
+)
+_EXAMPLE_NAMES = ("ClusterId", "ProcId", "EnteredCurrentStatus", "LastRejMatchTime", "LastRejMatchReason")
+_MAX_EXAMPLES = 5000
+# If a job has attributes of these names, the ad of its group hides them.
+_NOT_READ = dict.fromkeys(GROUP_ATTRIBUTES, UNKNOWN)
+_LIMIT = re.compile(r"([a-z_]\w*(?:\.[a-z_]\w*)?)(?::(.*))?", re.ASCII)
+_SCOPED = re.compile(r'"(?:[^"\\]|\\.)*"|\b(job|slot|owner|schedd)\.(\w+)', re.IGNORECASE)
+
+
+@dataclass
+class Kind:
+    """Idle jobs of one owner that the matchmaker cannot tell apart. The times are those of the example."""
+
+    ad: Attributes
+    owner: Owner
+    count: int
+    example: tuple[int, int]
+    idle_since: int | None = None
+    rejected_at: int = 0
+    rejected_because: str = ""
+
+
+@dataclass
+class Queue:
+    """`kinds` has the largest first. The rest is read only if there are any."""
+
+    kinds: list[Kind]
+    asked_of_slots: set[str] = field(default_factory=set)
+    concurrency_limits: set[str] = field(default_factory=set)
+    schedd_ad: Attributes = field(default_factory=dict)
+    flock_to: str = ""
+    # START_VANILLA_UNIVERSE as it is written, and as a clause of each job's Requirements
+    start_vanilla: tuple[str, str] | None = None
+    # By User: the cap on running jobs and their number, and the number of running jobs of the scheduler universe
+    caps: dict[str, tuple[int, int]] = field(default_factory=dict)
+    scheduler_jobs: dict[str, int] = field(default_factory=dict)
+
+
+def is_parallel(job: Attributes) -> bool:
+    return number("jobuniverse", job) == PARALLEL_UNIVERSE or job.get("wantparallelscheduling") == "true"
+
+
+def concurrency_of(job: Attributes) -> dict[str, float]:
+    """How much of each limit the job takes. As for the negotiator, a malformed name counts for nothing."""
+    taken = {}
+    for word in (
+        string("concurrencylimits", job).lower().replace(",", " ").split() if "concurrencylimits" in job else ()
+    ):
+        if match := _LIMIT.fullmatch(word):
+            taken[match[1]] = 1.0
+            with suppress(ValueError):
+                taken[match[1]] = max(0.0, float(match[2] or 1)) or 1.0
+    return taken
+
+
+def read_queue(schedd: Schedd, asked_by_slots: Collection[str], constraint: str = "true") -> Queue:
+    start_vanilla = _start_vanilla(schedd)
+    extra = [start_vanilla[1]] if start_vanilla else []
+    own_ad = _own_ad(schedd)
+    asked = {*asked_by_slots, *asked_by([own_ad], ["startlocaluniverse", "startscheduleruniverse"])}
+    asked |= set(read_by(extra, {}).own) - {CURRENT_TIME}
+    kinds = _kinds(schedd, all_of([IS_IDLE, constraint]), asked)
+    if not kinds:
+        return Queue([])
+    _read_examples(schedd, kinds[:_MAX_EXAMPLES])
+    # What slots read of a job may in turn ask the slot, as RequestCpus = TARGET.Cpus does.
+    asked_of_slots = asked_by((kind.ad for kind in kinds), ["requirements", *asked]) | set(read_by(extra, {}).other)
+    if any(is_parallel(kind.ad) for kind in kinds):
+        asked_of_slots.add("dedicatedscheduler")
+    return Queue(
+        kinds,
+        asked_of_slots,
+        {name for kind in kinds for name in concurrency_of(kind.ad)},
+        own_ad,
+        schedd.setting("FLOCK_TO") or schedd.setting("FLOCK_COLLECTOR_HOSTS") or "",
+        start_vanilla,
+        _caps(schedd),
+        _scheduler_jobs(schedd, kinds),
+    )
+
+
+def _kinds(schedd: Schedd, constraint: str, asked: Collection[str]) -> list[Kind]:
+    now = int(time.time())
+    names = sorted({*map(str.lower, _JOB_NAMES), *asked} - set(GROUP_ATTRIBUTES))
+    kinds: dict[frozenset[tuple[str, str]], Kind] = {}
+    for texts, count, example in alike_jobs(schedd, constraint, names):
+        if (number(COOL_DOWN, texts) or 0) < now:
+            texts.pop(COOL_DOWN, None)
+        key = frozenset(texts.items())
+        if key in kinds:
+            kinds[key].count += count
+            kinds[key].example = min(kinds[key].example, example)
+        else:
+            ad = {**texts, **_NOT_READ, CURRENT_TIME: str(now), "servertime": str(now)}
+            kinds[key] = Kind(ad, Owner.of(string("owner", ad), string("user", ad)), count, example)
+    return sorted(kinds.values(), key=lambda kind: (-kind.count, kind.example))
+
+
+def _read_examples(schedd: Schedd, kinds: list[Kind]) -> None:
+    by_id = {kind.example: kind for kind in kinds}
+    for ad in schedd.query(exactly(by_id), _EXAMPLE_NAMES, len(by_id)):
+        cluster, proc, since, rejected_at, because = row(ad, _EXAMPLE_NAMES).values()
+        if kind := by_id.get((cluster, proc)):
+            kind.idle_since = int(as_number(since) or 0) or None
+            kind.rejected_at = int(as_number(rejected_at) or 0)
+            kind.rejected_because = because.strip() if isinstance(because, str) else ""
+
+
+def _own_ad(schedd: Schedd) -> Attributes:
+    """From the schedd itself, since a collector's copy can be five minutes old."""
+    ads = query_collector(schedd.daemon, "schedd", "true", _SCHEDD_NAMES)
+    return {**(texts_of(ads[0]) if ads else {}), CURRENT_TIME: str(int(time.time()))}
+
+
+def _start_vanilla(schedd: Schedd) -> tuple[str, str] | None:
+    def rewritten(token: re.Match[str]) -> str:
+        scope = (token[1] or "").lower()
+        return {"": token[0], "job": f"MY.{token[2]}", "slot": f"TARGET.{token[2]}"}.get(scope, UNKNOWN)
+
+    with suppress(InputError):  # the schedd, too, passes over one that is empty or no expression
+        written = parse(schedd.setting("START_VANILLA_UNIVERSE") or "").canonical
+        return written, _SCOPED.sub(rewritten, written)
+    return None
+
+
+def _caps(schedd: Schedd) -> dict[str, tuple[int, int]]:
+    if not (accounts.enforces_max_running(schedd.daemon) and accounts.can_read_user_records()):
+        return {}
+    records = accounts.user_records(schedd.daemon)
+    return {user: (one.max_running, one.running) for user, one in records.items() if one.max_running is not None}
+
+
+def _scheduler_jobs(schedd: Schedd, kinds: list[Kind]) -> dict[str, int]:
+    running: dict[str, int] = {}
+    if any(number("jobuniverse", kind.ad) == SCHEDULER_UNIVERSE for kind in kinds):
+        for ad, count in schedd.count(f"JobUniverse == {SCHEDULER_UNIVERSE} && JobStatus == {RUNNING}", ["User"]):
+            user = str(row(ad, ["User"])["User"])
+            running[user] = running.get(user, 0) + count
+    return running

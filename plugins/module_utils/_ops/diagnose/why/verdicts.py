@@ -1,0 +1,52 @@
+"""The answers to the question why a job is idle."""
+
+from __future__ import annotations
+
+from typing import Annotated, NamedTuple, TypedDict
+
+from ...._declare.results import Doc
+
+NEVER_MATCHES, REFUSED, LIMITED, WAITING, DEFERRED, READY, UNKNOWN = VERDICTS = (
+    "never_matches",
+    "refused",
+    "limited",
+    "waiting",
+    "deferred",
+    "ready",
+    "unknown",
+)
+
+
+class Finding(NamedTuple):
+    """What is said of one kind of job. Its sentences name no job, so that kinds with one cause can be shown as one."""
+
+    verdict: str
+    cause: str
+    reason: str
+    advice: str
+    free_cpus: int = 0
+    machines: tuple[str, ...] = ()
+
+
+class Group(TypedDict):
+    schedd: Annotated[str, Doc("The schedd's name.")]
+    owner: Annotated[str, Doc("The jobs' C(Owner), or their C(User) where two people have that name.")]
+    count: Annotated[int, Doc("The number of jobs.")]
+    example: Annotated[str, Doc("The lowest of their ids.", sample="12.0")]
+    verdict: Annotated[
+        str, Doc("V(never_matches), V(refused), V(limited), V(waiting), V(deferred), V(ready) or V(unknown).")
+    ]
+    cause: Annotated[
+        str, Doc("The case within the verdict, such as V(concurrency) or V(quota) for V(limited).", sample="clause")
+    ]
+    reason: Annotated[
+        str,
+        Doc("Why the jobs are idle.", sample="It asks for 64,000 MB of memory, and the largest slot has 24,000 MB."),
+    ]
+    advice: Annotated[str, Doc("What would make them start.", sample="Lower RequestMemory to 24000 or less.")]
+    idle_since: Annotated[
+        int | None,
+        Doc("When the example last became idle, in epoch seconds. Null beyond a schedd's 5,000 largest groups."),
+    ]
+    free_cpus: Annotated[int, Doc("For V(ready), the free cores of the slots that have room for the jobs; else 0.")]
+    machines: Annotated[list[str], Doc("For V(ready), up to five of the machines that have room for the jobs.")]

@@ -1,0 +1,126 @@
+"""The document of one life of a slot, and how heartbeats and runs change it. A stored format: see docs/formats.md."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+from ..._base.rows import Row
+from ..._base.times import iso_time
+from .dates import epoch, thinned
+from .ledger import Ledger
+from .runs import CATEGORIES, RESOURCES, Run, amount
+from .slots import FIELDS as SLOT_FIELDS
+from .slots import Heartbeat, located
+
+VERSION = 2
+MAX_JOBS = 100
+_CLAIMS = {category: [f"claims.{category}.{name}" for name in RESOURCES] for category in CATEGORIES}
+# For each resource, the keys of its claims and of its occupancies, in the order of the categories
+_BY_RESOURCE = {
+    name: (
+        [f"claims.{category}.{name}" for category in CATEGORIES],
+        [f"occupancy.{category}.{name}" for category in (*CATEGORIES, "total")],
+    )
+    for name in RESOURCES
+}
+FIELDS = {
+    **SLOT_FIELDS,
+    **{key: "number" for keys in _CLAIMS.values() for key in keys},
+    **{key: "number" for _, keys in _BY_RESOURCE.values() for key in keys},
+    **{f"jobs.{category}": "keyword" for category in CATEGORIES},
+    **{f"poolops.runs.{category}": "number" for category in CATEGORIES},
+    **dict.fromkeys(("poolops.v", "poolops.adopted"), "number"),
+    **dict.fromkeys(("poolops.replaced", "poolops.last_start"), "date"),
+    "poolops.slot": "id",
+    "poolops.alive": "period",
+    "poolops.pending": "boolean",
+    "poolops.ledger": "unindexed",
+}
+
+
+class Life:
+    """A document of the current version, or an empty one, while it is being changed."""
+
+    def __init__(self, stored: Row) -> None:
+        self.fields = dict(stored)
+        self.ledger = Ledger.from_stored(stored.get("poolops.ledger") or {})
+        self.fields.update({key: amount(stored.get(key)) or 0 for keys in _CLAIMS.values() for key in keys})
+        for category in CATEGORIES:
+            self.fields.setdefault(f"jobs.{category}", [])
+            self.fields.setdefault(f"poolops.runs.{category}", 0)
+        if amount(stored.get("duration")) is None:
+            self.fields["duration"] = max(0, epoch(stored.get("LastHeardFrom")) - epoch(stored.get("DaemonStartTime")))
+
+    def copy(self) -> Life:
+        """One that can count runs without changing this one."""
+        other = copy.copy(self)
+        other.fields, other.ledger = dict(self.fields), self.ledger.copy()
+        return other
+
+    def hear(self, heartbeat: Heartbeat) -> None:
+        fields, heard = self.fields, epoch(self.fields.get("LastHeardFrom"))
+        if heartbeat.heard < heard:
+            return
+        seen = listed(fields, "@timestamp")
+        if heartbeat.heard > heard or not seen:
+            fields["@timestamp"] = thinned([*seen, heartbeat.fields["LastHeardFrom"]])
+        fields.update(heartbeat.fields, duration=max(fields["duration"], heartbeat.fields["duration"]))
+        fields.update(located(fields, heartbeat.location))
+
+    def takes(self, run: Run) -> bool:
+        """False if another export has meanwhile found that the slot was restarted before this run began."""
+        return not 0 < epoch(self.fields.get("poolops.replaced")) <= run.start
+
+    def replace(self, restart: int) -> None:
+        """Notes when the slot was restarted. Runs that begin from then on belong to a later life."""
+        self.fields["poolops.replaced"] = iso_time(min(restart, epoch(self.fields.get("poolops.replaced")) or restart))
+
+    def count(self, runs: Sequence[Run]) -> None:
+        """The runs must not have been counted before. They stay pending until the run index has them."""
+        if not runs:
+            return
+        fields = self.fields
+        for run in runs:
+            fields[f"poolops.runs.{run.category}"] += 1
+            for key, request in zip(_CLAIMS[run.category], run.requests):
+                fields[key] += (run.end - run.start) * request
+        self.ledger.pending += runs
+        self.ledger.enter((run.key, run.start, run.end) for run in runs)
+        self.note_start(max(run.start for run in runs))
+        ends = {key.rpartition("@")[0]: end for key, end in self.ledger.recent.items()}
+        for category in {run.category for run in runs}:
+            jobs = dict.fromkeys([*fields[f"jobs.{category}"], *(run.job for run in runs if run.category == category)])
+            fields[f"jobs.{category}"] = sorted(jobs, key=lambda job: ends.get(job, 0))[-MAX_JOBS:]
+
+    def note_start(self, start: int) -> None:
+        self.fields["poolops.last_start"] = iso_time(max(start, epoch(self.fields.get("poolops.last_start"))))
+
+    def source(self) -> Row:
+        source = {**self.fields, "poolops.v": VERSION, "poolops.slot": self.fields.get("Name")}
+        source.update({"poolops.ledger": self.ledger.to_stored(), "poolops.pending": bool(self.ledger.pending)})
+        if started := epoch(source.get("DaemonStartTime")):
+            heard = max(started, epoch(source.get("LastHeardFrom")))
+            source["poolops.alive"] = {"gte": iso_time(started), "lte": iso_time(heard)}
+        for resource, (claim_keys, occupancy_keys) in _BY_RESOURCE.items():
+            offered = source["duration"] * share(source, resource)
+            claims = [source[key] for key in claim_keys]
+            for key, claim in zip(occupancy_keys, (*claims, sum(claims))):
+                source[key] = claim / offered if offered else None
+        return source
+
+
+def share(source: Row, resource: str) -> float:
+    """How much of the resource the slot has. Documents of condor_status_to_es.py may have only the machine's total."""
+    own = f"TotalSlot{resource}"
+    return amount(source.get(own if own in source else f"Total{resource}")) or 0
+
+
+def runs_counted(source: Row) -> int:
+    return sum(source.get(f"poolops.runs.{category}", 0) for category in CATEGORIES)
+
+
+def listed(source: Row, key: str) -> list[Any]:
+    value = source.get(key)
+    return list(value) if isinstance(value, list) else [] if value is None else [value]

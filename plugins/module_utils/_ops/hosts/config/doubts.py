@@ -1,0 +1,99 @@
+"""Settings that HTCondor accepts, and that probably do not do what was meant."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from ...._io.host.catalog import KNOWN, SUBSYSTEMS, is_template, kind_of
+from ...._io.host.configuration import TOOL, Configuration, Knobs
+from ...._io.host.knob_text import Unquoted
+from ...._io.host.listing import Knob
+
+_GROUP_KNOB = re.compile(r"GROUP_(?:QUOTA_DYNAMIC|QUOTA|PRIO_FACTOR|ACCEPT_SURPLUS|AUTOREGROUP)_(.+)")
+_SHORTEST_JUDGED = 5
+
+
+def misspellings(settings: Collection[str], configuration: Configuration) -> list[str]:
+    """No list of knobs is whole, and sites define their own. So only a near miss that nothing uses is named."""
+    knobs = configuration.seen_by(TOOL)
+    known = KNOWN | Configuration("/dev/null").seen_by(TOOL).knobs.keys()
+    readers = [TOOL, *configuration.daemons.values()]
+    prefixes = SUBSYSTEMS | {reader.local_name for reader in readers}
+    text = " ".join(knob.raw for reader in readers for knob in configuration.seen_by(reader).knobs.values())
+    used = set(re.findall(r"\w+", text.upper()))
+    groups = {group.upper() for group in _groups(knobs)}
+    found = []
+    for given in settings:
+        prefix = knobs.prefix_of(given)
+        name = given.upper()[len(prefix) + 1 :] if prefix else given.upper()
+        group = _GROUP_KNOB.fullmatch(name)
+        if prefix and prefix not in prefixes and (close := near_miss(prefix, prefixes)):
+            found.append(f"{given}: no daemon is called {prefix}. Did you mean {close}?")
+        elif name in known or name in used:
+            continue
+        elif group and group[1] not in groups and "GROUP_NAMES" in knobs.knobs:
+            found.append(f"{given} has no effect: GROUP_NAMES does not list {given[-len(group[1]) :]}.")
+        elif not _is_of_a_family(name, knobs) and (close := near_miss(name, known)):
+            found.append(f"{given} is no knob that we know, and nothing refers to it. Did you mean {close}?")
+    return found
+
+
+def _is_of_a_family(name: str, knobs: Knobs) -> bool:
+    return is_template(name) or (name in knobs.knobs and kind_of(name, knobs.knobs[name]) is not None)
+
+
+def near_miss(name: str, known: Collection[str]) -> str | None:
+    """A known name that differs by one wrong or misplaced letter, or by up to two too many or too few."""
+    alike = [other for other in known if abs(len(other) - len(name)) <= 2 and len(set(other) ^ set(name)) <= 2]
+    for other in difflib.get_close_matches(name, alike, 1, 0.75) if len(name) >= _SHORTEST_JUDGED else []:
+        common = sum(block.size for block in difflib.SequenceMatcher(None, other, name).get_matching_blocks())
+        # SLOT2_USER is no slip for SLOT1_USER.
+        if len(name) + len(other) - 2 * common <= 2 and re.sub(r"\d", "", name) != re.sub(r"\d", "", other):
+            return other
+    return None
+
+
+def surprises(settings: Mapping[str, str], knobs: Knobs) -> Iterator[str]:
+    for name, value in settings.items():
+        if re.search(r"eyJ[\w-]+\.eyJ[\w-]+\.", value):
+            yield f"{name} seems to hold a token. Whoever may read from a daemon can read all its knobs."
+        if is_template(name):
+            continue
+        if "\n" in value and re.search(r"^#", value, re.MULTILINE):
+            yield f"{name}: HTCondor drops the lines of a value that begin with #."
+        elif re.search(r"[ \t]# ", value):
+            yield f"{name}: what follows # is part of the value, since HTCondor has no comments at the end of a line."
+    if any(name.upper() == "GROUP_NAMES" for name in settings):
+        for group in _groups(knobs):
+            sources = [f"GROUP_{kind}_{group.upper()}" for kind in ("QUOTA", "QUOTA_DYNAMIC")]
+            sharing = [
+                f"GROUP_{kind}{end}" for kind in ("ACCEPT_SURPLUS", "AUTOREGROUP") for end in ("", f"_{group.upper()}")
+            ]
+            if not any(map(knobs.raw, sources)) and "true" not in {knobs.value(name).lower() for name in sharing}:
+                yield f"The group {group} has no quota and accepts no surplus, so its jobs will not run."
+
+
+def unquoted(settings: Mapping[str, str], knobs: Knobs) -> Iterator[tuple[str, bool, str]]:
+    """Numbers whose spelling may have mattered: each knob, whether that is likely, and a sentence."""
+    for given, value in settings.items():
+        name = given.upper()[len(prefix) + 1 :] if (prefix := knobs.prefix_of(given)) else given.upper()
+        knob = knobs.knobs.get(name) or knobs.knobs.get(given.upper()) or Knob(name, "", "", "")
+        if not isinstance(value, Unquoted) or name.endswith("_LIMIT"):
+            continue
+        is_octal = bool(re.search(r"UMASK|PERMS?$|PERMISSIONS$|(FILE|DIR)_?MODE$", name))
+        # Below 8, an octal number has the digit of the decimal one.
+        is_large = any(abs(number) >= 8 for number in value.numbers)
+        is_fraction = any(isinstance(number, float) for number in value.numbers)
+        if (is_octal and is_large) or (not kind_of(name, knob) and (is_large or is_fraction)):
+            yield (
+                given,
+                is_octal or is_fraction,
+                f"{given} arrived as the number {value}, which may not be what was typed: YAML reads 022 as 18, 1:30 "
+                "as 90 and 23.10 as 23.1. Put the value in quotes.",
+            )
+
+
+def _groups(knobs: Knobs) -> list[str]:
+    return knobs.value("GROUP_NAMES").replace(",", " ").split()

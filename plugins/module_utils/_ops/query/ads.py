@@ -1,0 +1,158 @@
+"""slot_info and daemon_info: listing and counting the ads that collectors hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from ..._base.rows import Row, group
+from ..._declare.front_ends import Command, Lookup
+from ..._declare.kinds import Choice
+from ..._declare.operations import Context, Operation
+from ..._declare.options import option
+from ..._declare.results import Doc
+from ..._declare.views import View
+from ..._io.pool.ads import read_ads
+from ..._io.pool.options import PoolOptions
+from ..._io.pool.pool import Pool
+from ..._io.pool.running import Reached, on_pool
+from ..._model.classad.kinds import Constraint, Projection
+from ..._services.select.listing_options import EvaluationOptions, ListingOptions
+from .views import listing_view
+
+_DAEMON = ["Name", "Machine", "MyAddress", "CondorVersion"]
+_DEFAULTS = {
+    "slot": ["Name", "Machine", "SlotType", "State", "Activity", "Cpus", "Memory", "Disk", "GPUs", "RemoteOwner"],
+    "schedd": [*_DAEMON, "TotalIdleJobs", "TotalRunningJobs", "TotalHeldJobs"],
+    "submitter": ["Name", "ScheddName", "IdleJobs", "RunningJobs", "HeldJobs"],
+}
+_SHORTENED: dict[str, Callable[[object], str]] = {
+    "MyAddress": lambda address: str(address).strip("<>").partition("?")[0],
+    "CondorVersion": lambda version: str(version).removeprefix("$CondorVersion: ").partition(" ")[0],
+}
+
+
+@dataclass(frozen=True)
+class AdOptions:
+    constraint: str = option(
+        Constraint,
+        absent="true",
+        refuse_null=True,
+        doc="A ClassAd expression that the ads must satisfy, as for C(condor_status -constraint).",
+    )
+    projection: list[str] | None = option(
+        Projection,
+        doc=[
+            "The attributes to return, spelled as they are asked for; V(*) stands for all. A missing one is null.",
+            "The default depends on the kind of ad.",
+        ],
+    )
+
+    def names(self, kind: str) -> list[str]:
+        return _DEFAULTS.get(kind, _DAEMON) if self.projection is None else self.projection
+
+
+@dataclass(frozen=True)
+class SlotRequest(AdOptions, ListingOptions, PoolOptions):
+    pass
+
+
+class SlotResult(Reached, total=False):
+    slots: Annotated[list[Row], Doc("The slots, each with its O(projection).", "without O(group_by)")]
+    groups: Annotated[list[Row], Doc("The values of O(group_by) and their C(count).", "with O(group_by)")]
+    count: Annotated[int, Doc("The number of slots.")]
+
+
+def list_slots(pool: Pool, request: SlotRequest, _context: Context) -> SlotResult:
+    names = request.names("slot") if request.group_by is None else request.group_by
+    slots = read_ads(pool, "slot", request.constraint, names, request.evaluate)
+    if request.group_by is None:
+        return {"slots": slots, "count": len(slots)}
+    return {"groups": group(((slot, 1) for slot in slots), request.group_by), "count": len(slots)}
+
+
+SLOT_INFO = Operation(
+    "slot_info",
+    SlotRequest,
+    SlotResult,
+    run=on_pool(list_slots, keep_partial=False),
+    view=lambda result, _request, _check: listing_view(result, "slots", "slot"),
+    summary="List or count the slots of an HTCondor pool",
+    description=[
+        "Returns the slot ads that the collectors hold, in the order of their names.",
+        f"The default O(projection) is C({'), C('.join(_DEFAULTS['slot'])}).",
+    ],
+    added="0.1.0",
+)
+SLOTS_LOOKUP = Lookup("slots", SLOT_INFO, "The slots of an HTCondor pool", key="slots", term="constraint")
+SLOTS = Command(
+    "slots",
+    SLOT_INFO,
+    "List or count slots",
+    [
+        ("Count slots by state", "poolops slots --group-by SlotType,State"),
+        ("Find free GPUs", "poolops slots --constraint 'PartitionableSlot && GPUs > 0' --projection Name,GPUs"),
+    ],
+    max_rows=None,
+)
+
+
+@dataclass(frozen=True)
+class DaemonRequest(AdOptions, EvaluationOptions, PoolOptions):
+    type: str = option(
+        Choice("schedd", "collector", "negotiator", "master", "submitter"),
+        "schedd",
+        doc="The kind of ad. O(schedds) and O(exclude_schedds) narrow V(schedd) and V(submitter).",
+    )
+
+
+class DaemonResult(Reached):
+    daemons: Annotated[list[Row], Doc("The ads, each with its O(projection).")]
+    count: Annotated[int, Doc("The number of ads.")]
+
+
+def list_daemons(pool: Pool, request: DaemonRequest, _context: Context) -> DaemonResult:
+    daemons = read_ads(pool, request.type, request.constraint, request.names(request.type), request.evaluate)
+    return {"daemons": daemons, "count": len(daemons)}
+
+
+def _daemons_view(result: DaemonResult, request: DaemonRequest, _check: bool) -> View:
+    view = listing_view(result, "daemons", request.type)
+    if request.projection is not None:
+        return view
+    # The whole address and version would fill the line.
+    [table] = view.tables
+    columns = [
+        replace(column, show=_SHORTENED[column.key]) if column.key in _SHORTENED else column for column in table.columns
+    ]
+    return replace(view, tables=[replace(table, columns=columns)])
+
+
+DAEMON_INFO = Operation(
+    "daemon_info",
+    DaemonRequest,
+    DaemonResult,
+    run=on_pool(list_daemons, keep_partial=False),
+    view=_daemons_view,
+    summary="List the daemons or submitters of an HTCondor pool",
+    description=[
+        "Returns the ads of one type that the collectors hold, in the order of their names.",
+        "The default O(projection) is C(Name), C(Machine), C(MyAddress) and C(CondorVersion), for schedds also "
+        "C(TotalIdleJobs), C(TotalRunningJobs) and C(TotalHeldJobs). For submitters it is C(Name), C(ScheddName), "
+        "C(IdleJobs), C(RunningJobs) and C(HeldJobs).",
+    ],
+    added="0.1.0",
+)
+DAEMONS_LOOKUP = Lookup("daemons", DAEMON_INFO, "The daemons or submitters of an HTCondor pool", "daemons", "type")
+DAEMONS = Command(
+    "daemons",
+    DAEMON_INFO,
+    "List schedds, other daemons or submitters",
+    [
+        ("List the schedds", "poolops daemons"),
+        ("See when each master started", "poolops daemons master --projection Name,DaemonStartTime"),
+    ],
+    arguments=["type"],
+    max_rows=None,
+)

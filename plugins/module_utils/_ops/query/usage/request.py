@@ -1,0 +1,121 @@
+"""What a report on usage is asked for, and what it returns."""
+
+from __future__ import annotations
+
+import calendar
+import re
+import time
+from dataclasses import dataclass
+from datetime import timezone
+from typing import Annotated, TypedDict
+
+from ...._base.errors import InputError, excerpt
+from ...._base.rows import Row
+from ...._declare.incomplete import Gap
+from ...._declare.kinds import Names, Text
+from ...._declare.options import option
+from ...._declare.results import Doc
+from ...._io.history.files import Patterns
+from ...._io.pool.options import PoolOptions
+from ...._io.pool.running import Reached
+from ...._model.classad.kinds import Attributes, Constraint
+from ..history import PeriodOptions
+
+
+class Figures(TypedDict):
+    jobs: Annotated[int, Doc("The number of jobs, with those that never ran.")]
+    core_hours: Annotated[
+        float, Doc("C(RemoteWallClockTime) times C(RequestCpus), and for a parallel job times its nodes.")
+    ]
+    gpu_hours: Annotated[float, Doc("The same with C(RequestGPUs).")]
+    cpu_efficiency: Annotated[float | None, Doc("The CPU time of all runs, as a fraction of C(core_hours), or null.")]
+    memory_efficiency: Annotated[
+        float | None, Doc("The peak of memory as a fraction of the request, weighted by time, or null.")
+    ]
+    evicted_core_hours: Annotated[float, Doc("The part of C(core_hours) in runs that were evicted.")]
+    held_core_hours: Annotated[float, Doc("The part in runs that a hold ended.")]
+    failed_core_hours: Annotated[float, Doc("The part in runs that exited with an error, or that a removal ended.")]
+    suggested_memory: Annotated[
+        int | None,
+        Doc("The request in MB that would have served 95% of the jobs that ran, rounded up to three digits, or null."),
+    ]
+
+
+def _month(text: str) -> tuple[int, int]:
+    """Its first second, and that of the next month."""
+    word, now = text.strip().lower(), time.gmtime()
+    # The pattern leaves out 2026.1, which is what YAML makes of 2026.10.
+    if word in ("this", "last"):
+        number = now.tm_year * 12 + now.tm_mon - 1 - (word == "last")
+    elif match := re.fullmatch(r"(2\d{3})(?:[-/]|\.(?!1$)|(?=\d\d$))(0?[1-9]|1[0-2])", word, re.ASCII):
+        number = int(match[1]) * 12 + int(match[2]) - 1
+    else:
+        raise InputError(f"{excerpt(text)} is no month; give one such as 2026-11, or last, or this")
+    first, following = (calendar.timegm((one // 12, one % 12 + 1, 1, 0, 0, 0)) for one in (number, number + 1))
+    return first, following
+
+
+def _grouping(names: list[str]) -> list[str]:
+    if taken := [name for name in names if name in Figures.__annotations__]:
+        raise InputError(f"{taken[0]} is the key of a figure; spell the attribute with a capital letter")
+    return list(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class UsageRequest(PeriodOptions, PoolOptions):
+    month: tuple[int, int] | None = option(
+        Text.then(_month, "MONTH"),
+        excludes=["since", "until"],
+        question="Month (such as 2026-11, or last)",
+        doc="A month in UTC, such as V(2026-11), or V(last) or V(this). Excludes O(since) and O(until).",
+    )
+    group_by: list[str] = option(
+        Attributes.then(_grouping),
+        ["Owner"],
+        question="Attributes to group by (empty for Owner)",
+        doc="The attributes by which jobs are grouped, such as C(AcctGroup). V(schedd) stands for the job's schedd. "
+        "At most 100,000 groups.",
+    )
+    owners: list[str] | None = option(
+        Names, refuse_null=True, doc="Only the jobs of these owners, as V(alice) or as V(alice@example.org)."
+    )
+    constraint: str | None = option(
+        Constraint,
+        refuse_null=True,
+        excludes=["history_files"],
+        doc="Only the jobs for which this ClassAd expression is true. Excludes O(history_files).",
+    )
+    history_files: list[str] | None = option(
+        Patterns,
+        doc=[
+            "Read these files on the host, and ask no schedd: history files of one job or of many, or the saved output "
+            "of C(condor_history -long), plain or compressed; and folders, of which the files C(history*) are read.",
+            "Globs are allowed, and one that matches nothing is an error. A job that is in several files counts once.",
+        ],
+    )
+
+    @property
+    def period(self) -> tuple[int | None, int | None]:
+        return self.month or (self.since, self.until)
+
+    @property
+    def zone(self) -> timezone | None:
+        return timezone.utc if self.month else super().zone
+
+    def period_in_words(self) -> str:
+        if self.month is None:
+            return super().period_in_words()
+        is_local = not any(time.localtime(at).tm_gmtoff for at in self.month)
+        return time.strftime(" in %B %Y", time.gmtime(self.month[0])) + ("" if is_local else " (UTC)")
+
+
+class UsageResult(Reached, total=False):
+    groups: Annotated[
+        list[Row],
+        Doc("A row for each group, with the values of O(group_by) and the keys of RV(total). Most core-hours first."),
+    ]
+    total: Annotated[Figures, Doc("The figures of all groups together.")]
+    since: Annotated[str | None, Doc("The start of the period, in UTC, or null.")]
+    until: Annotated[str | None, Doc("Its end, in UTC, or null.")]
+    truncated: Annotated[bool, Doc("Whether a history was cut short, so that jobs of the period may be missing.")]
+    gaps: Annotated[list[Gap], Doc("Where and why, for up to 100 sources.")]

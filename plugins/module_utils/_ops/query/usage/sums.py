@@ -1,0 +1,173 @@
+"""What finished jobs used and lost, summed by group."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ...._base.errors import InputError, spelled
+from ...._base.rows import Row
+from ...._model.job.status import ON_A_MACHINE, REMOVED
+from ...._model.matching.foresight import PARALLEL_UNIVERSE
+from ...._model.owner import Owner, labels
+
+# What `Sums.add` reads of a job
+NAMES = (
+    *("JobStatus", "LastJobStatus", "JobUniverse", "MaxHosts", "ExitCode", "ExitBySignal", "SuccessExitCode"),
+    *("RemoteWallClockTime", "LastRemoteWallClockTime", "CommittedTime", "NumShadowStarts", "NumJobCompletions"),
+    *("CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu", "RemoteUserCpu", "RemoteSysCpu", "NumHolds"),
+    *("RequestCpus", "RequestGPUs", "RequestMemory", "CpusProvisioned", "GPUsProvisioned", "MemoryProvisioned"),
+    *("MemoryUsage", "ResidentSetSize"),
+)
+MAX_GROUPS = 100_000
+_SERVED = 0.95
+_HOUR = 3600
+# An owner can set these attributes to anything.
+_LARGEST = 1e15
+_SUMMED = ("cores", "gpus", "cpu", "memory_used", "memory_asked", "evictions", "holds", "failures")
+
+
+class Sums:
+    """Of one group, in seconds, cores and megabytes."""
+
+    def __init__(self) -> None:
+        self.jobs = 0
+        self.cores = self.gpus = self.cpu = self.memory_used = self.memory_asked = 0.0
+        self.evictions = self.holds = self.failures = 0.0
+        # The number of jobs with each peak of memory
+        self.peaks: Counter[int] = Counter()
+
+    def add(self, literal: Callable[[str], Any], evaluate: Callable[[str], Any]) -> None:
+        """`literal` gives an attribute's value only if it is no expression."""
+
+        def number(name: str) -> float:
+            return _amount(literal(name))
+
+        def request(resource: str) -> float:
+            # An expression may give another value now than when the job was matched.
+            name = f"Request{resource}"
+            return number(name) or number(f"{resource}Provisioned") or _amount(evaluate(name))
+
+        wall = number("RemoteWallClockTime")
+        if not wall:
+            self.jobs += 1
+            return
+        nodes = (literal("JobUniverse") == PARALLEL_UNIVERSE and number("MaxHosts")) or 1
+        cores, gpus, memory = (request("Cpus") or 1) * nodes, request("GPUs") * nodes, request("Memory")
+        failed = evaluate("ExitBySignal") is True or (evaluate("ExitCode") or 0) != (literal("SuccessExitCode") or 0)
+        evictions, holds, failures = _losses(number, wall, failed)
+        self.jobs += 1
+        self.cores += wall * cores
+        self.gpus += wall * gpus
+        last_run = number("RemoteUserCpu") + number("RemoteSysCpu")
+        self.cpu += max(last_run, number("CumulativeRemoteUserCpu") + number("CumulativeRemoteSysCpu"))
+        self.evictions += evictions * cores
+        self.holds += holds * cores
+        self.failures += failures * cores
+        # HTCondor writes MemoryUsage as an expression of ResidentSetSize.
+        if peak := math.ceil(number("MemoryUsage") or number("ResidentSetSize") / 1024):
+            self.peaks[_rounded_up(peak)] += 1
+            if memory:
+                self.memory_used += peak * wall
+                self.memory_asked += memory * wall
+
+    def absorb(self, other: Sums) -> None:
+        for name in ("jobs", "peaks", *_SUMMED):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
+    def row(self) -> Row:
+        return {
+            "jobs": self.jobs,
+            "core_hours": self.cores / _HOUR,
+            "gpu_hours": self.gpus / _HOUR,
+            "cpu_efficiency": self.cpu / self.cores if self.cores else None,
+            "memory_efficiency": self.memory_used / self.memory_asked if self.memory_asked else None,
+            "evicted_core_hours": self.evictions / _HOUR,
+            "held_core_hours": self.holds / _HOUR,
+            "failed_core_hours": self.failures / _HOUR,
+            "suggested_memory": self._enough_memory(),
+        }
+
+    def _enough_memory(self) -> int | None:
+        left = math.ceil(sum(self.peaks.values()) * _SERVED)
+        for peak in sorted(self.peaks):
+            left -= self.peaks[peak]
+            if left <= 0:
+                return peak
+        return None
+
+
+class Groups:
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self.owner_at = next((place for place, name in enumerate(names) if name.lower() == "owner"), None)
+        # repr keeps 1, 1.0 and true apart, and serves for lists, which have no hash.
+        self._found: dict[str, tuple[list[Any], Sums]] = {}
+
+    def of(self, values: list[Any]) -> Sums:
+        key = repr(values)
+        if key not in self._found:
+            if len(self._found) == MAX_GROUPS:
+                raise InputError(f"{spelled('group_by')} gives over {MAX_GROUPS:,} groups; group by fewer attributes.")
+            self._found[key] = values, Sums()
+        return self._found[key][1]
+
+    def of_job(self, values: list[Any], attribute: Callable[[str], Any]) -> Sums:
+        """Only User tells two people of one name apart, so it is kept until all owners are known."""
+        if self.owner_at is not None and isinstance(name := values[self.owner_at], str):
+            values[self.owner_at] = Owner.of(name, attribute("User"))
+        return self.of(values)
+
+    def absorb(self, other: Groups) -> None:
+        for values, sums in other._found.values():
+            self.of(values).absorb(sums)
+
+    def result(self) -> Mapping[str, Any]:
+        called = labels(one for values, _ in self._found.values() for one in values if isinstance(one, Owner))
+        named = Groups(self._names)
+        for values, sums in self._found.values():
+            named.of([called[one] if isinstance(one, Owner) else one for one in values]).absorb(sums)
+        total, rows = Sums(), []
+        for values, sums in named._found.values():
+            total.absorb(sums)
+            rows += [{**dict(zip(self._names, values)), **sums.row()}] if sums.jobs else []
+        return {"groups": sorted(rows, key=lambda row: (-row["core_hours"], json.dumps(row))), "total": total.row()}
+
+
+def _amount(value: Any) -> float:
+    return value if type(value) in (int, float) and 0 < value < _LARGEST else 0
+
+
+def _rounded_up(megabytes: int) -> int:
+    """To three digits, so that a million jobs have few distinct peaks."""
+    step: int = 10 ** max(0, len(str(megabytes)) - 3)
+    return -(-megabytes // step) * step
+
+
+def _losses(number: Callable[[str], float], wall: float, failed: bool) -> tuple[float, float, float]:
+    """The seconds lost to evictions, to holds and to failures.
+
+    CommittedTime is that of the runs that exited by themselves or wrote a checkpoint. The ad does not say how long
+    each other run took, so their time is shared between holds and evictions by their numbers.
+    """
+    committed = min(wall, number("CommittedTime"))
+    cut_off = wall - committed
+    cut_off_runs = number("NumShadowStarts") - number("NumJobCompletions")
+    last_run = number("LastRemoteWallClockTime")
+    if number("JobStatus") == REMOVED:
+        ended_by_removal = min(cut_off, last_run or cut_off) if number("LastJobStatus") in ON_A_MACHINE else 0
+        failures = committed + ended_by_removal
+        cut_off, cut_off_runs = cut_off - ended_by_removal, cut_off_runs - bool(ended_by_removal)
+    elif not number("NumShadowStarts") or not committed:
+        # A job of the grid, local or scheduler universe has no shadow that would tell its runs apart.
+        return 0, 0, wall if failed else 0
+    elif failed:
+        failures = committed
+    else:
+        # The attempts that exited before the last were retried, and so had failed.
+        failures = max(0, committed - last_run) if last_run and number("NumJobCompletions") > 1 else 0
+    held = cut_off * min(1, number("NumHolds") / max(1, cut_off_runs))
+    return cut_off - held, held, failures
