@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import difflib
 import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from ..plugins.module_utils._base.errors import spelled
+from ..plugins.module_utils._base.texts import nearest
 from ..plugins.module_utils._declare.front_ends import Command
 from ..plugins.module_utils._declare.options import Option, options_of
 from ..plugins.module_utils._io.pool.options import PoolOptions
@@ -34,7 +34,7 @@ class Parser(argparse.ArgumentParser):
         if unknown:
             # Only the flag is named, since its value may be a secret.
             typed = unknown[0].partition("=")[0]
-            close = difflib.get_close_matches(typed, self._option_string_actions, 1, 0.75)
+            close = nearest(typed, self._option_string_actions, 1, 0.75)
             self.error(f"there is no flag {typed}.{f' Did you mean {close[0]}?' if close else ''}")
         return arguments
 

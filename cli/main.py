@@ -111,9 +111,9 @@ def _help() -> str:
 
 
 def _refuse(name: str) -> int:
-    import difflib
+    from ..plugins.module_utils._base.texts import nearest
 
-    close = difflib.get_close_matches(name, SUMMARIES, 1)
+    close = nearest(name, SUMMARIES)
     advice = f"Did you mean {close[0]}?" if close else "Flags come after the command." if name[:1] == "-" else ""
     print(f"poolops: there is no command {name!r}. {advice or 'poolops --help lists them.'}", file=sys.stderr)
     return exit_codes.BAD_USAGE

@@ -17,7 +17,7 @@ from .yaml_text import as_yaml
 
 _LICENCE = "# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)"
 _MODULE = """
-from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._declare.ansible import run_operation
 from ..module_utils.{module} import {attribute}
 
 

@@ -218,7 +218,7 @@ incomplete:
       type: str
 """
 
-from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.apel.operation import APEL_FIXUP
 
 

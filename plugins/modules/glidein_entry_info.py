@@ -138,7 +138,7 @@ incomplete:
       type: str
 """
 
-from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.query.entry.operation import GLIDEIN_ENTRY_INFO
 
 

@@ -327,7 +327,7 @@ incomplete:
       type: str
 """
 
-from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.jobs.resubmit.interface import JOB_RESUBMIT
 
 

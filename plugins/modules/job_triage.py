@@ -300,7 +300,7 @@ incomplete:
       type: str
 """
 
-from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.jobs.triage.interface import JOB_TRIAGE
 
 

@@ -274,7 +274,7 @@ incomplete:
       type: str
 """
 
-from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._declare.ansible import run_operation
 from ..module_utils._flows.undo.interface import JOB_UNDO
 
 

@@ -200,7 +200,7 @@ incomplete:
       type: str
 """
 
-from ..module_utils._ansible.adapter import run_operation
+from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.users.user import USER
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import os
 import re
@@ -16,6 +15,7 @@ import yaml
 from ansible.parsing.splitter import parse_kv
 
 from ..module_utils._base.errors import InputError, excerpt
+from ..module_utils._base.texts import nearest
 from ..module_utils._declare.options import options_of
 from ..module_utils._services.select.selection import SelectionOptions
 from . import _yaml
@@ -125,8 +125,8 @@ def _is_used(name: str, given: Mapping[str, Any]) -> bool:
 def _resembled(name: str, known: Sequence[str]) -> str | None:
     """The one that the name is, or nearly is, with the prefix left out or mistyped."""
     start, _, rest = name.lower().replace("-", "_").partition("_")
-    has_prefix = difflib.get_close_matches(start, [PREFIX.rstrip("_")], 1, 0.7)
-    return next(iter(difflib.get_close_matches(rest if has_prefix else name.lower(), known, 1, _SIMILAR)), None)
+    has_prefix = nearest(start, [PREFIX.rstrip("_")], 1, 0.7)
+    return next(iter(nearest(rest if has_prefix else name.lower(), known, 1, _SIMILAR)), None)
 
 
 def _cure(name: str, text: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import glob
 import json
 import os
@@ -16,6 +15,7 @@ import yaml
 from ..module_utils._base.errors import InputError, excerpt
 from ..module_utils._base.inputs import items, positive, words
 from ..module_utils._base.sizes import size_in_unit_of
+from ..module_utils._base.texts import nearest
 from ..module_utils._base.times import duration
 from ..module_utils._declare import front_ends, kinds
 from ..module_utils._declare.ansible import argument_spec
@@ -56,9 +56,7 @@ def refuse_unknown(names: Iterable[str]) -> None:
     known = list(_catalogue.VARIABLES)
     for name in sorted(set(names) - set(known)):
         in_a_set = [other for other in known if other in (f"{start}_{name}" for start in ("search", "watcher", "apel"))]
-        close = (
-            difflib.get_close_matches(name, known, 1, 0.8) or in_a_set or difflib.get_close_matches(name, known, 1, 0)
-        )
+        close = nearest(name, known, 1, 0.8) or in_a_set or nearest(name, known, 1, 0)
         raise InputError(f"No runbook takes {PREFIX}{name}. Did you mean {PREFIX}{close[0]}?")
 
 

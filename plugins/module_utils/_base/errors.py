@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from .texts import clip
+
 # A runbook or role sets this in the environment of its tasks, to say what its user calls each option.
 SPELLING = "POOLOPS_SPELLING"
 _inside_an_option = ContextVar("inside_an_option", default=False)
@@ -76,5 +78,4 @@ def about_option(name: str) -> Iterator[None]:
 
 def excerpt(value: object) -> str:
     """A value as an error message quotes it."""
-    text = repr(str(value) if isinstance(value, str) else value)
-    return text if len(text) <= 120 else f"{text[:117]}..."
+    return clip(repr(str(value) if isinstance(value, str) else value), 120)

@@ -14,6 +14,7 @@ from typing import Any
 
 from .rows import as_number
 from .table import as_text
+from .texts import clip
 from .times import LAST_TIME, iso_time, moment
 
 _END_OF_9999 = 253402300799
@@ -112,5 +113,4 @@ def where_they_differ(old: str, new: str, width: int) -> tuple[str, str]:
     if max(len(old), len(new)) > width and alike > width // 3:
         start = max(old.rfind(" ", 0, alike) + 1, alike - width // 3)
         old, new = f"...{old[start:]}", f"...{new[start:]}"
-    old, new = (text if len(text) <= width else f"{text[: width - 3]}..." for text in (old, new))
-    return old, new
+    return clip(old, width), clip(new, width)

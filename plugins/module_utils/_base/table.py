@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
 from .rows import as_number
+from .texts import clip
 
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-# The number that says what went wrong: an errno, an HTTP status, or one of Pelican's codes
-ERROR_CODE = (
-    r"errno[ =:]+\d+|Error code \d{4}\b|(?:HTTP(?:/[\d.]+)?|[Ss]tatus|[Cc]ode|returned|[Ee]rror|response)[ :=(]+"
-    r"[45]\d\d\b(?![.-]\w)"
-    r"|(?<=: )[45]\d\d(?=: )|\b[45]\d\d (?=Not Found|Forbidden|Unauthorized|Bad |Internal |Service |Gateway |Too Many)"
-)
-_CUT = "..."
 
 
 def printable(text: str) -> str:
@@ -53,23 +46,6 @@ def as_text(value: object, missing: str) -> str:
     if value is None:
         return missing
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-
-
-def clip(text: str, max_width: int) -> str:
-    """The end is cut, unless the error is there: a hold reason says at length where it happened, and only then what."""
-    if len(text) <= max_width:
-        return text
-    room = max(max_width - len(_CUT), 0)
-    code = re.search(ERROR_CODE, text)
-    # The words after a code explain it. Without one, the innermost error comes last.
-    end = code.end() + room // 3 if code else len(text) if "Details: " in text else 0
-    if end <= room or room < 40:
-        return text[:room] + _CUT
-    head = text[: room // 4] + _CUT
-    rest = max_width - len(head)
-    if end + len(_CUT) >= len(text):
-        return head + text[-rest:]
-    return head + text[end - rest + len(_CUT) : end] + _CUT
 
 
 def _width(text: str) -> int:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from .._base.environment import from_environment
 from .._base.errors import InputError, about_option, inside_an_option, spelled
+from .._base.texts import nearest
 from .kinds import Kind, Settings
 
 R = TypeVar("R")
@@ -156,6 +156,6 @@ def _named(name: str) -> str:
 
 def refuse_unknown(given: Mapping[str, Any], options: Mapping[str, Option]) -> None:
     if unknown := sorted(str(name) for name in given if name not in options):
-        close = difflib.get_close_matches(unknown[0], options, 1)
+        close = nearest(unknown[0], options)
         advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(options)}."
         raise InputError(f"Unknown option {', '.join(unknown)}. {advice}")

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from .._base.errors import spelled
 from .._base.human import local_time, number, plural
 from .._base.rows import as_number
-from .._base.table import aligned, as_text, clip, printable
+from .._base.table import aligned, as_text, printable
+from .._base.texts import clip
 from .views import Column, Table, View
 
 _INDENT = "    "

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from ..._base.errors import InputError, about_option, spelled
 from ..._base.rows import Row
+from ..._base.texts import nearest
 from .daemons import Daemon
 
 IDENTITY = ("Name", "ScheddName", "MyAddress", "LastHeardFrom", "DaemonStartTime")
@@ -73,7 +73,7 @@ def schedds_called(pattern: str, names: Collection[str]) -> list[str]:
 def one_schedd(name: str, names: Collection[str]) -> str:
     found = schedds_called(name, names)
     if not found:
-        close = difflib.get_close_matches(name, names, n=10, cutoff=0)
+        close = nearest(name, names, most=10, cutoff=0)
         raise InputError(f"{name} matches no schedd; the choice is among {', '.join(close) or 'none'}")
     if len(found) > 1:
         raise InputError(f"{name} could be any of {', '.join(found)}; give the name in full")

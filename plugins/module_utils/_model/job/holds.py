@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 
 from ..._base.redaction import HIDDEN, without_secrets
-from ..._base.table import ERROR_CODE
+from ..._base.texts import ERROR_CODE
 
 # HTCondor's own names, as in a job's NumHoldsByReason
 _CODE_NAMES = {

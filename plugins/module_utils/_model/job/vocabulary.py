@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import re
+
+from ..._base.texts import letters_apart, nearest
 
 # What people edit, select by and list
 _COMMON = """
@@ -117,9 +118,7 @@ def resembled_attribute(name: str) -> str | None:
     if lower.startswith("request_") and (resource := name[len("request_") :]):
         # request_fpgas asks for a site's own resource, as RequestFpgas.
         return resembled_attribute(f"Request{resource}") or f"Request{resource[0].upper()}{resource[1:]}"
-    for close in difflib.get_close_matches(lower, _KNOWN, 1, 0.8):
-        shared = sum(block.size for block in difflib.SequenceMatcher(None, close, lower).get_matching_blocks())
-        # A letter that is missing or added counts once here, and one that is wrong or swapped twice.
-        if len(lower) + len(close) - 2 * shared <= (3 if len(close) >= 11 else 2):
+    for close in nearest(lower, _KNOWN, 1, 0.8):
+        if letters_apart(close, lower) <= (3 if len(close) >= 11 else 2):
             return _KNOWN[close]
     return None

@@ -6,12 +6,12 @@ alice@example.org may run as alice@example.org, physics.alice@example.org and ph
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..._base.errors import InputError, spelled
+from ..._base.texts import nearest
 from ..._model.owner import domain_of, without_domain
 
 _LISTED = 10
@@ -44,7 +44,7 @@ class Names:
         if local.lower() in self.groups:
             raise InputError(f"{local} is an accounting group. Name one of its users, such as {local}.alice.")
         in_groups = sorted(known for known in self._known if known.partition("@")[0].endswith(f".{local}"))
-        close = in_groups[:3] or difflib.get_close_matches(name, self._known, n=3, cutoff=0.4)
+        close = in_groups[:3] or nearest(name, self._known, most=3, cutoff=0.4)
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise InputError(f"no daemon knows {name}.{hint} For a new user, give name@domain and {spelled('create')}.")
 

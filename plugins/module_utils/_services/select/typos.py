@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..._base.errors import InputError, spelled
 from ..._base.human import listed
+from ..._base.texts import nearest
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.owners import job_counts
 from ..._io.pool.pool import Pool
@@ -111,12 +111,11 @@ def _namesakes(people: Collection[Owner]) -> list[str]:
 
 def owner_warnings(without_jobs: Sequence[str], users: Collection[str], where: str) -> list[str]:
     warnings = []
-    by_lower_case = {user.lower(): user for user in sorted(users)}
     for owner in without_jobs[:_MAX_NAMED]:
-        close = [] if owner in users else difflib.get_close_matches(owner.lower(), by_lower_case, 1)
+        close = [] if owner in users else nearest(owner, users)
         if not close and "@" in owner and owner not in users:
-            close = difflib.get_close_matches(owner.lower().partition("@")[0], by_lower_case, 1)
-        advice = f" Did you mean {by_lower_case[close[0]]}?" if close else ""
+            close = nearest(owner.partition("@")[0], users)
+        advice = f" Did you mean {close[0]}?" if close else ""
         warnings.append(f"{spelled('owners')}: {owner} has no jobs {where}.{advice}")
     if len(without_jobs) > _MAX_NAMED:
         warnings.append(f"{spelled('owners')}: {len(without_jobs) - _MAX_NAMED} more have no jobs {where}.")

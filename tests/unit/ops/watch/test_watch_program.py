@@ -172,7 +172,7 @@ def test_the_zipapp_is_reproducible_and_needs_no_library(tmp_path):
             {(1980, 1, 1, 0, 0, 0)},
         )
     python = os.environ.get("POOLOPS_TEST_PYTHON", sys.executable)
-    everything = "from poolops._watch import program, search_sink, webhook"
+    everything = "from poolops._ops.watch import program, search_sink, webhook"
     subprocess.run([python, "-S", "-c", everything], env={"PYTHONPATH": str(program)}, cwd=tmp_path, check=True)
     output = subprocess.check_output([python, "-S", program, "watch", "--format=json", "--replay", *FILES, "-j", "5.0"])
     assert [(event["event"], event["request_cpus"]) for event in map(json.loads, output.splitlines())] == [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from ...._base.errors import InputError, excerpt
 from ...._base.inputs import items
+from ...._base.texts import nearest
 from ...._base.times import moment
 from .findings import CHECKS, Fault
 
@@ -63,14 +63,14 @@ def _of_text(text: str) -> Mute:
     if second and not second.isdigit():
         return Mute(_check(first), second, _until(until))
     # A slip in a check's name would otherwise be taken for a subject, and mute nothing.
-    if first in CHECKS or (not second and difflib.get_close_matches(first, CHECKS, 1, 0.85)):
+    if first in CHECKS or (not second and nearest(first, CHECKS, 1, 0.85)):
         return Mute(_check(first), second, _until(until))
     return Mute(None, f"{first}:{second}" if second else first, _until(until))
 
 
 def _check(name: str) -> str:
     if name not in CHECKS:
-        close = difflib.get_close_matches(name, CHECKS, 1)
+        close = nearest(name, CHECKS)
         advice = f"did you mean {close[0]}?" if close else f"there are {', '.join(CHECKS)}"
         raise InputError(f"no check is called {excerpt(name)}; {advice}")
     return name

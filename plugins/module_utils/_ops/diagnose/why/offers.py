@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from ...._base.texts import nearest
 from ...._model.classad.syntax import operands, references_in
 from ...._model.job.vocabulary import resembled_attribute
 from ...._model.matching.capacity import device_names
@@ -203,11 +203,7 @@ class Offers:
             varying = any(name in slot for slot in self._room.empty.members(among))
             return f"{clipped(spelling)} depends on the job" if varying else f"none has {clipped(spelling)}"
         by_lower_case = {value.strip('"').lower(): value for value in values}
-        close = [
-            by_lower_case[found]
-            for text in wanted
-            for found in difflib.get_close_matches(text[:200], by_lower_case, _VALUES_NAMED)
-        ]
+        close = [by_lower_case[found] for text in wanted for found in nearest(text, by_lower_case, _VALUES_NAMED)]
         return _choice(spelling, list(dict.fromkeys([*close, *values])))
 
     def _count_values(self, name: str, among: SlotSet) -> Counter[str]:
@@ -231,7 +227,7 @@ class Offers:
         known = self._known_names
         plain = name.replace("_", "")
         same_letters = [spelling for lower, spelling in known.items() if lower.replace("_", "") == plain]
-        close = [known[lower] for lower in difflib.get_close_matches(name[:200], known, 1, 0.85)]
+        close = [known[lower] for lower in nearest(name, known, 1, 0.85)]
         return next((meant for meant in [*same_letters, *close] if meant.lower() != name), None)
 
     @cached_property

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from ...._base import human
+from ...._base.texts import clip
 from ...._base.times import LAST_TIME
 from ...._model.classad.expressions import readable
 from ...._model.classad.syntax import CURRENT_TIME, is_bracketed, references_in
@@ -32,7 +33,7 @@ def quoted(canonical: str) -> str:
 
 
 def clipped(text: str) -> str:
-    return text if len(text) <= _MAX_LENGTH else f"{text[: _MAX_LENGTH - 3]}..."
+    return clip(text, _MAX_LENGTH)
 
 
 def value_of(name: str, ad: Attributes) -> str | None:

@@ -5,13 +5,13 @@ The negotiator says "no match found" alike for a machine that is closed, drainin
 
 from __future__ import annotations
 
-import difflib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from ...._base.rows import Row, as_number
+from ...._base.texts import nearest
 from ...._io.pool.ads import read_ads
 from ...._io.pool.daemons import Daemon, query_collector
 from ...._io.pool.discovery import IDENTITY, distinct
@@ -68,7 +68,7 @@ def _unknown(name: str, candidates: Sequence[str], machines: Sequence[str]) -> V
     if candidates:
         return Verdict("unknown", f"It could be any of {', '.join(candidates)}; give the name in full.")
     alike = machines if "." in name else [machine.partition(".")[0] for machine in machines]
-    close = difflib.get_close_matches(name.lower(), alike, n=1, cutoff=0.7)
+    close = nearest(name.lower(), alike, most=1, cutoff=0.7)
     hint = f" The nearest name is {close[0]}." if close else ""
     return Verdict("unknown", f"No collector has a slot of this machine: it is mistyped, or its startd is down.{hint}")
 

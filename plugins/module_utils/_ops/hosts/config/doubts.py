@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Collection, Iterator, Mapping
 
+from ...._base.texts import letters_apart, nearest
 from ...._io.host.catalog import KNOWN, SUBSYSTEMS, is_template, kind_of
 from ...._io.host.configuration import TOOL, Configuration, Knobs
 from ...._io.host.knob_text import Unquoted
@@ -47,10 +47,9 @@ def _is_of_a_family(name: str, knobs: Knobs) -> bool:
 def near_miss(name: str, known: Collection[str]) -> str | None:
     """A known name that differs by one wrong or misplaced letter, or by up to two too many or too few."""
     alike = [other for other in known if abs(len(other) - len(name)) <= 2 and len(set(other) ^ set(name)) <= 2]
-    for other in difflib.get_close_matches(name, alike, 1, 0.75) if len(name) >= _SHORTEST_JUDGED else []:
-        common = sum(block.size for block in difflib.SequenceMatcher(None, other, name).get_matching_blocks())
-        # SLOT2_USER is no slip for SLOT1_USER.
-        if len(name) + len(other) - 2 * common <= 2 and re.sub(r"\d", "", name) != re.sub(r"\d", "", other):
+    for other in nearest(name, alike, 1, 0.75) if len(name) >= _SHORTEST_JUDGED else []:
+        # SLOT2_USER is no typo for SLOT1_USER.
+        if letters_apart(other, name) <= 2 and re.sub(r"\d", "", name) != re.sub(r"\d", "", other):
             return other
     return None
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import difflib
 import json
 import re
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, TypedDict
 
 from ...._base.errors import InputError, excerpt
+from ...._base.texts import nearest
 from ...._base.times import LAST_TIME, iso_time
 from ...._declare.results import Doc
 
@@ -95,7 +95,7 @@ def parse_scopes(typed: Sequence[str]) -> tuple[str, ...]:
         return ()
     scopes = {word.upper().removeprefix(_SCOPE_PREFIX.upper()) for word in typed}
     if unknown := sorted(scopes - set(SCOPES)):
-        close = difflib.get_close_matches(unknown[0], SCOPES, 1)
+        close = nearest(unknown[0], SCOPES)
         advice = f"did you mean {close[0]}?" if close else f"the scopes are {', '.join(SCOPES)}"
         raise InputError(f"{excerpt(unknown[0][:30])} is no scope; {advice}")
     return tuple(sorted(scopes))
