@@ -28,7 +28,7 @@ from .cleanup import followed_by
 from .description import DEFAULT_COMMAND, MACHINE, parse_command, parse_submit_commands
 from .jobs import Canaries, choose_schedd
 from .machines import SlotState, names_in_pool, obstacle, read_slots, resolve
-from .outcomes import FAULTS, OUTCOMES, Verdict, verdict_at_deadline
+from .outcomes import FAULTS, OUTCOMES, Outcome, verdict_at_deadline
 
 MAX_MACHINES = 5000
 _UNTESTED = ("closed", "draining", "full")
@@ -126,7 +126,7 @@ def send_canaries(pool: Pool, request: CanaryRequest, context: Context) -> Canar
     ready = {machine: states[machine] for machine in sorted(states) if machine not in verdicts}
     cluster = None
     if context.check:
-        verdicts.update(dict.fromkeys(ready, Verdict("skipped", "It would get a canary.")))
+        verdicts.update(dict.fromkeys(ready, Outcome("skipped", "It would get a canary.")))
     elif ready:
         cluster, found_out = _send_and_watch(pool, schedd, ready, request, context)
         verdicts.update(found_out)
@@ -134,7 +134,7 @@ def send_canaries(pool: Pool, request: CanaryRequest, context: Context) -> Canar
     return _conclude(pool, by_name, schedd.name, cluster)
 
 
-def _targets(pool: Pool, request: CanaryRequest) -> Mapping[str, str | Verdict]:
+def _targets(pool: Pool, request: CanaryRequest) -> Mapping[str, str | Outcome]:
     """For each name in the result, the machine's full name, or why there is none."""
     if request.machines is None:
         names = names_in_pool(pool, str(request.constraint))
@@ -145,15 +145,15 @@ def _targets(pool: Pool, request: CanaryRequest) -> Mapping[str, str | Verdict]:
     found = resolve(pool, [host for host in hosts.values() if HOST_NAME.fullmatch(host)])
     return {
         name: found.get(hosts[name])
-        or Verdict("unknown", f"{excerpt(name)} is no host name. For a pattern, use a constraint.")
+        or Outcome("unknown", f"{excerpt(name)} is no host name. For a pattern, use a constraint.")
         for name in request.machines
     }
 
 
 def _send_and_watch(
     pool: Pool, schedd: Daemon, ready: Mapping[str, Sequence[SlotState]], request: CanaryRequest, context: Context
-) -> tuple[int | None, dict[str, Verdict]]:
-    def obstacle_for_its_user(job: Row) -> Verdict | None:
+) -> tuple[int | None, dict[str, Outcome]]:
+    def obstacle_for_its_user(job: Row) -> Outcome | None:
         """Only the job's ad tells in which domain the schedd puts its user."""
         return obstacle(ready[job[MACHINE]], str(job["User"]))
 
@@ -172,7 +172,7 @@ def _send_and_watch(
     return canaries.cluster, canaries.verdicts
 
 
-def _conclude(pool: Pool, verdicts: Mapping[str, Verdict], schedd: str, cluster: int | None) -> CanaryResult:
+def _conclude(pool: Pool, verdicts: Mapping[str, Outcome], schedd: str, cluster: int | None) -> CanaryResult:
     counts = Counter(verdict.outcome for verdict in verdicts.values())
     result: CanaryResult = {
         "machines": [
@@ -193,7 +193,7 @@ def _conclude(pool: Pool, verdicts: Mapping[str, Verdict], schedd: str, cluster:
     return result
 
 
-def _named(verdicts: Mapping[str, Verdict], outcomes: Sequence[str]) -> list[str]:
+def _named(verdicts: Mapping[str, Outcome], outcomes: Sequence[str]) -> list[str]:
     return [f"{name} ({verdict.outcome})" for name, verdict in verdicts.items() if verdict.outcome in outcomes]
 
 

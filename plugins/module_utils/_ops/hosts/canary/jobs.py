@@ -18,7 +18,7 @@ from ...._io.pool.pool import Pool
 from ...._io.pool.submitting import submit
 from ...._model.classad.values import row
 from .description import ITEM, MACHINE, RUN, describe
-from .outcomes import JOB_ATTRIBUTES, Verdict, final_verdict
+from .outcomes import JOB_ATTRIBUTES, Outcome, final_verdict
 
 # The longest time for which one child process watches the queue
 _WATCH_SECONDS = 10
@@ -55,7 +55,7 @@ class Canaries:
         self._constraint = f'{RUN} =?= "{self._run}"'
         self.cluster: int | None = None
         # By machine: what has been decided, and the last sight of each job
-        self.verdicts: dict[str, Verdict] = {}
+        self.verdicts: dict[str, Outcome] = {}
         self.jobs: dict[str, Row] = {}
 
     def submit(self, machines: Sequence[str], command: str, more: Mapping[str, str]) -> None:
@@ -69,7 +69,7 @@ class Canaries:
         self.cluster = answer
 
     def watch(
-        self, machines: Collection[str], judge: Callable[[Row], Verdict | None], progress: Callable[..., None]
+        self, machines: Collection[str], judge: Callable[[Row], Outcome | None], progress: Callable[..., None]
     ) -> None:
         """Until each machine has a verdict or the time is up. `judge` may end a wait that cannot succeed."""
         deadline = time.monotonic() + self._wait_timeout
@@ -86,8 +86,8 @@ class Canaries:
             raise PoolOpsError(f"What became of the canaries is not known. {self._schedd.name}: {answer.error}")
 
     def _look(
-        self, machines: Collection[str], judge: Callable[[Row], Verdict | None], seconds: float
-    ) -> tuple[dict[str, Verdict], dict[str, Row]]:
+        self, machines: Collection[str], judge: Callable[[Row], Outcome | None], seconds: float
+    ) -> tuple[dict[str, Outcome], dict[str, Row]]:
         """In a child. The first verdict stands, even if a policy then releases or removes the job."""
         schedd, verdicts = self._pool.connect(self._schedd), dict(self.verdicts)
         for _ in attempts(growing(0.5, 3, 1.3), seconds):

@@ -22,7 +22,7 @@ from ...._model.classad.values import plain_scalar, row
 from ..node.machines import HOST_NAME
 from ..node.slots import COLUMNS, Slot, stop_reason
 from .description import DISK_KB, MEMORY_MB
-from .outcomes import Verdict
+from .outcomes import Outcome
 
 _NOT_DYNAMIC = "DynamicSlot =!= true"
 _NEEDS = {"Cpus": 1, "Memory": MEMORY_MB, "Disk": DISK_KB}
@@ -48,7 +48,7 @@ def names_in_pool(pool: Pool, constraint: str) -> list[str]:
     return sorted(names)
 
 
-def resolve(pool: Pool, typed: Sequence[str]) -> dict[str, str | Verdict]:
+def resolve(pool: Pool, typed: Sequence[str]) -> dict[str, str | Outcome]:
     """For each name as it was typed, the machine's full name, or why there is none."""
     known = set(names_in_pool(pool, _called(typed)))
     by_short_name = defaultdict(list)
@@ -64,13 +64,13 @@ def resolve(pool: Pool, typed: Sequence[str]) -> dict[str, str | Verdict]:
     }
 
 
-def _unknown(name: str, candidates: Sequence[str], machines: Sequence[str]) -> Verdict:
+def _unknown(name: str, candidates: Sequence[str], machines: Sequence[str]) -> Outcome:
     if candidates:
-        return Verdict("unknown", f"It could be any of {', '.join(candidates)}; give the name in full.")
+        return Outcome("unknown", f"It could be any of {', '.join(candidates)}; give the name in full.")
     alike = machines if "." in name else [machine.partition(".")[0] for machine in machines]
     close = nearest(name.lower(), alike, most=1, cutoff=0.7)
     hint = f" The nearest name is {close[0]}." if close else ""
-    return Verdict("unknown", f"No collector has a slot of this machine: it is mistyped, or its startd is down.{hint}")
+    return Outcome("unknown", f"No collector has a slot of this machine: it is mistyped, or its startd is down.{hint}")
 
 
 def _called(names: Collection[str]) -> str:
@@ -124,30 +124,30 @@ def _as_printed(value: object) -> str:
     return "undefined" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def obstacle(states: Sequence[SlotState], user: str) -> Verdict | None:
+def obstacle(states: Sequence[SlotState], user: str) -> Outcome | None:
     """Why no slot would take a canary of this user, or None. A user without a domain stands for that of any."""
     if not states:
-        return Verdict("unknown", "The collectors no longer have a slot of this machine. Is its startd down?")
+        return Outcome("unknown", "The collectors no longer have a slot of this machine. Is its startd down?")
     refusals = [_refusal(state.slot, user) for state in states]
     willing = [state for state, refusal in zip(states, refusals) if refusal is None]
     if not willing:
         return refusals[0]
     if not any(state.has_room for state in willing):
-        return Verdict("full", f"No slot has a free core, {MEMORY_MB} MB of memory and {DISK_KB // 1024} MB of disk.")
+        return Outcome("full", f"No slot has a free core, {MEMORY_MB} MB of memory and {DISK_KB // 1024} MB of disk.")
     return None
 
 
-def _refusal(slot: Slot, user: str) -> Verdict | None:
+def _refusal(slot: Slot, user: str) -> Outcome | None:
     if slot.drain:
-        return Verdict("draining", f"It is {stop_reason(slot.drain)}")
+        return Outcome("draining", f"It is {stop_reason(slot.drain)}")
     if slot.stopped:
-        return Verdict("draining", "Its startd is shutting down.")
+        return Outcome("draining", "Its startd is shutting down.")
     if slot.unfit:
-        return Verdict("closed", "Its slots are broken or unhealthy.")
+        return Outcome("closed", "Its slots are broken or unhealthy.")
     if slot.closing and slot.start_is_ours:
         admitted = slot.closing.canary_user
         if admitted and user in (admitted, admitted.partition("@")[0]):
             return None
         others = f" (it admits the canaries of {admitted}, not of {user})" if admitted else ""
-        return Verdict("closed", f"It is closed: {slot.closing.reason}{others}")
-    return Verdict("closed", "Its own START is false, or an error.") if slot.accepts is False else None
+        return Outcome("closed", f"It is closed: {slot.closing.reason}{others}")
+    return Outcome("closed", "Its own START is false, or an error.") if slot.accepts is False else None

@@ -20,53 +20,53 @@ _IDLE, _REMOVED, _COMPLETED, _HELD = 1, 3, 4, 5
 _MAX_LOST_STARTS = 3
 
 
-class Verdict(NamedTuple):
+class Outcome(NamedTuple):
     outcome: str
     reason: str
 
 
-def final_verdict(job: Row | None) -> Verdict | None:
+def final_verdict(job: Row | None) -> Outcome | None:
     """None while the job may still pass. `job` is None if it has left the queue."""
     if job is None or job["JobStatus"] == _REMOVED:
         why = job and job["RemoveReason"]
-        return Verdict("failed", f"The canary was removed by somebody else or by a policy{f': {why}' if why else '.'}")
+        return Outcome("failed", f"The canary was removed by somebody else or by a policy{f': {why}' if why else '.'}")
     if job["JobStatus"] == _HELD:
-        return Verdict("held", str(job["HoldReason"] or "The canary was held, with no reason given."))
+        return Outcome("held", str(job["HoldReason"] or "The canary was held, with no reason given."))
     if job["JobStatus"] == _COMPLETED:
         return _verdict_on_exit(job)
     return _lost_starts(job, _MAX_LOST_STARTS)
 
 
-def _verdict_on_exit(job: Row) -> Verdict:
+def _verdict_on_exit(job: Row) -> Outcome:
     ran_on = job["MachineAttrMachine0"]
     if str(ran_on).lower() != str(job[MACHINE]).lower():
-        return Verdict(
+        return Outcome(
             "failed", f"The canary ran on {ran_on or 'an unknown machine'}. Does a job transform replace Requirements?"
         )
     if job["ExitBySignal"] is True:
-        return Verdict("failed", f"The command was killed by signal {job['ExitSignal']}.")
+        return Outcome("failed", f"The command was killed by signal {job['ExitSignal']}.")
     if job["ExitCode"] != 0:
         hint = " (a program was not found)" if job["ExitCode"] == 127 else ""
-        return Verdict("failed", f"The command exited with {job['ExitCode']}{hint}.")
-    return Verdict("passed", "The command exited with 0.")
+        return Outcome("failed", f"The command exited with {job['ExitCode']}{hint}.")
+    return Outcome("passed", "The command exited with 0.")
 
 
-def _lost_starts(job: Row, limit: int) -> Verdict | None:
+def _lost_starts(job: Row, limit: int) -> Outcome | None:
     starts = int(as_number(job["NumShadowStarts"]) or 0)
     if job["JobStatus"] != _IDLE or starts < limit:
         return None
     why = f": {job['VacateReason']}" if job["VacateReason"] else ". See the machine's StarterLog."
-    return Verdict("failed", f"The canary went back to idle after each of its starts ({starts}){why}")
+    return Outcome("failed", f"The canary went back to idle after each of its starts ({starts}){why}")
 
 
-def verdict_at_deadline(job: Row, obstacle: Verdict | None, is_refused: bool, waited: str) -> Verdict:
+def verdict_at_deadline(job: Row, obstacle: Outcome | None, is_refused: bool, waited: str) -> Outcome:
     """`obstacle` is what the machine's slots show now, and `is_refused` that no free slot matches the job."""
     if job["JobStatus"] != _IDLE:
-        return Verdict("timeout", f"The canary still ran after {waited}.")
+        return Outcome("timeout", f"The canary still ran after {waited}.")
     if is_refused:
         why = "no free slot matches it. The machine's START refuses it, or it requests too much."
     elif job["LastRejMatchReason"]:
         why = f"the negotiator says: {str(job['LastRejMatchReason']).strip()}."
     else:
         why = "the negotiator has not matched it, or the schedd could not claim the slot."
-    return _lost_starts(job, 1) or obstacle or Verdict("timeout", f"The canary did not start within {waited}: {why}")
+    return _lost_starts(job, 1) or obstacle or Outcome("timeout", f"The canary did not start within {waited}: {why}")
