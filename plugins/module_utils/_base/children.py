@@ -18,11 +18,11 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, BinaryIO, Generic, NoReturn, TypeVar
 
 from .errors import InputError, PoolOpsError, spelled
+from .failures import Failure
 
 T = TypeVar("T")
 
@@ -33,14 +33,6 @@ _HEADER = struct.Struct("Q?")
 _to_parent: BinaryIO | None = None
 
 Listener = Callable[[Any], None]
-
-
-@dataclass(frozen=True)
-class Failure:
-    """`printed` are the last words of a library that ended the process."""
-
-    error: str
-    printed: str = ""
 
 
 def run_all(

@@ -3,8 +3,9 @@ import time
 
 import pytest
 
-from plugins.module_utils._base.children import Failure, run_all
+from plugins.module_utils._base.children import run_all
 from plugins.module_utils._base.errors import InputError, PoolOpsError
+from plugins.module_utils._base.failures import Failure
 
 
 def raising(error):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from ..._base.errors import PoolOpsError
 from ..._base.files import replace_file, sync_folder
 from ..._model.classad.quoting import quote
-from ..._model.closure import CANARY_START, CANARY_USER, CLOSED, CLOSED_AT, CLOSED_BY, REASON, Closing
+from ..._model.slot import CANARY_START, CANARY_USER, CLOSED, CLOSED_AT, CLOSED_BY, REASON, Closing
 from .knobs import knob
 
 _VERSION = 2

@@ -9,8 +9,9 @@ from functools import cached_property, partial
 from glob import has_magic
 from typing import TypeVar
 
-from ..._base.children import MAX_AT_ONCE, Failure, Listener, run_all
+from ..._base.children import MAX_AT_ONCE, Listener, run_all
 from ..._base.errors import InputError, PoolOpsError, about_option, spelled
+from ..._base.failures import Failure
 from ..._base.human import duration, listed
 from ..._base.rows import Row
 from ..._base.times import iso_time

@@ -8,8 +8,9 @@ import time
 from functools import partial
 from typing import Any
 
-from ..._base.children import Failure, run_all
+from ..._base.children import run_all
 from ..._base.errors import PoolOpsError, spelled
+from ..._base.failures import Failure
 from ..._base.jwt import claims_of
 from ..._base.redaction import without_secrets
 from .libraries import client_credentials

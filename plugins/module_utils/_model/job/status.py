@@ -36,3 +36,7 @@ def status_number(name: str) -> int:
     if name.lower() not in _NUMBERS:
         raise InputError(f"{excerpt(name)} is none of {', '.join(_NUMBERS)}")
     return _NUMBERS[name.lower()]
+
+
+REQUESTS = ("RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs")
+SCHEDULER_UNIVERSE, GRID_UNIVERSE, PARALLEL_UNIVERSE, LOCAL_UNIVERSE = 7, 9, 11, 12

@@ -181,3 +181,9 @@ def _folded(text: str) -> str:
         return text
     value = as_number(_value(text))
     return text if value is None else repr(value)
+
+
+def plain_string(name: str, ad: Attributes) -> str:
+    """As `string`, without an evaluation for each of 30,000 machines' names."""
+    text = ad.get(name, '""')
+    return text[1:-1] if text[0] == text[-1] == '"' and text.count('"') == 2 and "\\" not in text else string(name, ad)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..._base.errors import excerpt
 from ..classad.expressions import readable
 from ..classad.syntax import references_in
-from ..job.status import IDLE, REMOVED
+from ..job.status import GRID_UNIVERSE, IDLE, LOCAL_UNIVERSE, REMOVED, REQUESTS, SCHEDULER_UNIVERSE
 from . import policy, steps
 from .capacity import Capacity
 from .evaluation import Attributes, clauses, filled, number, truth
@@ -18,10 +18,8 @@ from .slot_sets import SlotSet
 from .slots import Slots
 
 UNMATCHABLE = "unmatchable"
-REQUESTS = ("RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs")
 # What foresight reads of every job. The schedd adds the attributes that these refer to.
 JOB_NAMES = (*policy.JOB_NAMES, *REQUESTS, "Requirements", "JobUniverse", "HoldReasonSubCode")
-SCHEDULER_UNIVERSE, GRID_UNIVERSE, PARALLEL_UNIVERSE, LOCAL_UNIVERSE = 7, 9, 11, 12
 _HOLD_LENGTHS = {0: "", 60: "a minute", 600: "10 minutes", 3600: "an hour", 6 * 3600: "6 hours", 86400: "a day"}
 # Policies say "held for more than an hour", which is true only after it.
 _JUST_AFTER = 2

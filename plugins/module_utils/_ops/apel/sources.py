@@ -9,8 +9,9 @@ from functools import partial
 from itertools import islice
 from typing import Union
 
-from ..._base.children import Failure, run_all
+from ..._base.children import run_all
 from ..._base.errors import PoolOpsError
+from ..._base.failures import Failure
 from ..._io.history.faults import Finding
 from ..._io.history.job_texts import PER_JOB_NAME, job_texts
 from .findings import LeftOut

@@ -11,16 +11,17 @@ from ..._io.pool.pool import Pool
 from ..._model.job.status import (
     COMPLETED,
     HELD,
+    LOCAL_UNIVERSE,
     ON_A_MACHINE,
     REMOVED,
     RUNNING,
+    SCHEDULER_UNIVERSE,
     SPOOLING_INPUT,
     SUSPENDED,
     TRANSFERRING_OUTPUT,
     WAITING,
     status_name,
 )
-from ..._model.matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
 from ..._services.select.selection import Selection
 from ..._services.write.actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from ..._services.write.batch import Batch

@@ -24,7 +24,7 @@ from ..._io.pool.options import BINDINGS, PoolOptions
 from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool
 from ..._model.classad.values import row
-from ..._model.matching.foresight import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
+from ..._model.job.status import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
 from ..._model.owner import domain_of, without_domain
 from . import shares
 from .shares import GroupRow, Jobs, LimitRow, UserRow

@@ -20,9 +20,9 @@ from ..._model.classad.library import Ad
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import present
 from ..._model.job.ids import JobId
-from ..._model.job.status import IDLE, ON_A_MACHINE
+from ..._model.job.status import IDLE, ON_A_MACHINE, PARALLEL_UNIVERSE
 from ..._model.matching.evaluation import Attributes
-from ..._model.matching.foresight import PARALLEL_UNIVERSE, Consequence
+from ..._model.matching.foresight import Consequence
 from .edits import Edits
 
 CHANGED: Final = "changed"

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from ..._base.children import Failure
 from ..._base.errors import InputError, PoolOpsError
+from ..._base.failures import Failure
 from ..._base.inputs import words
 from ..._base.rows import Row
 from ..._io.pool.daemons import Daemon, query_collector

@@ -12,8 +12,8 @@ from ..._io.pool.daemons import Daemon
 from ..._io.pool.pool import Pool
 from ..._io.pool.schedd import Schedd
 from ..._model.job.ids import JobId
-from ..._model.job.status import HELD, ON_A_MACHINE, status_name
-from ..._model.matching.foresight import SCHEDULER_UNIVERSE, Foresight
+from ..._model.job.status import HELD, ON_A_MACHINE, SCHEDULER_UNIVERSE, status_name
+from ..._model.matching.foresight import Foresight
 from .actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME, SUSPEND, VACATE, Action
 from .batch import Batch
 from .edits import Edits

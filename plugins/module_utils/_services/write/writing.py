@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..._base.children import Failure
 from ..._base.errors import InputError, PoolOpsError, about_option, spelled
+from ..._base.failures import Failure
 from ..._declare.operations import Context
 from ..._io.pool import bindings
 from ..._io.pool.daemons import Daemon

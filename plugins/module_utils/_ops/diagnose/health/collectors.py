@@ -15,8 +15,8 @@ from ...._io.pool.roster import START_TIME, Roll, read_roll
 from ...._io.pool.tokens import token_expiry
 from ...._model.classad.library import Ad
 from ...._model.classad.values import present, row
-from ..why.negotiators import NEGOTIATOR_NAMES
-from ..why.slot_ads import SLOT_NAMES, slot_texts
+from ...._services.snapshot.negotiators import NEGOTIATOR_NAMES
+from ...._services.snapshot.slots import SLOT_NAMES, slot_texts
 from .facts import Facts, Master, number
 from .load_checks import COLLECTOR_FIGURES, NEGOTIATOR_FIGURES, SCHEDD_FIGURES
 from .startds import OF_A_PARENT_SLOT, OF_ANY_SLOT, TAKES_NO_JOB, UNFIT, Startd, summarise

@@ -19,9 +19,9 @@ from ...._io.pool.pool import Pool
 from ...._io.pool.redundancy import Cover
 from ...._io.pool.roster import Roll
 from ...._io.pool.schedd import Schedd
+from ...._services.snapshot.queues import read_queue
+from ...._services.snapshot.slots import SlotAds
 from ..why.explaining import ANALYSIS, explain
-from ..why.queues import read_queue
-from ..why.slot_ads import SlotAds
 from .collectors import merged, own_ad, read_collector
 from .facts import Facts, Silence, machine_of
 from .load_checks import longest_cycle

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from ...._base.rows import Row, as_number
-from ...._model.closure import CLOSED, REASON
+from ...._model.slot import CLOSED, REASON
 
 CLOSED_AT, CLOSED_BY = "PoolopsClosedAt", "PoolopsClosedBy"
 RESOURCES = ("Cpus", "Memory", "GPUs")

@@ -22,12 +22,12 @@ from ...._io.pool.schedd import Schedd
 from ...._services.select.scope import schedds_in_scope
 from ...._services.select.selection import Selection, SelectionOptions
 from ...._services.select.typos import warn_of_slips
+from ...._services.snapshot.queues import read_queue
+from ...._services.snapshot.slots import SlotAds
 from ..health.health import HealthOptions
 from ..health.reading import Survey, analyse, survey
 from ..health.verdict import judge, run_checks, unmade_checks
 from ..why.explaining import ANALYSIS
-from ..why.queues import read_queue
-from ..why.slot_ads import SlotAds
 from . import jobs, nodes
 from .page import page
 from .result import ReportResult, Waiting

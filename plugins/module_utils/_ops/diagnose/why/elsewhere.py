@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from ...._base.human import count, plural
-from ...._model.job.status import BLOCKED, PREPARING
-from ...._model.matching.evaluation import Attributes, filled, filled_by_target, number, string, truth
-from ...._model.matching.foresight import GRID_UNIVERSE, SCHEDULER_UNIVERSE
+from ...._model.finding import Finding
+from ...._model.job.status import BLOCKED, GRID_UNIVERSE, PREPARING, SCHEDULER_UNIVERSE
+from ...._model.matching.evaluation import Attributes, filled, filled_by_target, number, plain_string, string, truth
 from ...._model.matching.references import read_by
+from ...._services.snapshot.queues import COOL_DOWN, Queue
 from .limits import users_cap
-from .queues import COOL_DOWN, Queue
-from .room import plain_string
-from .verdicts import DEFERRED, LIMITED, UNKNOWN, Finding
+from .verdicts import DEFERRED, LIMITED, UNKNOWN
 from .words import clipped, date, joined, quoted, value_of, values_in
 
 _WAITS_FOR = {

@@ -6,21 +6,23 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from ...._base.children import Failure, tell
+from ...._base.children import tell
 from ...._base.errors import PoolOpsError, spelled
+from ...._base.failures import Failure
 from ...._base.rows import Row
 from ...._io.pool.accounts import Priorities
 from ...._io.pool.bindings import htcondor
 from ...._io.pool.pool import Pool
+from ...._model.finding import Finding
 from ...._model.matching.capacity import RESOURCES
 from ...._model.matching.evaluation import Attributes
 from ...._model.matching.references import read_by
 from ...._model.owner import labels
+from ...._services.snapshot.negotiators import Negotiator, read_negotiators
+from ...._services.snapshot.queues import Kind, Queue
+from ...._services.snapshot.slots import SlotAds, attribute_names
 from .judging import Judge, as_a_wish
-from .negotiators import Negotiator, read_negotiators
-from .queues import Kind, Queue
-from .slot_ads import SlotAds, attribute_names
-from .verdicts import UNKNOWN, VERDICTS, Finding, Group
+from .verdicts import UNKNOWN, VERDICTS, Group
 
 # The source of the gap where not all jobs were judged
 ANALYSIS = "the analysis of idle jobs"

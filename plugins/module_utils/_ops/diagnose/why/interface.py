@@ -12,10 +12,10 @@ from ...._io.pool.pool import Pool
 from ...._io.pool.running import on_pool
 from ...._services.select.scope import readable_schedds
 from ...._services.select.selection import Selection, SelectionOptions
+from ...._services.snapshot.queues import Queue, read_queue
+from ...._services.snapshot.slots import read_slots
 from .explaining import explain
 from .not_idle import NotIdle, read_not_idle
-from .queues import Queue, read_queue
-from .slot_ads import read_slots
 from .verdicts import VERDICTS
 from .view import WhyResult, why_view
 

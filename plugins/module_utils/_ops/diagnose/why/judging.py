@@ -10,17 +10,18 @@ from ...._base.human import count, plural
 from ...._model.classad.expressions import parse
 from ...._model.classad.quoting import quote
 from ...._model.classad.syntax import CURRENT_TIME, MY, Reference, pieces
-from ...._model.matching.evaluation import Attributes, clauses, filled, number
-from ...._model.matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
+from ...._model.finding import Finding
+from ...._model.job.status import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
+from ...._model.matching.evaluation import Attributes, clauses, filled, number, plain_string
 from ...._model.matching.references import read_by
+from ...._model.matching.room import Fit, Room
 from ...._model.matching.slot_sets import SlotSet
+from ...._services.snapshot.negotiators import Negotiator
+from ...._services.snapshot.queues import Kind, Queue, is_parallel
 from . import elsewhere, limits, occupancy, timing
 from .mismatch import mismatch, refusing_clauses
-from .negotiators import Negotiator
 from .offers import Offers
-from .queues import Kind, Queue, is_parallel
-from .room import Fit, Room, plain_string
-from .verdicts import DEFERRED, LIMITED, NEVER_MATCHES, REFUSED, UNKNOWN, WAITING, Finding
+from .verdicts import DEFERRED, LIMITED, NEVER_MATCHES, REFUSED, UNKNOWN, WAITING
 from .words import clipped, continued, joined, quoted
 
 # What the negotiator says of nearly every job that it does not match

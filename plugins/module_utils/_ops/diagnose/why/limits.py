@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 
 from ...._base.human import count, number, plural
 from ...._io.pool.accounts import NO_GROUP, Priorities
+from ...._model.finding import Finding
 from ...._model.matching import evaluation
-from ...._model.matching.evaluation import Attributes, filled, truth
+from ...._model.matching.evaluation import Attributes, filled, plain_string, truth
 from ...._model.matching.references import read_by
-from .negotiators import Negotiator
-from .queues import Queue, concurrency_of
-from .room import plain_string
-from .verdicts import LIMITED, UNKNOWN, Finding
+from ...._services.snapshot.negotiators import Negotiator
+from ...._services.snapshot.queues import Queue, concurrency_of
+from .verdicts import LIMITED, UNKNOWN
 from .words import clipped, joined, quoted, values_in
 
 # Dynamic quotas are fractions of the pool, with their rounding errors.

@@ -10,13 +10,14 @@ from operator import and_
 
 from ...._base.human import count, listed, plural
 from ...._model.classad.syntax import references_in
-from ...._model.matching.evaluation import Attributes, clauses, filled
+from ...._model.finding import Finding
+from ...._model.matching.evaluation import Attributes, clauses, filled, plain_string
 from ...._model.matching.references import read_by
+from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, first_place, size_of
 from ...._model.matching.slots import Slots
 from .offers import Offer, Offers
-from .room import Room, plain_string
-from .verdicts import NEVER_MATCHES, REFUSED, UNKNOWN, Finding
+from .verdicts import NEVER_MATCHES, REFUSED, UNKNOWN
 from .words import amount, clipped, joined, lowering, quoted, request_name, sentence, value_of, values_in
 
 _CLAUSES_NAMED = 3

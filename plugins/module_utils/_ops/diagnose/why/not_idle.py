@@ -13,10 +13,9 @@ from ...._io.pool.schedd import Schedd
 from ...._model.classad.expressions import all_of
 from ...._model.job.holds import hold_cause, hold_name
 from ...._model.job.status import COMPLETED, HELD, REMOVED, RUNNING, SPOOLING_INPUT, SUSPENDED, status_name
-from ...._model.matching.evaluation import number
+from ...._model.matching.evaluation import number, plain_string
 from ...._model.owner import Owner, labels
-from .queues import IS_IDLE
-from .room import plain_string
+from ...._services.snapshot.queues import IS_IDLE
 
 _NAMES = ("JobStatus", "Owner", "User", "HoldReason", "HoldReasonCode", "RemoteHost")
 _MAX_REASON = 1000

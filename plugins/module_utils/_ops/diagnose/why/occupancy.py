@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...._base.human import count, listed, plural
+from ...._model.finding import Finding
 from ...._model.matching.evaluation import Attributes, number
+from ...._model.matching.room import Fit, Room, jobs_that_fit
 from ...._model.matching.slot_sets import SlotSet, picked
-from .negotiators import Negotiator
-from .room import Fit, Room, jobs_that_fit
-from .verdicts import READY, UNKNOWN, WAITING, Finding
+from ...._services.snapshot.negotiators import Negotiator
+from .verdicts import READY, UNKNOWN, WAITING
 from .words import amount, joined, lowering, noun_for
 
 _MACHINES_NAMED = 5

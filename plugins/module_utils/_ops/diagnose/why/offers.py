@@ -14,8 +14,8 @@ from ...._model.job.vocabulary import resembled_attribute
 from ...._model.matching.capacity import device_names
 from ...._model.matching.evaluation import Attributes, filled, number, number_of
 from ...._model.matching.references import Read, read_by
+from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, picked
-from .room import Room
 from .words import amount, clipped, figure, joined, lowering, noun_for, quoted, request_name, shown, value_of, values_in
 
 _SIZES_TRIED = 8

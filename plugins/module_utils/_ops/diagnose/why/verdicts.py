@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, NamedTuple, TypedDict
+from typing import Annotated, TypedDict
 
 from ...._declare.results import Doc
 
@@ -15,17 +15,6 @@ NEVER_MATCHES, REFUSED, LIMITED, WAITING, DEFERRED, READY, UNKNOWN = VERDICTS = 
     "ready",
     "unknown",
 )
-
-
-class Finding(NamedTuple):
-    """What is said of one kind of job. Its sentences name no job, so that kinds with one cause can be shown as one."""
-
-    verdict: str
-    cause: str
-    reason: str
-    advice: str
-    free_cpus: int = 0
-    machines: tuple[str, ...] = ()
 
 
 class Group(TypedDict):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from ...._base.errors import InputError, excerpt
-from ...._model.closure import CANARY
+from ...._model.slot import CANARY
 
 # Job attributes: the machine that a canary is for, and a random name for all canaries of one run
 MACHINE, RUN = "PoolopsCanaryMachine", "PoolopsCanaryRun"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from ...._base import human
-from ...._base.children import Failure
 from ...._base.errors import PoolOpsError, spelled
+from ...._base.failures import Failure
 from ...._base.rows import Row
 from ...._base.waiting import attempts, growing, wait_for
 from ...._io.pool.daemons import Daemon

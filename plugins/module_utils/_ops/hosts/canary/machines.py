@@ -19,8 +19,8 @@ from ...._io.pool.pool import Pool
 from ...._model.classad.expressions import all_of, parse
 from ...._model.classad.library import Ad, classad
 from ...._model.classad.values import plain_scalar, row
+from ...._model.slot import COLUMNS, Slot, stop_reason
 from ..node.machines import HOST_NAME
-from ..node.slots import COLUMNS, Slot, stop_reason
 from .description import DISK_KB, MEMORY_MB
 from .outcomes import Outcome
 

@@ -10,7 +10,7 @@ from ...._declare.results import Doc
 from ...._io.host.configuration import BrokenConfiguration, Knobs
 from ...._io.host.folder import ConfigFile
 from ...._io.host.listing import Knob
-from ...._model.closure import CLOSED
+from ...._model.slot import CLOSED
 
 _START = re.compile(r"(SLOT(_TYPE_)?\d+_)?START")
 

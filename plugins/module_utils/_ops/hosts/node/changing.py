@@ -20,9 +20,9 @@ from ...._io.host.closing_file import ClosingFile, closing_text
 from ...._io.host.knobs import knob
 from ...._io.host.master import Master
 from ...._io.host.running_jobs import end_retirement
-from ...._model.closure import Closing
+from ...._model.machine import Slots
+from ...._model.slot import Closing, Drain, RunningJob, stop_reason
 from .interface import NodeRequest, NodeResult
-from .slots import Drain, RunningJob, Slots, stop_reason
 from .startd import RECONFIGURE, VACATE, Startd
 from .waiting_edits import refuse_harmful_edits
 

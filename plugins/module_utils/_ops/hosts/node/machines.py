@@ -16,7 +16,7 @@ from ...._io.pool.options import PoolOptions
 from ...._io.pool.pool import Pool
 from ...._model.classad.expressions import all_of
 from ...._model.classad.kinds import EVERYTHING, Constraint, Projection
-from ...._model.closure import CLOSED, REASON
+from ...._model.slot import CLOSED, REASON
 
 # Where a machine has several ads with an attribute, the first of these gives its value.
 _GROUP_OF_AD = {

@@ -8,7 +8,8 @@ import shutil
 from ...._base.errors import PoolOpsError
 from ...._base.programs import ProgramError, run_program
 from ...._io.host.knobs import knob
-from .slots import COLUMNS, Drain, Slot, Slots
+from ...._model.machine import Slots
+from ...._model.slot import COLUMNS, Drain, Slot
 
 RECONFIGURE, VACATE = "DC_RECONFIG_FULL", "VACATE_ALL_CLAIMS"
 _START = r"(?:STARTD\.)?(?:SLOT(?:_TYPE_)?\d+_)?START"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from ...._base.children import Failure
+from ...._base.failures import Failure
 from ...._base.programs import run_program
 from ...._io.pool.daemons import Daemon
 from ...._io.pool.pool import Pool

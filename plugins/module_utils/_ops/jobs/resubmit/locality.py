@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ...._base.children import Failure
 from ...._base.errors import InputError
+from ...._base.failures import Failure
 from ...._base.programs import run_program
 from ...._declare.kinds import Flag, Names, Text
 from ...._declare.options import option

@@ -12,8 +12,8 @@ from ...._io.pool.pool import Pool
 from ...._io.pool.unreadable import UNREADABLE
 from ...._model.classad.expressions import constant
 from ...._model.job.ids import JobId
-from ...._model.job.status import HELD, IDLE, RUNNING, SPOOLING_INPUT, status_name
-from ...._model.matching.foresight import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE, UNMATCHABLE, Consequence
+from ...._model.job.status import HELD, IDLE, LOCAL_UNIVERSE, RUNNING, SCHEDULER_UNIVERSE, SPOOLING_INPUT, status_name
+from ...._model.matching.foresight import UNMATCHABLE, Consequence
 from ...._services.select.selection import Selection
 from ...._services.write import resubmit_marks as marks
 from ...._services.write.actions import HOLD, RELEASE

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ...._base.children import Failure, run_all
+from ...._base.children import run_all
 from ...._base.errors import PoolOpsError, spelled
+from ...._base.failures import Failure
 from ...._io.pool import bindings
 from ...._io.pool.ads import read_ads
 from ...._io.pool.daemons import LOCATION, Daemon

@@ -10,8 +10,7 @@ from typing import Any
 
 from ...._base.errors import InputError, spelled
 from ...._base.rows import Row
-from ...._model.job.status import ON_A_MACHINE, REMOVED
-from ...._model.matching.foresight import PARALLEL_UNIVERSE
+from ...._model.job.status import ON_A_MACHINE, PARALLEL_UNIVERSE, REMOVED
 from ...._model.owner import Owner, labels
 
 # What `Sums.add` reads of a job

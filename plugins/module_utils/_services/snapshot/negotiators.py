@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ...._base.children import Failure
-from ...._base.errors import InputError
-from ...._base.rows import Row, as_number
-from ...._io.pool.accounts import Priorities, concurrency_limits, priorities
-from ...._io.pool.bindings import remote_setting
-from ...._io.pool.daemons import LOCATION, Daemon, query_collector
-from ...._io.pool.diagnosis import SEE_ACCESS, NoAccessError, explained
-from ...._io.pool.discovery import IDENTITY, distinct
-from ...._io.pool.pool import Pool
-from ...._model.classad.expressions import parse
-from ...._model.classad.values import row
+from ..._base.errors import InputError
+from ..._base.failures import Failure
+from ..._base.rows import Row, as_number
+from ..._io.pool.accounts import Priorities, concurrency_limits, priorities
+from ..._io.pool.bindings import remote_setting
+from ..._io.pool.daemons import LOCATION, Daemon, query_collector
+from ..._io.pool.diagnosis import SEE_ACCESS, NoAccessError, explained
+from ..._io.pool.discovery import IDENTITY, distinct
+from ..._io.pool.pool import Pool
+from ..._model.classad.expressions import parse
+from ..._model.classad.values import row
 
 # The start of the cycle before the last: a job that was idle then has surely been offered to the negotiator.
 _EARLIER_CYCLE = "LastNegotiationCycleTime1"

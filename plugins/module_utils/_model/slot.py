@@ -2,10 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...._model.closure import CANARY_START, CANARY_USER, CLOSED, CLOSED_AT, CLOSED_BY, REASON, Closing
+# Attributes of a closed node's slots
+CLOSED, REASON = "PoolopsClosed", "PoolopsClosedReason"
+CLOSED_BY, CLOSED_AT, CANARY_USER = "PoolopsClosedBy", "PoolopsClosedAt", "PoolopsCanaryUser"
+# The attribute that marks a job as a canary. Anybody can set it, but only the schedd sets User.
+CANARY = "PoolopsCanary"
+CANARY_START = f"TARGET.{CANARY} =?= true && TARGET.User =?= MY.{CANARY_USER}"
+
+
+@dataclass(frozen=True)
+class Closing:
+    """Why a node is closed, by whom, since which epoch time, and whose canaries it admits."""
+
+    reason: str
+    by: str | None = None
+    at: int | None = None
+    canary_user: str | None = None
+
 
 # Some versions print =?= as "is".
 _CANARY_START = CANARY_START.replace("=?=", "(=[?]=|is)")
@@ -119,37 +135,3 @@ def _job(found: Mapping[str, str]) -> RunningJob | None:
 
 def _epoch(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) <= 10 else None
-
-
-@dataclass(frozen=True)
-class Slots:
-    all: Sequence[Slot]
-
-    @property
-    def jobs(self) -> list[RunningJob]:
-        return sorted((slot.job for slot in self.all if slot.job), key=lambda job: job.id)
-
-    @property
-    def drain(self) -> Drain | None:
-        return next((slot.drain for slot in self.all if slot.drain), None)
-
-    @property
-    def closed_because(self) -> str | None:
-        """None unless every slot is closed."""
-        reasons = [slot.closed_because for slot in self.all]
-        return None if None in reasons else reasons[0]
-
-    @property
-    def accepts(self) -> bool | None:
-        answers = {slot.accepts for slot in self.all}
-        return True if True in answers else None if None in answers else False
-
-    @property
-    def overridden(self) -> bool:
-        """Whether a drain or a shutdown hides the START of the configuration."""
-        return any(slot.drain or slot.stopped for slot in self.all)
-
-    def show(self, closing: Closing | None) -> bool:
-        """Whether the startd has read the file with this closing, or with None that there is no file."""
-        start_fits = closing is None or self.overridden or all(slot.start_is_ours for slot in self.all)
-        return start_fits and all(slot.closing == closing for slot in self.all)

@@ -7,18 +7,18 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...._base.children import Failure
-from ...._base.errors import PoolOpsError
-from ...._io.pool.daemons import Daemon, query_collector
-from ...._io.pool.pool import Pool
-from ...._io.pool.roster import has_just_restarted
-from ...._model.classad.bulk import TextReader
-from ...._model.classad.library import Ad
-from ...._model.classad.quoting import literal
-from ...._model.classad.syntax import CURRENT_TIME
-from ...._model.matching import capacity
-from ...._model.matching.evaluation import Attributes, string
-from ...._model.matching.references import asked_by
+from ..._base.errors import PoolOpsError
+from ..._base.failures import Failure
+from ..._io.pool.daemons import Daemon, query_collector
+from ..._io.pool.pool import Pool
+from ..._io.pool.roster import has_just_restarted
+from ..._model.classad.bulk import TextReader
+from ..._model.classad.library import Ad
+from ..._model.classad.quoting import literal
+from ..._model.classad.syntax import CURRENT_TIME
+from ..._model.matching import capacity
+from ..._model.matching.evaluation import Attributes, string
+from ..._model.matching.references import asked_by
 
 _IDENTITY = ("Name", "MyAddress", "LastHeardFrom", "DaemonStartTime")
 SLOT_NAMES = (

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from ...._model.matching.capacity import emptied, is_closed, resources_of
-from ...._model.matching.evaluation import Attributes, number, string
-from ...._model.matching.slot_sets import SlotSet, picked, slot_set
-from ...._model.matching.slots import Slots
+from .capacity import emptied, is_closed, resources_of
+from .evaluation import Attributes, number, plain_string
+from .slot_sets import SlotSet, picked, slot_set
+from .slots import Slots
 
 _BUSY = ('"Claimed"', '"Matched"', '"Preempting"')
 _TAKES_NOTHING = {"requirements": "false"}
@@ -105,12 +105,6 @@ class Room:
 
     def _where(self, test: Callable[[Attributes], bool]) -> SlotSet:
         return slot_set((place for place, ad in enumerate(self.ads) if test(ad)), len(self.ads))
-
-
-def plain_string(name: str, ad: Attributes) -> str:
-    """As `string`, without an evaluation for each of 30,000 machines' names."""
-    text = ad.get(name, '""')
-    return text[1:-1] if text[0] == text[-1] == '"' and text.count('"') == 2 and "\\" not in text else string(name, ad)
 
 
 def jobs_that_fit(slots: Iterable[Attributes], requests: dict[str, float]) -> int:
