@@ -12,12 +12,12 @@ from types import SimpleNamespace
 from plugins.module_utils._base.errors import PartialError
 from plugins.module_utils._declare.operations import Context
 from plugins.module_utils._declare.options import parse_request
+from plugins.module_utils._model.run import Run
 from plugins.module_utils._ops.export import export as export_module
 from plugins.module_utils._ops.export import slots as slots_module
 from plugins.module_utils._ops.export.cursors import Cursor
 from plugins.module_utils._ops.export.harvest import Harvest
 from plugins.module_utils._ops.export.request import ExportRequest
-from plugins.module_utils._ops.export.runs import Run
 
 SCHEDD = "ap1@pool.test"
 _JOBS = itertools.count(1)

@@ -33,14 +33,14 @@ PLANTS = {
     "the watcher drops releases": (
         "events",
         "_io/journal/queue.py",
-        ' and number(b"holdreasoncode", job, cluster) == _SPOOLING:',
+        ' and number(b"holdreasoncode", job, cluster) == SPOOLING_INPUT:',
         ":",
     ),
     "a run is added to its slot twice": (
         "runs",
         "_ops/export/life.py",
-        "fields[key] += (run.end - run.start) * request",
-        "fields[key] += 2 * (run.end - run.start) * request",
+        "fields[key] += run.seconds * request",
+        "fields[key] += 2 * run.seconds * request",
     ),
     "APEL's existing records are overlooked": (
         "accounting",

@@ -200,6 +200,12 @@ def test_a_black_hole_is_named_once_and_not_for_one_owners_jobs(tmp_path):
     assert (hole["host"], hole["owners"], hole["id"].split("#")[1]) == ("bad", ["alice", "bob"], "10.0")
 
 
+@pytest.mark.parametrize(("code", "flags"), [(3, ["short"]), (0, ["failed", "short"]), (1, ["failed", "short"])])
+def test_a_job_may_name_its_own_code_for_success(tmp_path, code, flags):
+    journal = life(1, code=code).replace("103 01.-1 Owner", "103 01.-1 JobSuccessExitCode 3\n103 01.-1 Owner")
+    assert events_of(tmp_path, journal)[-1]["flags"] == flags
+
+
 def test_a_start_waits_for_its_host(tmp_path):
     shadow = transaction(sets("1.0", RemoteHost='"slot1@wn"', ShadowBday=NOW))
     events = events_of(tmp_path, submitted(1), status(1, 2), submitted(2, JobUniverse=9), status(2, 2), shadow)

@@ -33,6 +33,10 @@ class KeptAttributes:
 
     def evaluate(self, name: bytes, job: Attributes, cluster: Attributes, consulted: set[bytes]) -> Any:
         """None where there is no value, or no library to work it out. `consulted` gains the names it depends on."""
+        found = job.get(name) or cluster.get(name)
+        if found is None or (found.isdigit() and len(found) < 19):  # as most are
+            consulted.add(name)
+            return found and int(found)
         not_kept = set()
 
         def lookup(wanted: bytes) -> bytes | None:

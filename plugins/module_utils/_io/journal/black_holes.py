@@ -6,9 +6,9 @@ import copy
 from dataclasses import dataclass
 
 from ..._base.rows import Row
+from ..._model.job.status import HELD_BY_A_PERSON
 from .events import BLANK, epoch_of
 
-_HELD_BY_A_PERSON = 1
 _MAX_OWNERS = 100
 
 
@@ -34,7 +34,7 @@ class BlackHoles:
         bad = (
             kind == "evicted"
             or "failed" in event["flags"]
-            or (kind == "held" and event["hold_code"] != _HELD_BY_A_PERSON)
+            or (kind == "held" and event["hold_code"] != HELD_BY_A_PERSON)
         )
         if not bad or not event["host"] or event["run_seconds"] >= limits.quick:
             return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import itemgetter
 
 from ..._base.rows import Row, as_number
 from ..._base.times import LAST_TIME, iso_time, moment
@@ -17,6 +18,7 @@ from ..._model.job.status import (
     TRANSFERRING_OUTPUT,
     WAITING,
 )
+from ..._model.run import EVICTED, FAILED, STOPPED, Run, Use, amount, outcome_of_exit
 from .ads import KeptAttributes, clipped, number, reason, string, text
 from .groups import group_of
 from .records import Attributes
@@ -32,7 +34,7 @@ NAMES = {
     *b"qdate jobstatus enteredcurrentstatus jobuniverse managed".split(),
     *b"shadowbday jobcurrentstartdate".split(),
     *b"remotehost lastremotehost jobruncount numjobreconnects lastsuspensiontime cumulativesuspensiontime".split(),
-    *b"holdreason holdreasoncode holdreasonsubcode exitcode exitbysignal exitsignal".split(),
+    *b"holdreason holdreasoncode holdreasonsubcode exitcode exitbysignal exitsignal jobsuccessexitcode".split(),
     *b"remoteusercpu remotesyscpu committedtime committedsuspensiontime".split(),
     *b"memoryusage residentsetsize imagesize diskusage".split(),
 }
@@ -57,6 +59,8 @@ _KINDS: dict[tuple[int | None, int | None], str | None] = {
     (SUSPENDED, RUNNING): "resumed",
     (RUNNING, TRANSFERRING_OUTPUT): None,
 }
+_OUTCOMES = {"evicted": EVICTED, "held": STOPPED, "removed": STOPPED}
+_requests_in = itemgetter(*_REQUESTS)
 _USUAL_MEMORY = b"((ResidentSetSize + 1023) / 1024)"
 _REMEMBERED = 1000
 
@@ -96,29 +100,30 @@ class Describer:
         """A cluster's ad has changed or is gone."""
         self._shared.pop(id(cluster), None)
 
-    def describe(self, kind: str, job: Attributes, cluster: Attributes, old: int | None, when: int | None) -> Row:
-        """The event, but for `id` and `job`. Without `when`, it has the latest time seen."""
+    def describe(
+        self, kind: str, name: str, job: Attributes, cluster: Attributes, old: int | None, when: int | None
+    ) -> Row:
+        """The event, but for its `id`. Without `when`, it has the latest time seen."""
         if when is None or not 0 < when < LAST_TIME:
             when = self.clock
         elif when > self.clock:
             self.clock = when
         event = self._common(job, cluster).copy()
-        event["event"], event["time"] = kind, timestamp(when)
+        event["event"], event["job"], event["time"] = kind, name, timestamp(when)
         event["schedd"] = _schedd(job.get(b"globaljobid"))
         flags = event["flags"] = event["flags"].copy()
         if kind == "submitted":
             return event
-        began = when
+        began, run = when, None
         if kind == "started":
             event["slot"], event["host"] = _slot_and_host(job.get(b"remotehost") or cluster.get(b"remotehost"))
             event["run_seconds"] = 0
         elif old in ON_A_MACHINE:
-            began = number(b"jobcurrentstartdate", job, cluster) or when
-            slot, host = _slot_and_host(job.get(b"remotehost") or cluster.get(b"remotehost"))
-            if not slot:
-                slot, host = _slot_and_host(job.get(b"lastremotehost") or cluster.get(b"lastremotehost"))
-            event["slot"], event["host"], event["run_seconds"] = slot, host, max(0, when - began)
-            self._add_usage(event, job, cluster)
+            run = self._run(event, job, cluster, when)
+            began = run.start
+            event["slot"], event["host"] = (run.slot, run.slot.rpartition("@")[2]) if run.slot else (None, None)
+            event["run_seconds"] = max(0, run.seconds)
+            event["used_cpus"], event["used_memory"], event["used_disk"] = run.used  # type: ignore[misc]
         event["queue_seconds"] = max(0, began - (number(b"qdate", job, cluster) or began))
         if b"jobruncount" in job:
             # JobRunCount also counts each reconnect.
@@ -126,8 +131,12 @@ class Describer:
             event["starts"] = max(0, starts)
             if starts > 1:
                 flags.append("restarted")
-        if kind == "completed":
-            self._add_exit(event, job, cluster)
+        if run and kind == "completed":
+            event["exit_code"], event["exit_signal"] = run.exit_code, run.exit_signal
+            if run.outcome == FAILED:
+                flags.append("failed")
+            if event["run_seconds"] < self._thresholds.short:
+                flags.append("short")
         elif kind == "held":
             event["hold_reason"] = reason(b"holdreason", job, cluster)
             event["hold_code"] = number(b"holdreasoncode", job, cluster)
@@ -169,23 +178,30 @@ class Describer:
             self._shared[id(cluster)] = (consulted, fields)
         return fields
 
-    def _add_usage(self, event: Row, job: Attributes, cluster: Attributes) -> None:
+    def _run(self, event: Row, job: Attributes, cluster: Attributes, when: int) -> Run:
+        """The run that the event ends, or interrupts."""
+        outcome, code, signal = _OUTCOMES.get(event["event"]), None, None
+        if event["event"] == "completed":
+            if by_signal := (job.get(b"exitbysignal") or b"").lower() in (b"true", b"1"):
+                signal = number(b"exitsignal", job, cluster)
+            else:
+                code = number(b"exitcode", job, cluster)
+            outcome = outcome_of_exit(by_signal, code, number(b"jobsuccessexitcode", job, cluster))
+        slot = _slot_and_host(job.get(b"remotehost") or cluster.get(b"remotehost"))[0]
+        slot = slot or _slot_and_host(job.get(b"lastremotehost") or cluster.get(b"lastremotehost"))[0] or ""
+        start = number(b"jobcurrentstartdate", job, cluster) or when
+        whose = event["owner"], event["accounting_group"], event["schedd"]
+        used = self._use(job, cluster)
+        return Run(event["job"], start, when, slot, outcome, _requests_in(event), *whose, code, signal, used)
+
+    def _use(self, job: Attributes, cluster: Attributes) -> Use:
         if job.get(b"memoryusage") == _USUAL_MEMORY:  # which needs no library
             memory: float | None = ((number(b"residentsetsize", job, cluster) or 0) + 1023) // 1024
         else:
             memory = as_number(self._names.evaluate(b"memoryusage", job, cluster, set()))
         busy = (number(b"committedtime", job, cluster) or 0) - (number(b"committedsuspensiontime", job, cluster) or 0)
         cpu = _real(job.get(b"remoteusercpu")) + _real(job.get(b"remotesyscpu"))
-        event["used_cpus"] = round(cpu / busy, 2) if busy > 0 else None
-        event["used_memory"] = memory
-        event["used_disk"] = number(b"diskusage", job, cluster)
-
-    def _add_exit(self, event: Row, job: Attributes, cluster: Attributes) -> None:
-        by_signal = (job.get(b"exitbysignal") or b"").lower() in (b"true", b"1")
-        event["exit_code"] = None if by_signal else number(b"exitcode", job, cluster)
-        event["exit_signal"] = number(b"exitsignal", job, cluster) if by_signal else None
-        event["flags"] += ["failed"] if by_signal or event["exit_code"] else []
-        event["flags"] += ["short"] if event["run_seconds"] < self._thresholds.short else []
+        return Use(round(cpu / busy, 2) if busy > 0 else None, memory, number(b"diskusage", job, cluster))
 
 
 @lru_cache(maxsize=16)
@@ -201,7 +217,6 @@ def _slot_and_host(value: bytes | None) -> tuple[str | None, str | None]:
 
 def _real(found: bytes | None) -> float:
     try:
-        value = float(found or 0)
+        return amount(float(found or 0)) or 0
     except ValueError:
         return 0
-    return value if 0 <= value < 1e15 else 0

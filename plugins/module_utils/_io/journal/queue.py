@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Optional
 
 from ..._base.rows import Row
-from ..._model.job.status import HELD, PREPARING, SUSPENDED
+from ..._model.job.status import HELD, PREPARING, SPOOLING_INPUT, SUSPENDED
 from .ads import number
 from .events import Describer, kind_of
 from .records import CREATED, DESTROYED, Attributes, Changes, Transaction
@@ -21,7 +21,7 @@ Mark = tuple[int, int]
 _STATUS, _ENTERED, _SHADOW = b"jobstatus", b"enteredcurrentstatus", b"shadowbday"
 # The keys of jobs have no minus sign and do not begin with 0.
 _ZERO, _MINUS = b"0-"
-_SUBMITTED_HELD, _SPOOLING = 15, 16
+_SUBMITTED_HELD = 15
 _GRID_UNIVERSE = 9
 # An event waits for an attribute, such as its host, for at most so many transactions.
 _MAX_STEPS_TO_WAIT = 200
@@ -54,7 +54,7 @@ class _Model:
         self.start_of_id, self.end_of_id = f"{start}#", f"#{end}"
 
 
-class Queue:
+class Replica:
     def __init__(self, describer: Describer, origin: str) -> None:
         self.steps = 0
         self._describer = describer
@@ -192,7 +192,7 @@ class Queue:
         cluster = self._clusters.get(key.partition(b".")[0], _NO_CLUSTER)
         old, new = number(_STATUS, job, cluster), number(_STATUS, change, cluster)
         kind = None if old == new else kind_of(old, new)
-        if old == HELD and kind == "released" and number(b"holdreasoncode", job, cluster) == _SPOOLING:
+        if old == HELD and kind == "released" and number(b"holdreasoncode", job, cluster) == SPOOLING_INPUT:
             kind = None
         if kind == "held" and _first_hold(job, change, cluster):
             kind = None
@@ -214,8 +214,8 @@ class Queue:
             self._waiting.pop(key, None)
         job, cluster = self._jobs[key], self._clusters.get(key.partition(b".")[0], _NO_CLUSTER)
         clock = b"qdate" if kind == "submitted" else b"lastsuspensiontime" if kind == "suspended" else _ENTERED
-        event = self._describer.describe(kind, job, cluster, found.old, found.when or number(clock, job, cluster))
-        name = event["job"] = key.decode()
+        name, when = key.decode(), found.when or number(clock, job, cluster)
+        event = self._describer.describe(kind, name, job, cluster, found.old, when)
         event["id"] = f"{event['schedd']}#{name}#{self._origin}.{found.mark[0]}"
         if kind == "unexpected":
             event.update(from_status=found.old, to_status=number(_STATUS, job, cluster))
@@ -226,7 +226,7 @@ class Queue:
 def _first_hold(job: Attributes, change: Attributes, cluster: Attributes) -> bool:
     """A job that was submitted held gets that status only when it, or its cluster, has been prepared."""
     unprepared = number(_STATUS, job, _NO_CLUSTER) in (None, PREPARING)
-    return unprepared and number(b"holdreasoncode", {**job, **change}, cluster) in (_SUBMITTED_HELD, _SPOOLING)
+    return unprepared and number(b"holdreasoncode", {**job, **change}, cluster) in (_SUBMITTED_HELD, SPOOLING_INPUT)
 
 
 def _gets_a_shadow(job: Attributes, cluster: Attributes) -> bool:

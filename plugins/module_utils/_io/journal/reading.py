@@ -12,7 +12,7 @@ from .ads import AttributeNotKept, KeptAttributes
 from .black_holes import BlackHoleLimits, BlackHoles
 from .events import BLANK, NAMES, Describer, Thresholds, timestamp
 from .files import Identity, JournalFile, Rotation
-from .queue import Mark, Queue
+from .queue import Mark, Replica
 from .records import MAX_LINE, Records
 
 _PIECE = 1 << 17
@@ -54,7 +54,7 @@ class Reader:
     def _rewind(self) -> None:
         self.offset = self.file.start
         self._records = Records(self._names.kept)
-        self._queue = Queue(Describer(self._names, self._settings.thresholds), str(self.file.identity))
+        self._queue = Replica(Describer(self._names, self._settings.thresholds), str(self.file.identity))
         self.black_holes = BlackHoles(self._settings.black_holes, self._position.hosts)
 
     def position(self) -> Position:

@@ -13,9 +13,9 @@ from ..._base.times import iso_time
 from ..._io.search.indices import Index
 from ..._io.search.searching import find, find_each
 from ..._io.search.server import Server
+from ..._model.run import Run
 from .dates import epoch
 from .life import VERSION
-from .runs import Run
 from .slots import LOCATION_FIELDS, Heartbeat
 
 _FIELDS = [

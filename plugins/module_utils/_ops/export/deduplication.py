@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..._model.run import EVICTED, FAILED, FINISHED, STOPPED, Run
 from .ledger import END_TOLERANCE, MAX_RECENT, Period
 from .life import Life
 from .run_index import RunIndex, Stretch, inherited_key
-from .runs import EVICTED, FAILED, FINISHED, STOPPED, Run
 
 # condor_status_to_es.py could list the same run under either of these.
 _SIBLINGS = {FINISHED: FAILED, FAILED: FINISHED, STOPPED: EVICTED, EVICTED: STOPPED}
@@ -56,28 +56,28 @@ def _may_be_forgotten(candidates: Candidates, run: Run) -> bool:
 def _keys_to_look_up(candidates: Candidates, run: Run) -> Iterator[str]:
     if _may_be_forgotten(candidates, run):
         yield run.key
-    for category in _inherited_categories(candidates, run):
-        yield inherited_key(run.job, category, candidates.home)
+    for outcome in _inherited_outcomes(candidates, run):
+        yield inherited_key(run.job, outcome, candidates.home)
 
 
-def _inherited_categories(candidates: Candidates, run: Run) -> Sequence[str]:
+def _inherited_outcomes(candidates: Candidates, run: Run) -> Sequence[str]:
     """Those under which condor_status_to_es.py may have counted the run, before we took its document over."""
     life = candidates.lives[candidates.home]
     if not life.ledger.inherited:
         return ()
     adopted = life.fields.get("poolops.adopted", 0)
     is_earlier = run.start <= adopted and run.end <= adopted + END_TOLERANCE
-    return (run.category, _SIBLINGS[run.category]) if is_earlier else ()
+    return (run.outcome, _SIBLINGS[run.outcome]) if is_earlier and run.outcome else ()
 
 
 def _is_inherited(candidates: Candidates, run: Run, stored: set[str]) -> bool:
     """A listed job stands for one run. The ledger notes which, as long as it has room."""
     matched = candidates.lives[candidates.home].ledger.matched
-    for category in _inherited_categories(candidates, run):
-        listing = f"{run.job}@{category}"
+    for outcome in _inherited_outcomes(candidates, run):
+        listing = f"{run.job}@{outcome}"
         if matched.get(listing) == run.start:
             return True
-        if listing not in matched and inherited_key(run.job, category, candidates.home) in stored:
+        if listing not in matched and inherited_key(run.job, outcome, candidates.home) in stored:
             if len(matched) < MAX_RECENT:
                 matched[listing] = run.start
             return True
@@ -89,7 +89,7 @@ def _stretches_that_must_be_whole(candidates: Candidates, run: Run) -> Iterator[
         period = life.ledger.period_that_may_hide(run)
         if period and not life.ledger.ended_since_it_forgot(run):
             yield _stretch(name, life, period)
-    if _inherited_categories(candidates, run):
+    if _inherited_outcomes(candidates, run):
         yield Stretch(candidates.home, None, (), candidates.lives[candidates.home].ledger.inherited)
 
 

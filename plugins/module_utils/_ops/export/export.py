@@ -17,6 +17,7 @@ from ..._io.search.documents import Address, Document, write
 from ..._io.search.indices import Index
 from ..._io.search.searching import existing_ids
 from ..._io.search.server import Server
+from ..._model.run import EVICTED, Run
 from .assigning import Assignment, Change, assign, find_lives, find_unfinished
 from .cursors import Cursor, Cursors
 from .harvest import harvest
@@ -26,7 +27,6 @@ from .missed import Missed, has_past, missed_before
 from .outcome import Outcome
 from .request import ExportRequest, ExportResult
 from .run_index import RunIndex
-from .runs import EVICTED, Run
 from .slots import Heartbeat, SlotOptions, located
 from .targets import Targets
 
@@ -127,7 +127,7 @@ class Export:
         }
 
     def _is_wanted(self, run: Run) -> bool:
-        return run.category != EVICTED or run.end - run.start >= self._shortest
+        return run.outcome != EVICTED or run.seconds >= self._shortest
 
     def _move(self, cursors: Cursors, moved: Mapping[str, Cursor], migrated: bool) -> None:
         if not self._check:

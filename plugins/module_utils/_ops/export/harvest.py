@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ..._io.history.epochs import runs_of_epochs
 from ..._io.history.schedd import read_history
 from ..._io.pool.schedd import Schedd
 from ..._model.classad.expressions import all_of
 from ..._model.classad.library import Ad
 from ..._model.classad.quoting import literal
 from ..._model.classad.values import present
+from ..._model.run import NAMES, Run, from_job
 from .cursors import Cursor
-from .requeues import runs_of_epochs
-from .runs import NAMES, Run, from_job
 
 # Seconds by which exports overlap, for shadows that linger and clocks that differ. Reading a run again does no harm.
 _OVERLAP = 3600
 _RAN = "LastRemoteHost =!= undefined"
+_DYNAMIC = re.compile(r"^([^@]*?\d+)_\d+(?=@)")
 _MARKS = {"history": ["GlobalJobId"], "epochs": ["GlobalJobId", "JobCurrentStartDate", "EpochWriteDate"]}
 
 # The attributes that identify a record of a history
@@ -54,10 +56,16 @@ def harvest(schedd: Schedd, cursor: Cursor, now: int) -> Harvest:
             gaps.append(f"its {setting} was rotated away or is longer than HISTORY_HELPER_MAX_HISTORY")
     jobs = [*records["queue"], *records["history"]]
     runs = [*(from_job(ad, "epochs" in kept) for ad in jobs), *runs_of_epochs(schedd, records["epochs"], jobs, recent)]
-    distinct = {run.key: run._replace(schedd=schedd.name) for run in runs if run and run.end >= cursor.floor}
+    distinct = {run.key: as_stored(run, schedd.name) for run in runs if run and run.end >= cursor.floor}
     return Harvest(
         list(distinct.values()), Cursor(cursor.floor, now, newest_read["history"], newest_read["epochs"]), gaps
     )
+
+
+def as_stored(run: Run, schedd: str) -> Run:
+    """With its job as the index lists it, and the slot that has a document, which a dynamic one has not."""
+    job = run.job.replace("#", "-").replace(".", "-")
+    return run._replace(job=job, slot=_DYNAMIC.sub(r"\1", run.slot), schedd=schedd)
 
 
 def _new_records(

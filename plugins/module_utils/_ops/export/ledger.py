@@ -13,13 +13,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..._base.rows import Row
-from .runs import Run
+from ..._model.run import Run
 
 MAX_RECENT = 200
 MAX_PERIODS = 100
 DAY = 86400
 # The queue, the history and the epoch history can differ by some seconds about when a run ended.
 END_TOLERANCE = 300
+# The keys under which the first fields of a pending Run are stored
+_PENDING_KEYS = ("job", "start", "end", "slot", "category", "requests", "owner", "group", "schedd")
 
 
 class Period(NamedTuple):
@@ -54,7 +56,7 @@ class Ledger:
     def from_stored(cls, stored: Row) -> Ledger:
         return cls(
             _from_lines(stored.get("recent", [])),
-            [Run(**{**run, "requests": tuple(run["requests"])}) for run in stored.get("pending", [])],
+            [_from_row(run) for run in stored.get("pending", [])],
             [Period(*period) for period in stored.get("periods", [])],
             stored.get("forgotten_start", 0),
             stored.get("forgotten_end", 0),
@@ -119,9 +121,11 @@ def start_in(key: str) -> int:
 
 
 def _to_row(run: Run) -> Row:
-    row = {**run._asdict(), "requests": list(run.requests)}
-    del row["past"]
-    return row
+    return {**dict(zip(_PENDING_KEYS, run)), "requests": list(run.requests)}
+
+
+def _from_row(row: Row) -> Run:
+    return Run(*map(row.__getitem__, _PENDING_KEYS))._replace(requests=tuple(row["requests"]))
 
 
 def _to_lines(times: dict[str, int]) -> list[str]:

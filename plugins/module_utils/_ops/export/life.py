@@ -8,20 +8,22 @@ from typing import Any
 
 from ..._base.rows import Row
 from ..._base.times import iso_time
+from ..._model.run import OUTCOMES, RESOURCES, Run, amount
 from .dates import epoch, thinned
 from .ledger import Ledger
-from .runs import CATEGORIES, RESOURCES, Run, amount
 from .slots import FIELDS as SLOT_FIELDS
 from .slots import Heartbeat, located
 
 VERSION = 2
 MAX_JOBS = 100
-_CLAIMS = {category: [f"claims.{category}.{name}" for name in RESOURCES] for category in CATEGORIES}
-# For each resource, the keys of its claims and of its occupancies, in the order of the categories
+_CLAIMS: dict[str | None, list[str]] = {
+    outcome: [f"claims.{outcome}.{name}" for name in RESOURCES] for outcome in OUTCOMES
+}
+# For each resource, the keys of its claims and of its occupancies, in the order of the outcomes
 _BY_RESOURCE = {
     name: (
-        [f"claims.{category}.{name}" for category in CATEGORIES],
-        [f"occupancy.{category}.{name}" for category in (*CATEGORIES, "total")],
+        [f"claims.{outcome}.{name}" for outcome in OUTCOMES],
+        [f"occupancy.{outcome}.{name}" for outcome in (*OUTCOMES, "total")],
     )
     for name in RESOURCES
 }
@@ -29,8 +31,8 @@ FIELDS = {
     **SLOT_FIELDS,
     **{key: "number" for keys in _CLAIMS.values() for key in keys},
     **{key: "number" for _, keys in _BY_RESOURCE.values() for key in keys},
-    **{f"jobs.{category}": "keyword" for category in CATEGORIES},
-    **{f"poolops.runs.{category}": "number" for category in CATEGORIES},
+    **{f"jobs.{outcome}": "keyword" for outcome in OUTCOMES},
+    **{f"poolops.runs.{outcome}": "number" for outcome in OUTCOMES},
     **dict.fromkeys(("poolops.v", "poolops.adopted"), "number"),
     **dict.fromkeys(("poolops.replaced", "poolops.last_start"), "date"),
     "poolops.slot": "id",
@@ -47,9 +49,9 @@ class Life:
         self.fields = dict(stored)
         self.ledger = Ledger.from_stored(stored.get("poolops.ledger") or {})
         self.fields.update({key: amount(stored.get(key)) or 0 for keys in _CLAIMS.values() for key in keys})
-        for category in CATEGORIES:
-            self.fields.setdefault(f"jobs.{category}", [])
-            self.fields.setdefault(f"poolops.runs.{category}", 0)
+        for outcome in OUTCOMES:
+            self.fields.setdefault(f"jobs.{outcome}", [])
+            self.fields.setdefault(f"poolops.runs.{outcome}", 0)
         if amount(stored.get("duration")) is None:
             self.fields["duration"] = max(0, epoch(stored.get("LastHeardFrom")) - epoch(stored.get("DaemonStartTime")))
 
@@ -83,16 +85,16 @@ class Life:
             return
         fields = self.fields
         for run in runs:
-            fields[f"poolops.runs.{run.category}"] += 1
-            for key, request in zip(_CLAIMS[run.category], run.requests):
-                fields[key] += (run.end - run.start) * request
+            fields[f"poolops.runs.{run.outcome}"] += 1
+            for key, request in zip(_CLAIMS[run.outcome], run.requests):
+                fields[key] += run.seconds * request
         self.ledger.pending += runs
         self.ledger.enter((run.key, run.start, run.end) for run in runs)
         self.note_start(max(run.start for run in runs))
         ends = {key.rpartition("@")[0]: end for key, end in self.ledger.recent.items()}
-        for category in {run.category for run in runs}:
-            jobs = dict.fromkeys([*fields[f"jobs.{category}"], *(run.job for run in runs if run.category == category)])
-            fields[f"jobs.{category}"] = sorted(jobs, key=lambda job: ends.get(job, 0))[-MAX_JOBS:]
+        for outcome in {run.outcome for run in runs}:
+            jobs = dict.fromkeys([*fields[f"jobs.{outcome}"], *(run.job for run in runs if run.outcome == outcome)])
+            fields[f"jobs.{outcome}"] = sorted(jobs, key=lambda job: ends.get(job, 0))[-MAX_JOBS:]
 
     def note_start(self, start: int) -> None:
         self.fields["poolops.last_start"] = iso_time(max(start, epoch(self.fields.get("poolops.last_start"))))
@@ -118,7 +120,7 @@ def share(source: Row, resource: str) -> float:
 
 
 def runs_counted(source: Row) -> int:
-    return sum(source.get(f"poolops.runs.{category}", 0) for category in CATEGORIES)
+    return sum(source.get(f"poolops.runs.{outcome}", 0) for outcome in OUTCOMES)
 
 
 def listed(source: Row, key: str) -> list[Any]:

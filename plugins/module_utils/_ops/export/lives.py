@@ -16,13 +16,13 @@ from ..._base.errors import PoolOpsError
 from ..._base.rows import Row
 from ..._io.search.documents import Address, Document, Written, get, write
 from ..._io.search.server import Server
+from ..._model.run import Run
 from .assigning import Change
 from .dates import epoch
 from .deduplication import Candidates, sift
 from .life import VERSION, Life, runs_counted
 from .outcome import Outcome
 from .run_index import RunIndex
-from .runs import Run
 from .upgrading import ListedRun, upgraded
 
 _LIVES_AT_ONCE = 500

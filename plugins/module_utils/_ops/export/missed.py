@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..._base.rows import Row
-from .runs import Past, Run
+from ..._model.run import Past, Run
 
 
 class Missed(NamedTuple):
@@ -46,7 +46,7 @@ def missed_before(
             counted[job][start] = _Counted(start, *(int(found.get(name) or 0) for name in _Counted._fields[1:]))
     for run in new:
         number, seconds = (run.past.number, run.past.seconds) if run.past else (0, 0)
-        counted[run.job][run.start] = _Counted(run.start, run.end - run.start, number, seconds)
+        counted[run.job][run.start] = _Counted(run.start, run.seconds, number, seconds)
     for run in new:
         if run.past and run.schedd:
             earlier = sorted(one for one in counted[run.job].values() if one.start < run.start)
@@ -63,4 +63,4 @@ def _between(earlier: Sequence[_Counted], run: Run, past: Past, floor: int) -> t
     runs = seconds = 0
     for one in earlier:
         runs, seconds = (one.number, one.job_seconds) if one.number else (runs + 1, seconds + one.seconds)
-    return past.number - 1 - runs, past.seconds - (run.end - run.start) - seconds
+    return past.number - 1 - runs, past.seconds - run.seconds - seconds

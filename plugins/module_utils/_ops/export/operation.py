@@ -10,15 +10,15 @@ from ..._declare.operations import Operation
 from ..._declare.views import CRITICAL, OK, WARNING, Column, Table, View
 from ..._io.pool.running import on_pool, silent_names
 from ..._io.search.request import addresses_with_secrets
+from ..._model.run import OUTCOMES
 from .export import export_status
 from .request import ExportOptions, ExportRequest, ExportResult
-from .runs import CATEGORIES
 
 _SITE_COLUMNS = (
     Column("site", "Site"),
     Column("slots", "Slots", human.count),
     Column("cpu_hours", "CPU hours", human.number),
-    *(Column(category, category.capitalize(), human.percent) for category in CATEGORIES),
+    *(Column(outcome, outcome.capitalize(), human.percent) for outcome in OUTCOMES),
     Column("total", "Occupancy", human.percent),
 )
 _REJECTED_COLUMNS = (Column("index", "Index"), Column("id", "Document"), Column("reason", below=True))

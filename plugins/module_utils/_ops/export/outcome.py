@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from ..._base.rows import Row
 from ..._io.search.documents import Address
+from ..._model.run import OUTCOMES, Run
 from .assigning import Change
 from .life import share
-from .runs import CATEGORIES, Run
 from .slots import LOCATION_FIELDS, UNKNOWN_LOCATION
 
 
 class _Occupancy(NamedTuple):
-    """In CPU seconds, with a claim for each category."""
+    """In CPU seconds, with a claim for each outcome."""
 
     site: str
     offered: float
@@ -55,7 +55,7 @@ class Outcome:
         if beat := change.heartbeat:
             self.locations[beat.name, beat.started] = {key: source[key] for key in LOCATION_FIELDS if key in source}
         if beat or change.runs:
-            claims = [source[f"claims.{category}.Cpus"] for category in CATEGORIES]
+            claims = [source[f"claims.{outcome}.Cpus"] for outcome in OUTCOMES]
             offered = source["duration"] * share(source, "Cpus")
             self._seen[life] = _Occupancy(str(source.get("site") or UNKNOWN_LOCATION), offered, claims)
 
@@ -66,7 +66,7 @@ class Outcome:
         rows = []
         for site, lives in sorted(by_site.items()):
             offered = sum(life.offered for life in lives)
-            claims = dict(zip(CATEGORIES, map(sum, zip(*(life.claims for life in lives)))))
+            claims = dict(zip(OUTCOMES, map(sum, zip(*(life.claims for life in lives)))))
             shares = {
                 key: round(claim / offered, 4) if offered else None
                 for key, claim in {**claims, "total": sum(claims.values())}.items()

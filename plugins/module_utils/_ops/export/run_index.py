@@ -12,10 +12,10 @@ from ..._io.search.documents import MAX_ID, Address, Document, write
 from ..._io.search.indices import Index, Layout
 from ..._io.search.searching import count_each, existing_ids, find, find_each
 from ..._io.search.server import Server
+from ..._model.run import RESOURCES, Run
 from .dates import epoch
 from .ledger import DAY, Period
 from .life import VERSION
-from .runs import RESOURCES, Run
 from .slots import LOCATION_FIELDS
 from .upgrading import ListedRun
 
@@ -51,8 +51,8 @@ def run_id(key: str) -> str:
     return key if len(key.encode()) <= MAX_ID else hashlib.sha256(key.encode()).hexdigest()
 
 
-def inherited_key(job: str, category: str, life: str) -> str:
-    return f"{job}@{category}@{life}"
+def inherited_key(job: str, outcome: str, life: str) -> str:
+    return f"{job}@{outcome}@{life}"
 
 
 class RunIndex:
@@ -68,9 +68,9 @@ class RunIndex:
         return Address(self._name, run_id(key))
 
     def document(self, life: str, fields: Row, run: Run) -> Document:
-        seconds, end = run.end - run.start, iso_time(run.end)
+        seconds, end = run.seconds, iso_time(run.end)
         source = {
-            **_common(life, fields, run.job, run.category),
+            **_common(life, fields, run.job, run.outcome),
             "@timestamp": end,
             "start": iso_time(run.start),
             "end": end,
@@ -86,10 +86,10 @@ class RunIndex:
         return Document(self.address(run.key), source)
 
     def listed_document(self, life: str, fields: Row, run: ListedRun) -> Document:
-        source = _common(life, fields, run.job, run.category)
+        source = _common(life, fields, run.job, run.outcome)
         if run.start is None:
             source["@timestamp"] = iso_time(epoch(fields.get("LastHeardFrom")))
-            return Document(self.address(inherited_key(run.job, run.category, life)), source)
+            return Document(self.address(inherited_key(run.job, run.outcome, life)), source)
         source["@timestamp"] = source["start"] = iso_time(run.start)
         return Document(self.address(f"{run.job}@{run.start}"), source)
 
@@ -147,6 +147,6 @@ class RunIndex:
         return {"bool": {"filter": [*wanted, {"range": {"start": days}}], "must_not": pending}}
 
 
-def _common(life: str, fields: Row, job: str, category: str) -> Row:
+def _common(life: str, fields: Row, job: str, outcome: str | None) -> Row:
     of_the_slot = {name: fields.get(name) for name in _OF_THE_SLOT}
-    return {"job": job, "category": category, "slot": fields.get("Name"), "life": life, **of_the_slot}
+    return {"job": job, "category": outcome, "slot": fields.get("Name"), "life": life, **of_the_slot}

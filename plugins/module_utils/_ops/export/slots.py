@@ -13,7 +13,7 @@ from ..._base.times import LAST_TIME, iso_time
 from ..._io.pool.ads import read_ads
 from ..._io.pool.pool import Pool
 from ..._model.classad.names import attribute_name
-from .runs import RESOURCES, amount
+from ..._model.run import RESOURCES, amount
 
 LOCATION_FIELDS = ("site", "country", "institution")
 UNKNOWN_LOCATION = "other"

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from ..._base.rows import Row
 from ..._base.times import LAST_TIME
+from ..._model.run import OUTCOMES
 from .ledger import start_in
 from .life import MAX_JOBS, Life, listed
-from .runs import CATEGORIES
 
-_RUN_LISTS = {f"runs.{category}" for category in CATEGORIES}
+_RUN_LISTS = {f"runs.{outcome}" for outcome in OUTCOMES}
 
 
 class ListedRun(NamedTuple):
@@ -21,7 +21,7 @@ class ListedRun(NamedTuple):
 
     job: str
     start: int | None
-    category: str
+    outcome: str
 
 
 def upgraded(stored: Row, now: int) -> tuple[Life, list[ListedRun]]:
@@ -30,17 +30,17 @@ def upgraded(stored: Row, now: int) -> tuple[Life, list[ListedRun]]:
     if "poolops.v" not in stored:
         life.fields["poolops.adopted"] = now
     runs, starts = [], {}
-    for category in CATEGORIES:
-        jobs = list(dict.fromkeys(map(str, listed(stored, f"jobs.{category}"))))
-        keys = [key for key in dict.fromkeys(listed(stored, f"runs.{category}")) if start_in(key) < LAST_TIME]
-        own = [ListedRun(key.rpartition("@")[0], start_in(key), category) for key in keys]
+    for outcome in OUTCOMES:
+        jobs = list(dict.fromkeys(map(str, listed(stored, f"jobs.{outcome}"))))
+        keys = [key for key in dict.fromkeys(listed(stored, f"runs.{outcome}")) if start_in(key) < LAST_TIME]
+        own = [ListedRun(key.rpartition("@")[0], start_in(key), outcome) for key in keys]
         with_a_run = {run.job for run in own}
-        inherited = [ListedRun(job, None, category) for job in jobs if job not in with_a_run]
+        inherited = [ListedRun(job, None, outcome) for job in jobs if job not in with_a_run]
         runs += [*inherited, *own]
         starts.update({key: run.start or 0 for key, run in zip(keys, own)})
         life.ledger.inherited += len(inherited)
-        life.fields[f"jobs.{category}"] = jobs[-MAX_JOBS:]
-        life.fields[f"poolops.runs.{category}"] = len(own) + len(inherited)
+        life.fields[f"jobs.{outcome}"] = jobs[-MAX_JOBS:]
+        life.fields[f"poolops.runs.{outcome}"] = len(own) + len(inherited)
     if starts:
         # Of their ends we know only that they lie between their starts and now.
         life.ledger.enter((key, start, start) for key, start in starts.items())

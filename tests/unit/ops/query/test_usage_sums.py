@@ -40,6 +40,12 @@ def test_retries_parallel_jobs_and_requests_that_are_expressions():
     assert figures(grown)["memory_efficiency"] == 0.25
 
 
+@pytest.mark.parametrize(("code", "hours"), [(3, 0), (0, 1), (1, 1)])
+def test_a_job_may_name_its_own_code_for_success(code, hours):
+    job = {"RemoteWallClockTime": 3600, "CommittedTime": 3600, "NumShadowStarts": 1, "JobSuccessExitCode": 3}
+    assert figures({**job, "ExitCode": code})["failed_core_hours"] == hours
+
+
 @pytest.mark.parametrize("typed", ["2024-02", "2024-2", " 2024/02 ", 202402])
 def test_a_month_as_it_is_typed(typed):
     assert parse_request(UsageRequest, {"month": typed}).period == (1706745600, 1709251200)

@@ -26,7 +26,7 @@ from .request import UsageRequest
 from .sums import NAMES, Groups
 
 _ENDED = DERIVED_IN_HISTORY["ended"]
-_EVALUATED = ("RequestCpus", "RequestGPUs", "RequestMemory", "ExitBySignal", "ExitCode")
+_EVALUATED = ("RequestCpus", "RequestGPUs", "RequestMemory", "ExitBySignal", "ExitCode", "JobSuccessExitCode")
 _PROGRESS_EVERY = 20_000
 _EPOCHS = "epoch_file"
 

@@ -10,12 +10,13 @@ from typing import Any
 
 from ...._base.errors import InputError, spelled
 from ...._base.rows import Row
-from ...._model.job.status import ON_A_MACHINE, PARALLEL_UNIVERSE, REMOVED
+from ...._model.job.status import PARALLEL_UNIVERSE
 from ...._model.owner import Owner, labels
+from ...._model.run import amount, outcome_of_exit, seconds_lost
 
 # What `Sums.add` reads of a job
 NAMES = (
-    *("JobStatus", "LastJobStatus", "JobUniverse", "MaxHosts", "ExitCode", "ExitBySignal", "SuccessExitCode"),
+    *("JobStatus", "LastJobStatus", "JobUniverse", "MaxHosts", "ExitCode", "ExitBySignal", "JobSuccessExitCode"),
     *("RemoteWallClockTime", "LastRemoteWallClockTime", "CommittedTime", "NumShadowStarts", "NumJobCompletions"),
     *("CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu", "RemoteUserCpu", "RemoteSysCpu", "NumHolds"),
     *("RequestCpus", "RequestGPUs", "RequestMemory", "CpusProvisioned", "GPUsProvisioned", "MemoryProvisioned"),
@@ -24,8 +25,6 @@ NAMES = (
 MAX_GROUPS = 100_000
 _SERVED = 0.95
 _HOUR = 3600
-# An owner can set these attributes to anything.
-_LARGEST = 1e15
 _SUMMED = ("cores", "gpus", "cpu", "memory_used", "memory_asked", "evictions", "holds", "failures")
 
 
@@ -43,12 +42,12 @@ class Sums:
         """`literal` gives an attribute's value only if it is no expression."""
 
         def number(name: str) -> float:
-            return _amount(literal(name))
+            return amount(literal(name)) or 0
 
         def request(resource: str) -> float:
             # An expression may give another value now than when the job was matched.
             name = f"Request{resource}"
-            return number(name) or number(f"{resource}Provisioned") or _amount(evaluate(name))
+            return number(name) or number(f"{resource}Provisioned") or amount(evaluate(name)) or 0
 
         wall = number("RemoteWallClockTime")
         if not wall:
@@ -56,8 +55,8 @@ class Sums:
             return
         nodes = (literal("JobUniverse") == PARALLEL_UNIVERSE and number("MaxHosts")) or 1
         cores, gpus, memory = (request("Cpus") or 1) * nodes, request("GPUs") * nodes, request("Memory")
-        failed = evaluate("ExitBySignal") is True or (evaluate("ExitCode") or 0) != (literal("SuccessExitCode") or 0)
-        evictions, holds, failures = _losses(number, wall, failed)
+        last_exit = outcome_of_exit(evaluate("ExitBySignal"), evaluate("ExitCode"), evaluate("JobSuccessExitCode"))
+        evictions, holds, failures = seconds_lost(number, wall, last_exit)
         self.jobs += 1
         self.cores += wall * cores
         self.gpus += wall * gpus
@@ -136,37 +135,7 @@ class Groups:
         return {"groups": sorted(rows, key=lambda row: (-row["core_hours"], json.dumps(row))), "total": total.row()}
 
 
-def _amount(value: Any) -> float:
-    return value if type(value) in (int, float) and 0 < value < _LARGEST else 0
-
-
 def _rounded_up(megabytes: int) -> int:
     """To three digits, so that a million jobs have few distinct peaks."""
     step: int = 10 ** max(0, len(str(megabytes)) - 3)
     return -(-megabytes // step) * step
-
-
-def _losses(number: Callable[[str], float], wall: float, failed: bool) -> tuple[float, float, float]:
-    """The seconds lost to evictions, to holds and to failures.
-
-    CommittedTime is that of the runs that exited by themselves or wrote a checkpoint. The ad does not say how long
-    each other run took, so their time is shared between holds and evictions by their numbers.
-    """
-    committed = min(wall, number("CommittedTime"))
-    cut_off = wall - committed
-    cut_off_runs = number("NumShadowStarts") - number("NumJobCompletions")
-    last_run = number("LastRemoteWallClockTime")
-    if number("JobStatus") == REMOVED:
-        ended_by_removal = min(cut_off, last_run or cut_off) if number("LastJobStatus") in ON_A_MACHINE else 0
-        failures = committed + ended_by_removal
-        cut_off, cut_off_runs = cut_off - ended_by_removal, cut_off_runs - bool(ended_by_removal)
-    elif not number("NumShadowStarts") or not committed:
-        # A job of the grid, local or scheduler universe has no shadow that would tell its runs apart.
-        return 0, 0, wall if failed else 0
-    elif failed:
-        failures = committed
-    else:
-        # The attempts that exited before the last were retried, and so had failed.
-        failures = max(0, committed - last_run) if last_run and number("NumJobCompletions") > 1 else 0
-    held = cut_off * min(1, number("NumHolds") / max(1, cut_off_runs))
-    return cut_off - held, held, failures

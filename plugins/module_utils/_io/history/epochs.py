@@ -10,9 +10,8 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..._io.pool.schedd import Schedd
 from ..._model.classad.values import present
-from .runs import (
+from ..._model.run import (
     EVICTED,
     NAMES,
     STOPPED,
@@ -24,6 +23,7 @@ from .runs import (
     time_in,
     was_held_for,
 )
+from ..pool.schedd import Schedd
 
 _MAY_BE_REQUEUED = "(TransformOnEvict =!= undefined || JobCoolDownExpiration =!= undefined)"
 _PAUSES = (0.5, 1, 2)
@@ -47,7 +47,7 @@ def runs_of_epochs(schedd: Schedd, epochs: Sequence[Ad], jobs: Sequence[Ad], rec
             ads_of[str(ad["GlobalJobId"])].append(ad)
     requeued = {id(ad) for ad in doubtful if not _was_held(ad, _next_ad(ad, ads_of[str(ad["GlobalJobId"])]))}
     runs = [(from_epoch(ad), id(ad) in requeued) for ad in epochs]
-    return [run._replace(category=EVICTED) if run and again and run.category == STOPPED else run for run, again in runs]
+    return [run._replace(outcome=EVICTED) if run and again and run.outcome == STOPPED else run for run, again in runs]
 
 
 def _next_ad(epoch: Ad, ads: Sequence[Ad]) -> Ad | None:

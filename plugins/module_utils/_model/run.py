@@ -1,4 +1,4 @@
-"""Runs of jobs, worked out from what the queue, the history and the epoch history say.
+"""One execution of a job, how it ended, and what the ads of the queue and the histories tell of it.
 
 The schedd clears VacateReasonCode when a run starts, but leaves LastVacateTime and the exit attributes of earlier runs.
 On 25.x, LastVacateTime can stay that of an earlier run even when this one is vacated too.
@@ -6,16 +6,17 @@ On 25.x, LastVacateTime can stay that of an earlier run even when this one is va
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ..._base.rows import as_number
-from ..._base.times import LAST_TIME
-from ..._model.job.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED
+from .._base.rows import as_number
+from .._base.times import LAST_TIME
+from .job.status import COMPLETED, HELD, ON_A_MACHINE, REMOVED
 
-CATEGORIES = FINISHED, FAILED, STOPPED, EVICTED = ("finished", "failed", "removed", "evicted")
+# A run was ended by its job, with success or without; by a hold or a removal; or by anything else. These are stored.
+OUTCOMES = FINISHED, FAILED, STOPPED, EVICTED = ("finished", "failed", "removed", "evicted")
 RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
+# What `from_job` and `from_epoch` read of an ad
 NAMES = (
     *("GlobalJobId", "JobStatus", "EnteredCurrentStatus", "JobCurrentStartDate", "JobLastStartDate", "ShadowBday"),
     *("RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime", "LastVacateTime"),
@@ -23,7 +24,7 @@ NAMES = (
     *("CompletionDate", "EpochWriteDate", "EpochAdType", "ExitCode", "ExitBySignal", "NumJobCompletions", "ToE"),
     *("HoldReasonCode", "LastHoldReasonCode", "NumHolds", "JobRunCount", *(f"Request{name}" for name in RESOURCES)),
     *("TransformOnEvict", "JobCoolDownExpiration", "Owner", "AcctGroup"),
-    *("JobStartDate", "NumJobReconnects", "RemoteWallClockTime"),
+    *("JobStartDate", "NumJobReconnects", "RemoteWallClockTime", "ExitSignal", "JobSuccessExitCode"),
 )
 
 # Values of VacateReasonCode. Those below the first are hold codes, and 0 for a hold or removal by a person.
@@ -34,9 +35,10 @@ _NEVER_ACTIVATED = {1006, *range(1026, 1037)}
 _STOPPED_BY_THE_NODE = (21, 34)
 _HELD_FROM_BIRTH = (None, 15, 16)
 _MAX_NAME = 256
+# An owner can set most attributes to anything.
+_LARGEST = 1e15
 # Seconds that a busy startd may take to refuse a job
 _LONGEST_REFUSAL = 20
-_DYNAMIC = re.compile(r"^([^@]*?\d+)_\d+(?=@)")
 
 Ad = Mapping[str, Any]
 
@@ -50,37 +52,54 @@ class Past(NamedTuple):
     previous_start: int
 
 
-class Run(NamedTuple):
-    """`job` is as the index lists it; `slot` is the name of the slot that has a document.
+class Use(NamedTuple):
+    """Cores on average, and the peaks of memory in MB and of disk in KB."""
 
-    It has a `past` only where there is no epoch history.
+    cpus: float | None
+    memory: float | None
+    disk: float | None
+
+
+class Run(NamedTuple):
+    """A run that is under way has no `outcome`, and its `end` is the time at which it was seen.
+
+    `job` is the GlobalJobId, of which a journal gives only CLUSTER.PROC. `requests` are in the order of RESOURCES.
+    Only a run from a journal has `used`, and only one from a schedd with no epoch history has a `past`.
     """
 
     job: str
     start: int
     end: int
     slot: str
-    category: str
+    outcome: str | None
     requests: tuple[float, ...]
     owner: str | None = None
     group: str | None = None
     schedd: str | None = None
+    exit_code: int | None = None
+    exit_signal: int | None = None
+    used: Use | None = None
     past: Past | None = None
 
     @property
     def key(self) -> str:
         return f"{self.job}@{self.start}"
 
+    @property
+    def seconds(self) -> int:
+        return self.end - self.start
 
-def parent_slot(name: str) -> str:
-    return _DYNAMIC.sub(r"\1", name)
+
+def outcome_of_exit(by_signal: object, code: object, success_code: object) -> str:
+    """Of a run that its job ended, from ExitBySignal, ExitCode and JobSuccessExitCode."""
+    return FAILED if by_signal or code not in (None, success_code or 0) else FINISHED
 
 
 def from_epoch(ad: Ad) -> Run | None:
     start, end = time_in(ad, "JobCurrentStartDate"), time_in(ad, "EpochWriteDate")
     if ad["EpochAdType"] not in (None, "EPOCH"):
         return None
-    return _run(ad, ad["RemoteHost"], start, end, _category(ad, start, stopped=ad["HoldReasonCode"] is not None))
+    return _run(ad, ad["RemoteHost"], start, end, _outcome(ad, start, stopped=ad["HoldReasonCode"] is not None))
 
 
 def from_job(ad: Ad, has_epochs: bool = False) -> Run | None:
@@ -107,10 +126,8 @@ def _last_run(ad: Ad, has_epochs: bool) -> Run | None:
         # After a reconnect, LastRemoteWallClockTime counts only from there.
         end = time_in(ad, "CompletionDate") or max(start + time_in(ad, "LastRemoteWallClockTime"), _left_machine(ad))
     stopped = ad["JobStatus"] in (HELD, REMOVED) and time_in(ad, "EnteredCurrentStatus") <= end
-    category = _category(ad, start, stopped)
-    return _run(
-        ad, ad["LastRemoteHost"], start, end, EVICTED if category == STOPPED and _was_requeued(ad) else category
-    )
+    outcome = _outcome(ad, start, stopped)
+    return _run(ad, ad["LastRemoteHost"], start, end, EVICTED if outcome == STOPPED and _was_requeued(ad) else outcome)
 
 
 def ended_with_hold_code(ad: Ad) -> bool:
@@ -128,7 +145,7 @@ def may_be_requeued(ad: Ad) -> bool:
 
 
 def _was_requeued(ad: Ad) -> bool:
-    """See requeues.py."""
+    """See _io/history/epochs.py."""
     return may_be_requeued(ad) and ended_with_hold_code(ad) and not was_held_for(ad, ad["VacateReasonCode"])
 
 
@@ -151,7 +168,7 @@ def _run_before(ad: Ad, has_epochs: bool) -> Run | None:
     return _run(ad, ad["LastRemoteHost"], start, end, STOPPED if always_held else EVICTED)
 
 
-def _category(ad: Ad, start: int, stopped: bool) -> str | None:
+def _outcome(ad: Ad, start: int, stopped: bool) -> str | None:
     """`stopped` is whether a hold or removal came by the end of the run, for where no code tells."""
     code = ad["VacateReasonCode"]
     has_exited = ad["JobStatus"] == COMPLETED or (_exited(ad, start) and code not in _STOPPED_BY_THE_NODE)
@@ -182,21 +199,50 @@ def _left_machine(ad: Ad) -> int:
 
 
 def _by_exit(ad: Ad) -> str:
-    return FINISHED if ad["ExitCode"] == 0 and not ad["ExitBySignal"] else FAILED
+    return outcome_of_exit(ad["ExitBySignal"], ad["ExitCode"], ad["JobSuccessExitCode"])
 
 
-def _run(ad: Ad, host: object, start: int, end: int, category: str | None) -> Run | None:
+def _run(ad: Ad, host: object, start: int, end: int, outcome: str | None) -> Run | None:
     job = ad["GlobalJobId"]
-    if not (category and isinstance(host, str) and isinstance(job, str) and 0 < start <= end < LAST_TIME):
+    if not (outcome and isinstance(host, str) and isinstance(job, str) and 0 < start <= end < LAST_TIME):
         return None
     requests = tuple(amount(ad[f"Request{name}"]) or 0 for name in RESOURCES)
     owner, group = (ad[name][:_MAX_NAME] if isinstance(ad[name], str) else None for name in ("Owner", "AcctGroup"))
-    return Run(job.replace("#", "-").replace(".", "-"), start, end, parent_slot(host), category, requests, owner, group)
+    told = ad["ExitSignal" if ad["ExitBySignal"] else "ExitCode"]
+    number = told if outcome in (FINISHED, FAILED) and type(told) is int else None
+    code, signal = (None, number) if ad["ExitBySignal"] else (number, None)
+    return Run(job, start, end, host, outcome, requests, owner, group, None, code, signal)
+
+
+def seconds_lost(number: Callable[[str], float], wall: float, last_exit: str) -> tuple[float, float, float]:
+    """Of all runs of a finished job, the seconds lost to evictions, to holds and to failures.
+
+    CommittedTime is that of the runs that exited by themselves or wrote a checkpoint. The ad does not say how long
+    each other run took, so their time is shared between holds and evictions by their numbers.
+    """
+    committed = min(wall, number("CommittedTime"))
+    cut_off = wall - committed
+    cut_off_runs = number("NumShadowStarts") - number("NumJobCompletions")
+    last_run = number("LastRemoteWallClockTime")
+    if number("JobStatus") == REMOVED:
+        ended_by_removal = min(cut_off, last_run or cut_off) if number("LastJobStatus") in ON_A_MACHINE else 0
+        failures = committed + ended_by_removal
+        cut_off, cut_off_runs = cut_off - ended_by_removal, cut_off_runs - bool(ended_by_removal)
+    elif not number("NumShadowStarts") or not committed:
+        # A job of the grid, local or scheduler universe has no shadow that would tell its runs apart.
+        return 0, 0, wall if last_exit == FAILED else 0
+    elif last_exit == FAILED:
+        failures = committed
+    else:
+        # The attempts that exited before the last were retried, and so had failed.
+        failures = max(0, committed - last_run) if last_run and number("NumJobCompletions") > 1 else 0
+    held = cut_off * min(1, number("NumHolds") / max(1, cut_off_runs))
+    return cut_off - held, held, failures
 
 
 def amount(value: Any) -> float | None:
     """A number that can be a size or a time. A boolean is none."""
-    return value if type(value) in (int, float) and 0 <= value < 1e18 else None
+    return value if type(value) in (int, float) and 0 <= value < _LARGEST else None
 
 
 def time_in(ad: Ad, name: str) -> int:
