@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/hosts/config/config.py.
+# Made by `make generate` from plugins/module_utils/_ops/hosts/config/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -86,7 +86,7 @@ options:
     choices: [fail, warn]
     default: fail
   on_misspelling:
-    description: What to do about a knob that looks like a slip for a known one.
+    description: What to do about a knob that looks like a typo for a known one.
     type: str
     choices: [warn, fail]
     default: warn
@@ -241,7 +241,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.hosts.config.config import CONFIG
+from ..module_utils._ops.hosts.config.interface import CONFIG
 
 
 def main() -> None:

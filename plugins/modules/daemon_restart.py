@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/hosts/config/daemon_restart.py.
+# Made by `make generate` from plugins/module_utils/_ops/hosts/restart/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -113,7 +113,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.hosts.config.daemon_restart import DAEMON_RESTART
+from ..module_utils._ops.hosts.restart.interface import DAEMON_RESTART
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/hosts/node/node.py.
+# Made by `make generate` from plugins/module_utils/_ops/hosts/node/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -63,6 +63,8 @@ options:
       - 'Times are in the node''s own zone unless they name one. In YAML, put a time of day
         in quotes: a bare V(18:00) arrives as 1080, so a bare number from 600 to 1439 is refused
         with O(evict).'
+      - A bare number that could be a time of day or a date, such as 1830 or 2026, is always
+        refused, and so is a time that the clock skips for daylight saving time.
     type: raw
     default: 1h
   evict:
@@ -200,7 +202,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.hosts.node.node import NODE
+from ..module_utils._ops.hosts.node.interface import NODE
 
 
 def main() -> None:

@@ -6,9 +6,9 @@ import pytest
 
 from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._declare.options import parse_request
-from plugins.module_utils._io.host.knob_text import knob_values, statement_names
-from plugins.module_utils._ops.hosts.config.contents import altered_in, dropped_from, file_text, is_as_written
-from plugins.module_utils._ops.hosts.node.interface import NodeRequest
+from plugins.module_utils._model.config.contents import altered_in, dropped_from, file_text, is_as_written
+from plugins.module_utils._model.config.typed import knob_values, statement_names
+from plugins.module_utils._ops.hosts.node.request import NodeRequest
 
 HAND_WRITTEN = """# The site's own
 A = 1

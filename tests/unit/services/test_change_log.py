@@ -14,7 +14,7 @@ from hypothesis import given
 from plugins.module_utils._base.errors import InputError, PoolOpsError
 from plugins.module_utils._declare.operations import Context
 from plugins.module_utils._declare.options import parse_request
-from plugins.module_utils._flows.undo.old_values import writable
+from plugins.module_utils._flows.undo.jobs import writable
 from plugins.module_utils._io.pool.options import PoolOptions
 from plugins.module_utils._io.pool.pool import Pool
 from plugins.module_utils._model.classad.expressions import constant, parse, stored

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ..._declare.front_ends import Runbook, VariableSet
 from ..._declare.kinds import FilePath, Flag
 from ..._declare.options import option
-from ..._ops.hosts.node.interface import NodeOptions
-from ..._ops.hosts.node.node import NODE
+from ..._ops.hosts.node.interface import NODE
+from ..._ops.hosts.node.request import NodeOptions
 from .batches import BatchSizes, CanaryVariables
 
 _WAITING = ("wait_timeout", "evict")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..._declare.front_ends import Runbook
 from ..._declare.kinds import Line
 from ..._declare.options import option
-from ..._ops.hosts.token.operation import TOKEN
+from ..._ops.hosts.token.interface import TOKEN
 
 
 @dataclass(frozen=True)

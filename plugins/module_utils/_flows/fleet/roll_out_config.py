@@ -11,7 +11,7 @@ from ..._declare.front_ends import Runbook
 from ..._declare.kinds import Flag, RawList
 from ..._declare.options import option
 from ..._ops.diagnose.health.muting import parse_mutes
-from ..._ops.hosts.config.config import CONFIG
+from ..._ops.hosts.config.interface import CONFIG
 from .batches import BatchSizes, CanaryVariables
 
 

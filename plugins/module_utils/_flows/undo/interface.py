@@ -25,21 +25,17 @@ from ..._ops.users import settings
 from ..._ops.users.settings import SettingRow
 from ..._ops.users.survey import find_negotiators
 from ..._services.changelog.folder import folder_to_read
-from ..._services.changelog.log import records_in
-from ..._services.changelog.lookup import LATEST, ChangeId, find_change, require_no_doubt
-from ..._services.changelog.recording import recording
+from ..._services.changelog.log import LATEST, ChangeId, as_one, find_change, records_in, require_no_doubt, runs_of
+from ..._services.changelog.recording import how_to_undo, recording
 from ..._services.changelog.records import FACTORY, JOB, RUNNING, Change, Key
-from ..._services.changelog.results import how_to_undo
-from ..._services.changelog.runs import as_one, runs_of
 from ..._services.changelog.words import summary
 from ..._services.write.job import CHANGED, FAILED, SKIPPED
-from ..._services.write.preview import write_stats, write_view
-from ..._services.write.reporting import report
-from ..._services.write.results import LOOKED, FactoryOutcome, JobOutcome, WriteResult
-from ..._services.write.write_options import ReasonOption, WriteOptions
+from ..._services.write.options import ReasonOption, WriteOptions
+from ..._services.write.results import LOOKED, FactoryOutcome, JobOutcome, WriteResult, report
+from ..._services.write.view import write_stats, write_view
 from ..._services.write.writing import Write
 from .jobs import FactoryUndo, Target, Undo
-from .later_undos import Sequel, read_sequel
+from .later_undos import LaterUndos, read_later_undos
 from .users import plan_undo
 
 
@@ -85,20 +81,20 @@ def _run(request: UndoRequest, context: Context) -> UndoResult:
     runs = runs_of(records, named)
     if running := [run.header.id for run in runs if run.state == RUNNING]:
         raise PoolOpsError(f"Change {running[0]} is still being made. Undo it when its run has ended.")
-    sequel = read_sequel(records, runs, context)
+    later = read_later_undos(records, runs, context)
     request = replace(request, change_log=str(folder), collectors=request.collectors or runs[-1].header.collectors)
-    return on_pool(partial(_undo, runs, sequel))(request, context)
+    return on_pool(partial(_undo, runs, later))(request, context)
 
 
-def _undo(runs: Sequence[Change], sequel: Sequel, pool: Pool, request: UndoRequest, context: Context) -> UndoResult:
+def _undo(runs: Sequence[Change], later: LaterUndos, pool: Pool, request: UndoRequest, context: Context) -> UndoResult:
     change = as_one(runs)
     header = change.header
     targets = {key: Target.of(entry, outcome) for key, entry, outcome in change.targets() if outcome.written}
     of_users = {key: target.entry for key, target in targets.items() if key.kind not in (JOB, FACTORY)}
     schedds, negotiators = _daemons(pool, targets)
-    undo = Undo(header.id, {key: target for key, target in targets.items() if key.kind == JOB}, sequel)
+    undo = Undo(header.id, {key: target for key, target in targets.items() if key.kind == JOB}, later)
     factories = [
-        FactoryUndo(pool, target.entry, sequel.restored.get(key, ()), undo.reason)
+        FactoryUndo(pool, target.entry, later.restored.get(key, ()), undo.reason)
         for key, target in targets.items()
         if key.kind == FACTORY and key.daemon in {schedd.name for schedd in schedds}
     ]
@@ -108,7 +104,7 @@ def _undo(runs: Sequence[Change], sequel: Sequel, pool: Pool, request: UndoReque
         for one in factories:
             one.plan([] if write.refusal else [d for d in write.approved_schedds() if d.name == one.entry.daemon], [])
         write.apply(factories)
-        planned = plan_undo(pool, negotiators, schedds, of_users, sequel.restored) if of_users else []
+        planned = plan_undo(pool, negotiators, schedds, of_users, later.restored) if of_users else []
         settings.apply(pool, negotiators, schedds, planned, recorder, context.check)
     undone = UndoneChange(
         id=header.id,
@@ -116,7 +112,7 @@ def _undo(runs: Sequence[Change], sequel: Sequel, pool: Pool, request: UndoReque
         user=header.user,
         summary=summary((entry, len(entry.targets)) for entry in change.entries),
         runs=[run.header.id for run in runs],
-        undone_by=sequel.undone_by,
+        undone_by=later.undone_by,
     )
     found = [] if write.refusal else [factory for one in factories for factory in one.outcomes()]
     kept = [("job", work.job.schedd) for work in write.works if undo.leaves_a_part(work)]

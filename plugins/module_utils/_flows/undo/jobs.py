@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ..._base.errors import excerpt
 from ..._base.table import printable
 from ..._declare.options import parse_request
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.permissions import denial_of_writes
 from ..._io.pool.pool import Pool
 from ..._io.pool.schedd import Schedd
-from ..._model.classad.expressions import constant
+from ..._model.classad.expressions import Expression, constant, readable, stored
+from ..._model.classad.library import classad
 from ..._model.job.id_sets import exactly
 from ..._model.job.ids import JobId
-from ..._model.job.status import ENDED, HELD_BY_A_PERSON, ON_A_MACHINE, RUNNING, SPOOLING_INPUT, status_name
-from ..._model.job.status import HELD as HELD_STATUS
-from ..._model.job.status import SUSPENDED as SUSPENDED_STATUS
-from ..._model.matching.foresight import Consequence
-from ..._services.changelog.records import (
+from ..._model.job.status import (
+    ENDED,
     HELD,
-    JOB,
-    RELEASED,
-    REMOVED,
-    RESTARTED,
-    RESUMED,
+    HELD_BY_A_PERSON,
+    ON_A_MACHINE,
+    RUNNING,
+    SPOOLING_INPUT,
     SUSPENDED,
-    VACATED,
-    Entry,
-    Key,
-    Outcome,
+    status_name,
 )
+from ..._model.matching.foresight import Consequence
+from ..._services.changelog import records
+from ..._services.changelog.records import JOB, Entry, Key, Outcome
 from ..._services.select.selection import Selection, SelectionOptions
 from ..._services.write import actions
 from ..._services.write.actions import Action
@@ -40,12 +39,12 @@ from ..._services.write.batch import Batch
 from ..._services.write.edits import Edits
 from ..._services.write.factories import Factories, Factory
 from ..._services.write.job import CHANGED, SKIPPED, UNCHANGED, Job, Plan, Reading
+from ..._services.write.marks import SUBCODE
 from ..._services.write.operation import JobOperation, Work
-from ..._services.write.predicted_effects import RELEASE_NAMES, USAGE, outlook
-from ..._services.write.resubmit_marks import SUBCODE
-from .later_undos import STATE, Hold, Sequel, hold_after, hold_before
-from .old_values import old_values
+from ..._services.write.predicted_effects import RELEASE_NAMES, USAGE, predicted_effects
+from .later_undos import STATE, Hold, LaterUndos, hold_after, hold_before
 
+_MAY_BE_SECRET = {"args", "arguments", "env", "environment", "transferinput", "outputdestination"}
 _STALE = 2
 # The rules of a triage read a hold's reason to its end.
 _LONGEST_CAUSE = 1000
@@ -57,6 +56,39 @@ _ENDS_A_RUN = Consequence("held", "has started since, and loses its present run"
 _NOT_RESTORED = ((HELD_BY_A_PERSON, 0), (SPOOLING_INPUT, 0))
 # The status that each action gives
 _GIVES = {actions.HOLD: "held", actions.RELEASE: "idle", actions.SUSPEND: "suspended", actions.RESUME: "running"}
+
+
+def old_values(entry: Entry, texts: Mapping[str, str | None], restored: Collection[str]) -> tuple[Edits, list[str]]:
+    """The edits that undo the entry, and why each other attribute that differs from its old value is left alone.
+
+    `texts` are the present values. An attribute cannot be deleted, so one that was missing becomes undefined.
+    """
+    edits, left = {}, []
+    for name, written in entry.after["attributes"].items():
+        old, now = entry.before["attributes"][name] or "undefined", texts[name] or "undefined"
+        if now == old:
+            continue
+        if now != written or name in restored:
+            value = "" if name.lower() in _MAY_BE_SECRET else f", to {excerpt(readable(now))[1:-1]}"
+            left.append(f"{name} was changed since{value}")
+        elif expression := writable(old):
+            edits[name] = expression
+        else:
+            left.append(f"the old value of {name} cannot be written back exactly")
+    return edits, left
+
+
+@functools.lru_cache(maxsize=4096)
+def writable(canonical: str) -> Expression | None:
+    """In the syntax that a schedd reads. None if that would give another value, as for text that is not UTF-8."""
+    if canonical.isdigit():
+        return Expression(canonical, canonical)
+    text, library = readable(canonical), classad()
+    try:
+        same = stored(library.parseOne(f"Value = {text}\n", library.Parser.Old), "Value") == canonical
+    except (library.ClassAdException, ValueError):
+        return None
+    return Expression(text, canonical) if same else None
 
 
 class Target(NamedTuple):
@@ -74,11 +106,11 @@ class Undo(JobOperation):
     selects = False
     marks = (_CODE, _SUBCODE)
 
-    def __init__(self, change: str, targets: Mapping[Key, Target], sequel: Sequel) -> None:
+    def __init__(self, change: str, targets: Mapping[Key, Target], later: LaterUndos) -> None:
         self.identity = f"undo {change}"
         self.reason = f"undo of change {change}"
         self.affects_matching = bool(targets)
-        self._sequel = sequel
+        self._later = later
         self._targets: dict[str, dict[JobId, Target]] = defaultdict(dict)
         for key, target in targets.items():
             self._targets[key.daemon][JobId(*map(int, key.target.split(".")))] = target
@@ -126,11 +158,13 @@ class Undo(JobOperation):
         entry, done = target.entry, target.entry.after["action"]
         if not job.status or job.status in ENDED:
             gone = f"it was {status_name(job.status)} since" if job.status else "it has left the queue"
-            return Plan(SKIPPED, _NO_WAY_BACK if done == REMOVED else gone)
+            return Plan(SKIPPED, _NO_WAY_BACK if done == records.REMOVED else gone)
         edits, left = old_values(entry, job.texts, self._restored(job))
         action, why_not = self._way_back(job, target)
         left += [why_not] if why_not else []
-        ended_a_run = done in (HELD, RESTARTED, VACATED) and entry.before["status"] in ON_A_MACHINE
+        ended_a_run = (
+            done in (records.HELD, records.RESTARTED, records.VACATED) and entry.before["status"] in ON_A_MACHINE
+        )
         if ended_a_run and (target.certain or job.number("NumHolds") > entry.before["holds"]):
             left.append(_RUN_IS_LOST)
         codes = self._old_codes(job) if action is actions.HOLD or self._lacks_its_codes(job) else {}
@@ -141,9 +175,9 @@ class Undo(JobOperation):
             )
             codes = {}
         if not edits and not action and not codes:
-            is_back = not left or (left == [_RUN_IS_LOST] and done == HELD)
+            is_back = not left or (left == [_RUN_IS_LOST] and done == records.HELD)
             return Plan(UNCHANGED, "already as before the change") if is_back else Plan(SKIPPED, "; ".join(left))
-        foreseen = outlook(self.foresight[job.schedd], job, edits, action, self.reason, codes)
+        foreseen = predicted_effects(self.foresight[job.schedd], job, edits, action, self.reason, codes)
         foreseen += [_ENDS_A_RUN] if action is actions.HOLD and job.status in ON_A_MACHINE else []
         steps = [*([f"restored {', '.join(edits)}"] if edits else []), *([action.done] if action else [])]
         shown = []
@@ -162,42 +196,45 @@ class Undo(JobOperation):
         entry = self._targets[job.schedd][job.id].entry
         code = entry.before.get("hold_code", job.number(f"Last{_CODE}"))
         subcode = entry.before.get("hold_subcode", job.number(f"Last{_SUBCODE}"))
-        if entry.after["action"] != RELEASED or (code, subcode) in _NOT_RESTORED or not code:
+        if entry.after["action"] != records.RELEASED or (code, subcode) in _NOT_RESTORED or not code:
             return {}
         return {_CODE: constant(code), _SUBCODE: constant(subcode)}
 
     def _lacks_its_codes(self, job: Job) -> bool:
         """Whether this undo has held it, and has yet to give it its old codes."""
-        is_ours = job.status == HELD_STATUS and job.hold_reason.startswith(self.reason)
+        is_ours = job.status == HELD and job.hold_reason.startswith(self.reason)
         return is_ours and job.number(_CODE) == HELD_BY_A_PERSON and bool(job.lacks(self._old_codes(job)))
 
     def _way_back(self, job: Job, target: Target) -> tuple[Action | None, str | None]:
         """The action that restores the job's state, or why it is left as it is. Neither, if nothing is to be done."""
         entry, done = target.entry, target.entry.after["action"]
-        if done in (SUSPENDED, RESUMED):
+        if done in (records.SUSPENDED, records.RESUMED):
             return self._way_back_in_a_run(job, entry)
         holds = self._holds(job)
-        if done == RESTARTED:
+        if done == records.RESTARTED:
             # A resubmission that was killed has left the job held.
             is_stranded = not target.certain and holds[0] == Hold(True, entry.before["holds"] + 1)
             return actions.RELEASE if is_stranded and job.number("HoldReasonSubCode") == SUBCODE else None, None
-        if done not in (HELD, RELEASED) or holds[0].held == hold_before(entry).held:
+        if done not in (records.HELD, records.RELEASED) or holds[0].held == hold_before(entry).held:
             return None, None
         # If the change was cut short, somebody else may have done what it had planned.
-        reason = job.hold_reason if done == HELD else job.text("ReleaseReason")
+        reason = job.hold_reason if done == records.HELD else job.text("ReleaseReason")
         is_ours = target.certain or len(holds) > 1 or reason.startswith(entry.after["reason"])
         if is_ours and hold_after(entry) in holds and STATE not in self._restored(job):
-            return actions.RELEASE if done == HELD else actions.HOLD, None
-        return None, "its present hold is not the one of this change" if done == HELD else "it was released anew since"
+            return actions.RELEASE if done == records.HELD else actions.HOLD, None
+        return (
+            None,
+            "its present hold is not the one of this change" if done == records.HELD else "it was released anew since",
+        )
 
     def _way_back_in_a_run(self, job: Job, entry: Entry) -> tuple[Action | None, str | None]:
         if job.status not in ON_A_MACHINE or job.number("JobCurrentStartDate") != entry.before["run"]:
             return None, "that run has ended since"
         if job.status == entry.before["status"]:
             return None, None
-        if STATE in self._restored(job) or job.status not in (RUNNING, SUSPENDED_STATUS):
+        if STATE in self._restored(job) or job.status not in (RUNNING, SUSPENDED):
             return None, f"it became {status_name(job.status)} since"
-        return actions.RESUME if job.status == SUSPENDED_STATUS else actions.SUSPEND, None
+        return actions.RESUME if job.status == SUSPENDED else actions.SUSPEND, None
 
     def apply(self, batch: Batch) -> None:
         batch.refresh_if_older(_STALE)
@@ -229,10 +266,10 @@ class Undo(JobOperation):
         return f"{self.reason}; before that it was held for: {words}" if words else self.reason
 
     def _holds(self, job: Job) -> tuple[Hold, ...]:
-        return self._sequel.equivalents(_key(job), Hold(job.status == HELD_STATUS, job.number("NumHolds")))
+        return self._later.equivalents(_key(job), Hold(job.status == HELD, job.number("NumHolds")))
 
     def _restored(self, job: Job) -> frozenset[str]:
-        return self._sequel.restored.get(_key(job), frozenset())
+        return self._later.restored.get(_key(job), frozenset())
 
 
 def _key(job: Job) -> Key:
@@ -247,7 +284,7 @@ class FactoryUndo(Factories):
         # Why attributes keep the change
         self.left: list[str] = []
         [cluster] = entry.targets
-        action = {HELD: actions.RELEASE, RELEASED: actions.HOLD}.get(entry.after["action"])
+        action = {records.HELD: actions.RELEASE, records.RELEASED: actions.HOLD}.get(entry.after["action"])
         # Only the names count until the present values have been read.
         edits = dict.fromkeys(entry.after["attributes"], constant(None))
         super().__init__(pool, Selection.of(parse_request(SelectionOptions, {"ids": cluster})), action, edits, reason)
@@ -272,6 +309,6 @@ class FactoryUndo(Factories):
     def outcomes(self) -> list[Factory]:
         """Also of a factory that is gone."""
         entry, [cluster] = self.entry, self.entry.targets
-        reason = _NO_WAY_BACK if entry.after["action"] == REMOVED else "it has left the queue"
+        reason = _NO_WAY_BACK if entry.after["action"] == records.REMOVED else "it has left the queue"
         gone = Factory(entry.daemon, int(cluster), entry.owner or "", 0, 0, 0, 0, {}, outcome=SKIPPED, reason=reason)
         return self.found or ([] if entry.daemon in self._pool.not_contacted else [gone])

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from ..._declare.operations import Context
 from ..._model.job.status import HELD as HELD_STATUS
-from ..._services.changelog.log import Record
+from ..._services.changelog.log import Record, as_one, is_alike, runs_of
 from ..._services.changelog.records import CHANGED, HELD, JOB, RELEASED, RESTARTED, Change, Entry, Key
-from ..._services.changelog.runs import as_one, is_alike, runs_of
 
 # Beside the names of attributes: the part of a change that is a job's state, or a user's setting
 STATE = ""
@@ -31,7 +30,7 @@ def hold_after(entry: Entry) -> Hold:
     return Hold(action == HELD, entry.before["holds"] + (action in (HELD, RESTARTED)))
 
 
-class Sequel:
+class LaterUndos:
     """`runs` are the change's ids. `undos` are all those after it, each with what it undoes, if the log has that."""
 
     def __init__(self, runs: Collection[str], undos: Sequence[tuple[Change, Change | None]]) -> None:
@@ -69,7 +68,7 @@ def _parts(entry: Entry) -> frozenset[str]:
     return frozenset([*entry.after.get("attributes", ()), *([STATE] if has_state else [])])
 
 
-def read_sequel(records: Sequence[Record], runs: Sequence[Change], context: Context) -> Sequel:
+def read_later_undos(records: Sequence[Record], runs: Sequence[Change], context: Context) -> LaterUndos:
     """Only the undos of this change, or of later ones, have a bearing on it."""
     ids = [run.header.id for run in runs]
     first = [record.id for record in records].index(ids[0])
@@ -85,4 +84,4 @@ def read_sequel(records: Sequence[Record], runs: Sequence[Change], context: Cont
             context.incomplete.add(f"change {record.id}", "could not be read", cause)
         elif record.id in later:
             context.warn(f"A later change is not taken into account: {record.problem}")
-    return Sequel(ids, undos)
+    return LaterUndos(ids, undos)

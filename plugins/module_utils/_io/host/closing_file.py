@@ -7,16 +7,18 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from ..._base.errors import PoolOpsError
 from ..._base.files import replace_file, sync_folder
 from ..._model.classad.quoting import quote
 from ..._model.slot import CANARY_START, CANARY_USER, CLOSED, CLOSED_AT, CLOSED_BY, REASON, Closing
-from .knobs import knob
+from .folder import explained
+from .tools import knob
 
 _VERSION = 2
 # The folder is read in the order of its names, and the last setting wins.
-_NAME = "zzzz-poolops-closed.conf"
+CLOSING_FILE = "zzzz-poolops-closed.conf"
 _HEADING = "# Written by poolops.htcondor.node; state: open removes it."
 
 
@@ -28,7 +30,7 @@ class ClosingFile:
         if not folders:
             raise PoolOpsError("This host's HTCondor has no LOCAL_CONFIG_DIR, in which the node's state could be kept.")
         self.folder = folders[-1]
-        self._paths = [os.path.join(folder, _NAME) for folder in folders]
+        self._paths = [os.path.join(folder, CLOSING_FILE) for folder in folders]
 
     @property
     def path(self) -> str:
@@ -39,13 +41,10 @@ class ClosingFile:
         return os.access(os.path.dirname(self.path), os.W_OK | os.X_OK)
 
     def text(self) -> str | None:
-        try:
-            with open(self.path, encoding="utf-8", errors="replace") as file:
-                return file.read()
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise PoolOpsError(f"{self.path} cannot be read: {error.strerror}") from None
+        path = self.path
+        with explained(path, "read"), suppress(FileNotFoundError):
+            return Path(path).read_text("utf-8", "replace")
+        return None
 
     def closing(self) -> Closing | None:
         """None for a node that is open."""
@@ -55,15 +54,12 @@ class ClosingFile:
     def replace(self, text: str | None) -> None:
         """The caller holds the lock on `folder`."""
         path = self.path
-        try:
+        with explained(path, "changed"):
             if text is None:
                 os.unlink(path)
                 sync_folder(os.path.dirname(path))
             else:
                 replace_file(path, text.encode(), mode=0o644)
-        except OSError as error:
-            advice = " Does the task have become?" if isinstance(error, PermissionError) else ""
-            raise PoolOpsError(f"{path} cannot be changed: {error.strerror}.{advice}") from None
 
 
 def closing_in(text: str) -> Closing:

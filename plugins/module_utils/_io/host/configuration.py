@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..._base.errors import PoolOpsError
-from .catalog import SUBSYSTEMS, is_template
-from .listing import Knob, parse_listing
-from .tools import ToolTimeout, attempt_tool, complaint
+from ..._base.programs import ProgramTimeout
+from ..._model.config.knobs import SUBSYSTEMS, Knob, is_template, parse_listing
+from .tools import run_tool
 
 # $(NAME), $(NAME:default), $INT(NAME,format) and their kin, but not $$(NAME), $ENV(NAME) or the test $(NAME?)
 _REFERENCE = re.compile(r"(?<!\$)\$(?!ENV|RANDOM_)[A-Za-z_]*\( *([\w.]+) *[:,)]")
@@ -71,24 +71,17 @@ class Configuration:
         # Our own environment is not the daemons'.
         environment = {key: value for key, value in os.environ.items() if not key.upper().startswith("_CONDOR_")}
         environment.update({f"_CONDOR_{name}": value for name, value in (more or {}).items()})
-        who = ["-subsystem", reader.subsystem, *(["-local-name", reader.local_name] if reader.local_name else [])]
+        who = ["-root-config", self.root, "-subsystem", reader.subsystem]
+        who += ["-local-name", reader.local_name] if reader.local_name else []
         try:
-            done = attempt_tool(
-                "condor_config_val",
-                "-root-config",
-                self.root,
-                *who,
-                *arguments,
-                environment=environment,
-                timeout=_TIMEOUT,
-            )
-        except ToolTimeout:
+            done = run_tool("condor_config_val", *who, *arguments, environment=environment, timeout=_TIMEOUT)
+        except ProgramTimeout:
             raise BrokenConfiguration(
                 f"HTCondor does not finish reading it within {_TIMEOUT} s. Do some macros refer to each other?"
             ) from None
         # Newer versions print ERROR, go on, and end with 0.
-        failed = done.returncode or re.search(r"^ERROR", done.stderr, re.MULTILINE)
-        return self._real(done.stdout), self._real(complaint(done)) if failed else None
+        failed = done.code or re.search(r"^ERROR", done.errors, re.MULTILINE)
+        return self._real(done.text), self._real(done.complaint) if failed else None
 
     def _real(self, text: str) -> str:
         for staged, real in self._renamed.items():
@@ -145,7 +138,7 @@ class Knobs:
         """With their macros expanded. Those for which that fails are left out, and named in `failures`."""
         names = list(names)
         new = []
-        for name in (name for name in names if name not in self._expanded):
+        for name in (name for name in sorted(names) if name not in self._expanded):
             self._expanded[name] = None if "$" in self.raw(name) else self.raw(name)
             if name in self._looping:
                 self.failures[name] = f"its macros form a loop: {' -> '.join(self._looping[name])}"

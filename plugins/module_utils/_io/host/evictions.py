@@ -14,8 +14,7 @@ from ..._base.files import scratch_folder
 from ..._base.human import listed, plural
 from .configuration import MASTER, Configuration, Knobs
 from .faults import as_number
-from .master import LocalDaemon, Master
-from .running_jobs import RUNNING, on_slots, queued, schedd_figure
+from .master import RUNNING, LocalDaemon, Master, on_slots, queued, schedd_figure
 
 _POLICY = "SYSTEM_PERIODIC_"
 # What each kind of policy does, and to jobs of which states

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from ..._base.errors import excerpt
-from .catalog import BOOLEAN, EXPRESSION, INTEGER, NUMBER, REQUIRED, is_template, kind_of, limits_of
+from ..._model.config.knobs import BOOLEAN, EXPRESSION, INTEGER, NUMBER, REQUIRED, is_template, kind_of, limits_of
 from .configuration import Knobs
 
 _ATTRIBUTE = "attribute"

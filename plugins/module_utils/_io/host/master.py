@@ -1,4 +1,4 @@
-"""This host's master and its daemons, asked directly: a collector lags, and knows no more about a dead daemon."""
+"""This host's master, its daemons and their jobs, asked directly: a collector lags, and knows no more of a dead one."""
 
 from __future__ import annotations
 
@@ -7,20 +7,21 @@ import re
 import signal
 import socket
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ..._base.errors import PoolOpsError, spelled
-from ..._base.programs import ProgramError, run_program
+from ..._base.programs import Ended, ProgramError, run_program
 from ..._base.waiting import attempts, growing
+from ..._model.config.knobs import Knob, parse_listing
 from .folder import explained
-from .listing import Knob, parse_listing
-from .tools import attempt_tool, complaint, run_tool
+from .tools import run_tool
 
 _MOST_STARTS = 3
+RUNNING = "(JobStatus == 2 || JobStatus == 6 || JobStatus == 7)"
 
 
 class DaemonLost(PoolOpsError):
@@ -58,15 +59,17 @@ class Master:
         self._unit: str | None = None
 
     def tool(self, name: str, *arguments: str) -> str:
-        return run_tool(name, *arguments, environment=self._environment())
+        """What it printed, or an error if it failed."""
+        return self._run(name, *arguments).checked().text
 
-    def _environment(self) -> dict[str, str]:
-        return {**os.environ, **({"CONDOR_CONFIG": self.root} if self.root else {})}
+    def _run(self, name: str, *arguments: str) -> Ended:
+        root = {"CONDOR_CONFIG": self.root} if self.root else {}
+        return run_tool(name, *arguments, environment={**os.environ, **root})
 
     def daemons(self) -> dict[str, LocalDaemon]:
         """By their names in DAEMON_LIST; none if no master runs. It is an error if one runs and does not answer."""
-        done = attempt_tool("condor_who", "-quick", environment=self._environment())
-        ad = dict(re.findall(r'^(\w+) = "?(.*?)"?$', done.stdout, re.MULTILINE))
+        done = self._run("condor_who", "-quick")
+        ad = dict(re.findall(r'^(\w+) = "?(.*?)"?$', done.text, re.MULTILINE))
         names = [key[: -len("_PID")] for key in ad if key.endswith("_PID")]
         found = {
             name.upper(): LocalDaemon(name.upper(), ad[name], int(ad[f"{name}_PID"]), ad.get(f"{name}_Addr", ""))
@@ -75,7 +78,7 @@ class Master:
         if "MASTER" in found:
             self._remember(found["MASTER"])
         elif self._is_listening():
-            raise ProgramError(f"the master does not tell of its daemons, which needs READ: {complaint(done)}")
+            raise ProgramError(f"the master does not tell of its daemons, which needs READ: {done.complaint}")
         return found
 
     def _remember(self, master: LocalDaemon) -> None:
@@ -96,14 +99,11 @@ class Master:
     def knobs(self, daemon: LocalDaemon, names: Collection[str]) -> dict[str, Knob]:
         """The daemon's own values; those that it lacks are left out. See `is_template` for what not to ask."""
         # Each name is a request of its own. The first and the last show that the daemon was there throughout.
-        asked = ["PID", *names, "PPID"]
-        done = attempt_tool(
-            "condor_config_val", "-address", daemon.address, "-verbose", *asked, environment=self._environment()
-        )
-        found = parse_listing(done.stdout)
+        done = self._run("condor_config_val", "-address", daemon.address, "-verbose", "PID", *sorted(names), "PPID")
+        found = parse_listing(done.text)
         if "PID" not in found or "PPID" not in found:
             # The tool calls any daemon that it knows by address the master.
-            raise ProgramError(f"{daemon.name} does not answer: {complaint(done).replace(' master ', ' it ')[:300]}")
+            raise ProgramError(f"{daemon.name} does not answer: {done.complaint.replace(' master ', ' it ')[:300]}")
         return found
 
     def reconfigure(self) -> None:
@@ -123,7 +123,7 @@ class Master:
     def revive(self) -> None:
         """Start a master that we saw running and that has ended, if systemd had started it."""
         if self._unit and not self.can_signal():
-            run_program(["systemctl", "restart", self._unit], 120)
+            run_program(["systemctl", "restart", self._unit], 120).checked()
 
     def await_running(self, names: Collection[str], timeout: float) -> dict[str, LocalDaemon]:
         """All daemons, once these answer. A dead one is started at once: the master would wait for up to an hour."""
@@ -151,3 +151,45 @@ class Master:
             raise ProgramError(f"{name} does not run")
         if daemon.address:
             self.knobs(daemon, [])
+
+
+def queued(master: Master, schedd: LocalDaemon, constraint: str, *attributes: str) -> dict[str, list[str]]:
+    """The attributes of each matching job, by its id."""
+    # condor_q takes no address, but a schedd answers for itself as a collector would.
+    query = ["-pool", schedd.address, "-name", _told(master, schedd, "Name"), "-allusers", "-constraint", constraint]
+    printed = master.tool("condor_q", *query, "-af:jt", *(attributes or ["JobStatus"]))
+    rows = [line.split() for line in printed.splitlines()]
+    return {row[0]: row[1:] for row in rows if row}
+
+
+def _told(master: Master, schedd: LocalDaemon, attribute: str) -> str:
+    return master.tool("condor_status", "-direct", schedd.address, "-schedd", "-af", attribute).strip()
+
+
+def schedd_figure(master: Master, schedd: LocalDaemon, attribute: str) -> int:
+    printed = _told(master, schedd, attribute)
+    if not printed.isdigit():
+        raise ProgramError(f"{schedd.name} does not tell its {attribute}")
+    return int(printed)
+
+
+def end_retirement(startd: LocalDaemon, warn: Callable[[str], None]) -> None:
+    """Have the startd's jobs get their soft signal now.
+
+    After condor_vacate, a job gets none until its retirement is over, which in a peaceful shutdown is never. A quick
+    drain ends that only while START admits the job. So each starter gets the signal that the startd would send it.
+    """
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(FileNotFoundError, ProcessLookupError, PermissionError):  # It has ended, or is hidden from us.
+            if re.match(rb"\d+ \(condor_starter\) \S %d " % startd.pid, path.read_bytes()):
+                try:
+                    os.kill(int(path.parent.name), signal.SIGTERM)
+                except PermissionError:
+                    warn("Jobs that are retiring get no soft signal before they are killed. Does the task have become?")
+                    return
+
+
+def on_slots(master: Master, startd: LocalDaemon) -> list[str]:
+    """The GlobalJobId of each job that the startd runs."""
+    query = ["-constraint", "GlobalJobId isnt undefined", "-af", "GlobalJobId"]
+    return sorted(set(master.tool("condor_status", "-pool", startd.address, *query).split()))

@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from ..._base.errors import PoolOpsError
-from .catalog import is_read_at_start, is_template
+from ..._model.config.knobs import Knob, is_read_at_start, is_template
 from .configuration import MASTER, TOOL, BrokenConfiguration, Configuration, Knobs, Reader
 from .faults import faults
 from .folder import ConfigFile
-from .listing import Knob
 from .master import LocalDaemon, Master
 
 # A new one of these reads the files for each job, without any reconfig.

@@ -1,64 +1,41 @@
-"""Running HTCondor's tools, whose complaints and partial answers matter here as much as their success."""
+"""HTCondor's own tools on this host, which need no bindings."""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
-import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ..._base.children import die_with_parent
 from ..._base.errors import PoolOpsError
-from ..._base.programs import ProgramError
+from ..._base.programs import Ended, run_program
 
-_TIMEOUT = 30
-
-
-class ToolTimeout(ProgramError):
-    """The tool was ended at its deadline."""
-
-
-def attempt_tool(
-    name: str, *arguments: str, environment: Mapping[str, str] | None = None, timeout: float = _TIMEOUT
-) -> subprocess.CompletedProcess[str]:
-    """How the tool ended. `environment` takes the place of our own."""
-    variables = os.environ if environment is None else environment
-    try:
-        return subprocess.run(
-            [_find(name), *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env={key: value for key, value in variables.items() if not key.startswith("POOLOPS_")},
-            timeout=timeout,
-            preexec_fn=die_with_parent,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise ToolTimeout(f"{name} did not end within {timeout:g} s") from None
-    except OSError as error:
-        raise ProgramError(f"{name} cannot be run: {error.strerror}") from None
+_NOT_DEFINED = re.compile(r"^Not defined\b.*\n?", re.MULTILINE)
 
 
 def run_tool(
-    name: str, *arguments: str, environment: Mapping[str, str] | None = None, timeout: float = _TIMEOUT
-) -> str:
-    """What the tool printed, or an error if it failed."""
-    done = attempt_tool(name, *arguments, environment=environment, timeout=timeout)
-    if done.returncode:
-        raise ProgramError(f"{name}: {complaint(done)}")
-    return done.stdout
-
-
-def complaint(done: subprocess.CompletedProcess[str]) -> str:
-    lines = [line for line in done.stderr.splitlines() if not line.startswith("Not defined: ")]
-    return " ".join(" ".join(lines or [done.stdout]).split())[:600] or "it gave no reason"
-
-
-def _find(name: str) -> str:
-    """Some tools are in sbin, which need not be on PATH. The configuration, which could say where, may be broken."""
+    name: str,
+    *arguments: str,
+    environment: Mapping[str, str] = os.environ,
+    timeout: float = 30,
+    descriptors: Sequence[int] = (),
+) -> Ended:
+    """A knob that is not defined is left out of the complaint, where it would hide the cause."""
     known = shutil.which("condor_config_val")
     if not known:
         raise PoolOpsError("HTCondor is not installed here, or not on PATH. This runs on a host of the pool.")
-    return shutil.which(name) or os.path.join(os.path.dirname(os.path.realpath(known)), os.pardir, "sbin", name)
+    # Some are in sbin, which need not be on PATH. The configuration, which could say where, may be broken.
+    beside = os.path.dirname(os.path.realpath(known))
+    path = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), beside, f"{beside}/../sbin"]))
+    ended = run_program([path or name, *arguments], timeout, descriptors, environment)
+    return ended._replace(errors=_NOT_DEFINED.sub("", ended.errors))
+
+
+def knob(name: str, program: str = "condor_config_val") -> str | None:
+    """None where the setting or the program does not exist."""
+    if not shutil.which(program):
+        return None
+    ended = run_program([program, name], 60)
+    if ended.code and _NOT_DEFINED.search(ended.errors or ended.text):
+        return None
+    return ended.checked().text.strip() or None

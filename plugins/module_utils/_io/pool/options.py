@@ -9,9 +9,10 @@ from typing import ClassVar
 
 from ..._base.errors import InputError, excerpt
 from ..._base.inputs import positive
+from ..._base.jwt import Token
 from ..._declare.kinds import Choice, Duration, FilePath, Names, Secret, Settings
 from ..._declare.options import option
-from .tokens import Token, parse_tokens, read_token_file
+from .tokens import parse_tokens, read_token_file
 
 _ADDRESS = re.compile(r"<?(?P<host>\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(?P<port>\d{1,5}))?(?P<extra>\?[^\s>]*)?>?", re.ASCII)
 _MAX_TIMEOUT = 86400

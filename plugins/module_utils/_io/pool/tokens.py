@@ -1,4 +1,4 @@
-"""IDTOKENS: reading their claims, and handing them to the bindings without a file on disk."""
+"""IDTOKENS: reading their files, and handing them to the bindings without a file on disk."""
 
 from __future__ import annotations
 
@@ -7,23 +7,14 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..._base.errors import InputError
 from ..._base.files import scratch_folder
-from ..._base.jwt import claims_of
+from ..._base.jwt import Token, claims_of
 from .bindings import htcondor
 
 _MAX_FILE = 2**20
-
-
-@dataclass(frozen=True)
-class Token:
-    text: str = field(repr=False)
-    issuer: str | None
-    subject: str | None
-    expires: float | None
 
 
 def parse_tokens(text: str) -> list[Token]:
@@ -49,8 +40,8 @@ def read_token_file(path: str) -> list[Token]:
 
 
 def _parse(line: str) -> Token:
-    if claims := claims_of(line):
-        return Token(line, *claims)
+    if (token := claims_of(line)) and not line.endswith("."):
+        return token
     raise InputError("is not an IDTOKEN. Give the line that condor_token_create printed, not the name of its file.")
 
 
@@ -85,7 +76,7 @@ def token_expiry(given: Sequence[Token], identity: str | None, trust_domain: str
         token
         for setting, default in _TOKEN_FOLDERS.items()
         for token in tokens_in(htcondor().param.get(setting) or default)
-        if token.subject == identity
+        if token.identity == identity
     ]
     fitting = [token for token in tokens if token.issuer == trust_domain] or tokens
     live = [token for token in fitting if token.expires is None or token.expires > time.time()]

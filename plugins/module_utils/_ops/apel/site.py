@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ..._base.errors import InputError, about_option, excerpt, spelled
 from ..._io.history.files import read_text
-from ..._io.host.knobs import knob
+from ..._io.host.tools import knob
 from .group_map import GroupMap
 from .request import ApelRequest
 

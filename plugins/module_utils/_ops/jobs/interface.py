@@ -21,10 +21,9 @@ from ..._services.select.scope import writable_schedds
 from ..._services.select.selection import Selection, SelectionOptions, require_selection
 from ..._services.write.edits import EditOptions, edit_warnings
 from ..._services.write.factories import Factories
-from ..._services.write.preview import write_stats, write_view
-from ..._services.write.reporting import report
-from ..._services.write.results import LOOKED, FactoryOutcome, JobOutcome, WriteResult
-from ..._services.write.write_options import WriteOptions
+from ..._services.write.options import WriteOptions
+from ..._services.write.results import LOOKED, FactoryOutcome, JobOutcome, WriteResult, report
+from ..._services.write.view import write_stats, write_view
 from ..._services.write.writing import Write, through
 from .states import STATES, StateChange
 

@@ -27,10 +27,18 @@ from ..._services.write.actions import FORCE_OUT, HOLD, RELEASE, REMOVE, RESUME,
 from ..._services.write.batch import Batch
 from ..._services.write.edits import Edits, canonical
 from ..._services.write.job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
+from ..._services.write.marks import PENDING, Pending
 from ..._services.write.operation import JobOperation
-from ..._services.write.pending import PENDING, Pending
-from ..._services.write.predicted_effects import RELEASE_NAMES, REMOVAL_NAMES, USAGE, outlook
-from ..._services.write.routing import ROUTED, copy_of, only_a_mirror, original_of
+from ..._services.write.predicted_effects import (
+    RELEASE_NAMES,
+    REMOVAL_NAMES,
+    ROUTED,
+    USAGE,
+    copy_of,
+    only_a_mirror,
+    original_of,
+    predicted_effects,
+)
 
 # After so many seconds, jobs are looked at again before a change of state, and before a mere edit.
 _STALE_FOR_AN_ACTION, _STALE_FOR_AN_EDIT = 2, 30
@@ -116,7 +124,7 @@ class StateChange(JobOperation):
             steps.append("finished an interrupted run")
         if not steps:
             return Plan(UNCHANGED, "already as requested")
-        foreseen = outlook(self.foresight[job.schedd], job, edits, action, self.reason)
+        foreseen = predicted_effects(self.foresight[job.schedd], job, edits, action, self.reason)
         if self.action is not HOLD and (job.schedd, copy_of(job) or original_of(job)) in self._routed:
             # The other one of the two gets the same.
             foreseen = [consequence for consequence in foreseen if consequence.effect != ROUTED]

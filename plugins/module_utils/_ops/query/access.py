@@ -8,6 +8,7 @@ from typing import Annotated, TypedDict
 
 from ..._base import human
 from ..._base.errors import InputError, PoolOpsError
+from ..._base.jwt import Token
 from ..._base.times import iso_time
 from ..._declare.front_ends import Command
 from ..._declare.operations import Context, Operation
@@ -18,7 +19,7 @@ from ..._io.pool.diagnosis import ask
 from ..._io.pool.options import PoolOptions
 from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool
-from ..._io.pool.tokens import Token, token_expiry
+from ..._io.pool.tokens import token_expiry
 
 _LEVELS = {"read": "READ", "write": "WRITE", "administer": "ADMINISTRATOR"}
 _ANONYMOUS = "unauthenticated@unmapped"

@@ -24,8 +24,7 @@ from ..._declare.views import Column, Table, View
 from ..._io.pool.discovery import schedds_called
 from ..._model.classad.expressions import readable
 from ..._services.changelog.folder import DEFAULT_FOLDER, ENVIRONMENT, Folder, folder_to_read, time_of
-from ..._services.changelog.log import Record, records_in
-from ..._services.changelog.lookup import ChangeId, find_change
+from ..._services.changelog.log import ChangeId, Record, find_change, records_in, runs_of
 from ..._services.changelog.records import (
     CHANGED,
     FACTORY,
@@ -39,7 +38,6 @@ from ..._services.changelog.records import (
     UnreadableError,
     read_change,
 )
-from ..._services.changelog.runs import runs_of
 from ..._services.changelog.words import change_words, id_ranges, summary
 
 _OUTCOMES = (CHANGED, "unchanged", "skipped", "failed", UNKNOWN)
@@ -264,9 +262,10 @@ def _change_line(row: ChangeRow) -> Row:
 
 
 def _target_line(change: str, targets: Targets) -> Row:
-    ids = {JOB: id_ranges, FACTORY: lambda ids: f"factory {ids[0]}"}.get(targets["kind"], lambda _: None)(
-        targets["ids"]
-    )
+    ids = f"factory {targets['ids'][0]}" if targets["kind"] == FACTORY else None
+    if targets["kind"] == JOB:
+        ranges = id_ranges(map(int, job.split(".")) for job in targets["ids"])
+        ids = human.listed(ranges) if len(ranges) <= 3 else f"{ranges[0]} and others, {len(targets['ids']):,} in all"
     words = change_words(targets["kind"], targets["action"], targets["before"], targets["after"])
     return {**targets, "id": change, "ids": ids, "change": words}
 
@@ -281,13 +280,9 @@ def changes_view(result: ChangeInfoResult, request: ChangeInfoRequest, check: bo
         *(Column("summary", "What"), Column("result", "Outcome"), Column("why", "Why", optional=True, max_width=60)),
     ]
     details = [
-        *(
-            Column("id", "Change"),
-            Column("daemon", "On"),
-            Column("owner", "Owner"),
-            Column("ids", "Jobs", optional=True),
-        ),
-        *(Column("change", "What"), Column("outcome", "Outcome"), Column("reason", below=True)),
+        *(Column("id", "Change"), Column("daemon", "On"), Column("owner", "Owner")),
+        *(Column("ids", "Jobs", optional=True), Column("change", "What"), Column("outcome", "Outcome")),
+        Column("reason", below=True),
     ]
     tables = [
         Table("Changes", [_change_line(row) for row in rows], columns),

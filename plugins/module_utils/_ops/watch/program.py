@@ -85,7 +85,7 @@ def _telling_gaps(wanted: Callable[[Row], bool] | None) -> Callable[[Row], bool]
 
 
 def _configured_journal() -> str:
-    from ..._io.host.knobs import knob
+    from ..._io.host.tools import knob
 
     return knob("JOB_QUEUE_LOG") or "/var/lib/condor/spool/job_queue.log"
 

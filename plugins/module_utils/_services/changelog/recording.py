@@ -2,27 +2,55 @@
 
 from __future__ import annotations
 
-import getpass
 import json
 import os
+import shlex
 import socket
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import Annotated, Any, BinaryIO, TypedDict
 
 from ..._base.environment import from_environment
 from ..._base.errors import PoolOpsError, spelled
 from ..._base.rows import Row
 from ..._declare.operations import Context
+from ..._declare.results import Doc
 from ..._io.pool.pool import Pool
 from . import folder as log
-from .folder import NO_LOG, Logged
-from .log import Record, next_order, prune, records_in
+from .folder import ENVIRONMENT, NO_LOG, Folder, Logged
+from .log import Record, account, next_order, prune, records_in
 from .records import VERSION, Entry, Header, Key, Outcome
 
 # Asked once the writes are over, for the targets that were not changed as planned
 Exceptions = Callable[[], Iterable[tuple[Key, Outcome]]]
+
+
+class Recorded(TypedDict, total=False):
+    change: Annotated[
+        str | None,
+        Doc(
+            "The id of this write in the change log, for M(poolops.htcondor.job_undo). "
+            "It is null in check mode, if there was nothing to change, and if no log is kept.",
+            "when the targets were read",
+            "20260301-080000-3fa2",
+        ),
+    ]
+
+
+def how_to_undo(result: Mapping[str, Any], request: Logged) -> list[str]:
+    """The notes for a view: one if the write was recorded and changed something, and else none."""
+    change = result.get("change")
+    if not change or not result.get("changed"):
+        return []
+    inherited = from_environment(ENVIRONMENT)
+    folder = None if inherited and Folder.parse(inherited) == request.change_log else request.change_log
+    if spelled("change_log").startswith("--"):
+        words = ["poolops", "undo", change, *(["--change-log", folder] if folder else [])]
+    else:
+        words = ["ansible-playbook", "poolops.htcondor.undo_change", "-e", f"poolops_change={change}"]
+        words += ["-e", f"poolops_change_log={shlex.quote(folder)}"] if folder else []
+    return [f"To undo this: {shlex.join(words)}"]
 
 
 class Recorder:
@@ -131,7 +159,7 @@ class Recorder:
             front_end=self._context.front_end,
             user=account(),
             host=socket.gethostname(),
-            identity=", ".join(dict.fromkeys(token.subject for token in options.tokens if token.subject)) or None,
+            identity=", ".join(dict.fromkeys(token.identity for token in options.tokens if token.identity)) or None,
             awx_job=from_environment("JOB_ID") if from_environment("AWX_HOST") else None,
             collectors=None if only_this_host else self._pool.collector_names,
             order=next_order(self._earlier, time.time()),
@@ -151,12 +179,3 @@ def recording(
         recorder.finish()
     finally:
         recorder.close()
-
-
-def account() -> str:
-    try:
-        name = getpass.getuser()
-    except (KeyError, OSError):  # as in a container that runs under a uid of its own
-        name = f"uid {os.getuid()}"
-    person = from_environment("SUDO_USER")
-    return f"{person} as {name}" if person and person != name else name

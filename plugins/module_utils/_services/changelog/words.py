@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from ..._base import human
@@ -19,18 +19,16 @@ def summary(counted: Iterable[tuple[Entry, int]]) -> str:
     """From entries and their numbers of targets: "8 jobs of bob: set RequestMemory, released"."""
     counts = {JOB: 0, FACTORY: 0}
     owners: dict[str, None] = {}
-    deeds: dict[str, None] = {}
+    edits: Row = {}
+    deeds: dict[str | None, None] = {}
     for entry, count in counted:
         owners[entry.owner or "nobody"] = None
         if entry.kind in counts:
             counts[entry.kind] += count
-            deeds.update({f"set {name}": None for name in entry.after["attributes"]})
-            deeds.update({entry.after["action"]: None} if entry.after["action"] else {})
-        else:
-            deeds[_setting_made(entry.kind, entry.after["value"])] = None
-    edits = [deed.removeprefix("set ") for deed in deeds if deed.startswith("set ")]
-    others = [deed for deed in deeds if not deed.startswith("set ")]
-    what = ", ".join([*([f"set {human.listed(edits, _MOST_PARTS)}"] if edits else []), *others]) or "cleared a mark"
+            edits.update(entry.after["attributes"])
+        deeds[entry.after["action"] if entry.kind in counts else _setting_made(entry.kind, entry.after["value"])] = None
+    edited = f"set {human.listed(list(edits), _MOST_PARTS)}" if edits else None
+    what = ", ".join(filter(None, [edited, *deeds])) or "cleared a mark"
     if not any(counts.values()):
         return f"{human.listed(list(owners), 2)}: {what}"
     parts = [human.plural(counts[JOB], "job")] if counts[JOB] else []
@@ -56,11 +54,7 @@ def change_words(kind: str, action: str | None, before: Row, after: Row) -> str:
     return ", ".join([*edits, *([action] if action else [])])
 
 
-def id_ranges(ids: Sequence[str]) -> str:
-    """12.0-12.7 and 13.1"""
-    jobs = (map(int, job.split(".")) for job in ids)
-    spans = merged((cluster, proc, proc) for cluster, proc in jobs)
-    words = [f"{cluster}.{first}" + (f"-{cluster}.{last}" if last > first else "") for cluster, first, last in spans]
-    return (
-        human.listed(words, _MOST_PARTS) if len(words) <= _MOST_PARTS else f"{words[0]} and others, {len(ids):,} in all"
-    )
+def id_ranges(ids: Iterable[Iterable[int]]) -> list[str]:
+    """12.0-12.7 and 13.1, from pairs of a cluster and a job's number."""
+    spans = merged((cluster, proc, proc) for cluster, proc in ids)
+    return [f"{cluster}.{first}" + (f"-{cluster}.{last}" if last > first else "") for cluster, first, last in spans]

@@ -3,27 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Annotated, TypedDict
 
 from ..._base import human
 from ..._base.redaction import without_secrets
 from ..._base.rows import Row, as_number
 from ..._base.table import printable
+from ..._declare.results import Doc
 from ..._model.classad.expressions import readable
 from ..._model.job.holds import hold_cause, hold_name
-from ..._model.job.id_sets import merged
 from ..._model.job.status import HELD, status_name
+from ..changelog.words import id_ranges
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED, Job
 from .operation import Work
 from .predicted_effects import BY_THE_MACHINE, OUT_OF_MEMORY, USAGE
-from .results import JobGroup
 
 _ORDER = (FAILED, CHANGED, SKIPPED, UNCHANGED)
 _LONGEST_VALUE = 60
 _MAX_DIFF_GROUPS = 200
 _RANGES_IN_A_HEADING = 5
-
 # Works that differ only in their jobs' ids
 Twins = list[Work]
+
+
+class JobGroup(TypedDict):
+    outcome: Annotated[str, Doc("V(changed), V(unchanged), V(skipped) or V(failed).")]
+    count: Annotated[int, Doc("The number of jobs.")]
+    owner: Annotated[str, Doc("Their owner.")]
+    schedd: Annotated[str, Doc("Their schedd.")]
+    ids: Annotated[list[str], Doc("Their ids and ranges of ids, such as V(8.0-8.1199).")]
+    state: Annotated[str, Doc("Their status before the write, and for held jobs the cause.")]
+    change: Annotated[str | None, Doc("What was planned for them, or null.")]
+    reason: Annotated[str | None, Doc("Why that was not done or nothing was planned, or null.")]
+    foreseen: Annotated[str | None, Doc("What HTCondor will do with them after the write, or null.")]
+    note: Annotated[str | None, Doc("What else there is to know, such as why no output was kept, or null.")]
+    rule: Annotated[str | None, Doc("The rule of a triage that took them, or null.")]
 
 
 def twins_among(works: Iterable[Work]) -> list[Twins]:
@@ -103,8 +117,7 @@ def _group(alike: Sequence[Twins]) -> JobGroup:
 
 
 def _ranges(alike: Sequence[Twins]) -> list[str]:
-    spans = merged((work.job.id.cluster, work.job.id.proc, work.job.id.proc) for some in alike for work in some)
-    return [f"{cluster}.{first}" + (f"-{cluster}.{last}" if last > first else "") for cluster, first, last in spans]
+    return id_ranges(work.job.id for some in alike for work in some)
 
 
 def _why_not(work: Work) -> str | None:

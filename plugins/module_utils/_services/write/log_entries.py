@@ -6,22 +6,9 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from ..._base.rows import Row
 from ..._model.job.holds import hold_cause
-from ..._model.job.status import HELD as HELD_STATUS
-from ..._model.job.status import status_name
-from ..changelog.records import (
-    FACTORY,
-    HELD,
-    JOB,
-    RELEASED,
-    REMOVED,
-    RESTARTED,
-    RESUMED,
-    SUSPENDED,
-    VACATED,
-    Entry,
-    Key,
-    Outcome,
-)
+from ..._model.job.status import HELD, status_name
+from ..changelog import records
+from ..changelog.records import FACTORY, JOB, Entry, Key, Outcome
 from .actions import HOLD, RELEASE, REMOVE
 from .edits import Edits
 from .factories import Factory
@@ -29,8 +16,14 @@ from .job import CHANGED
 from .operation import Work
 
 # By the status that a job is to have
-_ACTIONS = {"held": HELD, "removed": REMOVED, "left the queue": REMOVED, "suspended": SUSPENDED, "running": RESUMED}
-_FACTORY_ACTIONS = {HOLD: HELD, RELEASE: RELEASED, REMOVE: REMOVED}
+_ACTIONS = {
+    "held": records.HELD,
+    "removed": records.REMOVED,
+    "left the queue": records.REMOVED,
+    "suspended": records.SUSPENDED,
+    "running": records.RESUMED,
+}
+_FACTORY_ACTIONS = {HOLD: records.HELD, RELEASE: records.RELEASED, REMOVE: records.REMOVED}
 
 
 def job_entries(works: Sequence[Work]) -> Iterator[Entry]:
@@ -53,10 +46,10 @@ def _job_entry(work: Work) -> Entry:
     before, after = _states(job.texts, work.plan.edits, action)
     before.update(status=job.status, holds=job.number("NumHolds"))
     after.update(reason=work.operation.reason if action else None)
-    if action == RELEASED:
+    if action == records.RELEASED:
         before["hold_cause"] = hold_cause(job.hold_reason)
         before.update(hold_code=job.number("HoldReasonCode"), hold_subcode=job.number("HoldReasonSubCode"))
-    elif action in (SUSPENDED, RESUMED):
+    elif action in (records.SUSPENDED, records.RESUMED):
         before["run"] = job.number("JobCurrentStartDate")
     return Entry(JOB, job.schedd, job.text("Owner") or None, work.plan.reason, before, after, {})
 
@@ -67,10 +60,10 @@ def _action(work: Work) -> str | None:
         return None
     if status in _ACTIONS:
         return _ACTIONS[status]
-    if job.status == HELD_STATUS:
-        return RELEASED
+    if job.status == HELD:
+        return records.RELEASED
     # A resubmission holds a running job and releases it.
-    return RESTARTED if work.operation.action is RELEASE else VACATED
+    return records.RESTARTED if work.operation.action is RELEASE else records.VACATED
 
 
 def _states(texts: Mapping[str, str | None], edits: Edits, action: str | None) -> tuple[Row, Row]:

@@ -22,12 +22,11 @@ from ..changelog.records import Entry
 from .approval import Approval, request_digest
 from .factories import Factories
 from .job import CHANGED, FAILED, SKIPPED, Ending, Job, Plan
-from .limit import enforce_limit
 from .log_entries import factory_entry, factory_exceptions, job_entries, job_exceptions
 from .match_context import SlotReader, read_policy
 from .operation import JobOperation, Work
+from .options import BoundOptions, enforce_limit
 from .portions import Progress, write_in_portions
-from .write_options import BoundOptions
 
 # Planning takes under a millisecond for each kind of job, so a child with this many ends in a few seconds.
 _KINDS_PER_CHILD = 5000

@@ -16,7 +16,7 @@ from plugins.module_utils._ops.export.life import Life
 from plugins.module_utils._ops.export.missed import missed_before
 from plugins.module_utils._ops.export.slots import Heartbeat
 from plugins.module_utils._services.write.job import Job
-from plugins.module_utils._services.write.resubmit_marks import Attempt, begun
+from plugins.module_utils._services.write.marks import Attempt, begun
 
 from ....testbed.programs import CHECKOUT
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import secrets
+import signal
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from ...._base import human
@@ -18,10 +21,42 @@ from ...._io.pool.pool import Pool
 from ...._io.pool.submitting import submit
 from ...._model.classad.values import row
 from .description import ITEM, MACHINE, RUN, describe
-from .outcomes import JOB_ATTRIBUTES, Outcome, final_verdict
+from .outcomes import JOB_ATTRIBUTES, Outcome, final_outcome
 
 # The longest time for which one child process watches the queue
 _WATCH_SECONDS = 10
+
+
+@contextmanager
+def followed_by(clean_up: Callable[[], object]) -> Iterator[None]:
+    """Call `clean_up` after the block. If this process is killed first, a process that has waited for that calls it."""
+    theirs, ours = os.pipe()
+    guard = os.fork()
+    if not guard:
+        try:
+            os.close(ours)
+            _detach()
+            # Nothing is ever written. The read ends when the last process that holds the other end has gone.
+            os.read(theirs, 1)
+            clean_up()
+        finally:
+            os._exit(0)
+    os.close(theirs)
+    try:
+        yield
+    finally:
+        clean_up()
+        os.kill(guard, signal.SIGKILL)
+        os.waitpid(guard, 0)
+        os.close(ours)
+
+
+def _detach() -> None:
+    """Be out of reach of signals to the process group, and keep nobody waiting for the end of our output."""
+    os.setsid()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
 
 
 def choose_schedd(pool: Pool) -> tuple[Daemon, str]:
@@ -55,7 +90,7 @@ class Canaries:
         self._constraint = f'{RUN} =?= "{self._run}"'
         self.cluster: int | None = None
         # By machine: what has been decided, and the last sight of each job
-        self.verdicts: dict[str, Outcome] = {}
+        self.outcomes: dict[str, Outcome] = {}
         self.jobs: dict[str, Row] = {}
 
     def submit(self, machines: Sequence[str], command: str, more: Mapping[str, str]) -> None:
@@ -71,15 +106,15 @@ class Canaries:
     def watch(
         self, machines: Collection[str], judge: Callable[[Row], Outcome | None], progress: Callable[..., None]
     ) -> None:
-        """Until each machine has a verdict or the time is up. `judge` may end a wait that cannot succeed."""
+        """Until each machine has an outcome or the time is up. `judge` may end a wait that cannot succeed."""
         deadline = time.monotonic() + self._wait_timeout
         for _ in attempts(growing(0.1, 1), self._wait_timeout):
-            progress("Waiting for canaries", len(self.verdicts), len(machines))
+            progress("Waiting for canaries", len(self.outcomes), len(machines))
             seconds = min(_WATCH_SECONDS, self._pool.options.timeout / 2, deadline - time.monotonic())
             [answer] = self._pool.run([partial(self._look, machines, judge, seconds)])
             if not isinstance(answer, Failure):
-                self.verdicts, self.jobs = answer
-            if len(self.verdicts) == len(machines):
+                self.outcomes, self.jobs = answer
+            if len(self.outcomes) == len(machines):
                 return
         # An earlier failure is passed over, since jobs outlast a restart of their schedd.
         if isinstance(answer, Failure):
@@ -88,17 +123,17 @@ class Canaries:
     def _look(
         self, machines: Collection[str], judge: Callable[[Row], Outcome | None], seconds: float
     ) -> tuple[dict[str, Outcome], dict[str, Row]]:
-        """In a child. The first verdict stands, even if a policy then releases or removes the job."""
-        schedd, verdicts = self._pool.connect(self._schedd), dict(self.verdicts)
+        """In a child. The first outcome stands, even if a policy then releases or removes the job."""
+        schedd, outcomes = self._pool.connect(self._schedd), dict(self.outcomes)
         for _ in attempts(growing(0.5, 3, 1.3), seconds):
             rows = (row(ad, JOB_ATTRIBUTES) for ad in schedd.query(f"ClusterId == {self.cluster}", JOB_ATTRIBUTES))
             jobs = {str(job[MACHINE]): job for job in rows}
-            for machine in (machine for machine in machines if machine not in verdicts):
-                if verdict := final_verdict(jobs.get(machine)) or judge(jobs[machine]):
-                    verdicts[machine] = verdict
-            if len(verdicts) == len(machines):
+            for machine in (machine for machine in machines if machine not in outcomes):
+                if found := final_outcome(jobs.get(machine)) or judge(jobs[machine]):
+                    outcomes[machine] = found
+            if len(outcomes) == len(machines):
                 break
-        return verdicts, jobs
+        return outcomes, jobs
 
     def idle_ads(self) -> dict[str, str]:
         """By machine, the whole ad of each canary that has not started, as text. Empty if the schedd is silent."""

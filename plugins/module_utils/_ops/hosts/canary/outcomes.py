@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...._base.rows import Row, as_number
+from ...._model.job.status import COMPLETED, HELD, IDLE, REMOVED
 from .description import MACHINE
 
 OUTCOMES = ("passed", "failed", "held", "timeout", "unknown", "closed", "draining", "full", "skipped")
@@ -15,7 +16,6 @@ JOB_ATTRIBUTES = (
     *(MACHINE, "User", "JobStatus", "ExitCode", "ExitBySignal", "ExitSignal", "HoldReason", "RemoveReason"),
     *("NumShadowStarts", "VacateReason", "LastRejMatchReason", "MachineAttrMachine0"),
 )
-_IDLE, _REMOVED, _COMPLETED, _HELD = 1, 3, 4, 5
 # One lost start may be chance. A node that loses this many would lose every job.
 _MAX_LOST_STARTS = 3
 
@@ -25,19 +25,19 @@ class Outcome(NamedTuple):
     reason: str
 
 
-def final_verdict(job: Row | None) -> Outcome | None:
+def final_outcome(job: Row | None) -> Outcome | None:
     """None while the job may still pass. `job` is None if it has left the queue."""
-    if job is None or job["JobStatus"] == _REMOVED:
+    if job is None or job["JobStatus"] == REMOVED:
         why = job and job["RemoveReason"]
         return Outcome("failed", f"The canary was removed by somebody else or by a policy{f': {why}' if why else '.'}")
-    if job["JobStatus"] == _HELD:
+    if job["JobStatus"] == HELD:
         return Outcome("held", str(job["HoldReason"] or "The canary was held, with no reason given."))
-    if job["JobStatus"] == _COMPLETED:
-        return _verdict_on_exit(job)
+    if job["JobStatus"] == COMPLETED:
+        return _outcome_on_exit(job)
     return _lost_starts(job, _MAX_LOST_STARTS)
 
 
-def _verdict_on_exit(job: Row) -> Outcome:
+def _outcome_on_exit(job: Row) -> Outcome:
     ran_on = job["MachineAttrMachine0"]
     if str(ran_on).lower() != str(job[MACHINE]).lower():
         return Outcome(
@@ -53,15 +53,15 @@ def _verdict_on_exit(job: Row) -> Outcome:
 
 def _lost_starts(job: Row, limit: int) -> Outcome | None:
     starts = int(as_number(job["NumShadowStarts"]) or 0)
-    if job["JobStatus"] != _IDLE or starts < limit:
+    if job["JobStatus"] != IDLE or starts < limit:
         return None
     why = f": {job['VacateReason']}" if job["VacateReason"] else ". See the machine's StarterLog."
     return Outcome("failed", f"The canary went back to idle after each of its starts ({starts}){why}")
 
 
-def verdict_at_deadline(job: Row, obstacle: Outcome | None, is_refused: bool, waited: str) -> Outcome:
+def outcome_at_deadline(job: Row, obstacle: Outcome | None, is_refused: bool, waited: str) -> Outcome:
     """`obstacle` is what the machine's slots show now, and `is_refused` that no free slot matches the job."""
-    if job["JobStatus"] != _IDLE:
+    if job["JobStatus"] != IDLE:
         return Outcome("timeout", f"The canary still ran after {waited}.")
     if is_refused:
         why = "no free slot matches it. The machine's START refuses it, or it requests too much."

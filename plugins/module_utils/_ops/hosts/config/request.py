@@ -7,26 +7,13 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from ...._base.errors import InputError, spelled
-from ...._base.inputs import positive
 from ...._declare.kinds import Choice, Duration, Flag, RawList, Text
 from ...._declare.options import option
 from ...._declare.results import Doc
-from ...._io.host.knob_text import KnobValues, file_name, metaknobs, statement_names
-from .contents import Altered, key_of
-from .overrides import Override
-
-
-@dataclass(frozen=True)
-class Waiting:
-    timeout: int = option(
-        Duration.then(positive), "2m", doc="The time allowed for a daemon to take up a change, to stop, or to start."
-    )
-    wait_timeout: int = option(
-        Duration,
-        "1h",
-        doc="How long a startd's restart waits for running jobs to end. The startd takes no new ones meanwhile.",
-        question="Time that a startd's restart waits for jobs",
-    )
+from ...._model.config.contents import Altered, key_of
+from ...._model.config.typed import KnobValues, file_name, metaknobs, statement_names
+from ..restart.restarting import Waiting
+from .doubts import Override
 
 
 @dataclass(frozen=True)
@@ -107,7 +94,7 @@ class ConfigRequest(Waiting):
         ],
     )
     on_misspelling: str = option(
-        Choice("warn", "fail"), "warn", doc="What to do about a knob that looks like a slip for a known one."
+        Choice("warn", "fail"), "warn", doc="What to do about a knob that looks like a typo for a known one."
     )
     settle: int = option(
         Duration, "6s", doc="How long the daemons must go on running after they have taken up the change."
@@ -139,10 +126,6 @@ class ConfigRequest(Waiting):
 class DueRestart(TypedDict):
     daemon: Annotated[str, Doc("Its name in C(DAEMON_LIST). V(MASTER) stands for all.", sample="STARTD")]
     knobs: Annotated[list[str], Doc("The knobs that have changed since it started.", sample=["NUM_CPUS"])]
-
-
-def due_restarts(due: Mapping[str, list[str]]) -> list[DueRestart]:
-    return [DueRestart(daemon=name, knobs=knobs) for name, knobs in due.items()]
 
 
 class _Diff(TypedDict, total=False):

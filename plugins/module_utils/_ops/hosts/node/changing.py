@@ -17,14 +17,12 @@ from ...._base.times import iso_time
 from ...._base.waiting import attempts, growing
 from ...._declare.operations import Context
 from ...._io.host.closing_file import ClosingFile, closing_text
-from ...._io.host.knobs import knob
-from ...._io.host.master import Master
-from ...._io.host.running_jobs import end_retirement
+from ...._io.host.master import Master, end_retirement
+from ...._io.host.tools import knob
 from ...._model.machine import Slots
 from ...._model.slot import Closing, Drain, RunningJob, stop_reason
-from .interface import NodeRequest, NodeResult
-from .startd import RECONFIGURE, VACATE, Startd
-from .waiting_edits import refuse_harmful_edits
+from .request import NodeRequest, NodeResult
+from .startd import RECONFIGURE, VACATE, Startd, refuse_harmful_edits
 
 
 def manage_node(request: NodeRequest, context: Context) -> NodeResult:
@@ -137,12 +135,7 @@ class Node:
                 refuse_harmful_edits(self._warn)
             self._changed = True
             self._reconfigure()
-        if (
-            self._stored is not None
-            and slots.overridden
-            and not self._context.check
-            and not self._startd.is_set_to_refuse()
-        ):
+        if self._stored and slots.overridden and not self._context.check and not self._startd.is_set_to_refuse():
             raise PoolOpsError(
                 f"A later file than {self._file.path} sets START (see condor_config_val -v), so the node will "
                 "take jobs again when its drain or restart is over."

@@ -1,169 +1,94 @@
-"""What the operation `node` takes and returns."""
+"""The operation `node`, and what it says to people."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
-from typing import Annotated, TypedDict
-
-from ...._base.errors import InputError, excerpt, spelled
-from ...._declare.kinds import Choice, Duration, Flag, Line, Raw, Text
-from ...._declare.options import option
-from ...._declare.results import Doc
-from .deadlines import Deadline, parse_deadline
-
-_RETURNED = "when HTCondor is there"
+from ...._base import human
+from ...._declare.front_ends import Command
+from ...._declare.operations import Operation
+from ...._declare.views import OK, WARNING, Column, Table, View
+from .changing import manage_node, short_id
+from .request import NodeRequest, NodeResult
 
 
-def _canary_user(text: str) -> str:
-    user = text.strip()
-    if not re.fullmatch(r"\w[\w.+-]{0,99}(@[\w.-]{1,253})?", user, re.ASCII):
-        raise InputError(f"{excerpt(text)} is not one user's name, such as canary or canary@example.org")
-    if user.partition("@")[0] in ("root", "condor"):
-        raise InputError(f"HTCondor takes no jobs from {user}; name an ordinary user")
-    return user
-
-
-CanaryUser = Text.then(_canary_user, "USER")
-
-
-@dataclass(frozen=True)
-class NodeOptions:
-    """The set `node` of the lookup runbook_inputs. Playbooks hand it to tasks with any state."""
-
-    reason: str | None = option(Line, doc="Why the node is closed. Without it, an earlier reason stays.")
-    wait_timeout: Deadline = option(
-        Raw.then(parse_deadline, "DURATION|TIME"),
-        "1h",
-        question="Longest wait for jobs (2h, 18:00 or 2026-03-01 06:00)",
-        doc=[
-            "How long V(empty) waits for jobs: a duration such as V(2d), the next time of day such as V(06:30), or a "
-            "date such as V(2026-03-01 06:30). Then it fails, and the node stays closed.",
-            "Times are in the node's own zone unless they name one. In YAML, put a time of day in quotes: a bare "
-            "V(18:00) arrives as 1080, so a bare number from 600 to 1439 is refused with O(evict).",
-        ],
-    )
-    evict: bool = option(
-        Flag,
-        False,
-        doc=[
-            "Evict the jobs that still run after O(wait_timeout), instead of failing; with a O(wait_timeout) of 0, at "
-            "once.",
-            "They get their soft signal and O(timeout) to leave, and are then killed. Check mode lists those that run "
-            "now.",
-        ],
-    )
-    timeout: int = option(Duration, 60, doc="How long to wait for the startd to answer, and to take up a change.")
-
-
-@dataclass(frozen=True)
-class NodeRequest(NodeOptions):
-    state: str | None = option(
-        Choice("open", "closed", "empty"),
-        doc="V(closed) takes no new jobs and lets running ones go on. V(empty) is V(closed), and waits for those to "
-        "end. V(open) restores the site's own policy. Leave it out only to ask.",
-    )
-    closed_by: str | None = option(
-        Line.then(str, "NAME"),
-        added="0.2.0",
-        doc=[
-            "Who closes the node; by default the account that has logged in to it, before C(sudo).",
-            "The name and the time of closing stay until the node is opened or gets another O(reason).",
-        ],
-    )
-    canary_user: str | None = option(
-        CanaryUser,
-        added="0.2.0",
-        doc=[
-            "Let this user's canaries onto the closed node, and no other job. It is the jobs' C(User); a name without "
-            "a domain gets the node's C(UID_DOMAIN). The site's own C(START) does not apply to them.",
-            "Without it, a task that gives a O(reason) admits no canaries, and one that gives none changes nothing "
-            "about that.",
-        ],
-    )
-    cancel_drain: bool = option(
-        Flag,
-        False,
-        doc="Cancel a drain by C(condor_drain) or the defrag daemon, so that O(state) alone decides. What the drain "
-        "was to do on completion, such as a restart, is not done.",
+def node_view(result: NodeResult, request: NodeRequest, check: bool) -> View:
+    is_plan = check and result.get("changed", False)
+    name, state, jobs = result["machine"] or "This node", result["state"], result["jobs"]
+    verb = "would be" if is_plan else "is now" if result.get("changed") else "is"
+    words = {"open": "open", "closed": "closed", "empty": "closed and empty"}[state]
+    why = f" ({result['reason']})" if result["reason"] else ""
+    if jobs is None:
+        headline = f"{name} is stored as {words}{why}, but its startd does not answer."
+    else:
+        running = "" if state == "empty" else f", with {human.plural(len(jobs), 'job')} running"
+        headline = f"{name} {verb} {words}{why}{running}."
+    columns = [Column("id", "Job", short_id), Column("owner", "User"), Column("started", "Started", human.local_time)]
+    is_hindered = result["stored_reason"] is None and result["accepts_jobs"] is False
+    return View(
+        headline,
+        [Table("", result["running"], columns)],
+        _notes(result, request, check),
+        level=WARNING if is_hindered or jobs is None else OK,
     )
 
-    def __post_init__(self) -> None:
-        if self.evict and self.state != "empty":
-            raise InputError(f"{spelled('evict')} goes only with state: empty")
-        if self.evict and self.wait_timeout.may_be_a_time:
-            seconds = self.wait_timeout.seconds
-            raise InputError(
-                f"{spelled('wait_timeout')}: YAML makes {seconds} of the time {seconds // 60}:{seconds % 60:02}. Put a "
-                f"time in quotes, and write a duration as {seconds}s."
-            )
-        if self.cancel_drain and self.state is None:
-            raise InputError(f"{spelled('cancel_drain')} goes only with a state")
-        if self.canary_user and self.state not in ("closed", "empty"):
-            raise InputError(f"{spelled('canary_user')} goes only with state: closed or empty")
+
+def _notes(result: NodeResult, request: NodeRequest, check: bool) -> list[str]:
+    notes = []
+    if result["closed_by"] and not (check and result.get("changed")):
+        notes.append(f"Closed by {result['closed_by']} at {human.local_time(result['closed_at'])}.")
+    if result["replaced"]:
+        notes.append(f"This {'would end' if check else 'has ended'} an earlier closing ({result['replaced']}).")
+    if result["canary_user"]:
+        notes.append(f"It admits the canaries of {result['canary_user']}.")
+    if result["drain"]:
+        notes.append(f"A drain is in force: {result['drain']}.")
+    if check and request.state == "empty" and result["jobs"]:
+        limit = request.wait_timeout
+        until = f"until {human.local_time(result['deadline'])}" if limit.at else human.duration(limit.seconds)
+        then = "evicted" if request.evict else "left running, with an error"
+        wait = (
+            f"The jobs would have {until} to end, and then be" if limit.seconds_left() else "At once, the jobs would be"
+        )
+        notes.append(f"{wait} {then}.")
+    elif result["evicted"]:
+        notes.append(f"Evicted: {human.listed([short_id(job) for job in result['evicted']])}.")
+    return notes
 
 
-class Running(TypedDict):
-    id: Annotated[str, Doc("The job's global id.")]
-    owner: Annotated[str | None, Doc("Its user.")]
-    started: Annotated[str | None, Doc("When it started on this node, in UTC.")]
-
-
-class _Changes(TypedDict, total=False):
-    changed: bool
-    diff: dict[str, str]
-
-
-class NodeResult(_Changes):
-    state: Annotated[
-        str,
-        Doc(
-            [
-                "V(open) where a C(START) of the site or of a drain decides which jobs start. V(closed) where this "
-                "module, a drain or a shutdown keeps all jobs out, and V(empty) for such a node whose startd reports "
-                "no job.",
-                "If the startd did not answer, the state that is stored.",
-            ],
-            _RETURNED,
-        ),
-    ]
-    machine: Annotated[str | None, Doc("The node's name in the pool, or null if the startd did not answer.", _RETURNED)]
-    reason: Annotated[str | None, Doc("Why it is closed, or null.", _RETURNED)]
-    stored_reason: Annotated[
-        str | None,
-        Doc(
-            "The reason with which this module closed the node, or null if it has not, whatever a drain does.",
-            _RETURNED,
-        ),
-    ]
-    closed_by: Annotated[str | None, Doc("Who closed it. Null also if release 0.1.0 did.", _RETURNED)]
-    closed_at: Annotated[
-        str | None, Doc("When it was closed, in UTC. Null also if release 0.1.0 closed it.", _RETURNED)
-    ]
-    replaced: Annotated[
-        str | None,
-        Doc("The earlier closing that this run ended or replaced, with who made it and why, or null.", _RETURNED),
-    ]
-    canary_user: Annotated[str | None, Doc("The user whose canaries the closed node admits, or null.", _RETURNED)]
-    draining: Annotated[
-        bool | None, Doc("Whether a drain is in force, or null if the startd did not answer.", _RETURNED)
-    ]
-    drain: Annotated[str | None, Doc("The reason of a drain that is in force, or null.", _RETURNED)]
-    accepts_jobs: Annotated[
-        bool | None,
-        Doc(
-            [
-                "Whether a slot that has room would start some job that is no canary. An open node whose own C(START) "
-                "is false does not.",
-                "Null where that is not known, as for a C(START) that is false unless a job has some attribute.",
-            ],
-            _RETURNED,
-        ),
-    ]
-    jobs: Annotated[
-        list[str] | None,
-        Doc("The global ids of the jobs that run, or null if the startd did not answer.", _RETURNED),
-    ]
-    running: Annotated[list[Running], Doc("More about each of RV(jobs).", _RETURNED)]
-    evicted: Annotated[list[str], Doc("The jobs that were evicted.", _RETURNED)]
-    deadline: Annotated[str | None, Doc("O(wait_timeout) in UTC if it is a time, and null for a duration.", _RETURNED)]
+NODE = Operation(
+    "node",
+    NodeRequest,
+    NodeResult,
+    run=manage_node,
+    view=node_view,
+    summary="Close, empty or open an HTCondor execution point",
+    description=[
+        "Runs on the execution point, as root, and needs only HTCondor's own tools there.",
+        "A closed node has one file in C(LOCAL_CONFIG_DIR) that replaces C(START), so it stays closed through restarts "
+        "and reboots. Its slots show C(PoolopsClosed), C(PoolopsClosedReason), C(PoolopsClosedBy) and "
+        "C(PoolopsClosedAt). Opening removes that file.",
+        "Each change is followed by C(condor_reconfig) of the startd, which also takes up any other edits to its "
+        "configuration. If one of those would evict a running job or end the startd, nothing is changed.",
+        "It asks the startd itself. If that does not answer, the task fails, but the state is stored for when it "
+        "starts.",
+        "The result says what the startd does. A drain replaces C(START), so it can keep jobs off a node that was "
+        "opened, which gives a warning, or let them onto one that was closed, which fails V(closed) and makes V(empty) "
+        "wait.",
+        "Runs on one node take turns, and the last one decides. Check mode warns of a write that would be denied.",
+    ],
+    writes=True,
+    added="0.1.0",
+    main_key="state",
+)
+NODE_COMMAND = Command(
+    "node",
+    NODE,
+    "Show, close, empty or open this execution point",
+    arguments=("state",),
+    examples=[
+        ("See whether this node is open, and what runs on it", "poolops node"),
+        ("Take no new jobs", "poolops node closed --reason 'Disk errors'"),
+        ("Have it empty by six, whatever still runs", "poolops node empty --wait-timeout 06:00 --evict"),
+        ("Take jobs again", "poolops node open"),
+    ],
+    only_reads=lambda request: request.state is None,
+)

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import re
-import shutil
+from collections.abc import Callable
+from contextlib import suppress
 
 from ...._base.errors import PoolOpsError
-from ...._base.programs import ProgramError, run_program
-from ...._io.host.knobs import knob
+from ...._base.files import scratch_folder
+from ...._base.programs import ProgramError
+from ...._io.host.evictions import Evictions
+from ...._io.host.folder import Folders
+from ...._io.host.master import Master, on_slots
+from ...._io.host.plan import refuse, waiting_faults
+from ...._io.host.tools import knob, run_tool
 from ...._model.machine import Slots
 from ...._model.slot import COLUMNS, Drain, Slot
 
 RECONFIGURE, VACATE = "DC_RECONFIG_FULL", "VACATE_ALL_CLAIMS"
 _START = r"(?:STARTD\.)?(?:SLOT(?:_TYPE_)?\d+_)?START"
-_PER_CALL = 20
 
 
 class Startd:
@@ -21,11 +26,11 @@ class Startd:
         address_file = knob("STARTD_ADDRESS_FILE")
         if not address_file:
             raise PoolOpsError("HTCondor is not installed here, or not on PATH. Run this on an execution point.")
-        self._address_file = address_file
+        self._address_file, self._master = address_file, Master()
 
     def slots(self) -> Slots:
         """An error if it does not answer, which a startd without slots is taken for, too."""
-        output = self._run("condor_status", "-pool", self._address(), "-af:t", *COLUMNS.values())
+        output = self._master.tool("condor_status", "-pool", self._address(), "-af:t", *COLUMNS.values())
         rows = [line.split("\t", len(COLUMNS) - 1) for line in output.split("\n") if line]
         if not rows or any(len(row) < len(COLUMNS) for row in rows):
             raise ProgramError("it lists no slots")
@@ -42,25 +47,23 @@ class Startd:
         return set(re.findall(rf"^{_START} *@?= *(.*)$", self._start_settings(), re.MULTILINE)) == {"FALSE"}
 
     def _start_settings(self) -> str:
-        return self._run("condor_config_val", "-dump", "START").upper()
+        return self._master.tool("condor_config_val", "-dump", "START").upper()
 
     def allows(self, command: str) -> bool:
         """Whether it would take the command from us. The command is not sent."""
-        try:
-            return "ALLOW" in self._run("condor_ping", "-address", self._address(), "-table", command).split()
-        except ProgramError as error:
-            if "FAIL" in str(error) or "DENY" in str(error):
-                return False
-            raise
+        done = run_tool("condor_ping", "-address", self._address(), "-table", command)
+        if done.code and re.search("FAIL|DENY", done.errors + done.text):
+            return False
+        return "ALLOW" in done.checked().text.split()
 
     def cancel_drain(self, drain: Drain) -> None:
-        self._run("condor_drain", "-cancel", "-request-id", drain.id, self._address())
+        self._master.tool("condor_drain", "-cancel", "-request-id", drain.id, self._address())
 
     def reconfigure(self) -> None:
-        self._run("condor_reconfig", "-addr", self._address())
+        self._master.tool("condor_reconfig", "-addr", self._address())
 
     def vacate(self, fast: bool) -> None:
-        self._run("condor_vacate", "-fast" if fast else "-graceful", "-addr", self._address())
+        self._master.tool("condor_vacate", "-fast" if fast else "-graceful", "-addr", self._address())
 
     def _address(self) -> str:
         try:
@@ -72,8 +75,20 @@ class Startd:
             raise ProgramError(f"{self._address_file} holds no address")
         return address
 
-    @staticmethod
-    def _run(program: str, *arguments: str) -> str:
-        # Some are in sbin, which need not be on PATH.
-        path = shutil.which(program) or f"{knob('SBIN')}/{program}"
-        return run_program([path, *arguments], _PER_CALL).decode(errors="replace")
+
+def refuse_harmful_edits(warn: Callable[[str], None]) -> None:
+    """An error if edits that the startd would read at our reconfig would evict jobs, or end it with its jobs."""
+    master = Master()
+    # A startd that does not answer takes no reconfig either, and its state must be stored all the same.
+    with suppress(ProgramError), scratch_folder() as scratch:
+        startd = master.daemons().get("STARTD")
+        if startd and startd.is_running and startd.address and on_slots(master, startd):
+            configuration = Folders(scratch).configuration()
+            if reader := configuration.daemons.get("STARTD"):
+                knobs = configuration.seen_by(reader)
+                refuse(
+                    waiting_faults(master, startd, knobs)
+                    or list(Evictions(master, configuration, warn).by_startd(startd, knobs)),
+                    "That edit waits in the configuration, and the reconfig would make it live. Nothing was changed; "
+                    "take it back first, or run condor_reconfig if it is meant.",
+                )

@@ -9,14 +9,24 @@ from typing import Annotated, TypedDict
 
 from ...._base import human
 from ...._base.errors import InputError, spelled
+from ...._base.jwt import Token
 from ...._declare.front_ends import Command
 from ...._declare.kinds import FilePath, Line
 from ...._declare.operations import Context, Operation
 from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._declare.views import CRITICAL, OK, Column, Table, View
-from .claims import Described, IdToken
-from .folders import Finding, account_of, folder_of, signing_key_path, survey, trust_domain, why_unread
+from ...._io.host.token_folder import (
+    Candidate,
+    account_of,
+    daemon_of,
+    folder_of,
+    signing_key_path,
+    survey,
+    trust_domain,
+    why_unread,
+)
+from .request import Described, described
 
 
 @dataclass(frozen=True)
@@ -64,13 +74,13 @@ def token_info(request: TokenInfoRequest, context: Context) -> TokenInfoResult:
         raise InputError(f"{spelled('path')} must be a token's file or a folder of them, and is neither.")
     # Whether a file's token is used depends on the files beside it.
     folder, name = os.path.split(os.path.abspath(folder)) if os.path.isfile(folder) else (folder, "")
-    findings = survey(folder, account)
-    for found in (found for found in findings if found.is_unknown):
+    candidates = survey(folder, account)
+    for found in (found for found in candidates if found.is_unknown):
         context.incomplete.add(
             _entry(found)["path"], "could not be read", f"a token there may come first; run this as {account.name}"
         )
     entries = [
-        _entry(found) for found in findings if not found.is_unknown and name in ("", os.path.basename(found.path))
+        _entry(found) for found in candidates if not found.is_unknown and name in ("", os.path.basename(found.path))
     ]
     for entry in filter(_blocks, entries):
         fault = "is damaged" if entry["damaged"] else f"expired at {entry['expires']}"
@@ -84,12 +94,12 @@ def token_info(request: TokenInfoRequest, context: Context) -> TokenInfoResult:
     }
 
 
-def _entry(found: Finding) -> Entry:
-    token = found.token or IdToken()
+def _entry(found: Candidate) -> Entry:
+    token = found.token or Token()
     return {
         "path": os.fsencode(found.path).decode(errors="replace"),
         "line": found.line,
-        **token.described(),
+        **described(token),
         "used": found.used,
         "expired": token.expires is not None and token.expires <= time.time(),
         "damaged": found.token is not None and not token.is_whole,
@@ -116,7 +126,7 @@ def token_info_view(result: TokenInfoResult, _request: TokenInfoRequest, _check:
             + (", damaged" if entry["damaged"] else ", expired" if entry["expired"] else ""),
             "scopes": entry["line"] and (" ".join(entry["scopes"]) or "all"),
             "expires": entry["line"] and (human.local_time(entry["expires"]) if entry["expires"] else "never"),
-            "reason": None if entry["used"] and entry["reason"].startswith("It is the first") else entry["reason"],
+            "reason": entry["reason"] if not entry["used"] or daemon_of(entry["path"]) else None,
         }
         for entry in entries
     ]

@@ -1,20 +1,39 @@
-"""Keeping one token fresh."""
+"""Keeping one token fresh. A new one can be tried on a daemon before it replaces one that may still work."""
 
 from __future__ import annotations
 
 import os
+import re
 import time
+from collections.abc import Sequence
 
 from ...._base import human
 from ...._base.errors import InputError, PoolOpsError, spelled
-from ...._base.programs import run_program
+from ...._base.jwt import Token
+from ...._base.programs import ProgramError
 from ...._declare.operations import Context
-from ...._io.host.knobs import knob
-from .claims import IdToken, decode
-from .folders import Account, account_of, folder_of, reason_to_ignore, signing_key_path, trust_domain, why_unread
-from .interface import NEVER, TokenRequest, TokenResult
-from .proof import prove
-from .storing import MODE, Present, TokenFile, owner_of
+from ...._io.host.token_file import MODE, Present, TokenFile, owner_of
+from ...._io.host.token_folder import (
+    Account,
+    account_of,
+    folder_of,
+    idtoken,
+    reason_to_ignore,
+    signing_key_path,
+    trust_domain,
+    why_unread,
+)
+from ...._io.host.tools import knob, run_tool
+from ...._io.pool.tokens import token_directory
+from .request import NEVER, SCOPES, TokenRequest, TokenResult, described
+
+# With no token that fits, a tool that can read the signing key makes one of its own, and so succeeds.
+_ONLY_THIS_TOKEN = {
+    "_CONDOR_SEC_CLIENT_AUTHENTICATION": "REQUIRED",
+    "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS": "IDTOKENS",
+    "_CONDOR_SEC_PASSWORD_DIRECTORY": "/nonexistent",
+    "_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE": "/nonexistent",
+}
 
 
 def keep_token(request: TokenRequest, context: Context) -> TokenResult:
@@ -47,7 +66,7 @@ def keep_token(request: TokenRequest, context: Context) -> TokenResult:
         "changed": bool(due or mending),
         "path": file.path,
         "owner": owner.name,
-        **token.described(),  # type: ignore[typeddict-item]
+        **described(token),  # type: ignore[typeddict-item]
         "renewed": bool(due),
         "reason": due or mending,
         "proved": bool(due) and request.prove_with != "none" and not context.check,
@@ -58,7 +77,7 @@ def keep_token(request: TokenRequest, context: Context) -> TokenResult:
     return result
 
 
-def _wanted(request: TokenRequest, present: Present | None) -> IdToken:
+def _wanted(request: TokenRequest, present: Present | None) -> Token:
     """The claims of a token that is made now. Those that are not given are the present token's."""
     issuer, identity, now = request.issuer or trust_domain(), request.identity, int(time.time())
     if "@" not in identity:
@@ -73,12 +92,12 @@ def _wanted(request: TokenRequest, present: Present | None) -> IdToken:
         raise PoolOpsError(
             f"{request.path} {loss}, and is left as it is. Name another file, or set {spelled('force')} to replace it."
         )
-    old = (present and present.claims) or IdToken()
+    old = (present and present.claims) or Token()
     scopes = old.scopes if request.scopes is None else request.scopes
     lifetime = _kept_lifetime(old) if request.lifetime is None else request.lifetime
     request.require_time_to_renew(lifetime)
     key = request.key or (old.key if old.issuer == issuer else "POOL")
-    return IdToken(identity, scopes, issuer, key, issued=now, expires=None if lifetime == NEVER else now + lifetime)
+    return Token(identity, scopes, issuer, key, issued=now, expires=None if lifetime == NEVER else now + lifetime)
 
 
 def _why_irreplaceable(present: Present, request: TokenRequest, issuer: str) -> str | None:
@@ -92,7 +111,7 @@ def _why_irreplaceable(present: Present, request: TokenRequest, issuer: str) -> 
     return None
 
 
-def _kept_lifetime(old: IdToken) -> int:
+def _kept_lifetime(old: Token) -> int:
     if old.lifetime is None:
         return NEVER
     if old.issued is None or old.lifetime <= 0:
@@ -100,7 +119,7 @@ def _kept_lifetime(old: IdToken) -> int:
     return old.lifetime
 
 
-def why_due(present: Present | None, wanted: IdToken, renew_before: int | None) -> str | None:
+def why_due(present: Present | None, wanted: Token, renew_before: int | None) -> str | None:
     """Why a new token is needed, or None."""
     if present is None:
         return "there was none"
@@ -118,7 +137,7 @@ def why_due(present: Present | None, wanted: IdToken, renew_before: int | None) 
     return f"the old one had {human.duration(left)} left" if is_expiring else None
 
 
-def _difference(token: IdToken, wanted: IdToken) -> str:
+def _difference(token: Token, wanted: Token) -> str:
     """All in which the token is not as wanted, in words."""
     names = ("identity", "issuer", "key")
     found = [f"the {name} {getattr(token, name)}" for name in names if getattr(token, name) != getattr(wanted, name)]
@@ -136,7 +155,7 @@ def _why_mend(present: Present, owner: Account) -> str | None:
     return f"the file's mode was {present.mode:04o}" if present.mode != MODE else None
 
 
-def _new_token(request: TokenRequest, wanted: IdToken) -> IdToken:
+def _new_token(request: TokenRequest, wanted: Token) -> Token:
     token = request.new_token or _signed(wanted)
     if difference := _difference(token, wanted):
         raise PoolOpsError(f"The new token has {difference}, which is not what was asked for. Nothing was changed.")
@@ -145,16 +164,14 @@ def _new_token(request: TokenRequest, wanted: IdToken) -> IdToken:
     return token
 
 
-def _signed(wanted: IdToken) -> IdToken:
+def _signed(wanted: Token) -> Token:
     if obstacle := _why_unable_to_sign(str(wanted.key)):
         raise PoolOpsError(obstacle)
     # Several scopes in one -authz would grant only the first.
     limits = [word for scope in wanted.scopes for word in ("-authz", scope)]
     limits += ["-lifetime", str(wanted.lifetime)] if wanted.lifetime else []
-    output = run_program(
-        ["condor_token_create", "-identity", str(wanted.identity), "-key", str(wanted.key), *limits], 60
-    )
-    token = decode(output.decode(errors="replace").strip())
+    done = run_tool("condor_token_create", "-identity", str(wanted.identity), "-key", str(wanted.key), *limits)
+    token = idtoken(done.checked().text.strip())
     if token is None:
         raise PoolOpsError("condor_token_create printed something that is no token.")
     return token
@@ -177,7 +194,7 @@ def _warn_of_denials(file: TokenFile, request: TokenRequest, context: Context, k
         context.warn(f"The write would be denied: {file.path} cannot be changed. Does the task have become?")
 
 
-def _why_ignored(path: str, token: IdToken, owner: Account) -> str | None:
+def _why_ignored(path: str, token: Token, owner: Account) -> str | None:
     folder = os.path.dirname(path)
     if os.path.realpath(folder) == os.path.realpath(folder_of(owner)):
         return reason_to_ignore(path, token, owner)
@@ -189,8 +206,58 @@ def _why_ignored(path: str, token: IdToken, owner: Account) -> str | None:
 def _in_diff(present: Present | None) -> str:
     if present is None:
         return ""
-    claims = (present.token or IdToken()).described()
+    claims = described(present.token or Token())
     facts = {**claims, "owner": account_of(present.uid).name, "mode": f"{present.mode:04o}"}
     return "".join(
         f"{name}: {' '.join(value) if isinstance(value, list) else value}\n" for name, value in facts.items() if value
     )
+
+
+def prove(new: Token, old: Token | None, daemon: str) -> None:
+    """An error unless this host's schedd, or one of its collectors, takes the token."""
+    collectors = (knob("COLLECTOR_HOST") or "").replace(",", " ").split() if daemon == "collector" else []
+    targets = {f"the collector {address}": ["-pool", address, "-type", "collector"] for address in collectors}
+    faults = []
+    for name, target in (targets or {f"this host's {daemon}": ["-type", daemon]}).items():
+        fault = _fault(new, old, target)
+        if fault is None:
+            return
+        faults.append(f"{name} {fault}")
+    raise PoolOpsError(f"The new token was not proved, so nothing was changed: {'; '.join(faults)}.")
+
+
+def _fault(new: Token, old: Token | None, target: Sequence[str]) -> str | None:
+    for level in new.scopes or ["READ"]:
+        if refusal := _refusal(new, level, target):
+            return refusal
+    # Many pools let anybody read, so READ alone would pass a token whose identity is mistyped.
+    if old and not new.scopes and old.identity != new.identity:
+        for level in SCOPES:
+            if _refusal(new, level, target) and not _refusal(old, level, target):
+                return f"grants {level} to the present token of {old.identity}, but not to {new.identity}"
+    return None
+
+
+def _refusal(token: Token, level: str, target: Sequence[str]) -> str | None:
+    with token_directory([token]) as (folder, descriptor):
+        settings = {**os.environ, **_ONLY_THIS_TOKEN, "_CONDOR_SEC_TOKEN_DIRECTORY": folder}
+        try:
+            done = run_tool("condor_ping", *target, "-verbose", level, environment=settings, descriptors=[descriptor])
+        except ProgramError as error:
+            return f"cannot be asked ({error})"
+    if done.code:
+        return _explained(done.complaint, token, level)
+    facts = dict(re.findall(r"^([\w ]+): +(.*)$", done.text, re.MULTILINE))
+    if facts.get("Remote Mapping") != token.identity:
+        return f"takes it for {facts.get('Remote Mapping') or 'nobody'}, not for {token.identity}"
+    return None if facts.get("Authorized") == "TRUE" else _explained("DENIED", token, level)
+
+
+def _explained(said: str, token: Token, level: str) -> str:
+    if "DENIED" in said:
+        return f"does not grant {level} to {token.identity} (see its ALLOW_{level})"
+    if "AUTHENTICATE" in said:
+        return (
+            f"does not accept it (is its TRUST_DOMAIN {token.issuer}, and is its key {token.key} the one that signed?)"
+        )
+    return f"cannot be asked ({said})"

@@ -44,7 +44,7 @@ def tail(pool: Pool, schedds: Sequence[Daemon], job: Job) -> bytes:
     timeout: float = pool.options.timeout
     if job.text("ShouldTransferFiles").upper() != "YES":
         timeout = min(timeout / 2, _DOUBTFUL_TAIL_SECONDS)
-    return run_program(command, timeout, pool.descriptors)
+    return run_program(command, timeout, pool.descriptors).checked().output
 
 
 def back_up(pool: Pool, schedds: Sequence[Daemon], folder: LogFolder, works: Sequence[Work]) -> None:

@@ -15,7 +15,7 @@ from ...._model.matching import steps
 from ...._model.matching.evaluation import Attributes, filled_attribute
 from ...._model.matching.foresight import UNMATCHABLE, Consequence, Foresight
 from ...._model.matching.policy import HOLD, REMOVE
-from ...._services.write import resubmit_marks as marks
+from ...._services.write import marks
 from ...._services.write.edits import Edits
 from ...._services.write.predicted_effects import out_of_memory_again, with_edits
 from .raising import Raise, Raised

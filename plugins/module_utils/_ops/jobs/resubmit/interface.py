@@ -13,10 +13,9 @@ from ...._io.pool.running import on_pool
 from ...._services.changelog.recording import recording
 from ...._services.select.scope import writable_schedds
 from ...._services.select.selection import Selection, SelectionOptions
-from ...._services.write.preview import write_stats, write_view
-from ...._services.write.reporting import report
-from ...._services.write.results import LOOKED, JobOutcome, WriteResult
-from ...._services.write.write_options import ReasonOption, WriteOptions
+from ...._services.write.options import ReasonOption, WriteOptions
+from ...._services.write.results import LOOKED, JobOutcome, WriteResult, report
+from ...._services.write.view import write_stats, write_view
 from ...._services.write.writing import Write, through
 from ..interface import SURVEY_END, SURVEY_START
 from .log_folder import locked_folders

@@ -19,7 +19,7 @@ from ...._io.pool.daemons import Daemon
 from ...._io.pool.pool import Pool
 from ...._model.classad.kinds import Attribute
 from ...._services.write.job import Job
-from ...._services.write.resubmit_marks import held_by_us
+from ...._services.write.marks import held_by_us
 from .backups import needs_tail, tail
 from .log_folder import LogFolder
 from .rewriting import SITE
@@ -120,8 +120,8 @@ class Locality:
     def _ask(self, file: str, timeout: float) -> list[str]:
         program, *arguments = self.lookup_command
         filled = [_PLACEHOLDER.sub(file, argument) for argument in arguments]
-        output = run_program([program, *filled, *([file] if filled == arguments else [])], timeout)
-        return sites_in(output.decode(errors="replace"))
+        ended = run_program([program, *filled, *([file] if filled == arguments else [])], timeout)
+        return sites_in(ended.checked().text)
 
     def _from_output(
         self, pool: Pool, schedds: Sequence[Daemon], folder: LogFolder, jobs: Sequence[Job]

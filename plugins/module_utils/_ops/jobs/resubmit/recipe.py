@@ -12,7 +12,7 @@ from ...._declare.options import Nested, option
 from ...._model.classad.expressions import Expression, constant
 from ...._services.write.edits import EditOptions, Edits, canonical, editable
 from ...._services.write.job import Job
-from ...._services.write.resubmit_marks import ATTEMPTS, MARK
+from ...._services.write.marks import ATTEMPTS, MARK
 from .locality import Locality
 from .log_folder import LogFolder
 from .raising import Raise, parse_raises

@@ -15,16 +15,14 @@ from ...._model.job.ids import JobId
 from ...._model.job.status import HELD, IDLE, LOCAL_UNIVERSE, RUNNING, SCHEDULER_UNIVERSE, SPOOLING_INPUT, status_name
 from ...._model.matching.foresight import UNMATCHABLE, Consequence
 from ...._services.select.selection import Selection
-from ...._services.write import resubmit_marks as marks
+from ...._services.write import marks
 from ...._services.write.actions import HOLD, RELEASE
 from ...._services.write.batch import Batch
 from ...._services.write.edits import Edits, edit_warnings
 from ...._services.write.job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, Plan, Reading
+from ...._services.write.marks import ATTEMPTS, MARK, PENDING, Attempt, Pending, begun, held_by_us
 from ...._services.write.operation import JobOperation, Work
-from ...._services.write.pending import PENDING, Pending
-from ...._services.write.predicted_effects import RELEASE_NAMES, USAGE, with_its_cluster
-from ...._services.write.resubmit_marks import ATTEMPTS, MARK, Attempt, begun, held_by_us
-from ...._services.write.routing import of_routing, only_a_mirror
+from ...._services.write.predicted_effects import RELEASE_NAMES, USAGE, of_routing, only_a_mirror, with_its_cluster
 from . import backups, log_folder
 from .course import Course, written
 from .locality import InputLocation

@@ -22,10 +22,9 @@ from ...._services.select.scope import writable_schedds
 from ...._services.select.selection import Selection, SelectionOptions
 from ...._services.write.job import UNCHANGED
 from ...._services.write.operation import Work
-from ...._services.write.preview import write_view
-from ...._services.write.reporting import report, tally
-from ...._services.write.results import LOOKED, Counts, JobOutcome, WriteResult
-from ...._services.write.write_options import ReasonOption, WriteOptions
+from ...._services.write.options import ReasonOption, WriteOptions
+from ...._services.write.results import LOOKED, Counts, JobOutcome, WriteResult, report, tally
+from ...._services.write.view import write_view
 from ...._services.write.writing import Write, through
 from ..interface import SURVEY_END
 from ..resubmit.log_folder import locked_folders

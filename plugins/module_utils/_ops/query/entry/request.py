@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from ...._base.errors import InputError, spelled
+from ...._base.jwt import Token
 from ...._base.rows import Row
 from ...._declare.kinds import Names, Phrases, Text
 from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._io.pool.options import Collectors, CondorParams, PoolOptions, Tokens
 from ...._io.pool.running import Reached
-from ...._io.pool.tokens import Token
 
 REPORTS = ("pilots", "slots", "jobs")
 _WITH_THAT_REPORT = "with that report"

@@ -17,12 +17,12 @@ from ...._declare.operations import Context, Operation
 from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._declare.views import OK, WARNING, Column, Table, View
-from ...._io.host.catalog import is_template
-from ...._io.host.knob_text import KnobValues, knob_name
 from ...._io.pool.options import PoolOptions
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import Reached, on_pool
 from ...._model.classad.kinds import Constraint
+from ...._model.config.knobs import is_template
+from ...._model.config.typed import KnobValues, knob_name
 from .daemons import KINDS, find_daemons, read_knobs
 
 _MOST_KNOBS = 200

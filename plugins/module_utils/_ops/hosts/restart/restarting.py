@@ -9,17 +9,32 @@ from typing import Annotated, TypedDict
 
 from ...._base.errors import PoolOpsError, spelled
 from ...._base.human import listed, plural
+from ...._base.inputs import positive
 from ...._base.programs import ProgramError
 from ...._base.waiting import attempts, growing, wait_for
+from ...._declare.kinds import Duration
 from ...._declare.operations import Context
+from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._io.host.configuration import Reader
-from ...._io.host.master import LocalDaemon, Master
-from ...._io.host.running_jobs import RUNNING, end_retirement, on_slots, queued, schedd_figure
+from ...._io.host.master import RUNNING, LocalDaemon, Master, end_retirement, on_slots, queued, schedd_figure
 
 RESTARTABLE = ("MASTER", "SCHEDD", "STARTD", "COLLECTOR", "NEGOTIATOR")
 # A schedd reconnects to a job only if that has a lease. Grid jobs go on by themselves, and DAGMan recovers.
 _CANNOT_RECONNECT = "JobUniverse == 12 || (JobUniverse != 7 && JobUniverse != 9 && (JobLeaseDuration ?: 0) <= 0)"
+
+
+@dataclass(frozen=True)
+class Waiting:
+    timeout: int = option(
+        Duration.then(positive), "2m", doc="The time allowed for a daemon to take up a change, to stop, or to start."
+    )
+    wait_timeout: int = option(
+        Duration,
+        "1h",
+        doc="How long a startd's restart waits for running jobs to end. The startd takes no new ones meanwhile.",
+        question="Time that a startd's restart waits for jobs",
+    )
 
 
 class Survival(TypedDict):

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ...._base.errors import PoolOpsError
-from ...._base.files import replace_file
-from ...._io.host.folder import explained
-from ...._io.host.master import LocalDaemon
+from ..._base.errors import PoolOpsError
+from ..._base.files import replace_file
+from .folder import explained
+from .master import LocalDaemon
 
 
 class Unconfirmed(NamedTuple):

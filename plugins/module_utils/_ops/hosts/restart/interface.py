@@ -19,9 +19,8 @@ from ...._io.host.evictions import Evictions
 from ...._io.host.folder import Folders
 from ...._io.host.master import Master
 from ...._io.host.plan import refuse, waiting_faults
-from .record import Record
-from .request import Waiting
-from .restarting import RESTARTABLE, Patience, Restart, Survival
+from ...._io.host.record import Record
+from .restarting import RESTARTABLE, Patience, Restart, Survival, Waiting
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from ..._base import human
 from ..._declare.views import CRITICAL, OK, WARNING, Column, Table, View
 from ..._io.pool.running import silent_names
 from ..changelog.folder import Logged
-from ..changelog.results import how_to_undo
+from ..changelog.recording import how_to_undo
 from .actions import FORCE_OUT, REMOVE
-from .grouping import some_ranges
+from .grouping import JobGroup, some_ranges
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED
-from .results import JobGroup, WriteResult
+from .results import WriteResult
 
 _RANGES_SHOWN = 3
 _WHO = (

@@ -1,60 +1,36 @@
-"""What we know of HTCondor's knobs besides what its table of defaults tells. Names are in upper case.
+"""HTCondor's knobs: what condor_config_val prints of them, and what we know besides. Names are in upper case.
 
-That table has no type for expressions, lacks some hundred knobs, and marks few of those that need a restart.
+Its table of defaults has no type for expressions, lacks some hundred knobs, and marks few of those that need a restart.
 """
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
-from .listing import Knob
-
+_KNOB = re.compile(
+    r"^(?P<name>[^\s#=]+) (?:= ?(?P<line>.*)|@=end\n(?P<block>(?:.*\n)*?)@end)\n(?P<notes>(?: #.*\n)*)", re.MULTILINE
+)
+_RAW = re.compile(r"^ # raw: (.*(?:\n #  .*)*)", re.MULTILINE)
+_EXPECTED = re.compile(r"^ # expected values : (INT|LONG|DOUBLE|BOOL)(?: from (\S+) to (\S+))?", re.MULTILINE)
 EXPRESSION, INTEGER, NUMBER, BOOLEAN = "expression", "integer", "number", "boolean"
 _TYPES = {"INT": INTEGER, "LONG": INTEGER, "DOUBLE": NUMBER, "BOOL": BOOLEAN}
-
-
-def _any_of(patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns.split()))
-
-
-SUBSYSTEMS = frozenset(
-    [
-        "MASTER",
-        "COLLECTOR",
-        "NEGOTIATOR",
-        "SCHEDD",
-        "SHADOW",
-        "STARTD",
-        "STARTER",
-        "TOOL",
-        "SUBMIT",
-        "DAGMAN",
-        "GRIDMANAGER",
-        "SHARED_PORT",
-        "CREDD",
-        "DEFRAG",
-        "GANGLIAD",
-        "JOB_ROUTER",
-        "HAD",
-        "REPLICATION",
-        "ROOSTER",
-        "KBDD",
-    ]
-)
-
+_SUBSYSTEMS = """
+    MASTER COLLECTOR NEGOTIATOR SCHEDD SHADOW STARTD STARTER TOOL SUBMIT DAGMAN GRIDMANAGER SHARED_PORT CREDD DEFRAG
+    GANGLIAD JOB_ROUTER HAD REPLICATION ROOSTER KBDD
+"""
+SUBSYSTEMS = frozenset(_SUBSYSTEMS.split())
 # The startd ends if one of these is empty.
 REQUIRED = frozenset(
     ["START", "SUSPEND", "CONTINUE", "PREEMPT", "KILL", "WANT_SUSPEND", "WANT_VACATE", "MACHINEMAXVACATETIME"]
 )
-
 # These are evaluated against a job or a slot, also where the table calls them integers or booleans.
 _EXPRESSIONS = """
     START SUSPEND CONTINUE PREEMPT KILL WANT_SUSPEND WANT_VACATE MACHINEMAXVACATETIME WANT_HOLD WANT_HOLD_REASON
     WANT_HOLD_SUBCODE CLAIM_WORKLIFE MAXJOBRETIREMENTTIME PERIODIC_CHECKPOINT RUNBENCHMARKS RANK IS_OWNER ISOWNER
-    CPUBUSY
     SLOT_WEIGHT SLOTWEIGHT START_BACKFILL EVICT_BACKFILL HIBERNATE UNHIBERNATE FETCHWORKDELAY SINGULARITY_JOB
     SINGULARITY_IMAGE_EXPR ENABLE_SSH_TO_JOB ENABLE_PEEK_JOB STARTER_RLIMIT_AS JOB_RENICE_INCREMENT
-    MUST_MODIFY_REQUEST_EXPRS DAEMON_SHUTDOWN DAEMON_SHUTDOWN_FAST PREEMPTION_REQUIREMENTS PREEMPTION_RANK
+    CPUBUSY MUST_MODIFY_REQUEST_EXPRS DAEMON_SHUTDOWN DAEMON_SHUTDOWN_FAST PREEMPTION_REQUIREMENTS PREEMPTION_RANK
     NEGOTIATOR_PRE_JOB_RANK NEGOTIATOR_POST_JOB_RANK NEGOTIATOR_SLOT_CONSTRAINT NEGOTIATOR_SUBMITTER_CONSTRAINT
     NEGOTIATOR_JOB_CONSTRAINT NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD GROUP_SORT_EXPR
     START_LOCAL_UNIVERSE START_SCHEDULER_UNIVERSE START_VANILLA_UNIVERSE CURB_MATCHMAKING MAX_TRANSFER_INPUT_MB
@@ -86,6 +62,66 @@ _KINDS = {
     for kind, names in ((EXPRESSION, _EXPRESSIONS), (INTEGER, _INTEGERS), (NUMBER, _NUMBERS), (BOOLEAN, _BOOLEANS))
     for name in names.split()
 }
+KNOWN = frozenset(_KINDS)
+
+
+class Knob(NamedTuple):
+    """`raw` is the value before its macros are expanded. `source` is such as `/etc/condor/condor_config, line 4`.
+
+    The last three are what HTCondor's table of defaults says of it.
+    """
+
+    name: str
+    value: str
+    raw: str
+    source: str
+    type: str | None = None
+    limits: tuple[float, float] | None = None
+    needs_restart: bool = False
+
+    @property
+    def file(self) -> str:
+        return self.source.partition(", line ")[0]
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.source.startswith(("<Default>", "<Detected>"))
+
+    @property
+    def is_from_outside(self) -> bool:
+        """Set by the daemon's environment or by condor_config_val -rset, either of which beats every file."""
+        return self.source.startswith("<") and not self.is_built_in
+
+
+def parse_listing(printed: str) -> dict[str, Knob]:
+    """By name in upper case."""
+    return {found["name"].upper(): _knob(found) for found in _KNOB.finditer(printed)}
+
+
+def _knob(found: re.Match[str]) -> Knob:
+    notes = found["notes"]
+    value = _trimmed(found["line"] or found["block"] or "")
+    raw, expected = _RAW.search(notes), _EXPECTED.search(notes)
+    source = re.search(r"^ # at: (.*)", notes, re.MULTILINE)
+    return Knob(
+        found["name"],
+        value,
+        _trimmed(raw[1].replace("\n #", "\n").partition("=")[2]) if raw else value,
+        source[1] if source else "<Default>",
+        expected[1] if expected else None,
+        (float(expected[2]), float(expected[3])) if expected and expected[2] else None,
+        " # restart required : true" in notes,
+    )
+
+
+def _trimmed(text: str) -> str:
+    return "\n".join(filter(None, (line.strip() for line in text.split("\n"))))
+
+
+def _any_of(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns.split()))
+
+
 _FAMILIES = {
     EXPRESSION: _any_of(
         r"""SLOT(_TYPE_)?\d+_(START|RANK|PREEMPT|SUSPEND|CONTINUE|KILL|WANT_HOLD)
@@ -101,10 +137,6 @@ _LIMITS = {
     _any_of(r"GROUP_QUOTA_[\w.]+"): (0.0, 2.0**31 - 1),
 }
 
-# Real knobs that are a letter or two away from another, and not in the table of every version
-_OTHERS = """
-"""
-KNOWN = frozenset([*_KINDS, *_OTHERS.split()])
 
 _TEMPLATES = _any_of(
     r"""(JOB_TRANSFORM|JOB_ROUTER_ROUTE|JOB_ROUTER_TRANSFORM|SUBMIT_TEMPLATE)_(?!NAMES$)\w+

@@ -11,13 +11,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ...._base.errors import InputError, PoolOpsError, excerpt, spelled
-from ...._io.host.knobs import knob
-from .claims import IdToken, decode, token_lines
+from ..._base.errors import InputError, PoolOpsError, excerpt, spelled
+from ..._base.jwt import Token, claims_of
+from .tools import knob
 
 MAX_FILE_BYTES = 2**20
-# The daemon so named reads this file before all others.
-_OF_ONE_DAEMON = re.compile(r"(\w+)_auto_generated_token", re.IGNORECASE)
+
+
+def idtoken(line: str) -> Token | None:
+    """None for a line that HTCondor would not take for a token."""
+    token = claims_of(line)
+    return token if token and None not in (token.identity, token.issuer, token.key) else None
+
+
+def token_lines(content: bytes) -> list[tuple[int, str]]:
+    """The lines of a token file that are neither blank nor comments, with their numbers."""
+    lines = enumerate((line.strip().decode(errors="replace") for line in content.split(b"\n")), 1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
 
 class Account(NamedTuple):
@@ -73,7 +83,7 @@ def why_unread(path: str, account: Account) -> str | None:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Candidate:
     """A token, or a file that holds none. `used` says that HTCondor would present it to a daemon of its issuer.
 
     `is_unknown` says that we may not read the file, although HTCondor might for its account.
@@ -81,13 +91,13 @@ class Finding:
 
     path: str
     line: int | None
-    token: IdToken | None
+    token: Token | None
     used: bool
     reason: str
     is_unknown: bool = False
 
 
-def survey(folder: str, account: Account, planned: Mapping[str, IdToken] | None = None) -> list[Finding]:
+def survey(folder: str, account: Account, planned: Mapping[str, Token] | None = None) -> list[Candidate]:
     """Everything in the folder, in the order in which HTCondor reads it. `planned` has files as they are to be."""
     planned = planned or {}
     try:
@@ -97,18 +107,18 @@ def survey(folder: str, account: Account, planned: Mapping[str, IdToken] | None 
     except OSError as error:
         raise PoolOpsError(f"{folder} cannot be read: {error.strerror}. Does the task have become?") from None
     excluded = _excluded_names()
-    findings = []
+    candidates = []
     for name in sorted({*names, *planned}, key=os.fsencode):
         path = os.path.join(folder, name)
         by_name = "Its name matches LOCAL_CONFIG_DIR_EXCLUDE_REGEXP." if excluded.search(name) else None
         if name in planned:
-            findings.append(Finding(path, 1, planned[name], not by_name, by_name or ""))
+            candidates.append(Candidate(path, 1, planned[name], not by_name, by_name or ""))
         else:
-            findings += _in_file(path, by_name, account)
-    return _ranked(findings)
+            candidates += _in_file(path, by_name, account)
+    return _ranked(candidates)
 
 
-def reason_to_ignore(path: str, token: IdToken, account: Account) -> str | None:
+def reason_to_ignore(path: str, token: Token, account: Account) -> str | None:
     """Why HTCondor would not use this token from a file in its folder, or None."""
     folder, name = os.path.split(path)
     [found] = [found for found in survey(folder, account, {name: token}) if found.path == path]
@@ -125,7 +135,7 @@ def _excluded_names() -> re.Pattern[str]:
         raise PoolOpsError(f"LOCAL_CONFIG_DIR_EXCLUDE_REGEXP cannot be evaluated here: {error}.") from None
 
 
-def _in_file(path: str, by_name: str | None, account: Account) -> list[Finding]:
+def _in_file(path: str, by_name: str | None, account: Account) -> list[Candidate]:
     why_ignored = by_name or why_unread(path, account)
     try:
         os.stat(path)
@@ -133,13 +143,13 @@ def _in_file(path: str, by_name: str | None, account: Account) -> list[Finding]:
     except OSError as error:
         is_denied = isinstance(error, PermissionError) and os.geteuid() != account.uid
         is_unknown = is_denied and not by_name and not (why_ignored and os.path.exists(path))
-        return [Finding(path, None, None, False, why_ignored or f"It cannot be read: {error.strerror}.", is_unknown)]
-    tokens = [(number, token) for number, line in token_lines(content) if (token := decode(line))]
+        return [Candidate(path, None, None, False, why_ignored or f"It cannot be read: {error.strerror}.", is_unknown)]
+    tokens = [(number, token) for number, line in token_lines(content) if (token := idtoken(line))]
     if not tokens:
         has_mark = content.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"))
         lack = "It begins with a byte order mark, which hides its token." if has_mark else "It holds no token."
-        return [Finding(path, None, None, False, why_ignored or lack)]
-    return [Finding(path, number, token, not why_ignored, why_ignored or "") for number, token in tokens]
+        return [Candidate(path, None, None, False, why_ignored or lack)]
+    return [Candidate(path, number, token, not why_ignored, why_ignored or "") for number, token in tokens]
 
 
 def read_regular_file(path: str) -> bytes:
@@ -150,20 +160,26 @@ def read_regular_file(path: str) -> bytes:
         return file.read(MAX_FILE_BYTES)
 
 
-def _ranked(findings: list[Finding]) -> list[Finding]:
+def daemon_of(path: str) -> str | None:
+    """The daemon that reads a file of this name before all others."""
+    named = re.fullmatch(r"(\w+)_auto_generated_token", os.path.basename(path).lower())
+    return named[1] if named else None
+
+
+def _ranked(candidates: list[Candidate]) -> list[Candidate]:
     """Of the tokens of one issuer the first wins, whether or not it has expired."""
-    winners: dict[str | None, Finding] = {}
+    winners: dict[str | None, Candidate] = {}
     ranked = []
-    for found in findings:
+    for found in candidates:
         if not (found.used and found.token):
             ranked.append(found)
             continue
         first = winners.setdefault(found.token.issuer, found)
-        daemon = _OF_ONE_DAEMON.fullmatch(os.path.basename(found.path))
+        daemon = daemon_of(found.path)
         if first is found:
             reason = f"It is the first token of {found.token.issuer}."
         elif daemon:
-            reason = f"Only the {daemon[1].lower()} uses it, which reads this file first."
+            reason = f"Only the {daemon} uses it, which reads this file first."
         else:
             assert first.token
             place = f"Line {first.line}" if first.path == found.path else os.path.basename(first.path)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated, NamedTuple, TypedDict
 
-from ...._declare.results import Doc
+from ..._declare.results import Doc
 
 _HEADING = "# Written by poolops.htcondor.config, which overwrites changes that are made by hand."
 _REVISION = "POOLOPS_REVISION_"

@@ -6,7 +6,7 @@ from ...._base.human import listed
 from ...._declare.front_ends import Command
 from ...._declare.operations import Operation
 from ...._declare.views import OK, WARNING, Column, Table, View
-from .change import configure
+from .changing import configure
 from .request import ConfigRequest, ConfigResult
 
 

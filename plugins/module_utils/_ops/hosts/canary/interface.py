@@ -24,11 +24,10 @@ from ...._io.pool.pool import Pool
 from ...._io.pool.running import Reached, on_pool
 from ...._model.classad.kinds import Constraint
 from ..node.machines import HOST_NAME
-from .cleanup import followed_by
 from .description import DEFAULT_COMMAND, MACHINE, parse_command, parse_submit_commands
-from .jobs import Canaries, choose_schedd
+from .jobs import Canaries, choose_schedd, followed_by
 from .machines import SlotState, names_in_pool, obstacle, read_slots, resolve
-from .outcomes import FAULTS, OUTCOMES, Outcome, verdict_at_deadline
+from .outcomes import FAULTS, OUTCOMES, Outcome, outcome_at_deadline
 
 MAX_MACHINES = 5000
 _UNTESTED = ("closed", "draining", "full")
@@ -91,7 +90,7 @@ class CanaryRequest(PoolOptions):
             raise InputError(f"Name the machines in {spelled('machines')}, or choose them by {spelled('constraint')}.")
 
 
-class Machine(TypedDict):
+class TestedMachine(TypedDict):
     name: Annotated[str, Doc("The machine's name, as it was given in O(machines) or else in lower case.")]
     outcome: Annotated[
         str,
@@ -107,7 +106,7 @@ class Machine(TypedDict):
 
 
 class CanaryResult(Reached):
-    machines: Annotated[list[Machine], Doc("Each machine, in the order of O(machines) or else of their names.")]
+    machines: Annotated[list[TestedMachine], Doc("Each machine, in the order of O(machines) or else of their names.")]
     passed: Annotated[bool, Doc("Whether there are machines, and a canary passed on every one.")]
     counts: Annotated[dict[str, int], Doc("For each outcome, the number of machines.")]
     schedd: Annotated[str, Doc("The schedd that takes the canaries.")]
@@ -119,18 +118,18 @@ def send_canaries(pool: Pool, request: CanaryRequest, context: Context) -> Canar
     for _ in attempts(growing(1, 10), 0 if context.check else request.wait_for_slot):
         targets = _targets(pool, request)
         states = read_slots(pool, {target for target in targets.values() if isinstance(target, str)})
-        verdicts = {machine: found for machine in states if (found := obstacle(states[machine], user))}
-        if not verdicts and all(isinstance(target, str) for target in targets.values()):
+        outcomes = {machine: found for machine in states if (found := obstacle(states[machine], user))}
+        if not outcomes and all(isinstance(target, str) for target in targets.values()):
             break
-        context.progress("Waiting for machines to have a free slot", len(states) - len(verdicts), len(targets))
-    ready = {machine: states[machine] for machine in sorted(states) if machine not in verdicts}
+        context.progress("Waiting for machines to have a free slot", len(states) - len(outcomes), len(targets))
+    ready = {machine: states[machine] for machine in sorted(states) if machine not in outcomes}
     cluster = None
     if context.check:
-        verdicts.update(dict.fromkeys(ready, Outcome("skipped", "It would get a canary.")))
+        outcomes.update(dict.fromkeys(ready, Outcome("skipped", "It would get a canary.")))
     elif ready:
         cluster, found_out = _send_and_watch(pool, schedd, ready, request, context)
-        verdicts.update(found_out)
-    by_name = {name: verdicts[target] if isinstance(target, str) else target for name, target in targets.items()}
+        outcomes.update(found_out)
+    by_name = {name: outcomes[target] if isinstance(target, str) else target for name, target in targets.items()}
     return _conclude(pool, by_name, schedd.name, cluster)
 
 
@@ -161,40 +160,36 @@ def _send_and_watch(
     with followed_by(canaries.remove):
         canaries.submit(list(ready), request.command, request.submit)
         canaries.watch(ready, obstacle_for_its_user, context.progress)
-        late = [machine for machine in ready if machine not in canaries.verdicts]
+        late = [machine for machine in ready if machine not in canaries.outcomes]
         states = read_slots(pool, late, canaries.idle_ads() if late else None)
     for machine in late:
         job, slots = canaries.jobs[machine], states[machine]
         is_refused = all(state.matches_job is False for state in slots if state.has_room)
-        canaries.verdicts[machine] = verdict_at_deadline(
+        canaries.outcomes[machine] = outcome_at_deadline(
             job, obstacle(slots, str(job["User"])), is_refused, human.duration(request.wait_timeout)
         )
-    return canaries.cluster, canaries.verdicts
+    return canaries.cluster, canaries.outcomes
 
 
-def _conclude(pool: Pool, verdicts: Mapping[str, Outcome], schedd: str, cluster: int | None) -> CanaryResult:
-    counts = Counter(verdict.outcome for verdict in verdicts.values())
+def _conclude(pool: Pool, outcomes: Mapping[str, Outcome], schedd: str, cluster: int | None) -> CanaryResult:
+    counts = Counter(found.outcome for found in outcomes.values())
     result: CanaryResult = {
         "machines": [
-            {"name": name, "outcome": found.outcome, "reason": found.reason} for name, found in verdicts.items()
+            {"name": name, "outcome": found.outcome, "reason": found.reason} for name, found in outcomes.items()
         ],
         "passed": set(counts) == {"passed"},
         "counts": {outcome: counts[outcome] for outcome in OUTCOMES},
         "schedd": schedd,
         "cluster": cluster,
     }
-    if not verdicts:
+    if not outcomes:
         raise PoolOpsError(f"No machine has a slot that satisfies {spelled('constraint')}, so nothing was tested.")
-    for name, verdict in verdicts.items():
-        if verdict.outcome in _UNTESTED:
-            pool.incomplete.add(name, "got no canary", verdict.outcome)
-    if faulty := _named(verdicts, FAULTS):
+    for name, found in outcomes.items():
+        if found.outcome in _UNTESTED:
+            pool.incomplete.add(name, "got no canary", found.outcome)
+    if faulty := [f"{name} ({found.outcome})" for name, found in outcomes.items() if found.outcome in FAULTS]:
         raise PartialError(f"No canary passed on {human.listed(faulty)}.", result)
     return result
-
-
-def _named(verdicts: Mapping[str, Outcome], outcomes: Sequence[str]) -> list[str]:
-    return [f"{name} ({verdict.outcome})" for name, verdict in verdicts.items() if verdict.outcome in outcomes]
 
 
 def canary_view(result: CanaryResult, _request: CanaryRequest, check: bool) -> View:
@@ -223,7 +218,7 @@ def canary_view(result: CanaryResult, _request: CanaryRequest, check: bool) -> V
         headline,
         [Table("", rows, columns)],
         level=CRITICAL if any(counts[outcome] for outcome in FAULTS) else WARNING if others else OK,
-        csv=Table("", machines, [Column(key) for key in Machine.__annotations__]),
+        csv=Table("", machines, [Column(key) for key in TestedMachine.__annotations__]),
         names_the_gaps=not result.get("not_contacted"),
     )
 

@@ -10,10 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...._base.errors import PoolOpsError
-from ...._base.files import replace_file
-from .claims import IdToken, decode, token_lines
-from .folders import Account, read_regular_file
+from ..._base.errors import PoolOpsError
+from ..._base.files import replace_file
+from ..._base.jwt import Token
+from .token_folder import Account, idtoken, read_regular_file, token_lines
 
 MODE = 0o600
 
@@ -24,10 +24,10 @@ class Present(NamedTuple):
     `claims` is what can be read of it all the same. `content` is None for another account's file, which is not read.
     """
 
-    token: IdToken | None
+    token: Token | None
     uid: int
     mode: int
-    claims: IdToken | None = None
+    claims: Token | None = None
     content: bytes | None = b""
 
     @property
@@ -71,7 +71,7 @@ class TokenFile:
                 f"{self.path} holds several tokens, or something that is no token, and is left as it is. "
                 "Name another file, or remove this one."
             )
-        claims = decode(lines[0]) if lines else None
+        claims = idtoken(lines[0]) if lines else None
         is_hidden = (content or b"").startswith(BOM_UTF8 + b"eyJ")
         return Present(None if is_hidden else claims, status.st_uid, stat.S_IMODE(status.st_mode), claims, content)
 
@@ -80,7 +80,7 @@ class TokenFile:
             folder = next(folder for folder in Path(self.path).parents if folder.exists())
             return os.access(folder, os.W_OK | os.X_OK, effective_ids=True)
 
-    def write(self, token: IdToken, comments: bytes) -> None:
+    def write(self, token: Token, comments: bytes) -> None:
         with self._access():
             for folder in reversed(Path(self.path).parents):
                 if not folder.exists():

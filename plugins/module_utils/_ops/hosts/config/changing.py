@@ -17,12 +17,11 @@ from ...._io.host.evictions import Evictions
 from ...._io.host.folder import ConfigFile, Folders
 from ...._io.host.master import DaemonLost, LocalDaemon, Master
 from ...._io.host.plan import Plan, is_readable, refuse, waiting_faults
-from .contents import altered_in, dropped_from, file_text, is_as_written, is_ours, key_of
-from .doubts import misspellings, surprises, unquoted
-from .overrides import describe, is_by_closing, openings, overrides
-from .record import Record, Unconfirmed
-from .request import ConfigRequest, ConfigResult, due_restarts
-from .restarting import RESTARTABLE, Patience, Restart
+from ...._io.host.record import Record, Unconfirmed
+from ...._model.config.contents import altered_in, dropped_from, file_text, is_as_written, is_ours, key_of
+from ..restart.restarting import RESTARTABLE, Patience, Restart
+from .doubts import describe, is_by_closing, misspellings, openings, overrides, surprises, unquoted
+from .request import ConfigRequest, ConfigResult
 
 _HIDDEN = "(hidden, since not everybody may read the file)"
 
@@ -111,8 +110,7 @@ class Change:
         plan.require_sound()
         if not is_readable(file.staged(self._found)):
             self._master.root = plan.staged.root
-        self._daemons = self._master.daemons()
-        self._running = {name: daemon for name, daemon in self._daemons.items() if daemon.is_running}
+        self._find_daemons()
         self._live = {name: self._master.knobs(daemon, plan.questions(name)) for name, daemon in self._asked().items()}
         self._reconfigures = bool(self._daemons) and (
             text != self._found or any(plan.lagging(name, live) for name, live in self._live.items())
@@ -125,6 +123,10 @@ class Change:
             )
         self._describe(self._daemons)
         self.result["unconfirmed"] = self._unconfirmed is not None
+
+    def _find_daemons(self) -> None:
+        self._daemons = self._master.daemons()
+        self._running = {name: daemon for name, daemon in self._daemons.items() if daemon.is_running}
 
     def _wanted(self) -> str | None:
         request, old = self._request, self._found if self._request.merge else None
@@ -151,8 +153,10 @@ class Change:
         found = self.result["overridden"] = overrides(self._file, request.settings, staged, self._live)
         for override in filter(is_by_closing, found):
             self._context.warn(f"The node is closed, so {override['name']} takes effect only when it is opened.")
-        self._object([describe(override) for override in found if not is_by_closing(override)], "on_override")
-        self._object(misspellings(request.settings, plan.staged), "on_misspelling")
+        beaten = [describe(override) for override in found if not is_by_closing(override)]
+        self._object(beaten, request.on_override == "warn", f"{spelled('on_override')} to warn")
+        typos = misspellings(request.settings, plan.staged)
+        self._object(typos, request.on_misspelling == "warn", f"{spelled('on_misspelling')} to warn")
         altered = {entry["name"] for entry in altered_in(self._found, plan.text)}
         numbers = [found for found in unquoted(request.settings, plan.staged.seen_by(TOOL)) if found[0] in altered]
         refuse([sentence for _, is_likely, sentence in numbers if is_likely])
@@ -161,9 +165,9 @@ class Change:
         for warning in surprises(request.settings, plan.staged.seen_by(TOOL)):
             self._context.warn(warning)
 
-    def _object(self, sentences: Collection[str], option: str) -> None:
-        if getattr(self._request, option) == "fail":
-            refuse(sentences, f"If that is meant, set {spelled(option)} to warn.")
+    def _object(self, sentences: Collection[str], is_meant: bool, setting: str) -> None:
+        if not is_meant:
+            refuse(sentences, f"If that is meant, set {setting}.")
         for sentence in sentences:
             self._context.warn(sentence)
 
@@ -181,23 +185,15 @@ class Change:
             losses += evictions.foresee(asked)
         if self._changes_file():
             losses += evictions.of_stopped_schedds(asked, plan.before)
-        if (
-            found
-            and found.strip()
-            and self._changes_file()
-            and not is_ours(found)
-            and self._request.state != "restored"
-        ):
+        is_foreign = found and found.strip() and not is_ours(found)
+        if is_foreign and self._changes_file() and self._request.state != "restored":
             dropped = dropped_from(found, plan.text)
             lost = f", and it would lose {listed(dropped, 20)}" if dropped else ""
             losses.insert(0, f"{self._file.path} was not written by poolops{lost}.")
         self._require_force(losses)
 
     def _require_force(self, sentences: Collection[str]) -> None:
-        if not self._request.force:
-            refuse(sentences, f"If that is meant, set {spelled('force')}.")
-        for sentence in sentences:
-            self._context.warn(sentence)
+        self._object(sentences, self._request.force, spelled("force"))
 
     def _changes_file(self) -> bool:
         return self._plan.text != self._found
@@ -382,7 +378,7 @@ class Change:
         due = self._record.due_restarts(
             self._running.values(), lambda name, knob: self._plan.knobs_of(name).value(knob), self._file.name
         )
-        self.result["needs_restart"] = due_restarts(due)
+        self.result["needs_restart"] = [{"daemon": name, "knobs": knobs} for name, knobs in due.items()]
         return due
 
     def _restarter(self, name: str) -> Restart:
@@ -398,8 +394,7 @@ class Change:
             self.result["restarted"].append(name)
             if survival["interrupted"]:
                 self._context.warn(f"The restart of {name} interrupted the jobs {listed(survival['interrupted'])}.")
-        self._daemons = self._master.daemons()
-        self._running = {name: daemon for name, daemon in self._daemons.items() if daemon.is_running}
+        self._find_daemons()
         self._watch(self._running)
 
     def _finish(self) -> None:
