@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/apel/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/apel/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Audit and repair APEL accounting
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'apel_fixup') }}"

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/export/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/export/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Export slot status and job claims
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'export_status') }}"

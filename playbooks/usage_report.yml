@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/query/usage/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/usage/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Report who used and wasted what
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'usage_report') }}"

@@ -7,8 +7,8 @@ from pathlib import Path
 from plugins.module_utils._declare.operations import Context
 from plugins.module_utils._declare.options import parse_request
 from plugins.module_utils._ops.apel import fixup
+from plugins.module_utils._ops.apel.options import ApelRequest
 from plugins.module_utils._ops.apel.records import parse_batch, parse_blah
-from plugins.module_utils._ops.apel.request import ApelRequest
 
 BANNER = "*** Offset = 0 ClusterId = 1 ProcId = 0\n"
 CASES = Path(__file__).with_name("data") / "apel"

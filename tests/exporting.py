@@ -17,7 +17,7 @@ from plugins.module_utils._ops.export import export as export_module
 from plugins.module_utils._ops.export import slots as slots_module
 from plugins.module_utils._ops.export.cursors import Cursor
 from plugins.module_utils._ops.export.harvest import Harvest
-from plugins.module_utils._ops.export.request import ExportRequest
+from plugins.module_utils._ops.export.interface import ExportRequest, export_status
 
 SCHEDD = "ap1@pool.test"
 _JOBS = itertools.count(1)
@@ -55,7 +55,7 @@ class Site:
         context = Context(check)
         try:
             request = parse_request(ExportRequest, {**reach, **indices, **options})
-            result = export_module.export_status(pool, request, context)
+            result = export_status(pool, request, context)
         except PartialError as error:
             result = {**error.result, "msg": str(error)}
         return {"msg": None, **result, "warnings": pool.warnings, "incomplete": list(context.incomplete)}

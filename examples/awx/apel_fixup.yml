@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/apel/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/apel/interface.py.
 - name: Run apel_fixup
   ansible.builtin.import_playbook: poolops.htcondor.apel_fixup
   vars:

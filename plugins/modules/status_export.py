@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/export/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/export/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -250,7 +250,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.export.operation import STATUS_EXPORT
+from ..module_utils._ops.export.interface import STATUS_EXPORT
 
 
 def main() -> None:

@@ -4,7 +4,7 @@
 
 OPERATIONS: dict[str, str] = {
     "access_info": "_ops.query.access:ACCESS_INFO",
-    "apel_fixup": "_ops.apel.operation:APEL_FIXUP",
+    "apel_fixup": "_ops.apel.interface:APEL_FIXUP",
     "canary": "_ops.hosts.canary.interface:CANARY",
     "change_info": "_ops.query.changes:CHANGE_INFO",
     "config": "_ops.hosts.config.interface:CONFIG",
@@ -23,24 +23,24 @@ OPERATIONS: dict[str, str] = {
     "node": "_ops.hosts.node.interface:NODE",
     "pool_report_info": "_ops.diagnose.status.report:REPORT",
     "slot_info": "_ops.query.ads:SLOT_INFO",
-    "status_export": "_ops.export.operation:STATUS_EXPORT",
+    "status_export": "_ops.export.interface:STATUS_EXPORT",
     "token": "_ops.hosts.token.interface:TOKEN",
     "token_info": "_ops.hosts.token.info:TOKEN_INFO",
-    "usage_info": "_ops.query.usage.operation:USAGE_INFO",
+    "usage_info": "_ops.query.usage.interface:USAGE_INFO",
     "user": "_ops.users.user:USER",
     "user_info": "_ops.users.listing:USER_INFO",
 }
 
 COMMANDS: dict[str, str] = {
     "access": "_ops.query.access:ACCESS",
-    "apel": "_ops.apel.operation:APEL",
+    "apel": "_ops.apel.interface:APEL",
     "canary": "_ops.hosts.canary.interface:CANARY_COMMAND",
     "changes": "_ops.query.changes:CHANGES_COMMAND",
     "config": "_ops.hosts.config.interface:CONFIG_COMMAND",
     "daemons": "_ops.query.ads:DAEMONS",
     "edit": "_ops.jobs.interface:EDIT",
     "entry": "_ops.query.entry.operation:ENTRY",
-    "export": "_ops.export.operation:EXPORT",
+    "export": "_ops.export.interface:EXPORT",
     "health": "_ops.diagnose.health.health:HEALTH_COMMAND",
     "history": "_ops.query.history:HISTORY",
     "hold": "_ops.jobs.interface:HOLD",
@@ -57,7 +57,7 @@ COMMANDS: dict[str, str] = {
     "tokens": "_ops.hosts.token.info:TOKENS_COMMAND",
     "triage": "_ops.jobs.triage.interface:TRIAGE",
     "undo": "_flows.undo.interface:UNDO",
-    "usage": "_ops.query.usage.operation:USAGE",
+    "usage": "_ops.query.usage.interface:USAGE",
     "user": "_ops.users.user:USER_COMMAND",
     "users": "_ops.users.listing:USERS_COMMAND",
     "vacate": "_ops.jobs.interface:VACATE",
@@ -98,12 +98,12 @@ COMMAND_SUMMARIES: dict[str, str] = {
 }
 
 RUNBOOKS: dict[str, str] = {
-    "apel_fixup": "_ops.apel.operation:APEL_RUNBOOK",
+    "apel_fixup": "_ops.apel.interface:APEL_RUNBOOK",
     "close_black_hole": "_flows.fleet.nodes:CLOSE_BLACK_HOLE",
     "close_node": "_flows.fleet.nodes:CLOSE_NODE",
     "deploy_watcher": "_ops.watch.runbook:DEPLOY_WATCHER",
     "edit_jobs": "_ops.jobs.interface:EDIT_JOBS",
-    "export_status": "_ops.export.operation:EXPORT_STATUS",
+    "export_status": "_ops.export.interface:EXPORT_STATUS",
     "glidein_entry_report": "_ops.query.entry.operation:GLIDEIN_ENTRY_REPORT",
     "hold_jobs": "_ops.jobs.interface:HOLD_JOBS",
     "node_maintenance": "_flows.fleet.nodes:NODE_MAINTENANCE",
@@ -118,14 +118,14 @@ RUNBOOKS: dict[str, str] = {
     "set_user": "_ops.users.user:SET_USER",
     "triage_held_jobs": "_ops.jobs.triage.interface:TRIAGE_HELD_JOBS",
     "undo_change": "_flows.undo.interface:UNDO_CHANGE",
-    "usage_report": "_ops.query.usage.operation:USAGE_REPORT",
+    "usage_report": "_ops.query.usage.interface:USAGE_REPORT",
     "why_idle": "_ops.diagnose.why.interface:WHY_IDLE",
 }
 
 VARIABLE_SETS: dict[str, str] = {
-    "apel": "_ops.apel.operation:APEL_VARIABLES",
+    "apel": "_ops.apel.interface:APEL_VARIABLES",
     "edits": "_ops.jobs.interface:EDITS",
-    "export": "_ops.export.operation:EXPORT_VARIABLES",
+    "export": "_ops.export.interface:EXPORT_VARIABLES",
     "glidein": "_ops.query.entry.operation:GLIDEIN_VARIABLES",
     "node": "_flows.fleet.nodes:NODE_VARIABLES",
     "pool": "_io.pool.running:POOL_VARIABLES",

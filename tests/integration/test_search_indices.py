@@ -11,7 +11,8 @@ import pytest
 from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._io.search import server as server_module
 from plugins.module_utils._io.search.documents import Address, Document, get, write
-from plugins.module_utils._io.search.indices import Layout, inspect, prepare, refuse_unfit
+from plugins.module_utils._io.search.indices import inspect, prepare, refuse_unfit
+from plugins.module_utils._io.search.layouts import Layout
 from plugins.module_utils._io.search.searching import existing_ids, find, find_each
 
 from ..testbed.web import front, reply, serving, too_large

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from plugins.module_utils._base.times import iso_time
-from plugins.module_utils._ops.export.dates import thinned
+from plugins.module_utils._ops.export.life import thinned
 
 from ..exporting import ask_as_grafana
 from ..testbed.programs import CHECKOUT

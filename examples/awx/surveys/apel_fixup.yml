@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/apel/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/apel/interface.py.
 name: apel_fixup
 description: Audit and repair APEL accounting
 spec:

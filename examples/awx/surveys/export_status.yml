@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/export/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/export/interface.py.
 name: export_status
 description: Export slot status and job claims
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/query/usage/operation.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/usage/interface.py.
 name: usage_report
 description: Report who used and wasted what
 spec:

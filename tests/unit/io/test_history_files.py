@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from plugins.module_utils._base.errors import PoolOpsError
 from plugins.module_utils._declare.operations import Context
 from plugins.module_utils._declare.options import parse_request
-from plugins.module_utils._io.history.census import Census
-from plugins.module_utils._ops.query.usage.operation import USAGE_INFO
+from plugins.module_utils._io.history.completeness import Census
+from plugins.module_utils._ops.query.usage.interface import USAGE_INFO
 
 NOON = 1767268800  # on 2026-01-01
 ROTATED = "history.20260101T120000"

@@ -9,7 +9,7 @@ from typing import Any
 from ..._base.errors import PoolOpsError
 from ..._model.classad.patterns import LONGEST_NAME, any_name
 from ..._model.classad.texts import NoValueError, value_of
-from .faults import Fault
+from .files import Fault
 
 _VALUE = re.compile(rb"[ \t]*=(.*)")
 _QUOTE = ord('"')

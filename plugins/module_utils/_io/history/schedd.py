@@ -13,7 +13,7 @@ from ..._model.classad.values import evaluate, row
 from ..._model.job.fields import DERIVED_IN_HISTORY, ENDED
 from ..._model.job.ids import GivenIds
 from ..pool.schedd import Schedd
-from .census import FAILED_SUBMISSIONS, Census, begins_late
+from .completeness import FAILED_SUBMISSIONS, Census, begins_late
 
 # So many old records in a row show that no newer job lies behind them.
 _PROOF = 1000

@@ -19,8 +19,7 @@ from ..._model.job.status import (
     WAITING,
 )
 from ..._model.run import EVICTED, FAILED, STOPPED, Run, Use, amount, outcome_of_exit
-from .ads import KeptAttributes, clipped, number, reason, string, text
-from .groups import group_of
+from .ads import KeptAttributes, clipped, group_of, number, reason, string, text
 from .records import Attributes
 
 EVENTS = (

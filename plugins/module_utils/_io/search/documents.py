@@ -10,10 +10,8 @@ from typing import Any, NamedTuple
 
 from ..._base.rows import Row
 from .indices import Index, complete
-from .portions import in_portions
-from .rights import advice
 from .searching import existing_ids
-from .server import TOO_LARGE, SearchError, Server, attempts, described, is_retryable
+from .server import TOO_LARGE, SearchError, Server, advice, attempts, described, in_portions, is_retryable
 
 MAX_ID = 512
 _GET_AT_ONCE = 1000

@@ -9,8 +9,7 @@ from typing import Any
 
 from ..._base.rows import Row
 from .libraries import dsl
-from .portions import in_portions
-from .server import SearchError, Server
+from .server import SearchError, Server, in_portions
 
 _PAGE = 5000
 _COUNTS_AT_ONCE = 100

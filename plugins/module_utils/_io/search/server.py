@@ -5,18 +5,26 @@ from __future__ import annotations
 import json
 import logging
 import ssl
+import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 from ..._base.errors import InputError, PoolOpsError, spelled
 from .credentials import Credentials
 from .layouts import Layout
 from .libraries import elasticsearch, opensearch
 from .options import SearchOptions
-from .rights import advice
 
+# What we wanted to do, and the name of the right for it in Elasticsearch and in OpenSearch's security plugin
+_RIGHTS = {
+    "inspect": ("see the mapping of", "view_index_metadata", "indices:admin/mappings/get"),
+    "create": ("create", "create_index", "create_index"),
+    "map": ("add to the mapping of", "manage", "indices:admin/mapping/put"),
+    "read": ("read", "read", "read"),
+    "write": ("write to", "write", "write"),
+}
 PAUSES = (0.25, 0.5, 1, 2, 4, 8)
 # Tries for each node until a server has answered once. Before that, a typing error is likelier than a restart.
 _FIRST_TRIES = 3
@@ -25,6 +33,19 @@ TOO_LARGE = 413
 _BODY_LIMIT = 1_000_000
 # A proxy that refuses a larger body than this may hang up before the client has sent it all and can read the 413.
 _SOCKET_BUFFER = 64_000
+Item = TypeVar("Item")
+Reply = TypeVar("Reply")
+
+
+def advice(action: str, index: str) -> str:
+    what, elastic, opensearch = _RIGHTS[action]
+    named = elastic if elastic == opensearch else f"{elastic} (in OpenSearch, {opensearch})"
+    return f"To {what} {index}, the user's role needs the right {named} on it."
+
+
+def all_rights(index: str) -> str:
+    elastic, opensearch = (", ".join(names[column] for names in _RIGHTS.values()) for column in (1, 2))
+    return f"Give the role the same rights on {index} as on the other indices: {elastic} (in OpenSearch: {opensearch})."
 
 
 class SearchError(PoolOpsError):
@@ -100,7 +121,7 @@ class Server:
     ) -> Any:
         """The body of the reply. The request is given the client, and must be safe to repeat.
 
-        `needs` is an action of `rights` and an index, for the message after a 403. `splittable_size` is the size of
+        `needs` is an action of _RIGHTS and an index, for the message after a 403. `splittable_size` is the size of
         the body, if the caller could send it in parts.
         """
         renewed = False
@@ -217,3 +238,37 @@ def _innermost(error: BaseException) -> BaseException:
     while inner := next(iter(getattr(error, "errors", ())), None) or error.__cause__ or error.__context__:
         error = inner
     return error
+
+
+def in_portions(
+    server: Server,
+    items: Iterable[Item],
+    size_of: Callable[[Item], int],
+    send: Callable[[list[Item]], Reply],
+    most: int = sys.maxsize,
+) -> Iterator[Reply]:
+    """What `send` returns for each portion. No server or proxy tells its limit, so a 413 halves all later ones."""
+
+    def sent(portion: list[Item], size: int) -> Iterator[Reply]:
+        try:
+            reply = send(portion)
+        except SearchError as error:
+            if error.status != TOO_LARGE or len(portion) == 1:
+                raise
+            server.body_limit = min(server.body_limit, size // 2)
+        else:
+            yield reply
+            return
+        yield from in_portions(server, portion, size_of, send, most)
+
+    portion: list[Item] = []
+    size = 0
+    for item in items:
+        more = size_of(item)
+        if portion and (size + more > server.body_limit or len(portion) >= most):
+            yield from sent(portion, size)
+            portion, size = [], 0
+        portion.append(item)
+        size += more
+    if portion:
+        yield from sent(portion, size)

@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from typing import cast
 
 from ..._base.errors import InputError, PartialError, PoolOpsError, about_option, spelled
 from ..._base.human import plural
@@ -16,24 +15,22 @@ from ..._base.locks import locked
 from ..._base.rows import Row
 from ..._base.times import iso_time
 from ..._declare.operations import Context
-from ..._io.history.files import files_of, matches, require_matches
-from ..._io.history.job_texts import PER_JOB_NAME
+from ..._io.history.files import PER_JOB_NAME, files_of, matches, require_matches
+from .assessing import Assessor
 from .comparison import Comparison
+from .options import ApelRequest
 from .output import FixupFile, Readers, plain_attributes, sweep
 from .records import CURRENT, FIXUP, KINDS, LEGACY, Existing
-from .request import ApelRequest, ApelResult
-from .scope import Scope
 from .site import Site, schedd_history
-from .sources import verdicts
-from .verdicts import Judge
+from .sources import assessments
 
 _LOCK_WAIT = 3600
 _LOG_EVERY = 50_000
 
 
-def apel_fixup(request: ApelRequest, context: Context) -> ApelResult:
-    scope = Scope.of(request, time.time())
-    given = {name: _existing(name, getattr(request, name)) for name in ("sources", "blah_files", "batch_files")}
+def apel_fixup(request: ApelRequest, context: Context) -> Row:
+    for name in ("sources", "blah_files", "batch_files"):
+        _require_files(name, getattr(request, name) or [])
     site = Site.of(request)
     set_attributes = context.set_file_attributes or plain_attributes(request)
     if not os.path.isdir(site.output_dir):
@@ -43,16 +40,16 @@ def apel_fixup(request: ApelRequest, context: Context) -> ApelResult:
     readers = Readers()
     with nullcontext() if context.check else locked(site.output_dir, _LOCK_WAIT):
         try:
-            comparison, result = _compare(request.dialect, given, site, scope, files, readers, context)
+            comparison, result = _compare(request, site, files, readers, context)
             if not context.check:
                 sweep(site.output_dir)
-            written.extend(file.publish(readers.mode(), set_attributes) for file in files.values() if file.count)
+            written.extend(file.publish(readers.mode, set_attributes) for file in files.values() if file.count)
         except OSError as error:
             message = f"Cannot write to {site.output_dir}: {error.strerror}. The next run writes what is still missing."
             raise PartialError(message, {"changed": bool(written), "files": written}) from None
     if written and request.mode is None and readers.narrowed_by:
         context.warn(
-            f"The new files are no more readable than {readers.narrowed_by}, and get the mode {readers.mode():04o}. "
+            f"The new files are no more readable than {readers.narrowed_by}, and get the mode {readers.mode:04o}. "
             f"If APEL's parser cannot read them, change that, and give {spelled('owner')} or {spelled('mode')} "
             "in future."
         )
@@ -65,36 +62,30 @@ def apel_fixup(request: ApelRequest, context: Context) -> ApelResult:
         first = next(iter(comparison.errors.by_reason.values()))["examples"][0]
         message = f"{comparison.errors.count()} files or jobs have errors, such as {first['file']}: {first['cause']}"
         raise PartialError(message, result)
-    return cast("ApelResult", result)
+    return result
 
 
 def _compare(
-    wanted: str,
-    given: Mapping[str, list[str] | None],
-    site: Site,
-    scope: Scope,
-    files: Mapping[str, FixupFile],
-    readers: Readers,
-    context: Context,
+    request: ApelRequest, site: Site, files: Mapping[str, FixupFile], readers: Readers, context: Context
 ) -> tuple[Comparison, Row]:
-    progress = _progress(context)
+    progress, now = _progress(context), int(time.time())
     # These are listed before the records are read, so a job that the CE converts meanwhile is in one or the other.
-    pending = _pending(site, given["sources"])
+    pending = _pending(site, request.sources)
     existing = Existing()
     for kind in KINDS:
-        existing.read(kind, _record_files(kind, given[f"{kind}_files"], site), progress)
-    dialect = _dialect(wanted, existing, context)
+        existing.read(kind, _record_files(kind, getattr(request, f"{kind}_files"), site), progress)
+    dialect = _dialect(request.dialect, existing, context)
     _check_names(site, existing, context)
-    judge = Judge(site, scope, existing, dialect, pending if dialect == CURRENT else ())
+    assessor = Assessor(request, site, existing, dialect, pending if dialect == CURRENT else (), now)
     comparison = Comparison(existing, files)
-    paths = files_of(given["sources"] or _default_sources(site, dialect), "history")
-    for verdict in verdicts(map(readers.note, paths), scope.clusters, judge):
-        comparison.add(verdict)
+    paths = files_of(request.sources or _default_sources(site, dialect), "history")
+    for assessment in assessments(map(readers.note, paths), assessor):
+        comparison.add(assessment)
         progress("jobs")
     _warn(comparison, existing, context)
     first = comparison.oldest
     # Older records prove that there were older jobs.
-    if scope.since and not given["sources"] and first and max(scope.since, existing.oldest or first) < first:
+    if request.since and not request.sources and first and max(request.since, existing.oldest or first) < first:
         context.incomplete.add(
             "The CE's history",
             "had lost older jobs",
@@ -115,16 +106,12 @@ def _compare(
     }
 
 
-def _existing(name: str, patterns: list[str] | None) -> list[str] | None:
-    if patterns is None:
-        return None
+def _require_files(name: str, patterns: list[str]) -> None:
     with about_option(name):
         require_matches(patterns)
-        if name != "sources":
-            for pattern in patterns:
-                if next(files_of([pattern], name.removesuffix("_files")), None) is None:
-                    raise InputError(f"{pattern} holds no record files, so every job would look missing")
-    return patterns
+        for pattern in patterns if name != "sources" else ():
+            if next(files_of([pattern], name.removesuffix("_files")), None) is None:
+                raise InputError(f"{pattern} holds no record files, so every job would look missing")
 
 
 def _record_files(kind: str, given: list[str] | None, site: Site) -> list[str]:

@@ -9,8 +9,8 @@ from functools import lru_cache
 from ..._base.errors import excerpt
 from ..._base.times import LAST_TIME
 from ..._io.history.ads import JobAd
-from ..._io.history.faults import Fault
-from .findings import LeftOut
+from ..._io.history.files import Fault
+from ..._model.job.status import COMPLETED, REMOVED
 from .records import CURRENT, LEGACY, MAX_BIGINT, MAX_ID, MAX_INT, MAX_OWNER, MAX_TEXT
 from .site import Site
 
@@ -24,6 +24,10 @@ _MINUTES_AND_SECONDS = [f":{minute:02}:{second:02}" for minute in range(60) for 
 _REMEMBERED = 1024
 
 
+class LeftOut(Fault):
+    """A job that by rule is to get no record, which is no error."""
+
+
 class FinishedJob:
     def __init__(self, ad: JobAd, site: Site) -> None:
         self._ad = ad
@@ -35,7 +39,7 @@ class FinishedJob:
         self.ids = {LEGACY: f"{self.name}_{site.batch_host}", CURRENT: self._text("GlobalJobId")}
 
     def check_finished(self) -> None:
-        if self._ad["JobStatus"] not in (3, 4, None):
+        if self._ad["JobStatus"] not in (REMOVED, COMPLETED, None):
             raise LeftOut("not_finished", "its JobStatus is neither removed nor completed")
 
     def check_billable(self, dialect: str | None) -> None:

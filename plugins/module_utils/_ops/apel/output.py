@@ -16,8 +16,8 @@ from functools import partial
 from typing import IO
 
 from ..._base.errors import InputError, excerpt, spelled
+from .options import FileAttributes
 from .records import FIXUP
-from .request import FileAttributes
 
 _IN_MEMORY = 50_000
 _CLUSTER_LENGTH, _KEY_LENGTH = 10, 20
@@ -35,19 +35,16 @@ class Readers:
 
     def __init__(self) -> None:
         os.umask(umask := os.umask(0o077))
-        self._mode = 0o666 & ~umask
+        self.mode = 0o666 & ~umask
         self.narrowed_by: str | None = None
 
     def note(self, path: str) -> str:
         with contextlib.suppress(OSError):  # Reading it reports that.
             source = os.stat(path).st_mode
             closed = (0 if source & stat.S_IRGRP else 0o070) | (0 if source & stat.S_IROTH else 0o007)
-            if self._mode & closed:
-                self._mode, self.narrowed_by = self._mode & ~closed, path
+            if self.mode & closed:
+                self.mode, self.narrowed_by = self.mode & ~closed, path
         return path
-
-    def mode(self) -> int:
-        return self._mode
 
 
 class FixupFile:

@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 from ..._base.errors import PoolOpsError
 from ..._base.rows import Row
-from ..._io.history.faults import Fault, shown
-from ..._io.history.files import READ_ERRORS, cause, chunks
-from .findings import Tally
+from ..._io.history.files import READ_ERRORS, Fault, cause, chunks, shown
 
 BLAH, BATCH, NOT_LOADED = 1, 2, 4
 PAIR = BLAH | BATCH
@@ -34,6 +32,7 @@ _TIMESTAMP = re.compile(rb"\s*(\d{4})-(\d\d)-(\d\d)(?:T|\s+)(\d\d):(\d\d):(\d\d)
 _LAST_TIME = 253402300799
 _MAX_LINE = 1 << 20
 _MAX_NAMES = 100
+_MAX_EXAMPLES = 5
 
 
 class Record(NamedTuple):
@@ -197,3 +196,17 @@ def _lines(path: str) -> Iterator[bytes]:
 
 def _is_utf8(line: bytes) -> bool:
     return line.isascii() or line.decode(errors="replace").encode() == line
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.by_reason: dict[str, Row] = {}
+
+    def add(self, fault: Fault, file: str, job: str | None = None) -> None:
+        entry = self.by_reason.setdefault(fault.reason, {"count": 0, "examples": []})
+        entry["count"] += 1
+        if len(entry["examples"]) < _MAX_EXAMPLES:
+            entry["examples"].append({"file": shown(file), "job": job, "cause": str(fault)})
+
+    def count(self, reason: str | None = None) -> int:
+        return sum(entry["count"] for key, entry in self.by_reason.items() if reason in (None, key))

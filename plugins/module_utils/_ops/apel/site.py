@@ -14,7 +14,7 @@ from ..._base.errors import InputError, about_option, excerpt, spelled
 from ..._io.history.files import read_text
 from ..._io.host.tools import knob
 from .group_map import GroupMap
-from .request import ApelRequest
+from .options import ApelRequest
 
 _CE = "condor_ce_config_val"
 _KNOBS = {

@@ -14,8 +14,7 @@ from ..._io.search.indices import Index
 from ..._io.search.searching import find, find_each
 from ..._io.search.server import Server
 from ..._model.run import Run
-from .dates import epoch
-from .life import VERSION
+from .life import VERSION, epoch, is_open_at
 from .slots import LOCATION_FIELDS, Heartbeat
 
 _FIELDS = [
@@ -68,10 +67,8 @@ def find_lives(server: Server, index: Index | None, names: Iterable[str], since:
     if index is None:
         return {}
     name, time = _name_field(index), iso_time(since)
-    replaced, ran_since = (
-        {"range": {"poolops.replaced": {"lte": time}}},
-        {"range": {"poolops.last_start": {"gte": time}}},
-    )
+    replaced = {"range": {"poolops.replaced": {"lte": time}}}
+    ran_since = {"range": {"poolops.last_start": {"gte": time}}}
     past = {"bool": {"filter": [replaced], "must_not": [ran_since]}}
 
     def search(some: list[str]) -> Iterator[Row]:
@@ -135,7 +132,7 @@ def _note_restarts(plan: Assignment, lives: list[KnownLife]) -> None:
     """Documents of condor_status_to_es.py are left alone until they get a heartbeat or a run."""
     for life in lives:
         following = bisect.bisect_left(lives, (life.started + 1,))
-        if following < len(lives) and "poolops.v" in life.fields and _is_open_at(life, lives[following].started):
+        if following < len(lives) and "poolops.v" in life.fields and is_open_at(life.fields, lives[following].started):
             plan.restarts[life.id] = lives[following].started
 
 
@@ -143,7 +140,7 @@ def _assign_run(plan: Assignment, lives: list[KnownLife], run: Run) -> None:
     earlier = lives[: bisect.bisect_left(lives, (run.start + 1,))]
     home = earlier and earlier[bisect.bisect_left(earlier, (earlier[-1].started,))]
     # The life that replaced this one may have been deleted.
-    if not home or 0 < epoch(home.fields.get("poolops.replaced")) <= run.start:
+    if not home or not is_open_at(home.fields, run.start):
         plan.runs_without_slot.append(run)
         return
     change = plan.changes[home.id]
@@ -153,11 +150,6 @@ def _assign_run(plan: Assignment, lives: list[KnownLife], run: Run) -> None:
             for life in earlier
             if life is not home
             and "poolops.v" in life.fields
-            and (_is_open_at(life, home.started) or epoch(life.fields.get("poolops.last_start")) >= home.started)
+            and (is_open_at(life.fields, home.started) or epoch(life.fields.get("poolops.last_start")) >= home.started)
         ]
     change.runs.append(run)
-
-
-def _is_open_at(life: KnownLife, start: int) -> bool:
-    """Whether it would still take a run that began then."""
-    return not 0 < epoch(life.fields.get("poolops.replaced")) <= start

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._base.errors import PoolOpsError
 from ..._io.search.documents import Address, Document, get, write
-from ..._io.search.indices import Layout
+from ..._io.search.layouts import Layout
 from ..._io.search.server import Server
 
 VERSION = 2

@@ -18,8 +18,8 @@ _SIBLINGS = {FINISHED: FAILED, FAILED: FINISHED, STOPPED: EVICTED, EVICTED: STOP
 class Candidates:
     """Runs for the life with the id `home`. `lives` has it, and any other that may have counted one of them.
 
-    `sift` fills `new`, in the order of their ends, and `unverifiable`: the runs that may have been counted, in a time
-    for which the run index has lost documents.
+    `deduplicate` fills `new`, in the order of their ends, and `unverifiable`: the runs that may have been counted,
+    in a time for which the run index has lost documents.
     """
 
     home: str
@@ -29,7 +29,7 @@ class Candidates:
     unverifiable: list[Run] = field(default_factory=list)
 
 
-def sift(index: RunIndex, batch: Sequence[Candidates]) -> None:
+def deduplicate(index: RunIndex, batch: Sequence[Candidates]) -> None:
     """The run index is asked only about runs that are older than those which the ledger names."""
     unnamed = []
     for candidates in batch:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import cast
 
-from ..._base.errors import PartialError, PoolOpsError
 from ..._base.human import plural
 from ..._base.rows import Row
 from ..._base.times import iso_time
@@ -16,7 +14,6 @@ from ..._io.pool.pool import Pool
 from ..._io.search.documents import Address, Document, write
 from ..._io.search.indices import Index
 from ..._io.search.searching import existing_ids
-from ..._io.search.server import Server
 from ..._model.run import EVICTED, Run
 from .assigning import Assignment, Change, assign, find_lives, find_unfinished
 from .cursors import Cursor, Cursors
@@ -24,42 +21,25 @@ from .harvest import harvest
 from .ledger import DAY
 from .lives import Lives
 from .missed import Missed, has_past, missed_before
-from .outcome import Outcome
-from .request import ExportRequest, ExportResult
 from .run_index import RunIndex
 from .slots import Heartbeat, SlotOptions, located
+from .summary import Summary
 from .targets import Targets
 
 _MAX_LISTED = 100
 
 
-def export_status(pool: Pool, request: ExportRequest, context: Context) -> ExportResult:
-    export = Export(pool, request, context)
-    context.progress("Exporting")
-    try:
-        export.run()
-    except PoolOpsError as error:
-        raise PartialError(str(error), export.result()) from None
-    result = export.result()
-    if result["rejected"]:
-        listed = "; ".join(f"{one['id']} ({one['reason']})" for one in result["rejected"][:5])
-        count = len(export.outcome.rejected)
-        raise PartialError(f"The server rejected {count} documents, and the others are stored: {listed}", result)
-    return cast("ExportResult", result)
-
-
 class Export:
-    def __init__(self, pool: Pool, request: ExportRequest, context: Context) -> None:
+    """`after` is the option of that name, and `shortest` is ignore_evictions_under."""
+
+    def __init__(
+        self, pool: Pool, targets: Targets, slots: SlotOptions, after: int, shortest: int, context: Context
+    ) -> None:
         self._pool, self._check, self._gaps = pool, context.check, context.incomplete
+        self._server, self._targets, self._slots, self._shortest = targets.server, targets, slots, shortest
         self._now = int(time.time())
-        self._since = max(1, self._now - request.after)
-        self._shortest = request.ignore_evictions_under
-        self._slots = SlotOptions(request.site_map, request.extra_attributes)
-        search = request.search_options(request.timeout)
-        pool.warnings += search.warnings()
-        self._server = Server(search)
-        self._targets = Targets(self._server, request, context.check)
-        self.outcome = Outcome()
+        self._since = max(1, self._now - after)
+        self.summary = Summary()
         self._counts = dict.fromkeys(("slots", "snapshots", "runs", "runs_without_slot"), 0)
         self._truncated: list[str] = []
         self._missed: list[Missed] = []
@@ -87,7 +67,7 @@ class Export:
         # If this export is cut short, `after` must not slide past the runs that it has read.
         self._move(cursors, {name: starts[name] for name, cursor in kept.items() if cursor is None}, migrated)
         index = targets.prepare_status(self._slots.extra_fields(heartbeats))
-        lives = Lives(server, targets.status, run_index, self._check, self.outcome)
+        lives = Lives(server, targets.status, run_index, self._check, self.summary)
         if index and exists:
             migrated = self._finish_earlier_work(index, lives, thorough=not migrated)
         self._store(index, lives, heartbeats, runs)
@@ -100,28 +80,28 @@ class Export:
             for gap in found.gaps:
                 self._gaps.add(name, "may have had runs that are missing", gap)
         self._note_unverifiable_runs()
-        settled = harvests.keys() - {run.schedd for run in self.outcome.postponed}
+        settled = harvests.keys() - {run.schedd for run in self.summary.postponed}
         self._move(
             cursors, {name: harvests[name].cursor if name in settled else starts[name] for name in starts}, migrated
         )
 
     def result(self) -> Row:
-        outcome = self.outcome
-        rejected = [{"index": at.index, "id": at.id, "reason": why} for at, why in sorted(outcome.rejected.items())]
-        written = outcome.has_written or outcome.migrated or self._counts["snapshots"]
+        summary = self.summary
+        rejected = [{"index": at.index, "id": at.id, "reason": why} for at, why in sorted(summary.rejected.items())]
+        written = summary.has_written or summary.migrated or self._counts["snapshots"]
         return {
             "changed": bool(self._targets.changed or written),
             "counts": {
                 **self._counts,
-                "created": len(outcome.created),
-                "updated": len(outcome.updated),
-                "new_runs": len(outcome.new_runs),
+                "created": len(summary.created),
+                "updated": len(summary.updated),
+                "new_runs": len(summary.new_runs),
             },
-            "migrated": len(outcome.migrated),
-            "unverifiable_runs": len(outcome.unverifiable),
+            "migrated": len(summary.migrated),
+            "unverifiable_runs": len(summary.unverifiable),
             "missed_runs": sum(one.runs for one in self._missed),
             "missed_seconds": sum(one.seconds for one in self._missed),
-            "sites": outcome.by_site(),
+            "sites": summary.by_site(),
             "truncated": self._truncated,
             "rejected": rejected[:_MAX_LISTED],
         }
@@ -131,7 +111,7 @@ class Export:
 
     def _move(self, cursors: Cursors, moved: Mapping[str, Cursor], migrated: bool) -> None:
         if not self._check:
-            self.outcome.rejected.update(cursors.move(moved, migrated))
+            self.summary.rejected.update(cursors.move(moved, migrated))
 
     def _finish_earlier_work(self, index: Index, lives: Lives, thorough: bool) -> bool:
         """Migrates documents of version 1, and copies the runs that a killed export left pending.
@@ -170,14 +150,14 @@ class Export:
         lives.store(plan.changes)
         # The slot of a run may be known only to the collector that did not answer.
         if any(name in self._pool.not_contacted for name in self._pool.collector_names):
-            self.outcome.postponed.update(plan.runs_without_slot)
+            self.summary.postponed.update(plan.runs_without_slot)
 
     def _close_replaced_lives(self, lives: Lives, plan: Assignment) -> None:
         lives.store({one: Change(replaced=restart) for one, restart in plan.restarts.items()})
-        still_open = {one for one in plan.restarts if Address(self._targets.status, one) in self.outcome.rejected}
+        still_open = {one for one in plan.restarts if Address(self._targets.status, one) in self.summary.rejected}
         for change in plan.changes.values():
             if still_open.intersection(change.neighbours):
-                self.outcome.postponed.update(change.runs)
+                self.summary.postponed.update(change.runs)
                 change.runs = []
 
     def _store_snapshots(self, name: str, heartbeats: Sequence[Heartbeat]) -> None:
@@ -185,7 +165,7 @@ class Export:
         sources = {
             f"{beat.heard}-{beat.name}": {
                 **beat.fields,
-                **located(self.outcome.locations.get((beat.name, beat.started), {}), beat.location),
+                **located(self.summary.locations.get((beat.name, beat.started), {}), beat.location),
                 "@timestamp": beat.fields["LastHeardFrom"],
             }
             for beat in heartbeats
@@ -197,10 +177,10 @@ class Export:
             documents = (Document(Address(name, one), source) for one, source in sources.items())
             written = write(self._server, documents, refresh=True)
             self._counts["snapshots"] = len(written.stored)
-            self.outcome.rejected.update(written.rejected)
+            self.summary.rejected.update(written.rejected)
 
     def _note_missed_runs(self, run_index: RunIndex, floors: Mapping[str, int]) -> None:
-        new = self.outcome.new_runs
+        new = self.summary.new_runs
         found = missed_before(new, run_index.of_jobs(run.job for run in new if has_past(run)), floors)
         # Short evictions that were seen and left out look the same.
         self._missed = [one for one in found if not 0 < one.seconds < one.runs * self._shortest]
@@ -215,7 +195,7 @@ class Export:
             )
 
     def _note_unverifiable_runs(self) -> None:
-        if runs := self.outcome.unverifiable:
+        if runs := self.summary.unverifiable:
             self._gaps.add(
                 self._targets.runs,
                 "had lost older runs",

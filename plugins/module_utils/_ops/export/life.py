@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
+from ..._base.errors import InputError
 from ..._base.rows import Row
-from ..._base.times import iso_time
+from ..._base.times import iso_time, moment
 from ..._model.run import OUTCOMES, RESOURCES, Run, amount
-from .dates import epoch, thinned
 from .ledger import Ledger
 from .slots import FIELDS as SLOT_FIELDS
 from .slots import Heartbeat, located
 
+MAX_TIMESTAMPS = 500
+# For so long, one time is kept for each hour, so that an hourly histogram of the last week has no holes.
+_HOURLY_FOR = 8 * 86400
 VERSION = 2
 MAX_JOBS = 100
 _CLAIMS: dict[str | None, list[str]] = {
@@ -40,6 +44,38 @@ FIELDS = {
     "poolops.pending": "boolean",
     "poolops.ledger": "unindexed",
 }
+
+
+def epoch(date: object) -> int:
+    """0 for no date. Those of condor_status_to_es.py have no zone, and are in UTC."""
+    if date is None:
+        return 0
+    return int(date) // 1000 if isinstance(date, (int, float)) else _parsed(str(date))
+
+
+@lru_cache(maxsize=4096)
+def _parsed(date: str) -> int:
+    try:
+        return max(0, moment(date, 0))
+    except InputError:
+        return 0
+
+
+def thinned(times: list[str]) -> list[str]:
+    """At most MAX_TIMESTAMPS of the times. Dashboards find a life by them, so those that leave the smallest gaps go."""
+    while len(times) > MAX_TIMESTAMPS:
+        seconds = [epoch(time) for time in times]
+        spare = [
+            position
+            for position in range(1, len(times) - 1)
+            if not 0 <= seconds[-1] - seconds[position] <= _HOURLY_FOR
+            or seconds[position] // 3600 <= seconds[position - 1] // 3600
+        ] or list(range(1, len(times) - 1))
+        # Two neighbours are never dropped together. Dropping several at once spares the next exports this work.
+        crowded = sorted(spare[::2], key=lambda position: seconds[position + 1] - seconds[position - 1])
+        dropped = set(crowded[: max(len(times) - MAX_TIMESTAMPS, MAX_TIMESTAMPS // 10)])
+        times = [time for position, time in enumerate(times) if position not in dropped]
+    return times
 
 
 class Life:
@@ -70,10 +106,6 @@ class Life:
             fields["@timestamp"] = thinned([*seen, heartbeat.fields["LastHeardFrom"]])
         fields.update(heartbeat.fields, duration=max(fields["duration"], heartbeat.fields["duration"]))
         fields.update(located(fields, heartbeat.location))
-
-    def takes(self, run: Run) -> bool:
-        """False if another export has meanwhile found that the slot was restarted before this run began."""
-        return not 0 < epoch(self.fields.get("poolops.replaced")) <= run.start
 
     def replace(self, restart: int) -> None:
         """Notes when the slot was restarted. Runs that begin from then on belong to a later life."""
@@ -111,6 +143,11 @@ class Life:
             for key, claim in zip(occupancy_keys, (*claims, sum(claims))):
                 source[key] = claim / offered if offered else None
         return source
+
+
+def is_open_at(source: Row, start: int) -> bool:
+    """Whether the life takes a run that began then. It does not if the slot is known to have been restarted before."""
+    return not 0 < epoch(source.get("poolops.replaced")) <= start
 
 
 def share(source: Row, resource: str) -> float:

@@ -18,12 +18,11 @@ from ..._io.search.documents import Address, Document, Written, get, write
 from ..._io.search.server import Server
 from ..._model.run import Run
 from .assigning import Change
-from .dates import epoch
-from .deduplication import Candidates, sift
-from .life import VERSION, Life, runs_counted
-from .outcome import Outcome
+from .deduplication import Candidates, deduplicate
+from .life import VERSION, Life, epoch, is_open_at, runs_counted
+from .migration import ListedRun, migrated_life
 from .run_index import RunIndex
-from .upgrading import ListedRun, upgraded
+from .summary import Summary
 
 _LIVES_AT_ONCE = 500
 _MAX_PENDING = 500
@@ -52,14 +51,14 @@ class _Draft(NamedTuple):
 
 
 class Lives:
-    def __init__(self, server: Server, index: str, runs: RunIndex, check: bool, outcome: Outcome) -> None:
-        self._server, self._index, self._runs, self._check, self._outcome = server, index, runs, check, outcome
+    def __init__(self, server: Server, index: str, runs: RunIndex, check: bool, summary: Summary) -> None:
+        self._server, self._index, self._runs, self._check, self._summary = server, index, runs, check, summary
         self._listed = 0
 
     def migrate(self, ids: Sequence[str]) -> None:
         """A document of version 1 can have megabytes or almost nothing, so the portions follow what is found."""
         if self._check:
-            self._outcome.migrated.update(ids)
+            self._summary.migrated.update(ids)
             return
         done, size = 0, 4
         while done < len(ids):
@@ -71,8 +70,8 @@ class Lives:
     def store(self, changes: Mapping[str, Change]) -> None:
         ids = []
         for one, change in changes.items():
-            if Address(self._index, one) in self._outcome.rejected:  # earlier in this export
-                self._outcome.postponed.update(change.runs)
+            if Address(self._index, one) in self._summary.rejected:  # earlier in this export
+                self._summary.postponed.update(change.runs)
             else:
                 ids.append(one)
         for start in range(0, len(ids), _LIVES_AT_ONCE):
@@ -101,7 +100,7 @@ class Lives:
         for one, change in changes.items():
             document = stored.get(one) or Document(Address(self._index, one), {})
             if not (document.source or change.heartbeat):  # it has been deleted meanwhile
-                self._outcome.postponed.update(change.runs)
+                self._summary.postponed.update(change.runs)
                 continue
             causes = (unmoved.get(other) for other in (one, *change.neighbours))
             if trouble := _clash(document, change) or next(filter(None, causes), None):
@@ -113,14 +112,14 @@ class Lives:
             if change.replaced:
                 life.replace(change.replaced)
             # The next export will find the life that these belong to.
-            self._outcome.postponed.update(run for run in change.runs if not life.takes(run))
+            self._summary.postponed.update(run for run in change.runs if not is_open_at(life.fields, run.start))
             holders = {one: life, **{other: lives[other] for other in change.neighbours if other in lives}}
-            batch.append(Candidates(one, holders, [run for run in change.runs if life.takes(run)]))
+            batch.append(Candidates(one, holders, [run for run in change.runs if is_open_at(life.fields, run.start)]))
             works[one] = _Work(document, life, change)
-        sift(self._runs, batch)
+        deduplicate(self._runs, batch)
         for candidates in batch:
             works[candidates.home].waiting = candidates.new
-            self._outcome.unverifiable.update(candidates.unverifiable)
+            self._summary.unverifiable.update(candidates.unverifiable)
         return works
 
     def _open(self, stored: Mapping[str, Document]) -> tuple[dict[str, Life], dict[str, str]]:
@@ -134,7 +133,7 @@ class Lives:
             if version == VERSION:
                 lives[one] = Life(document.source)
             else:
-                lives[one], listed[one] = upgraded(document.source, int(time.time()))
+                lives[one], listed[one] = migrated_life(document.source, int(time.time()))
                 self._listed += len(listed[one])
         rejected = self._runs.add(
             self._runs.listed_document(one, lives[one].fields, run) for one, runs in listed.items() for run in runs
@@ -166,7 +165,7 @@ class Lives:
         pending = [(one, work.life, run) for one, work in works.items() for run in work.life.ledger.pending]
         documents = (self._runs.document(one, life.fields, run) for one, life, run in pending)
         rejected = {} if self._check else self._runs.add(documents)
-        self._outcome.rejected.update(rejected)
+        self._summary.rejected.update(rejected)
         for work in works.values():
             ledger = work.life.ledger
             ledger.pending = [run for run in ledger.pending if rejected and self._runs.address(run.key) in rejected]
@@ -180,8 +179,8 @@ class Lives:
         source = life.source()
         if source != work.stored.source:
             return _Draft(life, Document(work.stored.address, source, work.stored.version), len(runs))
-        self._outcome.note_seen(one, work.change, source)
-        self._outcome.postponed.update(work.waiting)
+        self._summary.note_seen(one, work.change, source)
+        self._summary.postponed.update(work.waiting)
         return None
 
     def _advance(self, work: _Work, draft: _Draft, written: Written) -> bool:
@@ -195,15 +194,15 @@ class Lives:
             self._reject(address.id, work.change, written.rejected[address])
         if address not in written.stored:
             return False
-        self._outcome.note_write(address.id, work.change, work.stored.source, document.source, work.waiting[:runs])
+        self._summary.note_write(address.id, work.change, work.stored.source, document.source, work.waiting[:runs])
         work.stored = Document(address, document.source, written.stored[address])
         del work.waiting[:runs]
         work.life = life
         return bool(work.waiting or life.ledger.pending)
 
     def _reject(self, one: str, change: Change, reason: str) -> None:
-        self._outcome.rejected[Address(self._index, one)] = reason
-        self._outcome.postponed.update(change.runs)
+        self._summary.rejected[Address(self._index, one)] = reason
+        self._summary.postponed.update(change.runs)
 
 
 def _previewed(documents: Sequence[Document]) -> Written:

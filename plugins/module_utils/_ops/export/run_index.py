@@ -9,15 +9,15 @@ from typing import NamedTuple
 from ..._base.rows import Row
 from ..._base.times import iso_time
 from ..._io.search.documents import MAX_ID, Address, Document, write
-from ..._io.search.indices import Index, Layout
+from ..._io.search.indices import Index
+from ..._io.search.layouts import Layout
 from ..._io.search.searching import count_each, existing_ids, find, find_each
 from ..._io.search.server import Server
 from ..._model.run import RESOURCES, Run
-from .dates import epoch
 from .ledger import DAY, Period
-from .life import VERSION
+from .life import VERSION, epoch
+from .migration import ListedRun
 from .slots import LOCATION_FIELDS
-from .upgrading import ListedRun
 
 _OF_THE_SLOT = ("resource", *LOCATION_FIELDS)
 _REQUEST_KEYS = [(f"requested.{name}", f"claimed.{name}") for name in RESOURCES]
@@ -116,10 +116,8 @@ class RunIndex:
         """The length and the number of each run of these jobs, by its start."""
         if (index := self._index) is None:
             return {}
-        name, fields = (
-            index.exact_field("job", otherwise="job.keyword"),
-            ["job", "start", "seconds", "number", "job_seconds"],
-        )
+        name = index.exact_field("job", otherwise="job.keyword")
+        fields = ["job", "start", "seconds", "number", "job_seconds"]
 
         def search(some: list[str]) -> Iterator[Row]:
             query = {"bool": {"filter": [{"terms": {name: some}}, {"exists": {"field": "start"}}]}}

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from ..._base.errors import PoolOpsError
 from ..._base.rows import Row
 from ..._io.search.documents import Address, Document, write
-from ..._io.search.indices import Layout, prepare
+from ..._io.search.indices import prepare
+from ..._io.search.layouts import Layout
 from ..._io.search.libraries import dsl
 from ..._io.search.options import SearchOptions
 from ..._io.search.server import Server

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._base.errors import PoolOpsError
 from plugins.module_utils._io.history import files
-from plugins.module_utils._io.history.faults import Fault
-from plugins.module_utils._io.history.job_texts import job_texts
+from plugins.module_utils._io.history.files import Fault, job_texts
 from plugins.module_utils._ops.apel import fixup, output, sources
 from plugins.module_utils._ops.apel.records import parse_batch, parse_blah
 

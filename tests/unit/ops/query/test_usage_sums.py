@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._declare.options import parse_request
-from plugins.module_utils._ops.query.usage.request import UsageRequest
+from plugins.module_utils._ops.query.usage.options import UsageRequest
 from plugins.module_utils._ops.query.usage.sums import NAMES, Sums
 
 

@@ -11,10 +11,8 @@ from ...._base import human
 from ...._base.errors import InputError, about_option
 from ...._declare.incomplete import Gap, gap
 from ...._io.history.ads import AdReader, JobAd
-from ...._io.history.faults import Fault, shown
-from ...._io.history.files import files_of, require_matches
-from ...._io.history.job_texts import PER_JOB_NAME, job_texts
-from ...._io.history.rotation import Reach
+from ...._io.history.completeness import Reach
+from ...._io.history.files import PER_JOB_NAME, Fault, files_of, job_texts, require_matches, shown
 from ...._io.history.schedd import missing_from, read_history
 from ...._io.pool.schedd import Schedd
 from ...._model.classad.expressions import all_of
@@ -22,7 +20,7 @@ from ...._model.classad.values import row, unevaluated_row
 from ...._model.job.fields import DERIVED_IN_HISTORY, ENDED
 from ...._model.job.status import HELD, IDLE, RUNNING
 from ...._model.owner import ACCOUNTING_ATTRIBUTES, OWNER_ATTRIBUTES, Owner, owners_constraint
-from .request import UsageRequest
+from .options import UsageRequest
 from .sums import NAMES, Groups
 
 _ENDED = DERIVED_IN_HISTORY["ended"]
@@ -76,13 +74,12 @@ class Files:
             paths = list(files_of(patterns, "history"))
             if not paths:
                 raise InputError("holds no file whose name begins with history")
-            for path in paths:
-                if faults := self._read_file(path):
-                    more = f". It has {human.plural(len(faults) - 1, 'more fault')}" if len(faults) > 1 else ""
-                    self.gaps.append(gap(shown(path), "could not be read whole", f"{faults[0]}{more}"))
-            if self.gaps and not self._has_jobs:
-                first = self.gaps[0]
-                raise InputError(f"no job can be read from {first['source']}: {first['reason'].partition(': ')[2]}")
+            faulty = {shown(path): faults for path in paths if (faults := self._read_file(path))}
+            for name, faults in faulty.items():
+                more = f". It has {human.plural(len(faults) - 1, 'more fault')}" if len(faults) > 1 else ""
+                if not self._has_jobs:
+                    raise InputError(f"no job can be read from {name}: {faults[0]}{more}")
+                self.gaps.append(gap(name, "could not be read whole", f"{faults[0]}{more}"))
         source = shown(", ".join(patterns))
         self.gaps[:0] = self._reach.gaps(source, paths, self._since, self._until, self._request.zone)
 

@@ -6,10 +6,11 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any, TypedDict
 
 from ...._base.errors import InputError, spelled
 from ...._base.rows import Row
+from ...._declare.results import Doc
 from ...._model.job.status import PARALLEL_UNIVERSE
 from ...._model.owner import Owner, labels
 from ...._model.run import amount, outcome_of_exit, seconds_lost
@@ -26,6 +27,25 @@ MAX_GROUPS = 100_000
 _SERVED = 0.95
 _HOUR = 3600
 _SUMMED = ("cores", "gpus", "cpu", "memory_used", "memory_asked", "evictions", "holds", "failures")
+
+
+class Figures(TypedDict):
+    jobs: Annotated[int, Doc("The number of jobs, with those that never ran.")]
+    core_hours: Annotated[
+        float, Doc("C(RemoteWallClockTime) times C(RequestCpus), and for a parallel job times its nodes.")
+    ]
+    gpu_hours: Annotated[float, Doc("The same with C(RequestGPUs).")]
+    cpu_efficiency: Annotated[float | None, Doc("The CPU time of all runs, as a fraction of C(core_hours), or null.")]
+    memory_efficiency: Annotated[
+        float | None, Doc("The peak of memory as a fraction of the request, weighted by time, or null.")
+    ]
+    evicted_core_hours: Annotated[float, Doc("The part of C(core_hours) in runs that were evicted.")]
+    held_core_hours: Annotated[float, Doc("The part in runs that a hold ended.")]
+    failed_core_hours: Annotated[float, Doc("The part in runs that exited with an error, or that a removal ended.")]
+    suggested_memory: Annotated[
+        int | None,
+        Doc("The request in MB that would have served 95% of the jobs that ran, rounded up to three digits, or null."),
+    ]
 
 
 class Sums:

@@ -1,4 +1,4 @@
-"""What a report on usage is asked for, and what it returns."""
+"""What a report on usage is asked for."""
 
 from __future__ import annotations
 
@@ -7,38 +7,15 @@ import re
 import time
 from dataclasses import dataclass
 from datetime import timezone
-from typing import Annotated, TypedDict
 
 from ...._base.errors import InputError, excerpt
-from ...._base.rows import Row
-from ...._declare.incomplete import Gap
 from ...._declare.kinds import Names, Text
 from ...._declare.options import option
-from ...._declare.results import Doc
 from ...._io.history.files import Patterns
 from ...._io.pool.options import PoolOptions
-from ...._io.pool.running import Reached
 from ...._model.classad.kinds import Attributes, Constraint
 from ..history import PeriodOptions
-
-
-class Figures(TypedDict):
-    jobs: Annotated[int, Doc("The number of jobs, with those that never ran.")]
-    core_hours: Annotated[
-        float, Doc("C(RemoteWallClockTime) times C(RequestCpus), and for a parallel job times its nodes.")
-    ]
-    gpu_hours: Annotated[float, Doc("The same with C(RequestGPUs).")]
-    cpu_efficiency: Annotated[float | None, Doc("The CPU time of all runs, as a fraction of C(core_hours), or null.")]
-    memory_efficiency: Annotated[
-        float | None, Doc("The peak of memory as a fraction of the request, weighted by time, or null.")
-    ]
-    evicted_core_hours: Annotated[float, Doc("The part of C(core_hours) in runs that were evicted.")]
-    held_core_hours: Annotated[float, Doc("The part in runs that a hold ended.")]
-    failed_core_hours: Annotated[float, Doc("The part in runs that exited with an error, or that a removal ended.")]
-    suggested_memory: Annotated[
-        int | None,
-        Doc("The request in MB that would have served 95% of the jobs that ran, rounded up to three digits, or null."),
-    ]
+from .sums import Figures
 
 
 def _month(text: str) -> tuple[int, int]:
@@ -107,15 +84,3 @@ class UsageRequest(PeriodOptions, PoolOptions):
             return super().period_in_words()
         is_local = not any(time.localtime(at).tm_gmtoff for at in self.month)
         return time.strftime(" in %B %Y", time.gmtime(self.month[0])) + ("" if is_local else " (UTC)")
-
-
-class UsageResult(Reached, total=False):
-    groups: Annotated[
-        list[Row],
-        Doc("A row for each group, with the values of O(group_by) and the keys of RV(total). Most core-hours first."),
-    ]
-    total: Annotated[Figures, Doc("The figures of all groups together.")]
-    since: Annotated[str | None, Doc("The start of the period, in UTC, or null.")]
-    until: Annotated[str | None, Doc("Its end, in UTC, or null.")]
-    truncated: Annotated[bool, Doc("Whether a history was cut short, so that jobs of the period may be missing.")]
-    gaps: Annotated[list[Gap], Doc("Where and why, for up to 100 sources.")]

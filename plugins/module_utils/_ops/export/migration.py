@@ -24,7 +24,7 @@ class ListedRun(NamedTuple):
     outcome: str
 
 
-def upgraded(stored: Row, now: int) -> tuple[Life, list[ListedRun]]:
+def migrated_life(stored: Row, now: int) -> tuple[Life, list[ListedRun]]:
     """The life may be stored only after the runs."""
     life = Life({name: value for name, value in stored.items() if name not in _RUN_LISTS})
     if "poolops.v" not in stored:

@@ -1,21 +1,28 @@
-"""What an export is asked for, and what it returns."""
+"""The module status_export, the command `poolops export` and the runbook export_status."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict, cast
 
-from ..._base.errors import InputError, about_option
+from ..._base.errors import InputError, PartialError, PoolOpsError, about_option
 from ..._base.rows import Row
+from ..._declare.front_ends import Command, Runbook, VariableSet
 from ..._declare.kinds import Duration, Names, Settings, Text
+from ..._declare.operations import Context, Operation
 from ..._declare.options import option
 from ..._declare.results import Doc
 from ..._io.pool.options import PoolOptions
-from ..._io.pool.running import Reached
+from ..._io.pool.pool import Pool
+from ..._io.pool.running import Reached, on_pool, silent_names
 from ..._io.search.options import index_name
-from ..._io.search.request import SearchAccess
-from .slots import parse_extra_attributes, parse_site_map
+from ..._io.search.request import SearchAccess, addresses_with_secrets
+from ..._io.search.server import Server
+from .export import Export
+from .slots import SlotOptions, parse_extra_attributes, parse_site_map
+from .targets import Targets
+from .view import export_view
 
 _Index = Text.then(index_name, "INDEX")
 _ACCEPTED = "when the options were accepted"
@@ -145,3 +152,78 @@ class ExportResult(Reached, total=False):
     rejected: Annotated[
         list[Row], Doc("Up to 100 documents that were not stored, each with C(index), C(id) and C(reason).", _ACCEPTED)
     ]
+
+
+def export_status(pool: Pool, request: ExportRequest, context: Context) -> ExportResult:
+    search = request.search_options(request.timeout)
+    pool.warnings += search.warnings()
+    indices = request.index, request.runs, request.cursor_index, request.snapshot_index
+    targets = Targets(Server(search), context.check, *indices, hides_runs=request.run_index is None)
+    slots = SlotOptions(request.site_map, request.extra_attributes)
+    export = Export(pool, targets, slots, request.after, request.ignore_evictions_under, context)
+    context.progress("Exporting")
+    try:
+        export.run()
+    except PoolOpsError as error:
+        raise PartialError(str(error), export.result()) from None
+    result = export.result()
+    if result["rejected"]:
+        listed = "; ".join(f"{one['id']} ({one['reason']})" for one in result["rejected"][:5])
+        count = len(export.summary.rejected)
+        raise PartialError(f"The server rejected {count} documents, and the others are stored: {listed}", result)
+    return cast("ExportResult", result)
+
+
+def _stats(result: ExportResult) -> dict[str, Any]:
+    return {
+        **result["counts"],
+        "migrated": result["migrated"],
+        "unverifiable_runs": result["unverifiable_runs"],
+        "missed_runs": result["missed_runs"],
+        "truncated": result["truncated"],
+        "not_contacted": silent_names(result),
+    }
+
+
+STATUS_EXPORT = Operation(
+    "status_export",
+    ExportRequest,
+    ExportResult,
+    run=on_pool(export_status),
+    view=lambda result, request, check: export_view(result, request.index, check),
+    summary="Export HTCondor slots, and what jobs claimed on them, to Elasticsearch or OpenSearch",
+    description=[
+        "Keeps one document for each life of each slot that is not dynamic. A life lasts from one start of the slot's "
+        "startd to the next. It adds to that document the runs of jobs that have ended there, as found in the queues, "
+        "the histories and the epoch histories. Each of those runs also gets a document of its own in O(run_index).",
+        "A run counts once, also with several exporters at once. Each schedd's place in its history moves only after "
+        "its runs are stored, so an export that is late or killed catches up.",
+        "It creates its indices and maps its fields, where the site's index templates have not. A document that the "
+        "server rejects fails the task, after the others are stored.",
+        "Documents and cursors of release 0.1.0 are migrated by the first export that meets them.",
+    ],
+    writes=True,
+    support={
+        "diff_mode": ("none", "The counts say what changes."),
+        "idempotent": ("full", "A slot's next heartbeat is something new to export."),
+    },
+    added="0.1.0",
+    hidden=addresses_with_secrets,
+)
+EXPORT = Command(
+    "export",
+    STATUS_EXPORT,
+    "Export slots and the runs on them to Elasticsearch or OpenSearch",
+    [
+        ("See what a first export would store", "poolops export --url https://search.example.org:9200 --check"),
+        ("From cron, with POOLOPS_SEARCH_URL and POOLOPS_SEARCH_API_KEY set", "poolops export --yes > /dev/null"),
+    ],
+)
+EXPORT_VARIABLES = VariableSet("export", ExportOptions)
+EXPORT_STATUS = Runbook(
+    "export_status",
+    STATUS_EXPORT,
+    "Export slot status and job claims",
+    ("index", "run_index", "after", "site_map"),
+    _stats,
+)

@@ -1,18 +1,13 @@
-"""What a repair of the accounting is asked for, and what it returns."""
+"""What a repair of the accounting is asked for."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Annotated, TypedDict
 
 from ..._base.errors import InputError, spelled
-from ..._base.rows import Row
 from ..._declare.kinds import Choice, Duration, FilePath, Flag, Integer, Kind, Moment, Raw, Text
 from ..._declare.options import option
-from ..._declare.results import Doc
 from ..._io.history.files import Patterns
-
-_READ = "when the sources were read"
 
 
 def _filled(value: object) -> str:
@@ -148,61 +143,3 @@ class ApelRequest(FileAttributes):
             if getattr(self, high) is not None and (getattr(self, low) or 0) > getattr(self, high):
                 how = "above" if low == "min_job" else "after"
                 raise InputError(f"{spelled(low)} is {how} {spelled(high)}, so no job would be looked at")
-
-
-class ApelResult(TypedDict, total=False):
-    changed: bool
-    audit: Annotated[
-        list[Row],
-        Doc(
-            "The state before this run, for each C(month) (UTC, of the job's end) and C(vo), less the jobs that are "
-            "left out. Core-hours are unscaled wall time times C(RequestCpus).",
-            _READ,
-            [
-                {
-                    "month": "2026-06",
-                    "vo": "alpha",
-                    "jobs_found": 3,
-                    "jobs_accounted": 2,
-                    "jobs_missing": 1,
-                    "core_hours_found": 9.5,
-                    "core_hours_accounted": 8.0,
-                    "core_hours_missing": 1.5,
-                }
-            ],
-        ),
-    ]
-    written: Annotated[
-        dict[str, int],
-        Doc("How many lines of each kind were written, or in check mode would be.", _READ, {"blah": 8, "batch": 9}),
-    ]
-    files: Annotated[list[str], Doc("The files that hold those lines.", _READ)]
-    dialect: Annotated[str, Doc("The dialect for jobs that had no record.", _READ)]
-    left_out: Annotated[
-        dict[str, Row],
-        Doc(
-            "For each reason to write no record, its C(count) and up to five C(examples) with C(file), C(job) and "
-            "C(cause).",
-            _READ,
-        ),
-    ]
-    errors: Annotated[
-        dict[str, Row],
-        Doc("The files and jobs from which no right line can be made, in the form of RV(left_out).", _READ),
-    ]
-    billed_twice: Annotated[
-        Row,
-        Doc(
-            "The C(count) of jobs that have both records in both dialects, and up to 1,000 of their ids as C(jobs).",
-            _READ,
-        ),
-    ]
-    rejected_lines: Annotated[int, Doc("How many existing lines APEL rejects. They do not count as present.", _READ)]
-    abandoned_files: Annotated[
-        list[Row],
-        Doc(
-            "The record files at which APEL's parser gives up, each with its C(file), the first C(line) that is to "
-            "blame, the C(cause), and the number of C(records_lost). Those records do not count as present.",
-            _READ,
-        ),
-    ]

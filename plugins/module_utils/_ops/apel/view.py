@@ -1,4 +1,4 @@
-"""The module and the runbook apel_fixup, and the command `poolops apel`."""
+"""The audit and the repair for people."""
 
 from __future__ import annotations
 
@@ -7,11 +7,7 @@ from typing import Any
 
 from ..._base import human
 from ..._base.rows import Row
-from ..._declare.front_ends import Command, Runbook, VariableSet
-from ..._declare.operations import Operation
 from ..._declare.views import OK, WARNING, Column, Table, View
-from .fixup import apel_fixup
-from .request import ApelRequest, ApelResult
 
 _AUDIT_COLUMNS = (
     Column("month", "Month"),
@@ -42,7 +38,7 @@ def _reasons(title: str, by_reason: Mapping[str, Row]) -> Table:
     return Table(title, sorted(rows, key=lambda row: row["reason"]), _REASON_COLUMNS)
 
 
-def _stats(result: ApelResult) -> dict[str, Any]:
+def figures_of(result: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "written": result["written"],
         "jobs_missing": sum(row["jobs_missing"] for row in result["audit"]),
@@ -51,8 +47,8 @@ def _stats(result: ApelResult) -> dict[str, Any]:
     }
 
 
-def _view(result: ApelResult, _request: ApelRequest, check: bool) -> View:
-    figures, written = _stats(result), result["written"]
+def apel_view(result: Mapping[str, Any], _request: object, check: bool) -> View:
+    figures, written = figures_of(result), result["written"]
     jobs = human.plural(sum(row["jobs_found"] for row in result["audit"]), "job")
     if result["files"]:
         headline = (
@@ -78,50 +74,3 @@ def _view(result: ApelResult, _request: ApelRequest, check: bool) -> View:
     notes = [f"{'It would write' if check else 'Written:'} {path}" for path in result["files"]]
     is_wrong = figures["errors"] or figures["billed_twice"] or result["abandoned_files"]
     return View(headline, tables, notes, WARNING if is_wrong else OK)
-
-
-APEL_FIXUP = Operation(
-    "apel_fixup",
-    ApelRequest,
-    ApelResult,
-    run=apel_fixup,
-    view=_view,
-    summary="Find and write the APEL records that an HTCondor-CE lacks",
-    description=[
-        "Runs on the CE. Compares finished jobs with the blah and batch records that exist, and writes the missing "
-        "lines to C(blah-fixup-MIN-MAX-CEHOST) and C(batch-fixup-MIN-MAX-CEHOST).",
-        "A job is looked up under the ids of both dialects, and half a pair is completed in its own dialect.",
-        "It alters no existing file. The options for owner and mode apply to the files that it writes. A second run at "
-        "the same time waits for the first, for up to an hour.",
-        "Unset settings come from C(condor_ce_config_val) and C(condor_config_val) where those exist.",
-        "It reads many jobs on up to four cores. A module logs its progress to the host's system log every 50,000 jobs "
-        "or records.",
-    ],
-    requirements=[
-        "htcondor >= 24.0 (the Python package), only for jobs that have an expression where a number is needed"
-    ],
-    writes=True,
-    support={"diff_mode": ("none", "The audit says what is missing.")},
-    added="0.1.0",
-    file_options=True,
-)
-APEL = Command(
-    "apel",
-    APEL_FIXUP.preset(omit=["attributes", "seuser", "serole", "setype", "selevel", "unsafe_writes"]),
-    "Audit this CE's APEL accounting, and write the records that it lacks",
-    [
-        ("Audit, and write nothing", "poolops apel --check"),
-        ("Repair June from a backup", "poolops apel '/backup/history*' --since 2026-06-01 --until 2026-07-01"),
-    ],
-    arguments=["sources"],
-)
-APEL_VARIABLES = VariableSet("apel", ApelRequest, "apel_")
-APEL_RUNBOOK = Runbook(
-    "apel_fixup",
-    APEL_FIXUP,
-    "Audit and repair APEL accounting",
-    ("hosts", "apel_since", "apel_until", "apel_sources"),
-    _stats,
-    prefix="apel_",
-    hosts="optional",
-)

@@ -1,4 +1,4 @@
-"""What one job lacks. That depends on no other job, so many can be judged at once."""
+"""What one job lacks. That depends on no other job, so many can be assessed at once."""
 
 from __future__ import annotations
 
@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 from ..._base.times import iso_time
 from ..._io.history.ads import AdReader
-from ..._io.history.faults import Fault, Finding
-from .findings import LeftOut
-from .lines import NAMES, FinishedJob
+from ..._io.history.files import Fault
+from .lines import NAMES, FinishedJob, LeftOut
+from .options import ApelRequest
 from .output import keyed
 from .records import BATCH, BLAH, CURRENT, LEGACY, NOT_LOADED, PAIR, Existing
-from .scope import Scope
 from .site import Site
 
 
-class Verdict(NamedTuple):
-    """`identity` tells the same job in several sources, and is None where there is only a `finding` to report.
+class Assessment(NamedTuple):
+    """`identity` tells the same job in several sources, and is None where there is only a `fault` to report.
 
     `audit` has the month, the VO, the core-seconds (None if unknown) and whether the job is accounted.
     `legacy_id` is set if lines are due under that id, which another job may have had too.
@@ -26,7 +25,7 @@ class Verdict(NamedTuple):
     path: str
     job: str | None
     identity: bytes | None = None
-    finding: Finding | None = None
+    fault: Fault | None = None
     audit: tuple[str, str | None, int | None, bool] | None = None
     billed_twice: str | None = None
     legacy_id: str | None = None
@@ -36,16 +35,20 @@ class Verdict(NamedTuple):
     ended: int | None = None
 
 
-class Judge:
-    """`pending` are the ids of the jobs that the CE has yet to convert."""
+class Assessor:
+    """`pending` are the ids of the jobs that the CE has yet to convert, and `now` is when they were listed."""
 
-    def __init__(self, site: Site, scope: Scope, existing: Existing, dialect: str, pending: Container[str]) -> None:
-        self._site, self._scope, self._dialect, self._pending = site, scope, dialect, pending
-        self._halves = existing.halves
-        self._oldest = 0 if scope.bounded else existing.oldest or 0
+    def __init__(
+        self, request: ApelRequest, site: Site, existing: Existing, dialect: str, pending: Container[str], now: int
+    ) -> None:
+        self._site, self._halves, self._dialect, self._pending = site, existing.halves, dialect, pending
+        self.clusters = range(request.min_job or 0, 2**31 if request.max_job is None else request.max_job + 1)
+        self._since, self._until = request.since or 0, 2**63 if request.until is None else request.until
+        self._settled = now - request.settle
+        self._oldest = (existing.oldest or 0) if request.min_job is None and request.since is None else 0
         self._reader = AdReader([site.scaling_attr, site.spec_attr, *NAMES])
 
-    def job(self, path: str, text: bytes) -> Verdict:
+    def job(self, path: str, text: bytes) -> Assessment:
         job = identity = ended = None
         try:
             job = FinishedJob(self._reader.read(text), self._site)
@@ -58,7 +61,7 @@ class Judge:
             in_legacy, in_current = self._halves.get(keys[0], 0), self._halves.get(keys[1], 0)
             if PAIR in (in_legacy & PAIR, in_current & PAIR):
                 twice = current if in_legacy & in_current & PAIR == PAIR else None
-                return Verdict(path, job.name, identity, None, _audit(job, accounted=True), twice, ended=job.ended)
+                return Assessment(path, job.name, identity, None, _audit(job, accounted=True), twice, ended=job.ended)
             dialect = self._dialect_for(in_legacy, in_current)
             known = (in_legacy if dialect == LEGACY else in_current) & (PAIR | NOT_LOADED)
             # A job that has a line already is always completed.
@@ -66,14 +69,13 @@ class Judge:
             if not known and job.ended < self._oldest:
                 raise LeftOut("before_oldest_record", f"it ended at {iso_time(job.ended)}")
             return self._complete(path, job, identity, dialect, known & PAIR)
-        except Finding as finding:
-            return Verdict(path, job.name if job else None, identity, finding.without_traceback(), ended=ended)
+        except Fault as fault:
+            return Assessment(path, job.name if job else None, identity, fault.without_traceback(), ended=ended)
 
     def _check_scope(self, job: FinishedJob) -> None:
-        scope = self._scope
-        if job.cluster not in scope.clusters or not scope.since <= job.ended <= scope.until:
+        if job.cluster not in self.clusters or not self._since <= job.ended <= self._until:
             raise LeftOut("out_of_range", "it is outside min_job and max_job, or since and until")
-        if job.ended > scope.settled:
+        if job.ended > self._settled:
             raise LeftOut("not_settled", f"it ended at {iso_time(job.ended)}, within settle")
         if job.name in self._pending:
             raise LeftOut("left_to_the_ce", f"the CE has yet to convert its file in {self._site.per_job_history}")
@@ -88,7 +90,7 @@ class Judge:
                 return LEGACY if in_legacy & flags else CURRENT
         return self._dialect
 
-    def _complete(self, path: str, job: FinishedJob, identity: bytes, dialect: str, halves: int) -> Verdict:
+    def _complete(self, path: str, job: FinishedJob, identity: bytes, dialect: str, halves: int) -> Assessment:
         audit = _audit(job, accounted=halves == BATCH and job.is_local())
         legacy_id = job.ids[LEGACY] if dialect == LEGACY and job.ids[CURRENT] else None
         batch = blah = problem = None
@@ -100,9 +102,9 @@ class Judge:
                 unused = dialect == CURRENT and not self._site.specs and job.has_benchmarks()
             if not halves & BLAH:
                 blah = keyed(job.cluster, job.proc, job.blah(dialect))
-        except Finding as finding:
-            problem = finding.without_traceback()
-        return Verdict(path, job.name, identity, problem, audit, None, legacy_id, batch, blah, unused, job.ended)
+        except Fault as fault:
+            problem = fault.without_traceback()
+        return Assessment(path, job.name, identity, problem, audit, None, legacy_id, batch, blah, unused, job.ended)
 
 
 def _audit(job: FinishedJob, accounted: bool) -> tuple[str, str | None, int | None, bool]:

@@ -23,7 +23,7 @@ class _Occupancy(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class Summary:
     """The sets of text hold ids of lives. `postponed` runs must be read again by the next export.
 
     `locations` has the site, country and institution of each slot that was seen, by its name and start.

@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Sequence
+from typing import Annotated, cast
 
-from ...._base import human
 from ...._base.errors import InputError, PartialError
+from ...._base.rows import Row
 from ...._base.times import iso_time
 from ...._declare.front_ends import Command, Runbook
 from ...._declare.incomplete import Gap
 from ...._declare.operations import Context, Operation
-from ...._declare.views import Column, Table, View, columns_of
+from ...._declare.results import Doc
 from ...._io.pool.pool import Pool
-from ...._io.pool.running import on_pool, silent_names
+from ...._io.pool.running import Reached, on_pool, silent_names
 from ..history import warn_of_the_future
+from .options import UsageRequest
 from .reading import Files, from_schedd
-from .request import UsageRequest, UsageResult
-from .sums import Groups
+from .sums import Figures, Groups
+from .view import usage_view
 
 _MAX_GAPS = 100
-_LOSSES = ("evicted_core_hours", "held_core_hours", "failed_core_hours")
-_FIGURES = (
-    Column("jobs", "Jobs", human.count),
-    Column("core_hours", "Core-hours", human.number),
-    Column("share", "Share", human.percent),
-    Column("gpu_hours", "GPU-hours", human.number, optional=True),
-    Column("cpu_efficiency", "CPU used", human.percent),
-    Column("memory_efficiency", "Memory used", human.percent),
-    Column("suggested_memory", "Enough for 95%", human.megabytes),
-    *(Column(key, key.partition("_")[0].capitalize(), human.number) for key in _LOSSES),
-)
-_LEGEND = (
-    "A job counts whole in the period in which it ended. CPU and memory used are shares of the request.",
-    "Evicted, Held and Failed are the core-hours of runs that ended that way.",
-)
+
+
+class UsageResult(Reached, total=False):
+    groups: Annotated[
+        list[Row],
+        Doc("A row for each group, with the values of O(group_by) and the keys of RV(total). Most core-hours first."),
+    ]
+    total: Annotated[Figures, Doc("The figures of all groups together.")]
+    since: Annotated[str | None, Doc("The start of the period, in UTC, or null.")]
+    until: Annotated[str | None, Doc("Its end, in UTC, or null.")]
+    truncated: Annotated[bool, Doc("Whether a history was cut short, so that jobs of the period may be missing.")]
+    gaps: Annotated[list[Gap], Doc("Where and why, for up to 100 sources.")]
 
 
 def _result(request: UsageRequest, groups: Groups, gaps: Sequence[Gap], context: Context) -> UsageResult:
@@ -65,29 +63,12 @@ def _run(request: UsageRequest, context: Context) -> UsageResult:
     return {**_result(request, files.groups, files.gaps, context), "contacted": [], "not_contacted": []}
 
 
-def _view(result: UsageResult, request: UsageRequest, _check: bool) -> View:
-    total: Mapping[str, Any] = result["total"]
-    hours = total["core_hours"]
-    headline = f"{human.plural(total['jobs'], 'job') if total['jobs'] else 'No job'} ended"
-    headline += request.period_in_words()
-    if hours:
-        lost = human.percent(sum(total[key] for key in _LOSSES) / hours)
-        headline += f", with {human.number(hours)} core-hours, of which {lost} were lost"
-    rows = [
-        {**group, "share": group["core_hours"] / hours if hours else None, "gpu_hours": group["gpu_hours"] or None}
-        for group in result["groups"]
-    ]
-    table = Table("", rows, [*(Column(name, max_width=40) for name in request.group_by), *_FIGURES])
-    whole = Table("", result["groups"], columns_of(result["groups"], {}))
-    return View(f"{headline}.", [table], _LEGEND if rows else (), csv=whole)
-
-
 USAGE_INFO = Operation(
     "usage_info",
     UsageRequest,
     UsageResult,
     run=_run,
-    view=_view,
+    view=usage_view,
     summary="Sum what finished HTCondor jobs used and wasted",
     description=[
         "Reads the schedds' histories, or history files on the host, and sums core-hours, efficiency and losses by "
