@@ -48,11 +48,11 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def spelling_of(command: Command) -> str:
-    """The value of POOLOPS_SPELLING, by which messages name flags."""
+def names_of(command: Command) -> dict[str, str]:
+    """What the user of this command calls each option."""
     options = command.operation.options()
-    secrets = [f"{name}={one.env or flag_of(f'{name}_file')}" for name, one in options.items() if one.kind.secret]
-    return " ".join([*secrets, f"{','.join([*options, 'max_rows'])}=--*"])
+    secrets = {name: one.env or flag_of(f"{name}_file") for name, one in options.items() if one.kind.secret}
+    return {**{name: flag_of(name) for name in (*options, "max_rows")}, **secrets}
 
 
 def make_parser(command: Command) -> Parser:

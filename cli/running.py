@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 import gc
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..plugins.module_utils._base.errors import SPELLING, InputError, PartialError, PoolOpsError
+from ..plugins.module_utils._base.errors import InputError, PartialError, PoolOpsError, spelling
 from ..plugins.module_utils._base.table import printable
 from ..plugins.module_utils._declare.front_ends import Command, ReportOptions
 from ..plugins.module_utils._declare.incomplete import in_full
@@ -20,7 +19,7 @@ from ..plugins.module_utils._declare.views import OK, View
 from ..plugins.plugin_utils._catalogue import COMMANDS
 from ..plugins.plugin_utils._declared import load
 from . import exit_codes, output
-from .flags import make_parser, spelling_of
+from .flags import make_parser, names_of
 from .given import given_options
 from .progress import progress_line
 
@@ -38,10 +37,10 @@ class Outcome:
 
 def run_command(name: str, words: Sequence[str]) -> int:
     command: Command = load(COMMANDS[name])
-    os.environ[SPELLING] = spelling_of(command)
     # Looking for cycles among the rows of 100,000 jobs takes longer than making them, and finds none.
     gc.set_threshold(200_000, 50, 50)
-    return _Run(command, make_parser(command).parse(words)).to_the_end()
+    with spelling(names_of(command)):
+        return _Run(command, make_parser(command).parse(words)).to_the_end()
 
 
 class _Run:

@@ -5,7 +5,7 @@
   gather_facts: false
   become: true
   vars:
-    _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'watcher') }}"
+    _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'deploy_watcher') }}"
   tasks:
     - name: Check the variables
       poolops.htcondor.runbook:

@@ -5,8 +5,8 @@
   any_errors_fatal: true
   gather_facts: false
   become: true
-  environment: &spelling
-    POOLOPS_SPELLING: submit=poolops_canary_submit cancel_drain=* poolops_*
+  environment: &names
+    POOLOPS_OPTION_NAMES: "{{ lookup('poolops.htcondor.option_names', 'node_maintenance') | to_json }}"
   vars_files: &files [vars/operator.yml, vars/node_maintenance.yml]
   tasks:
     - name: Check the variables
@@ -44,8 +44,10 @@
     - name: See that canaries can be sent, before anything is closed
       poolops.htcondor.canary:
         machines: ["{{ _found.machine }}"]
-      module_defaults:
-        poolops.htcondor.canary: "{{ _reach }}"
+      module_defaults: &canary_options
+        poolops.htcondor.canary: "{{ lookup('poolops.htcondor.runbook_inputs', 'node_maintenance', module='canary') }}"
+      environment: &canary_names
+        POOLOPS_OPTION_NAMES: "{{ lookup('poolops.htcondor.option_names', 'node_maintenance', module='canary') | to_json }}"
       when: _given.canary_user is defined
       check_mode: true
       run_once: true  # noqa: run-once[task]
@@ -66,11 +68,11 @@
 
 - name: Maintain execution points, a few at a time
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'node_maintenance') }}"
-  serial: "{{ poolops_serial | default(1, true) }}"
+  serial: "{{ lookup('poolops.htcondor.runbook_inputs', 'serial').serial | default(1, true) }}"
   any_errors_fatal: true
   gather_facts: false
   become: true
-  environment: *spelling
+  environment: *names
   vars_files: *files
   vars:
     _emptying:
@@ -98,7 +100,10 @@
         max_rows: "{{ _max_rows }}"
 
     - name: Do the work
-      ansible.builtin.include_tasks: "{{ _tasks_file }}"
+      ansible.builtin.include_tasks:
+        file: "{{ _tasks_file }}"
+        # Its tasks give their options themselves.
+        apply: {environment: {POOLOPS_OPTION_NAMES: ""}}
       when: _tasks_file | length > 0
 
     - name: Run the work's handlers while the node is closed
@@ -119,12 +124,9 @@
         - name: Send it a canary
           poolops.htcondor.canary:
             machines: ["{{ _returned.machine }}"]
-            command: "{{ _given.canary_command | default(omit) }}"
-            submit: "{{ _given.canary_submit | default(omit) }}"
-            wait_timeout: "{{ _given.canary_timeout | default(omit) }}"
             wait_for_slot: "{{ _given.timeout | default(60) }}"
-          module_defaults:
-            poolops.htcondor.canary: "{{ _reach }}"
+          module_defaults: *canary_options
+          environment: *canary_names
           delegate_to: localhost
           become: false
           vars: *on_the_controller

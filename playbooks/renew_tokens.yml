@@ -5,7 +5,7 @@
   gather_facts: false
   become: true
   environment:
-    POOLOPS_SPELLING: poolops_token_*
+    POOLOPS_OPTION_NAMES: "{{ lookup('poolops.htcondor.option_names', 'renew_tokens') | to_json }}"
   vars:
     # Without pipelining, Ansible writes a module's arguments, and so the token, to a temporary file.
     ansible_pipelining: true
@@ -20,10 +20,11 @@
       ansible.builtin.set_fact:
         _signer: "{{ _given.signer | default(groups.central_managers | default([]) | first | default('')) }}"
         _claims: "{{ _given | dict2items | selectattr('key', 'in', ['identity', 'scopes', 'lifetime', 'key']) | items2dict }}"
-        _keeping: "{{ _given | dict2items | selectattr('key', 'in', ['path', 'owner', 'renew_before', 'force']) | items2dict }}"
+        _keeping: "{{ _options | dict2items | rejectattr('key', 'eq', 'prove_with') | items2dict }}"
         _prove_with: "{{ _given.prove_with | default('collector') }}"
       vars:
         _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'renew_tokens') }}"
+        _options: "{{ lookup('poolops.htcondor.runbook_inputs', 'renew_tokens', module='token') }}"
 
     - name: Check what is needed
       ansible.builtin.assert:
@@ -44,7 +45,7 @@
 
     - name: Renew what is due
       module_defaults:
-        poolops.htcondor.token: "{{ _claims | combine(_keeping, {'issuer': _signing.trust_domain}) }}"
+        poolops.htcondor.token: "{{ _keeping | combine({'issuer': _signing.trust_domain}) }}"
       block:
         - name: See whether a token is due
           poolops.htcondor.token:
@@ -108,7 +109,7 @@
       poolops.htcondor.show_result:
         module: token
         result: "{{ _outcome | dict2items | rejectattr('key', 'in', ['invocation']) | items2dict }}"
-        options: "{{ _claims | combine(_keeping) }}"
+        options: "{{ _keeping }}"
       when: _outcome.path is defined and _outcome.renewed is defined
       vars: &outcome
         _outcome: "{{ _due if _kept is skipped else _kept }}"

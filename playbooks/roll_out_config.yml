@@ -14,9 +14,10 @@
 
     - name: Note the pool's health  # noqa: run-once[task]
       poolops.htcondor.health_info:
-        mute: "{{ _given.mute | default(omit) }}"
-      module_defaults:
-        poolops.htcondor.health_info: "{{ _reach }}"
+      module_defaults: &health_options
+        poolops.htcondor.health_info: "{{ lookup('poolops.htcondor.runbook_inputs', 'roll_out_config', module='health_info') }}"
+      environment: &health_names
+        POOLOPS_OPTION_NAMES: "{{ lookup('poolops.htcondor.option_names', 'roll_out_config', module='health_info') | to_json }}"
       when: _checks_health | bool
       run_once: true
       delegate_to: localhost
@@ -46,8 +47,7 @@
   gather_facts: false
   become: true
   environment:
-    POOLOPS_SPELLING: >-
-      submit,command=poolops_canary_* collectors,schedds,condor_token,condor_token_file,condor_params,mute=poolops_* poolops_config_*
+    POOLOPS_OPTION_NAMES: "{{ lookup('poolops.htcondor.option_names', 'roll_out_config') | to_json }}"
   vars_files: *files
   vars:
     # A change that an interrupted roll-out has left unconfirmed is checked as a new one is.
@@ -81,12 +81,11 @@
         - name: Run the canary
           poolops.htcondor.canary:
             machines: ["{{ _node.machine }}"]
-            command: "{{ _given.canary_command | default(omit) }}"
-            submit: "{{ _given.canary_submit | default(omit) }}"
-            wait_timeout: "{{ _given.canary_timeout | default(omit) }}"
             wait_for_slot: "{{ _given.canary_timeout | default('5m') }}"
           module_defaults:
-            poolops.htcondor.canary: "{{ _reach }}"
+            poolops.htcondor.canary: "{{ lookup('poolops.htcondor.runbook_inputs', 'roll_out_config', module='canary') }}"
+          environment:
+            POOLOPS_OPTION_NAMES: "{{ lookup('poolops.htcondor.option_names', 'roll_out_config', module='canary') | to_json }}"
           delegate_to: localhost
           become: false
           vars: *on_the_controller
@@ -105,9 +104,8 @@
     - name: Compare the pool's health  # noqa: run-once[task]
       poolops.htcondor.health_info:
         baseline: "{{ _health_before.findings }}"
-        mute: "{{ _given.mute | default(omit) }}"
-      module_defaults:
-        poolops.htcondor.health_info: "{{ _reach }}"
+      module_defaults: *health_options
+      environment: *health_names
       when:
         - _checks_health | bool and _goes_well | bool and not ansible_check_mode
         - _batch | selectattr('_written.unconfirmed') | list | length > 0

@@ -15,7 +15,6 @@
         name: poolops.htcondor.held_job_triage
       vars:
         _front_end: runbook
-        _option_spelling: attributes,expressions,raise_requests,log_dir,reset_counters=* poolops_*
         _given: "{{ lookup('poolops.htcondor.runbook_inputs', 'triage_held_jobs') }}"
         # The role hands these to the module as they are.
         held_job_triage_pool: >-

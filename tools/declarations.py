@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 _UTILS = CHECKOUT / "plugins/module_utils"
-_ASSIGNMENT = re.compile(r"^([A-Z][A-Z0-9_]*)(?::.*?)? = \(?\s*(Operation|Command|Runbook|Lookup|VariableSet)\(", re.M)
+_ASSIGNMENT = re.compile(r"^([A-Z][A-Z0-9_]*)(?::.*?)? = \(?\s*(Operation|Command|Runbook|Lookup)\(", re.M)
 
 
 class Declaration(NamedTuple):
-    """`module` is relative to module_utils, such as _listing.jobs."""
+    """`module` is relative to module_utils, such as _ops.query.jobs."""
 
     module: str
     attribute: str

@@ -101,7 +101,6 @@ def _catalogue() -> str:
             table("COMMANDS", places("Command")),
             table("COMMAND_SUMMARIES", {name: found.value.summary for name, found in declared("Command").items()}),
             table("RUNBOOKS", places("Runbook")),
-            table("VARIABLE_SETS", places("VariableSet")),
             "# For each variable after poolops_, one runbook that takes it\n"
             + table("VARIABLES", dict(sorted(variables.items()))),
         ]

@@ -9,6 +9,3 @@ _closing: >-
   {{ ({'reason': _reason, 'closed_by': _operator, 'canary_user': _given.canary_user | default(none)} if _ours | bool else {})
      | combine(_patience) }}
 _patience: "{{ {'timeout': _given.timeout | default(60)} }}"
-_reach: >-
-  {{ _given | dict2items | selectattr('key', 'in', ['collectors', 'schedds', 'condor_token', 'condor_token_file', 'condor_params'])
-     | items2dict }}

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._base.errors import SPELLING, PoolOpsError
+from ..module_utils._base.errors import PoolOpsError, spelling
 from ..module_utils._declare.front_ends import ReportOptions, Runbook
-from ..module_utils._declare.operations import FRONT_END, Operation
-from ..module_utils._declare.options import options_of, parse_request
+from ..module_utils._declare.operations import FRONT_END, OPTION_NAMES, Operation
+from ..module_utils._declare.options import options_of, parse_request, parse_values
 from ..plugin_utils import _catalogue
-from ..plugin_utils._declared import load
 from ..plugin_utils._runbook_inputs import answers_to
-from ..plugin_utils._runbook_variables import PREFIX
-from ..plugin_utils._showing import show, spelling
+from ..plugin_utils._runbook_variables import PREFIX, names_of, runbook_named
+from ..plugin_utils._showing import show
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "name": {"type": "str", "required": True},
@@ -32,11 +32,10 @@ class ActionModule(ActionBase):
         _, arguments = self.validate_argument_spec(
             {**ARGUMENTS, "name": {**ARGUMENTS["name"], "choices": list(_catalogue.RUNBOOKS)}}
         )
-        runbook: Runbook = load(_catalogue.RUNBOOKS[arguments["name"]])
+        runbook = runbook_named(arguments["name"])
         try:
-            answers = answers_to([runbook.name], task_vars, self._templar, self._loader, complete=True)
-            names = " ".join(f"{variable.option}={PREFIX}{variable.name}" for variable in runbook.variables())
-            with spelling(names):
+            answers = answers_to(runbook.variables(), task_vars, self._templar, self._loader, complete=True)
+            with spelling(names_of(runbook.variables())):
                 max_rows = _part_of(answers, ReportOptions).max_rows
                 if runbook.own:
                     _part_of(answers, runbook.own)
@@ -44,27 +43,23 @@ class ActionModule(ActionBase):
                     return {"changed": False}
                 given = {name: answers[name] for name in runbook.operation.options() if name in answers}
                 if not arguments["run"]:
+                    parse_values(runbook.operation.options(), given)
                     runbook.operation.check_given(given)
                     return {"changed": False}
                 options = {**runbook.operation.complete(given), **arguments["options"]}
-                return self._run(runbook, runbook.operation, options, names, max_rows, task_vars)
+                return self._run(runbook, runbook.operation, options, max_rows, task_vars)
         except PoolOpsError as error:
             return {"failed": True, "msg": str(error)}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
     def _run(
-        self,
-        runbook: Runbook,
-        operation: Operation[Any, Any],
-        options: dict[str, Any],
-        names: str,
-        max_rows: int,
-        task_vars: Any,
+        self, runbook: Runbook, operation: Operation[Any, Any], options: dict[str, Any], max_rows: int, task_vars: Any
     ) -> dict[str, Any]:
         """The task's own result is small, since Ansible prints all of it after a failure."""
         request = parse_request(operation.request, options)
-        self._task.environment = [*(self._task.environment or []), {SPELLING: names, FRONT_END: "runbook"}]
+        names = json.dumps(names_of(runbook.module_variables()))
+        self._task.environment = [*(self._task.environment or []), {OPTION_NAMES: names, FRONT_END: "runbook"}]
         result = self._execute_module(f"poolops.htcondor.{operation.name}", options, task_vars=task_vars)
         if not operation.can_show(result) and result.get("failed"):
             own = {*operation.result.__annotations__, "incomplete"} - {"changed"}

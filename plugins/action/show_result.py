@@ -37,12 +37,6 @@ class ActionModule(ActionBase):
         except PoolOpsError as error:
             return {"failed": True, "msg": str(error)}
         host = task_vars["inventory_hostname"]
-        show(
-            operation,
-            result,
-            request,
-            self._task.check_mode,
-            arguments["max_rows"],
-            None if host == "localhost" else host,
-        )
+        shown_host = None if host == "localhost" else host
+        show(operation, result, request, self._task.check_mode, arguments["max_rows"], shown_host)
         return {"changed": False}

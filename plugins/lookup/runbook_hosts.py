@@ -41,16 +41,18 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._base.errors import InputError
 from ..module_utils._base.inputs import items
-from ..plugin_utils import _catalogue
-from ..plugin_utils._declared import load
+from ..module_utils._declare.front_ends import HostOptions, variables_for
+from ..module_utils._declare.options import options_of
 from ..plugin_utils._runbook_inputs import answers_to
+from ..plugin_utils._runbook_variables import runbook_named
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[str]:
-        needs = load(_catalogue.RUNBOOKS[terms[0]]).hosts
         try:
-            answers = answers_to(["hosts"] if needs else [], variables, self._templar, self._loader, complete=False)
+            needs = runbook_named(terms[0]).hosts
+            read = variables_for(options_of(HostOptions) if needs else {})
+            answers = answers_to(read, variables, self._templar, self._loader, complete=False)
             given = ",".join(map(str, items(answers.get("hosts", []))))
             pattern = given or ("!all" if needs in ("required", "one") else "localhost")
             if not any(context.CLIARGS.get(flag) for flag in ("syntax", "listtasks", "listtags")):

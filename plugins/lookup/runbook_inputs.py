@@ -9,7 +9,7 @@ version_added: 0.1.0
 author: poolops maintainers
 description:
   - Gives the variables C(poolops_OPTION) as a mapping of options, for C(module_defaults).
-    Those of the sets V(search), V(apel) and V(watcher) have that name too, as in C(poolops_apel_OPTION).
+    A longer name, such as C(poolops_search_url), is given as its option too, which is C(url).
   - An unanswered survey field, which is an empty string or a null, is left out. An empty list is an answer.
   - Text given for an option that takes a mapping or a list is read as YAML. A list may also be comma-separated.
   - A variable that begins with C(poolops_) and that no runbook knows is an error, because a selection option that is
@@ -17,12 +17,14 @@ description:
     C(-e NAME=VALUE).
 options:
   _terms:
-    description:
-      - Names of runbooks, of options, or of the sets V(pool), V(selection), V(edits), V(resubmission), V(export), V(glidein),
-        V(node), V(search), V(apel) and V(watcher).
+    description: Names of runbooks, of variables without C(poolops_), or of the sets V(pool) and V(selection).
     type: list
     elements: str
     required: true
+  module:
+    description: Gives only the options that the runbook hands to this module, such as V(job) for V(edit_jobs).
+    type: str
+    version_added: 0.3.0
   complete:
     description:
       - Says that the terms name all that the playbook reads. An extra variable that misses them, such as C(owners) for
@@ -52,12 +54,14 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._base.errors import InputError
 from ..plugin_utils._runbook_inputs import answers_to
+from ..plugin_utils._runbook_variables import variables_of
 
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **kwargs: Any) -> list[Any]:
         self.set_options(direct=kwargs)
         try:
-            return [answers_to(terms, variables, self._templar, self._loader, complete=self.get_option("complete"))]
+            read = variables_of(terms, self.get_option("module"))
+            return [answers_to(read, variables, self._templar, self._loader, complete=self.get_option("complete"))]
         except InputError as error:
             raise AnsibleLookupError(str(error)) from None

@@ -122,19 +122,6 @@ RUNBOOKS: dict[str, str] = {
     "why_idle": "_ops.diagnose.why.interface:WHY_IDLE",
 }
 
-VARIABLE_SETS: dict[str, str] = {
-    "apel": "_ops.apel.interface:APEL_VARIABLES",
-    "edits": "_ops.jobs.interface:EDITS",
-    "export": "_ops.export.interface:EXPORT_VARIABLES",
-    "glidein": "_ops.query.entry.operation:GLIDEIN_VARIABLES",
-    "node": "_flows.fleet.nodes:NODE_VARIABLES",
-    "pool": "_io.pool.running:POOL_VARIABLES",
-    "resubmission": "_ops.jobs.resubmit.interface:RESUBMISSION",
-    "search": "_io.search.request:SEARCH_VARIABLES",
-    "selection": "_ops.jobs.interface:SELECTION",
-    "watcher": "_ops.watch.runbook:WATCHER_VARIABLES",
-}
-
 # For each variable after poolops_, one runbook that takes it
 VARIABLES: dict[str, str] = {
     "add_sites": "resubmit_jobs",

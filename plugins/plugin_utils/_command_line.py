@@ -16,10 +16,11 @@ from ansible.parsing.splitter import parse_kv
 
 from ..module_utils._base.errors import InputError, excerpt
 from ..module_utils._base.texts import nearest
+from ..module_utils._declare.front_ends import Variable
 from ..module_utils._declare.options import options_of
 from ..module_utils._services.select.selection import SelectionOptions
 from . import _yaml
-from ._runbook_variables import PREFIX, Variable, is_blank
+from ._runbook_variables import PREFIX, is_blank
 
 # Leaving one of these out makes a runbook act on more jobs, or on another pool's.
 _NARROWING = {*options_of(SelectionOptions), "collectors", "schedds", "exclude_schedds"}
@@ -102,16 +103,11 @@ def _refuse_misreading(document: str) -> None:
 
 def idle_in_environment(read: Sequence[Variable], environment: Mapping[str, str]) -> Iterator[str]:
     """A few options can be set in the environment, so people expect it of the others."""
+    settable = {variable.name: variable.declared.env for variable in read}
     for name in (name for name in environment if name.startswith(PREFIX.upper())):
-        meant = _resembled(name, [variable.name for variable in read])
-        if meant in _NARROWING and name not in (
-            settable := _environment_names(next(one for one in read if one.name == meant))
-        ):
-            yield f"{name} in the environment has no effect. Did you mean {[*settable, f'-e {PREFIX}{meant}'][0]}?"
-
-
-def _environment_names(variable: Variable) -> list[str]:
-    return list(variable.argument.get("fallback", (None, []))[1])
+        meant = _resembled(name, list(settable))
+        if meant and meant in _NARROWING and name != settable[meant]:
+            yield f"{name} in the environment has no effect. Did you mean {settable[meant] or f'-e {PREFIX}{meant}'}?"
 
 
 def _is_debris(name: str, value: str) -> bool:

@@ -11,22 +11,23 @@ from ansible import context
 from ansible.utils.display import Display
 from ansible.utils.vars import load_extra_vars
 
-from ..module_utils._base.errors import about_option
+from ..module_utils._base.errors import about_option, spelling
 from ..module_utils._base.table import printable
+from ..module_utils._declare.front_ends import Variable
 from ._command_line import CommandLine, idle_in_environment
-from ._runbook_variables import PREFIX, anchored, is_blank, refuse_unknown, value_of, variables_of
+from ._runbook_variables import PREFIX, anchored, names_of, refuse_unknown, value_of
 
 _RUNBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
-_ON_THE_CONTROLLER = ("html", "tasks_file")
 
 
-def answers_to(terms: Sequence[str], variables: Any, templar: Any, loader: Any, *, complete: bool) -> dict[str, Any]:
-    """By the name of each option. If the terms are `complete`, any other variable that was typed gets a warning."""
+def answers_to(
+    read: Sequence[Variable], variables: Any, templar: Any, loader: Any, *, complete: bool
+) -> dict[str, Any]:
+    """By the name of each option. If `read` is `complete`, any other variable that was typed gets a warning."""
     command_line = CommandLine(context.CLIARGS.get("extra_vars") or (), context.CLIARGS.get("args") or ())
     command_line.refuse_damage()
     given = {name.removeprefix(PREFIX): variables[name] for name in variables if name.startswith(PREFIX)}
     refuse_unknown(given)
-    read = variables_of(terms)
     if complete:
         warnings = command_line.without_effect(read, load_extra_vars(loader), given)
         for warning in (*warnings, *idle_in_environment(read, os.environ)):
@@ -35,10 +36,8 @@ def answers_to(terms: Sequence[str], variables: Any, templar: Any, loader: Any, 
     local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
     answers = {}
     for variable in (variable for variable in read if variable.name in given):
-        answer = templar.template(given[variable.name])
-        with about_option(PREFIX + variable.name):
-            value = None if is_blank(answer) else value_of(variable, answer)
-            if value is not None and not (variable.name == "exclude" and value == []):
-                from_here = in_a_runbook and (local or variable.name in _ON_THE_CONTROLLER)
-                answers[variable.option] = anchored(variable, value) if from_here else value
+        answer, kind = templar.template(given[variable.name]), variable.declared.kind
+        with spelling(names_of([variable])), about_option(variable.option):
+            if (value := value_of(kind, answer)) is not None:
+                answers[variable.option] = anchored(kind, value) if in_a_runbook and (local or variable.own) else value
     return answers

@@ -2,27 +2,14 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 from ansible import constants
 from ansible.utils.display import Display
 
-from ..module_utils._base.errors import SPELLING
 from ..module_utils._declare.operations import Operation
 from ..module_utils._declare.text import as_plain_text
-
-
-@contextmanager
-def spelling(names: str) -> Iterator[None]:
-    """For the messages that are made on the controller. Each task has a process of its own."""
-    os.environ[SPELLING] = names
-    try:
-        yield
-    finally:
-        del os.environ[SPELLING]
 
 
 def show(

@@ -31,11 +31,11 @@ from .released import LATEST
 def _runbooks(_folder):
     from ansible_collections.poolops.htcondor.plugins.plugin_utils._runbook_variables import variables_of
 
-    def answer(name, argument):
+    def answer(name, kind):
         by_type = {"bool": True, "int": 7, "float": 1.5, "dict": {"a": 1}, "path": f"/{name}", "list": [f"/{name}"]}
-        return argument.get("choices", [by_type.get(argument["type"], name)])[-1]
+        return (kind.choices or [by_type.get(kind.type, name)])[-1]
 
-    answers = {one.name: answer(one.name, one.argument) for one in variables_of(runbook_variables.SETS)}
+    answers = {one.name: answer(one.name, one.declared.kind) for one in variables_of(runbook_variables.SETS)}
     sets = runbook_variables.options_by_set(answers)
     return {"variables": runbook_variables.documented(), "answers": answers, "sets": sets}
 

@@ -5,7 +5,7 @@ import re
 from ..testbed.ansible import environment, play
 from ..testbed.returns import COLLECTION
 
-SETS = ("pool", "selection", "edits", "resubmission", "export", "glidein", "node", "search", "apel", "watcher")
+SETS = ("pool", "selection")
 
 
 def documented():

@@ -1,9 +1,7 @@
 """Reading a command line as `poolops` does, without running it."""
 
 import itertools
-import os
 import shlex
-from unittest import mock
 
 from ansible_collections.poolops.htcondor.cli import flags, given
 from ansible_collections.poolops.htcondor.plugins.module_utils._base import errors as _errors
@@ -27,7 +25,7 @@ def module_options(line):
     """What the module would be given. The files that the line names need not exist."""
     parser, arguments = parse_line(line)
     operation = parser.command.operation
-    with mock.patch.dict(os.environ, {_errors.SPELLING: flags.spelling_of(parser.command)}):
+    with _errors.spelling(flags.names_of(parser.command)):
         options = {}
         try:
             options = operation.complete(given.given_options(parser.command, arguments))

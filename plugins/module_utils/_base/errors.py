@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,8 +11,8 @@ from typing import Any
 
 from .texts import clip
 
-# A runbook or role sets this in the environment of its tasks, to say what its user calls each option.
-SPELLING = "POOLOPS_SPELLING"
+# Not a context variable: threads and forked children speak to the same user.
+_names: list[Mapping[str, str]] = [{}]
 _inside_an_option = ContextVar("inside_an_option", default=False)
 
 
@@ -22,7 +21,11 @@ class PoolOpsError(Exception):
 
 
 class InputError(PoolOpsError):
-    """An option's value cannot be used."""
+    """What was given cannot be used. `option` is the one at fault, by its declared name, if that is known."""
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message)
+        self.option = option
 
 
 class PartialError(PoolOpsError):
@@ -40,18 +43,26 @@ def missing_library(module: str, requirement: str) -> PoolOpsError:
     )
 
 
-def spelled(option_name: str) -> str:
-    """The name that this user must type: max_jobs in a task, poolops_max_jobs in a runbook, or --max-jobs.
+@contextmanager
+def spelling(names: Mapping[str, str]) -> Iterator[None]:
+    """A front end says what its user calls each option, for as long as it parses, runs and shows.
 
-    POOLOPS_SPELLING holds entries with spaces between them, of which the first that fits counts. A * stands for
-    the option's name. With `url,index=poolops_search_* poolops_*`, url is poolops_search_url, after poolops_after.
+    A text is spelled as it is made. So no placeholder exists that could be stored, clipped, or imitated by an owner.
     """
-    if re.fullmatch(r"[a-z][a-z0-9_]*", option_name):
-        for entry in os.environ.get(SPELLING, "").split():
-            names, _, pattern = entry.rpartition("=")
-            if not names or option_name in names.split(","):
-                return pattern.replace("*", option_name.replace("_", "-") if pattern.startswith("--") else option_name)
-    return option_name
+    _names.append(names)
+    try:
+        yield
+    finally:
+        _names.pop()
+
+
+def spelled(option_name: str) -> str:
+    """The name that this user must type: max_jobs in a task, poolops_max_jobs in a runbook, or --max-jobs."""
+    for entry in () if _names[-1] else os.environ.get("POOLOPS_SPELLING", "").split():
+        names, _, pattern = entry.rpartition("=")
+        if not names or option_name in names.split(","):
+            return pattern.replace("*", option_name)
+    return _names[-1].get(option_name, option_name)
 
 
 def inside_an_option() -> bool:
@@ -71,7 +82,8 @@ def about_option(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         first, colon, rest = name.partition(": ")
-        raise InputError(f"{spelled(first) if outermost else first}{colon}{rest}: {error}") from None
+        message = f"{spelled(first) if outermost else first}{colon}{rest}: {error}"
+        raise InputError(message, first if first.isidentifier() else None) from None
     finally:
         _inside_an_option.reset(token)
 

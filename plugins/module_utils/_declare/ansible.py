@@ -14,10 +14,10 @@ from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS, AnsibleModule, _lo
 from ansible.module_utils.errors import AnsibleFallbackNotFound
 
 from .._base.environment import from_environment
-from .._base.errors import PartialError, PoolOpsError
+from .._base.errors import InputError, PartialError, PoolOpsError, spelling
 from .._base.table import printable
 from .incomplete import in_full
-from .operations import FRONT_END, Context, Operation
+from .operations import FRONT_END, OPTION_NAMES, Context, Operation
 from .options import Option, options_of, parse_request, refuse_nulls
 
 _LONG = 500
@@ -97,11 +97,10 @@ def run_operation(operation: Operation[Any, Any]) -> None:
     # Looking for cycles among the rows of 100,000 jobs takes longer than making them, and finds none.
     gc.set_threshold(200_000, 50, 50)
     try:
-        refuse_nulls(options, given)
-        request = parse_request(
-            operation.request, _without_nulls({name: module.params[name] for name in options}, options)
-        )
-        result = operation.perform(request, context)
+        with spelling(_option_names()):
+            refuse_nulls(options, given)
+            values = _without_nulls({name: module.params[name] for name in options}, options)
+            result = operation.perform(parse_request(operation.request, values), context)
     except PartialError as error:
         warn_of_gaps(error.result)
         module.fail_json(str(error), **error.result)
@@ -110,6 +109,14 @@ def run_operation(operation: Operation[Any, Any]) -> None:
     else:
         warn_of_gaps(result)
         exit_with(module, {"changed": False, **result})
+
+
+def _option_names() -> dict[str, str]:
+    with suppress(ValueError):
+        names = json.loads(from_environment(OPTION_NAMES) or "{}")
+        if isinstance(names, dict) and all(isinstance(name, str) for name in names.values()):
+            return names
+    raise InputError(f'{OPTION_NAMES} must be a JSON object such as {{"max_jobs": "my_limit"}}; to_json makes one.')
 
 
 def _without_nulls(params: Mapping[str, Any], options: Mapping[str, Option]) -> dict[str, Any]:

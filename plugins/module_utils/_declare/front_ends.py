@@ -79,27 +79,25 @@ class HostOptions:
 
 
 class Variable(NamedTuple):
-    """A runbook's variable poolops_NAME, which stands for the option `option`."""
+    """A runbook's variable poolops_NAME, which stands for the option `option`.
+
+    One that is the runbook's `own` is not for its module, so a path in it is on the controller.
+    """
 
     name: str
     option: str
     declared: Option
+    own: bool = False
 
 
-def variables_for(options: Mapping[str, Option], prefix: str = "") -> list[Variable]:
-    return [Variable(declared.variable or prefix + name, name, declared) for name, declared in options.items()]
+def variables_for(options: Mapping[str, Option], prefix: str = "", *, own: bool = False) -> list[Variable]:
+    return [Variable(declared.variable or prefix + name, name, declared, own) for name, declared in options.items()]
 
 
-@dataclass(frozen=True)
-class VariableSet:
-    """A term of the lookup runbook_inputs that stands for all options of a request class."""
-
+class VariableSet(NamedTuple):
     name: str
     request: type[Any]
     prefix: str = ""
-
-    def variables(self) -> list[Variable]:
-        return variables_for(options_of(self.request), self.prefix)
 
 
 @dataclass(frozen=True)
@@ -124,14 +122,22 @@ class Runbook:
     hand_written: bool = False
     # AWX gets a workflow of a check run, an approval and the real run.
     approval: bool = False
+    # For each further module that such a playbook calls, the own variable that stands for each of its options
+    calls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def variables(self) -> list[Variable]:
         return [
             *variables_for(options_of(HostOptions) if self.hosts else {}),
-            *variables_for(options_of(self.own) if self.own else {}),
+            *variables_for(options_of(self.own) if self.own else {}, own=True),
             *self.module_variables(),
             *variables_for(options_of(ReportOptions)),
         ]
 
-    def module_variables(self) -> list[Variable]:
+    def module_variables(self, module: str | None = None) -> list[Variable]:
+        """Those for one of the modules that it calls, by default for its operation."""
+        if module in self.calls:
+            by_name = {variable.name: variable for variable in self.variables()}
+            return [by_name[name]._replace(option=option) for option, name in self.calls[module].items()]
+        if module and not (self.operation and self.operation.name == module):
+            raise InputError(f"The runbook {self.name} has no variables for the module {module}.")
         return variables_for(self.operation.options() if self.operation else {}, self.prefix)

@@ -15,8 +15,8 @@ from .views import OK, WARNING, View
 Request = TypeVar("Request")
 Result = TypeVar("Result", bound=Mapping[str, Any])
 
-# A runbook sets this in the environment of its module.
-FRONT_END = "POOLOPS_FRONT_END"
+# A runbook sets these in the environment of its module. The second is JSON: what its user calls each option.
+FRONT_END, OPTION_NAMES = "POOLOPS_FRONT_END", "POOLOPS_OPTION_NAMES"
 
 
 def _ignore(*_: object) -> None:

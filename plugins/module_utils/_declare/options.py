@@ -17,41 +17,9 @@ R = TypeVar("R")
 
 @dataclass(frozen=True)
 class Option:
-    """All that is declared of one option. `option` explains the fields."""
+    """All that is declared of one option.
 
-    kind: Kind
-    default: Any
-    doc: Sequence[str]
-    required: bool
-    env: str | None
-    keep_blank_env: bool
-    refuse_null: bool
-    excludes: Sequence[str]
-    variable: str | None
-    question: str | None
-    added: str | None
-    extra: Any
-
-
-def option(
-    kind: Kind,
-    default: Any = None,
-    *,
-    doc: str | Sequence[str],
-    absent: Any = None,
-    required: bool = False,
-    env: str | None = None,
-    keep_blank_env: bool = False,
-    refuse_null: bool = False,
-    excludes: Sequence[str] = (),
-    variable: str | None = None,
-    question: str | None = None,
-    added: str | None = None,
-    extra: Any = None,
-) -> Any:
-    """Declare a field of a request.
-
-    default: as a user would write it, such as "2h". Without one, the field is `absent` when the option is not given.
+    default: as a user would write it, such as "2h".
     doc: paragraphs in Ansible's markup. The command's help shows the first.
     env: the environment variable that it falls back on; see `from_environment` for `keep_blank_env`.
     refuse_null: to Ansible a null is an option that was left out, so an empty variable could select every job.
@@ -61,25 +29,27 @@ def option(
     added: the release that brought it, if that is not the one that brought its module.
     extra: whatever else its own package wants to keep with it.
     """
-    paragraphs = (doc,) if isinstance(doc, str) else doc
-    declared = Option(
-        kind,
-        default,
-        paragraphs,
-        required,
-        env,
-        keep_blank_env,
-        refuse_null,
-        excludes,
-        variable,
-        question,
-        added,
-        extra,
-    )
+
+    kind: Kind
+    default: Any
+    doc: Sequence[str]
+    required: bool = False
+    env: str | None = None
+    keep_blank_env: bool = False
+    refuse_null: bool = False
+    excludes: Sequence[str] = ()
+    variable: str | None = None
+    question: str | None = None
+    added: str | None = None
+    extra: Any = None
+
+
+def option(kind: Kind, default: Any = None, *, doc: str | Sequence[str], absent: Any = None, **more: Any) -> Any:
+    """Declare a field of a request, with any `more` of Option's. Without a default, it is `absent` if not given."""
     return dataclasses.field(
         default_factory=lambda: absent if default is None else kind.parse(default),
         repr=not kind.secret,
-        metadata={"option": declared},
+        metadata={"option": Option(kind, default, (doc,) if isinstance(doc, str) else doc, **more)},
     )
 
 
@@ -108,15 +78,16 @@ def parse_request(cls: type[R], given: Mapping[str, Any]) -> R:
         if found is not None:
             values.setdefault(name, found)
         if declared.required and name not in values:
-            raise InputError(f"{_named(name)} is required.")
+            raise InputError(f"{_named(name)} is required.", name)
         if name in values and (others := [other for other in declared.excludes if other in values]):
-            raise InputError(f"{_named(name)} and {_named(others[0])} are mutually exclusive; give only one of them.")
-    return cls(**_parsed(options, values))
+            both = f"{_named(name)} and {_named(others[0])}"
+            raise InputError(f"{both} are mutually exclusive; give only one of them.", name)
+    return cls(**parse_values(options, values))
 
 
 def with_options(request: R, **given: Any) -> R:
     """The request with some more options, given as a user would give them."""
-    return dataclasses.replace(request, **_parsed(options_of(request), given))  # type: ignore[type-var]
+    return dataclasses.replace(request, **parse_values(options_of(request), given))  # type: ignore[type-var]
 
 
 def request_for_view(cls: Any, given: Mapping[str, Any]) -> Any:
@@ -125,7 +96,7 @@ def request_for_view(cls: Any, given: Mapping[str, Any]) -> Any:
     refuse_unknown(given, options)
     request = object.__new__(cls)
     fields = cls.__dataclass_fields__
-    vars(request).update({name: fields[name].default_factory() for name in options}, **_parsed(options, given))
+    vars(request).update({name: fields[name].default_factory() for name in options}, **parse_values(options, given))
     return request
 
 
@@ -142,7 +113,8 @@ def Nested(cls: type[Any]) -> Kind:
     return dataclasses.replace(kind, suboptions=cls, typed_values=True)
 
 
-def _parsed(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
+def parse_values(options: Mapping[str, Option], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Each by its own kind, with none of the checks that involve several options."""
     values = {}
     for name in (name for name in options if name in given):
         with about_option(name):

@@ -9,14 +9,12 @@
   environment:
     POOLOPS_FRONT_END: "{{ _front_end | default('module') }}"
     # So that messages name the variables that this role's user sets
-    POOLOPS_SPELLING: >-
-      {{ 'max_attempts,cap_to_slots=*' if (held_job_triage_default_rules[0] | default({})) not in held_job_triage_rules else '' }}
-      {{ _option_spelling | default(_of_the_role) }}
+    POOLOPS_OPTION_NAMES: "{{ _names | combine({} if _has_these_variables | bool else _keys_of_rules) | to_json }}"
   vars:
-    _of_the_role: >-
-      collectors,schedds,exclude_schedds,condor_token,condor_token_file,condor_params,timeout,on_unreachable,plan,change_log,change_log_keep,reason=held_job_triage_pool.*
-      ids,owners,status,hold_codes,hold_subcodes,constraint,match,exclude,stuck_for,heartbeat_attribute=held_job_triage_selection.*
-      attributes,expressions,raise_requests,log_dir,reset_counters=* held_job_triage_*
+    _names: "{{ lookup('poolops.htcondor.option_names', 'triage_held_jobs' if _front_end is defined else 'held_job_triage') }}"
+    # Without the default rules, these two are set in each rule.
+    _keys_of_rules: {max_attempts: max_attempts, cap_to_slots: cap_to_slots}
+    _has_these_variables: "{{ (held_job_triage_default_rules[0] | default({})) in held_job_triage_rules }}"
   register: held_job_triage_result
   # A failure shows as the tables and one message, instead of the whole result.
   failed_when: false

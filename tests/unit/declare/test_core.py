@@ -1,6 +1,7 @@
 """The kinds of option, requests, views, waiting and atomic files."""
 
 import os
+import re
 import signal
 import stat
 import tempfile
@@ -11,10 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._base import human, waiting
-from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._base.children import run_all
+from plugins.module_utils._base.errors import InputError, about_option, spelled, spelling
 from plugins.module_utils._base.files import replace_file, scratch_folder
 from plugins.module_utils._declare import kinds
-from plugins.module_utils._declare.options import Nested, option, parse_request
+from plugins.module_utils._declare.options import Nested, option, options_of, parse_request
 from plugins.module_utils._declare.text import as_plain_text
 from plugins.module_utils._declare.views import Column, Table, View
 
@@ -56,10 +58,34 @@ def test_a_request_holds_parsed_values_and_defaults(monkeypatch):
         ({"name": ["a"]}, "--name: must be text"),
     ],
 )
-def test_a_wrong_option_is_named_as_its_user_types_it(options, message, monkeypatch):
-    monkeypatch.setenv("POOLOPS_SPELLING", "--*")
-    with pytest.raises(InputError, match=message):
+def test_a_wrong_option_is_named_as_its_user_types_it(options, message):
+    with spelling({name: f"--{name}" for name in options_of(Request)}), pytest.raises(InputError, match=message) as bad:
         parse_request(Request, {"name": "n", **options})
+    assert bad.value.option == (re.match(r"--(\w+)", message) or [None, None])[1]
+
+
+def test_only_the_outermost_option_is_spelled_and_at_fault():
+    with (
+        spelling({"rules": "poolops_rules", "owners": "poolops_owners"}),
+        pytest.raises(InputError, match=r"^poolops_rules: mine: owners: no$") as bad,
+        about_option("rules: mine"),
+        about_option("owners"),
+    ):
+        raise InputError("no")
+    assert bad.value.option == "rules"
+    assert spelled("rules") == "rules"
+
+
+def test_a_child_spells_as_its_front_end_does_and_its_error_keeps_the_option():
+    def refuse():
+        with about_option("owners"):
+            raise InputError("no")
+
+    with spelling({"owners": "--owners"}):
+        assert run_all([lambda: spelled("owners")], 60) == ["--owners"]
+        with pytest.raises(InputError, match=r"^--owners: no$") as bad:
+            run_all([refuse], 60)
+    assert bad.value.option == "owners"
 
 
 @pytest.mark.parametrize(

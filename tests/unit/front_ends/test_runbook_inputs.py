@@ -11,13 +11,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._base.errors import InputError
-from plugins.plugin_utils._catalogue import VARIABLES
+from plugins.plugin_utils._catalogue import OPERATIONS, VARIABLES
 from plugins.plugin_utils._command_line import CommandLine, idle_in_environment
-from plugins.plugin_utils._runbook_variables import anchored, refuse_unknown, value_of, variables_of
+from plugins.plugin_utils._declared import load
+from plugins.plugin_utils._runbook_variables import (
+    anchored,
+    names_of,
+    refuse_unknown,
+    runbook_named,
+    value_of,
+    variables_of,
+)
 
 from ...runbooks import PLAYBOOKS, RUNBOOKS, takes
 
-KNOWN = {name: variables_of([name])[0] for name in VARIABLES}
+KNOWN = {name: variables_of([name])[0].declared.kind for name in VARIABLES}
 READ = variables_of(["pool", "selection", "max_jobs"])
 DIRECT = ["poolops.htcondor.remove_jobs"]
 
@@ -41,7 +49,11 @@ DIRECT = ["poolops.htcondor.remove_jobs"]
         ("reboot", " Y ", True),
         ("attributes", "\ufeffA: 1\r\nB: x\r\n", {"A": 1, "B": "x"}),
         ("serial", "10%", "10%"),
-        ("memory_max", "16GB", 16384),
+        ("mute", "[a, b]", ["a", "b"]),
+        ("config_use", "[ROLE:Execute]", ["ROLE:Execute"]),
+        ("exclude", [], None),
+        ("owners", [], []),
+        ("owners", " ", None),
     ],
 )
 def test_values_as_they_are_typed(name, typed, meant):
@@ -62,7 +74,28 @@ def test_a_json_list_is_that_list(texts):
 )
 def test_a_mistyped_value_is_quoted(name, typed):
     with pytest.raises(InputError, match=typed):
-        value_of(KNOWN[name], typed)
+        KNOWN[name].parse(value_of(KNOWN[name], typed))
+
+
+def test_a_runbook_hands_each_module_its_own_options_under_the_modules_names():
+    for runbook in map(runbook_named, RUNBOOKS):
+        for module in runbook.calls:
+            assert names_of(runbook.module_variables(module)).keys() <= load(OPERATIONS[module]).options().keys()
+    assert names_of(variables_of(["roll_out_config"], "canary"))["wait_timeout"] == "poolops_canary_timeout"
+    assert names_of(variables_of(["roll_out_config"], "config"))["wait_timeout"] == "poolops_config_wait_timeout"
+
+
+@pytest.mark.parametrize(
+    ("term", "module", "message"),
+    [
+        ("resubmission", None, "There is no runbook, set or variable resubmission"),
+        ("edit_job", "job", "Did you mean edit_jobs"),
+        ("edit_jobs", "node", "no variables for the module node"),
+    ],
+)
+def test_a_wrong_term_of_the_lookup_is_named(term, module, message):
+    with pytest.raises(InputError, match=message):
+        variables_of([term], module)
 
 
 def test_a_mistyped_name_gets_the_right_one():

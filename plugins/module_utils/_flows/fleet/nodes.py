@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..._declare.front_ends import Runbook, VariableSet
+from ..._declare.front_ends import Runbook
 from ..._declare.kinds import FilePath, Flag
 from ..._declare.options import option
 from ..._ops.hosts.node.interface import NODE
-from ..._ops.hosts.node.request import NodeOptions
-from .batches import BatchSizes, CanaryVariables
+from .batches import TO_A_CANARY, BatchSizes, CanaryVariables
 
 _WAITING = ("wait_timeout", "evict")
 
@@ -37,7 +36,6 @@ class Maintenance(CanaryVariables):
     )
 
 
-NODE_VARIABLES = VariableSet("node", NodeOptions)
 CLOSE_NODE = Runbook(
     "close_node",
     NODE.preset(fixed={"state": "closed"}, omit=_WAITING),
@@ -61,6 +59,7 @@ NODE_MAINTENANCE = Runbook(
     "Empty execution points a few at a time, work on them, and open them again",
     survey=("hosts", "serial", "reason", "wait_timeout", "evict", "close_first", "tasks_file", "reboot", "canary_user"),
     own=Maintenance,
+    calls={"canary": TO_A_CANARY},
     hosts="required",
     hand_written=True,
 )

@@ -12,7 +12,7 @@ from ..._declare.kinds import Flag, RawList
 from ..._declare.options import option
 from ..._ops.diagnose.health.muting import parse_mutes
 from ..._ops.hosts.config.interface import CONFIG
-from .batches import BatchSizes, CanaryVariables
+from .batches import TO_A_CANARY, TO_THE_POOL, BatchSizes, CanaryVariables
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class RollOut(CanaryVariables):
 
 def _refuse_restoring(given: Mapping[str, Any]) -> None:
     if given.get("state") == "restored":
-        raise InputError(f"{spelled('state')}: a roll-out takes present or absent.")
+        raise InputError(f"{spelled('state')}: a roll-out takes present or absent.", "state")
 
 
 ROLL_OUT_CONFIG = Runbook(
@@ -47,6 +47,7 @@ ROLL_OUT_CONFIG = Runbook(
     ("hosts", "config_name", "config_settings", "config_use", "config_restart", "batches", "check_health", "canary"),
     prefix="config_",
     own=RollOut,
+    calls={"canary": TO_A_CANARY, "health_info": {**TO_THE_POOL, "mute": "mute"}},
     hosts="required",
     hand_written=True,
 )

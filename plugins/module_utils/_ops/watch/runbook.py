@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..._declare.front_ends import Runbook, VariableSet
-from ..._declare.kinds import Choice, Raw, Settings
+from ..._declare.front_ends import Runbook
+from ..._declare.kinds import Choice, Raw, Settings, Values
 from ..._declare.options import option
 
 
@@ -17,7 +17,7 @@ class WatcherOptions:
     )
     journal: object = option(Raw, variable="watcher_journal", doc="The journal; by default the schedd's own.")
     python: object = option(Raw, "/usr/bin/python3", variable="watcher_python", doc="The Python that runs it.")
-    options: object = option(Settings, variable="watcher_options", doc="The flags of C(poolops watch), by their names.")
+    options: object = option(Values, variable="watcher_options", doc="The flags of C(poolops watch), by their names.")
     secrets: object = option(
         replace(Settings, secret=True),
         variable="watcher_secrets",
@@ -27,7 +27,6 @@ class WatcherOptions:
     pip_args: object = option(Raw, variable="watcher_pip_args", doc="More arguments for pip, such as an index.")
 
 
-WATCHER_VARIABLES = VariableSet("watcher", WatcherOptions)
 DEPLOY_WATCHER = Runbook(
     "deploy_watcher",
     None,
