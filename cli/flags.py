@@ -11,7 +11,7 @@ from typing import NoReturn
 from ..plugins.module_utils._base.errors import spelled
 from ..plugins.module_utils._base.texts import nearest
 from ..plugins.module_utils._declare.front_ends import Command
-from ..plugins.module_utils._declare.options import Option, options_of
+from ..plugins.module_utils._declare.options import Option, flag_of, options_of
 from ..plugins.module_utils._io.pool.options import PoolOptions
 from ..plugins.module_utils._services.select.selection import SelectionOptions
 from . import exit_codes
@@ -42,10 +42,6 @@ class Parser(argparse.ArgumentParser):
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:
         super().__init__(prog, max_help_position=32)
-
-
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def names_of(command: Command) -> dict[str, str]:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import io
 import os
-import signal
 import sys
-import threading
 from collections.abc import Sequence
 from typing import cast
 
+from ..plugins.module_utils._base.interrupts import hear_interrupts
 from ..plugins.plugin_utils._catalogue import COMMAND_SUMMARIES
 from . import exit_codes
 
@@ -43,7 +42,7 @@ A command that changes something shows its plan and asks first."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    sys.unraisablehook = _interrupt_again
+    hear_interrupts()
     # An owner's name may have letters that the locale has not.
     cast("io.TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")
     try:
@@ -56,14 +55,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("poolops: interrupted. If a change was under way, run the command again to complete it.", file=sys.stderr)
         return exit_codes.INTERRUPTED
     return code
-
-
-def _interrupt_again(lost: sys.UnraisableHookArgs) -> None:
-    """Python drops a Ctrl-C that arrives in a finalizer, as one can during any import."""
-    if lost.exc_type is KeyboardInterrupt:
-        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
-    else:
-        sys.__unraisablehook__(lost)
 
 
 def _dispatch(words: list[str]) -> int:
@@ -94,7 +85,6 @@ def _dispatch(words: list[str]) -> int:
         return _refuse(name)
     from .running import run_command
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     return run_command(name, rest)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from . import reference
 from .declarations import CHECKOUT
 from .plugins import plugin_files
+from .roles import role_files
 from .runbooks import runbook_files
 
 
@@ -20,7 +21,7 @@ def stale(files: Iterable[tuple[str, str]]) -> dict[str, str]:
 def main(check: bool) -> int:
     found = 0
     # The reference is made from the plugins' files, so it comes last.
-    for files in (plugin_files, runbook_files, reference.files):
+    for files in (plugin_files, runbook_files, role_files, reference.files):
         for name, text in stale(files()).items():
             print(f"{'stale' if check else 'wrote'}: {name}")
             found += 1

@@ -70,7 +70,9 @@ def _rows(entries: Doc, prefix: str = "") -> Iterator[str]:
         facts += [f"Default: `{json.dumps(entry['default'])}`."] if entry.get("default") is not None else []
         facts += [f"Returned: {_prose(entry['returned'])}."] if entry.get("returned") else []
         yield f"| `{prefix}{name}` | {entry.get('type', 'str')} | " + " ".join(facts).replace("|", "\\|") + " |"
-        yield from _rows(entry.get("suboptions") or entry.get("contains") or {}, f"{prefix}{name}.")
+        yield from _rows(
+            entry.get("suboptions") or entry.get("options") or entry.get("contains") or {}, f"{prefix}{name}."
+        )
 
 
 def _table(title: str, entries: Doc) -> list[str]:

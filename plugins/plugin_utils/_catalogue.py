@@ -101,7 +101,7 @@ RUNBOOKS: dict[str, str] = {
     "apel_fixup": "_ops.apel.interface:APEL_RUNBOOK",
     "close_black_hole": "_flows.fleet.nodes:CLOSE_BLACK_HOLE",
     "close_node": "_flows.fleet.nodes:CLOSE_NODE",
-    "deploy_watcher": "_ops.watch.runbook:DEPLOY_WATCHER",
+    "deploy_watcher": "_flows.fleet.deploy_watcher:DEPLOY_WATCHER",
     "edit_jobs": "_ops.jobs.interface:EDIT_JOBS",
     "export_status": "_ops.export.interface:EXPORT_STATUS",
     "glidein_entry_report": "_ops.query.entry.operation:GLIDEIN_ENTRY_REPORT",

@@ -120,7 +120,7 @@ def _has_brackets_of_its_own(kind: Kind, text: str) -> bool:
     if kind.type == "list":
         return ":" in text
     with suppress(InputError):
-        return kind.parse(text) == [text.strip()]
+        return bool(kind.parse(text) == [text.strip()])
     return False
 
 

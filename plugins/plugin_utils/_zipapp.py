@@ -9,7 +9,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _SOURCES = Path(__file__).resolve().parents[1] / "module_utils"
-_MAIN = b"import sys\n\nfrom poolops._ops.watch.program import main\n\nsys.exit(main())\n"
+_MAIN = b"""import sys
+
+from poolops._base.interrupts import hear_interrupts
+
+try:
+    hear_interrupts()
+    from poolops._ops.watch.program import main
+except KeyboardInterrupt:
+    sys.exit(0)
+sys.exit(main(sys.argv[1:]))
+"""
 
 
 def build() -> bytes:
@@ -26,7 +36,7 @@ def build() -> bytes:
 def _needed() -> set[Path]:
     """Only the files that the program imports, so that a change elsewhere in the collection restarts no watcher."""
     found: set[Path] = set()
-    pending = [_SOURCES / "_ops/watch/program.py"]
+    pending = [_SOURCES / "_base/interrupts.py", _SOURCES / "_ops/watch/program.py"]
     while pending:
         path = pending.pop()
         if path not in found and path.is_file():

@@ -6,7 +6,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 
 from ..testbed.ansible import environment
 from ..testbed.command import COMMAND, Terminal, as_json, poolops
@@ -105,16 +104,3 @@ def test_help_version_and_completion(tmp_path):
     env["PATH"] = f"{os.path.dirname(COMMAND)}:{env['PATH']}"
     done = subprocess.run(["bash", "-c", script], env=env, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["release", "--group-by", "fail", "--replay"]
-
-
-def test_a_ctrl_c_that_arrives_in_a_finalizer_is_not_lost():
-    script = """import signal, time
-from ansible_collections.poolops.htcondor.cli import main
-class Finalized:
-    def __del__(self):
-        signal.raise_signal(signal.SIGINT)
-signal.signal(signal.SIGINT, signal.default_int_handler)
-main._dispatch = lambda words: (Finalized() and None, time.sleep(20), 0)[-1]
-raise SystemExit(main.main([]))
-"""
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 130

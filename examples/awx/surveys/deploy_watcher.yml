@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/watch/runbook.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/deploy_watcher.py.
 name: deploy_watcher
 description: Deploy the journal watcher
 spec:

@@ -135,7 +135,7 @@ class Runbook:
 
     def module_variables(self, module: str | None = None) -> list[Variable]:
         """Those for one of the modules that it calls, by default for its operation."""
-        if module in self.calls:
+        if module and module in self.calls:
             by_name = {variable.name: variable for variable in self.variables()}
             return [by_name[name]._replace(option=option) for option, name in self.calls[module].items()]
         if module and not (self.operation and self.operation.name == module):

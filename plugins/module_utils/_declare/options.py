@@ -61,6 +61,10 @@ def options_of(request: Any) -> dict[str, Option]:
     return {name: fields[name].metadata["option"] for name in names if name in fields}
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def declares(cls: Any, name: str) -> bool:
     """Whether the class itself declares the field, and does not just inherit it."""
     field = cls.__dataclass_fields__[name]

@@ -7,7 +7,7 @@ import sys
 import pytest
 import yaml
 
-from tools import generate, plugins, runbooks
+from tools import generate, plugins, roles, runbooks
 from tools.declarations import CHECKOUT, declared
 
 from ..commands import module_options, parse_line
@@ -16,14 +16,16 @@ COMMANDS = {name: found.value for name, found in declared("Command").items()}
 
 
 def test_the_generated_files_are_current():
-    files = [*plugins.plugin_files(), *runbooks.runbook_files()]
+    files = [*plugins.plugin_files(), *runbooks.runbook_files(), *roles.role_files()]
     assert list(generate.stale(files)) == [], "run: make generate"
     assert list(generate.stale([(name, f"{text} ") for name, text in files[:2]])) == [name for name, _ in files[:2]]
 
 
 def test_no_file_is_left_of_a_declaration_that_is_gone():
-    made = {name for name, _ in (*plugins.plugin_files(), *runbooks.runbook_files())}
-    files = [path for folder in ("plugins", "playbooks", "examples") for path in (CHECKOUT / folder).rglob("*.*")]
+    made = {name for name, _ in (*plugins.plugin_files(), *runbooks.runbook_files(), *roles.role_files())}
+    files = [
+        path for folder in ("plugins", "playbooks", "roles", "examples") for path in (CHECKOUT / folder).rglob("*.*")
+    ]
     marked = [
         path for path in files if path.suffix in (".py", ".yml") and "Made by `make generate`" in path.read_text()
     ]

@@ -1,148 +1,86 @@
-"""The command line of `poolops`, and the file that can stand for it."""
+"""The command line of `poolops watch`, and the file that can stand for it."""
 
 from __future__ import annotations
 
 import argparse
-import json
-import math
-import os
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ..._base.errors import InputError
-from ..._base.inputs import integer, positive, words
-from ..._base.sizes import has_size_unit, size_in_unit_of
-from ..._base.times import duration
-from ..._io.search.names import BACKENDS, CREDENTIALS
+from ..._base.errors import InputError, about_option, spelling
+from ..._base.inputs import json_as_typed, without_repeats
+from ..._declare.options import Option, flag_of, options_of, parse_request, refuse_unknown
+from .interface import OTHER_NAMES, SHORT_FLAGS, Filters, Limits, Sinks, WatchRequest, as_list
 
-# These have no flags, since every user of the host can read a command line.
-SECRETS = ("webhook_token", *(f"search_{name}" for name in CREDENTIALS))
-# The names that the modules and runbooks have for these options
-_OTHER_NAMES = {"owners": "users", "ids": "jobs"}
-_SWITCHES = ("abnormal", "check", "webhook_text")
-_ON, _OFF = ("true", "yes", "on", "1"), ("false", "no", "off", "0", "none", "")
-
-
-def _type(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    def parsed(text: str) -> Any:
-        try:
-            return parse(text)
-        except (InputError, ValueError) as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return parsed
-
-
-def _size(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise InputError("must be a number from 0 up")
-    return float(text)
-
-
-def _mode(text: str) -> int:
-    if not re.fullmatch("0[0-7]{3}", text):
-        raise InputError('must be four octal digits, and in quotes in a file, such as "0640"')
-    return int(text, 8)
-
-
-def _gigabytes(text: str) -> float:
-    return size_in_unit_of("RequestDisk", text) / 1024**2 if has_size_unit(text) else _size(text)
+_OPTIONS = options_of(WatchRequest)
+# What the user calls each option
+NAMES = {name: declared.env or flag_of(name) for name, declared in _OPTIONS.items()}
 
 
 def make_parser() -> argparse.ArgumentParser:
-    seconds, count = (
-        {"type": _type(duration), "metavar": "TIME"},
-        {"type": _type(lambda text: positive(integer(text))), "metavar": "N"},
-    )
     program = argparse.ArgumentParser("poolops", description="Tools of the Ansible collection poolops.htcondor")
     watch = program.add_subparsers(dest="command", required=True).add_parser(
         "watch",
         help="show what a schedd's jobs do",
         allow_abbrev=False,
         description="Show what a schedd's jobs do, from its journal alone. TIME is seconds, or such as 90min or 1d12h.",
-        epilog="Secrets come from --config or the environment: " + ", ".join(f"POOLOPS_{n.upper()}" for n in SECRETS),
+        epilog="Secrets come from --config or the environment: "
+        + ", ".join(NAMES[name] for name, declared in _OPTIONS.items() if declared.kind.secret),
     )
-
-    def add(group: Any, flags: str, text: str, **more: Any) -> None:
-        group.add_argument(
-            *flags.split(), help=f"{text} (default: %(default)s)" if more.get("default") else text, **more
-        )
-
-    source = watch.add_mutually_exclusive_group()
-    add(source, "--journal", "the job_queue.log to follow (default: from HTCondor's configuration)", metavar="FILE")
-    add(source, "--replay", "print all events of saved journals, and exit", nargs="+", metavar="FILE")
-    add(watch, "--format", "of standard output", choices=["text", "json", "none"], default="text")
-    headings = ["auto", "always", "never"]
-    add(watch, "--headings", "above lines of text; auto means on a terminal", choices=headings, default="auto")
-    add(watch, "--state-dir", "keep checkpoints here, and go on from them", metavar="FOLDER")
-    add(watch, "--config", "a JSON object of these options, with _ for -", metavar="FILE")
-    add(watch, "--check", "only check the options and that the journal can be read", action="store_true")
-
-    group = watch.add_argument_group("filters", "Each takes several values. Globs are allowed, and '!value' excludes.")
-    several = {"nargs": "+", "action": "extend", "type": _type(words), "default": [], "metavar": "NAME"}
-    add(group, "-u --users --owners", "owners, as alice or alice@example.org", **several)
-    add(group, "-g --groups", "accounting groups, with their subgroups", **several)
-    add(group, "-m --machines", "hosts, their short names, or slots", **several)
-    add(group, "-j --jobs --ids", "jobs or clusters, as 12.3, 12 or SCHEDD#12.3", **several)
-    add(group, "--schedds", "names of schedds, or their short names", **several)
-    add(group, "--hold-codes", "only holds with these numbers in HoldReasonCode", **several)
-    add(group, "--hold-subcodes", "only holds with these numbers in HoldReasonSubCode", **several)
-    add(group, "--event", "kinds of event", **several)
-    add(group, "--abnormal", "only flagged, evicted, held, unexpected, black_hole and gap events", action="store_true")
-
-    group = watch.add_argument_group("flags and black holes")
-    add(group, "--short", "a run below this is short", default="60", **seconds)
-    add(group, "--big-cpus", "a request above this is big", default="16", type=_type(_size), metavar="N")
-    add(group, "--big-memory", "the same for memory", default="32", type=_type(_gigabytes), metavar="GB")
-    add(group, "--big-disk", "the same for disk", default="100", type=_type(_gigabytes), metavar="GB")
-    add(group, "--black-hole-jobs", "short, bad ends that make a host a black hole", default="10", **count)
-    add(group, "--black-hole-owners", "of at least so many owners", default="2", **count)
-    add(group, "--black-hole-window", "within this time", default="10m", **seconds)
-
-    group = watch.add_argument_group("more sinks")
-    add(group, "--file", "append JSON Lines to this file")
-    add(group, "--file-mode", "of a new file, less the umask", default="0600", type=_type(_mode), metavar="MODE")
-    add(group, "--webhook", "post each event to this address; a secret one belongs in --config", metavar="URL")
-    add(group, "--webhook-batch", "post lists of up to so many events instead", **count)
-    add(group, "--webhook-text", "add a line of text for Slack or Mattermost", action="store_true")
-    add(group, "--webhook-fold", "with that, alike events within this time make one message", default="10", **seconds)
-    add(group, "--webhook-ca-cert", "the authorities to trust", metavar="FILE")
-    add(group, "--search-url", "index events on this server, or these nodes", metavar="URL")
-    add(group, "--search-backend", "what the server is", choices=BACKENDS, default=BACKENDS[0])
-    add(group, "--search-index", "the index", default="condor_events", metavar="NAME")
-    add(group, "--search-ca-cert", "the authorities to trust", metavar="FILE")
-    add(group, "--search-validate-certs", "whether to verify certificates", choices=["true", "false"], default="true")
-    add(group, "--timeout", "for each request to a sink", default="30", **seconds)
+    watch.add_argument("--config", metavar="FILE", help="A JSON object of these options, with _ for -.")
+    groups: dict[str, argparse._ActionsContainer] = {}
+    for part in (Filters, Limits, Sinks):
+        groups.update(dict.fromkeys(options_of(part), watch.add_argument_group(part.__name__.lower(), part.__doc__)))
+    for name, declared in _OPTIONS.items():
+        if not declared.kind.secret:
+            flags = [SHORT_FLAGS.get(name), flag_of(name), flag_of(OTHER_NAMES[name]) if name in OTHER_NAMES else None]
+            groups.get(name, watch).add_argument(*filter(None, flags), default=argparse.SUPPRESS, **_taking(declared))
     return program
 
 
-def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    arguments = make_parser().parse_args(argv)
-    configured = _read(arguments.config) if arguments.config else {}
-    secrets = {name: configured.pop(name, None) or os.environ.get(f"POOLOPS_{name.upper()}") for name in SECRETS}
-    flags = []
-    for name, value in configured.items():
-        if _OTHER_NAMES.get(name, name) not in vars(arguments):
-            raise InputError(f"{arguments.config}: there is no option {name}")
-        flag = f"--{name.replace('_', '-')}"
-        if name in _SWITCHES:
-            if str(value).lower() not in (*_ON, *_OFF):
-                raise InputError(f"{arguments.config}: {name} must be true or false")
-            flags += [flag] if str(value).lower() in _ON else []
-        elif name in ("jobs", "ids") and float in map(type, value if isinstance(value, list) else [value]):
-            raise InputError(f"{arguments.config}: put the {name} in quotes, since 12.10 as a number is 12.1")
-        elif value not in (None, "", []):
-            text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-            flags.append(f"{flag}={text.lower() if isinstance(value, bool) else text}")
-    arguments = make_parser().parse_args([argv[0], *flags, *argv[1:]]) if flags else arguments
-    vars(arguments).update({name: None if value is None else str(value) for name, value in secrets.items()})
-    return arguments
+def _taking(declared: Option) -> dict[str, Any]:
+    kind = declared.kind
+    if kind.type == "bool":
+        return {"help": declared.doc[0], "action": "store_true"}
+    return {
+        "help": declared.doc[0] + ("" if declared.default is None else f" (default: {declared.default})"),
+        **({"choices": kind.choices} if kind.choices else {"metavar": kind.metavar}),
+        **({"nargs": "+", "action": "extend"} if kind.many else {}),
+    }
+
+
+def parse_arguments(argv: Sequence[str]) -> WatchRequest:
+    """A flag wins over the file, or adds to its list."""
+    parser = make_parser()
+    flags = vars(parser.parse_args(argv))
+    with about_option("--config"):
+        given = configured(_read(flags["config"])) if flags["config"] else {}
+    in_the_file = {name: name for name in given.keys() - flags}
+    for name in flags.keys() & _OPTIONS:
+        if name in given and _OPTIONS[name].kind.many:
+            given[name] = [*as_list(given[name]), *flags[name]]
+        else:
+            given[name] = flags[name]
+    try:
+        with spelling({**NAMES, **in_the_file}):
+            return parse_request(WatchRequest, given)
+    except InputError as error:
+        parser.exit(2, f"poolops watch: {'--config: ' * (error.option in in_the_file)}{error}\n")
+
+
+def configured(keys: dict[str, Any]) -> dict[str, Any]:
+    """The options in a file or in the role's variables. An empty one is not given."""
+    own_names = {other: name for name, other in OTHER_NAMES.items()}
+    given = without_repeats((own_names.get(key, key), value) for key, value in keys.items())
+    refuse_unknown(given, _OPTIONS)
+    return {name: value for name, value in given.items() if value not in (None, "", [])}
 
 
 def _read(path: str) -> dict[str, Any]:
     try:
         with open(path, encoding="utf-8-sig") as file:
-            return dict(json.load(file))
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"--config: {path} is no readable JSON object: {getattr(error, 'strerror', error)}") from None
+            keys = json_as_typed(file.read())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} is no readable JSON: {getattr(error, 'strerror', error)}") from None
+    if not isinstance(keys, dict):
+        raise InputError(f'{path} must hold a JSON object, such as {{"abnormal": true}}')
+    return keys

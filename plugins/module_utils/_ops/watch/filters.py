@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import fnmatch
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
-from ..._base.errors import InputError
+from ..._base.errors import InputError, about_option
 from ..._base.rows import Row
 from ..._io.journal.events import EVENTS
+from .interface import Filters
 
 Test = Callable[[Row], bool]
 
@@ -51,27 +52,30 @@ _SUBJECTS: dict[str, Callable[[Row], list[str]]] = {
     "hold_subcodes": _number("hold_subcode"),
     "event": lambda event: [event["event"]],
 }
-FILTERS = tuple(_SUBJECTS)
 _ANY_CASE = ("machines", "groups", "schedds")
 _DIGITS = r"[\d*?\[\]!-]"
 
 
-def make_filter(given: Mapping[str, Sequence[str]], abnormal: bool) -> Test | None:
+def make_filter(given: Filters) -> Test | None:
     """None if every event passes."""
-    for pattern in given["event"]:
-        if not fnmatch.filter(EVENTS, pattern.removeprefix("!")):
-            raise InputError(f"--event: {pattern} is none of {', '.join(EVENTS)}")
-    for pattern in given["jobs"]:
-        if not re.fullmatch(rf"(?:[^#]+#)?(?:{_DIGITS}|\.)+|[^#]+#\d+\.\d+#\d+", pattern):
-            raise InputError(f"--jobs: {pattern} is neither a cluster such as 12 nor a job such as 12.3")
-    for name in ("hold_codes", "hold_subcodes"):
-        for pattern in given[name]:
-            if not re.fullmatch(f"{_DIGITS}+", pattern):
-                raise InputError(f"--{name.replace('_', '-')}: {pattern} is not a number")
-    tests = [_test(name, given[name]) for name in _SUBJECTS if given[name]]
-    if abnormal:
+    tests = []
+    for name in (name for name in _SUBJECTS if getattr(given, name)):
+        with about_option(name):
+            for pattern in getattr(given, name):
+                _check(name, pattern)
+        tests.append(_test(name, getattr(given, name)))
+    if given.abnormal:
         tests.append(lambda event: bool(event["flags"]) or event["event"] in _ABNORMAL)
     return (lambda event: all(test(event) for test in tests)) if tests else None
+
+
+def _check(name: str, pattern: str) -> None:
+    if name == "event" and not fnmatch.filter(EVENTS, pattern.removeprefix("!")):
+        raise InputError(f"{pattern} is none of {', '.join(EVENTS)}")
+    if name == "jobs" and not re.fullmatch(rf"(?:[^#]+#)?(?:{_DIGITS}|\.)+|[^#]+#\d+\.\d+#\d+", pattern):
+        raise InputError(f"{pattern} is neither a cluster such as 12 nor a job such as 12.3")
+    if name in ("hold_codes", "hold_subcodes") and not re.fullmatch(f"{_DIGITS}+", pattern):
+        raise InputError(f"{pattern} is not a number")
 
 
 def _test(name: str, patterns: Sequence[str]) -> Test:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import argparse
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
-from ..._base.errors import InputError, PoolOpsError, about_option
+from ..._base.errors import InputError, PoolOpsError, about_option, spelling
 from ..._base.locks import locked
 from ..._base.rows import Row
 from ..._base.table import printable
@@ -18,17 +16,21 @@ from ..._io.journal.black_holes import BlackHoleLimits
 from ..._io.journal.events import Thresholds
 from ..._io.journal.reading import Settings, end_of, replay
 from ..._io.search.names import CREDENTIALS
-from .arguments import parse_arguments
-from .filters import FILTERS, make_filter
+from .arguments import NAMES, parse_arguments
+from .filters import make_filter
+from .interface import WatchRequest
 from .service import Watch
 from .sinks import LinesFile, Sink, StandardOutput
 
+# The search server's messages name its options without search_.
+_OF_THE_SERVER = ("url", "backend", "ca_cert", "validate_certs", *CREDENTIALS)
 
-def main(argv: Sequence[str] | None = None) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+def main(argv: Sequence[str]) -> int:
     # A queue is many small objects without cycles, which the collector would walk through again and again.
     gc.set_threshold(100_000, 100, 100)
-    return _guarded(lambda: _watch(parse_arguments(sys.argv[1:] if argv is None else argv)))
+    with spelling({**NAMES, **{name: NAMES[f"search_{name}"] for name in _OF_THE_SERVER}}):
+        return _guarded(lambda: _watch(parse_arguments(argv)))
 
 
 def _guarded(work: Callable[[], int]) -> int:
@@ -49,13 +51,10 @@ def _say(text: str) -> None:
     sys.stderr.flush()
 
 
-def _watch(given: argparse.Namespace) -> int:
-    filters = {name: [word for words in vars(given)[name] for word in words] for name in FILTERS}
+def _watch(given: WatchRequest) -> int:
     thresholds = Thresholds(given.short, given.big_cpus, given.big_memory * 1024, given.big_disk * 1024**2)
     black_holes = BlackHoleLimits(given.black_hole_jobs, given.black_hole_owners, given.black_hole_window, given.short)
-    watch = Watch(
-        _sinks(given), _telling_gaps(make_filter(filters, given.abnormal)), Settings(thresholds, black_holes, _say)
-    )
+    watch = Watch(_sinks(given), _telling_gaps(make_filter(given)), Settings(thresholds, black_holes, _say))
     if given.replay:
         watch.deliver_once(replay(given.replay, watch.settings))
         return 0
@@ -90,7 +89,7 @@ def _configured_journal() -> str:
     return knob("JOB_QUEUE_LOG") or "/var/lib/condor/spool/job_queue.log"
 
 
-def _sinks(given: argparse.Namespace) -> list[Sink]:
+def _sinks(given: WatchRequest) -> list[Sink]:
     """The libraries for the web take longer to load than a small journal to read, so each waits until it is needed."""
     sinks: list[Sink] = [] if given.format == "none" else [StandardOutput(given.format, given.headings)]
     if given.file:
@@ -100,18 +99,22 @@ def _sinks(given: argparse.Namespace) -> list[Sink]:
 
         if given.webhook_text and given.webhook_batch:
             raise InputError("--webhook-text posts one message at a time; leave out --webhook-batch")
-        kind, size = (ChatWebhook, given.webhook_fold) if given.webhook_text else (Webhook, given.webhook_batch)
-        sinks.append(kind(given.webhook, given.webhook_token, size, given.webhook_ca_cert, given.timeout))
+        url, token, ca_cert = given.webhook, given.webhook_token, given.webhook_ca_cert
+        with spelling({"ca_cert": NAMES["webhook_ca_cert"]}):
+            sinks.append(
+                ChatWebhook(url, token, given.webhook_fold, ca_cert, given.timeout)
+                if given.webhook_text
+                else Webhook(url, token, given.webhook_batch, ca_cert, given.timeout)
+            )
     if given.search_url:
         from ..._io.search.options import SearchOptions, index_name
         from .search_sink import SearchSink
 
-        with about_option("search"):
-            options = {name: vars(given)[f"search_{name}"] for name in ("url", "backend", "ca_cert", *CREDENTIALS)}
-            search = SearchOptions.from_options(
-                {**options, "validate_certs": given.search_validate_certs == "true"}, given.timeout
-            )
-            sinks.append(SearchSink(search, index_name(given.search_index)))
+        options = {name: getattr(given, f"search_{name}") for name in _OF_THE_SERVER}
+        search = SearchOptions.from_options(options, given.timeout)
+        with about_option("search_index"):
+            index = index_name(given.search_index)
+        sinks.append(SearchSink(search, index))
         for warning in search.warnings():
             _say(warning)
     if not sinks:

@@ -187,7 +187,7 @@ def _undisturbed() -> Iterator[None]:
         asked = True
         signal.alarm(5)
 
-    earlier = {number: signal.signal(number, stop_soon) for number in _STOP}
+    earlier = {number: signal.signal(number, stop_soon) for number in _STOP if not _is_ignored(number)}
     signal.signal(signal.SIGALRM, stop)
     try:
         yield
@@ -196,6 +196,10 @@ def _undisturbed() -> Iterator[None]:
             signal.signal(number, handler)
         if asked:
             stop()
+
+
+def _is_ignored(number: int) -> bool:
+    return signal.getsignal(number) is signal.SIG_IGN
 
 
 def _notify_systemd() -> None:

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 import zipfile
@@ -9,7 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._ops.watch import encoding
+from plugins.module_utils._ops.watch import encoding, service
+from plugins.module_utils._ops.watch.arguments import parse_arguments
+from plugins.module_utils._ops.watch.interface import WatchRequest
 from plugins.module_utils._ops.watch.program import main
 from plugins.plugin_utils._zipapp import build
 
@@ -155,12 +158,84 @@ def test_errors_say_what_to_do(journal, tmp_path, capsys):
         (["--journal", "/nonexistent"], "condor_config_val JOB_QUEUE_LOG"),
         (["--replay", str(FILES[0].with_name("EventLog"))], "is not a schedd's journal"),
         (["--replay", journal, "--event", "hold"], "hold is none of"),
-        (["--config", str(tmp_path / "config")], "there is no option user"),
+        (["--config", str(tmp_path / "config")], "--config: Unknown option user. Did you mean users?"),
         (["--journal", journal, "--state-dir", str(tmp_path)], "written by a later release"),
+        (["--replay", journal, "--webhook=https://127.0.0.1", "--webhook-ca-cert=no"], "--webhook-ca-cert: "),
+        (["--replay", journal, "--search-url=127.0.0.1", "--search-ca-cert=no"], "--search-ca-cert: "),
+        (["--replay", journal, "--search-url=127.0.0.1", "--search-index=A"], "--search-index: 'A' is no name"),
         (["--replay", journal, "--webhook", "https://me:secret@127.0.0.1/"], "without a password"),
     ):
         assert main(["watch", *flags]) == 1
         assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "code", "message"),
+    [
+        ('{"users": "a", "users": "b"}', [], 1, "--config: has 'users' more than once"),
+        ('{"users": "a", "owners": "b"}', [], 1, "--config: has 'users' more than once"),
+        ('[["users", "a"]]', [], 1, "must hold a JSON object"),
+        ('{"jobs": [12.1]}', ["-j", "3"], 2, "--jobs: put the jobs in quotes"),
+        ('{"file_mode": 416}', [], 2, "--config: file_mode: must be four octal digits"),
+        ('{"abnormal": "ture"}', [], 2, "--config: abnormal: 'ture' is neither true nor false"),
+        ("{}", ["--big-cpus=-1"], 2, "watch: --big-cpus: must be a number from 0 up"),
+        ("{}", ["--journal=a", "--replay=b"], 2, "--journal and --replay are mutually exclusive"),
+    ],
+)
+def test_a_wrong_option_is_named_as_it_was_given(tmp_path, capsys, text, flags, code, message):
+    (tmp_path / "config").write_text(text)
+    with pytest.raises(SystemExit) as ended:
+        sys.exit(main(["watch", "--config", str(tmp_path / "config"), *flags]))
+    assert message in capsys.readouterr().err
+    assert ended.value.code == code
+
+
+def test_a_flag_wins_over_the_file_or_adds_to_its_list(tmp_path, monkeypatch):
+    monkeypatch.setenv("POOLOPS_WEBHOOK_TOKEN", "from the environment")
+    keys = '"ids": 12.10, "short": "1h", "file": "", "search_validate_certs": false, "search_password": 123'
+    (tmp_path / "config").write_text(f"{{{keys}}}")
+    assert parse_arguments(["watch", "--config", str(tmp_path / "config"), "-j", "3,4", "--short=5"]) == WatchRequest(
+        jobs=["12.10", "3", "4"],
+        short=5,
+        search_validate_certs=False,
+        search_password="123",
+        webhook_token="from the environment",
+    )
+
+
+LOSING_AN_INTERRUPT = """import runpy, signal, sys, time
+program, number, on_sigint = sys.argv[1], getattr(signal, sys.argv[2]), getattr(signal, sys.argv[3])
+class Finalized:
+    def __del__(self):
+        signal.raise_signal(number)
+class Importing:
+    def find_spec(self, name, *_):
+        if name.endswith("watch.program"):
+            Finalized()
+            time.sleep(20)
+            sys.exit("The interrupt was lost.")
+signal.signal(signal.SIGINT, on_sigint)
+sys.meta_path.insert(0, Importing())
+sys.argv[1:] = ["watch"]
+runpy.run_path(program, run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("signals", [("SIGINT", "default_int_handler"), ("SIGTERM", "SIG_IGN")])
+def test_an_interrupt_in_a_finalizer_during_an_import_stops_both_programs(tmp_path, signals):
+    (tmp_path / "poolops.pyz").write_bytes(build())
+    for program, code in ((tmp_path / "poolops.pyz", 0), (BIN / "poolops", 130)):
+        done = subprocess.run([sys.executable, "-c", LOSING_AN_INTERRUPT, program, *signals], check=False)
+        assert done.returncode == code
+
+
+def test_a_sigint_that_was_ignored_at_the_start_is_ignored_during_a_delivery_too():
+    earlier = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with service._undisturbed():
+            assert signal.getsignal(signal.SIGINT) is signal.SIG_IGN
+    finally:
+        signal.signal(signal.SIGINT, earlier)
 
 
 def test_the_zipapp_is_reproducible_and_needs_no_library(tmp_path):
