@@ -55,16 +55,10 @@ def test_release_jobs_with_a_surveys_answers(pool, env):
 def test_remove_jobs_never_widens_its_selection(pool, env):
     cluster = pool.submit(PARKED, count=11)
     unanswered = runbook("remove_jobs", env, owners="", exclude=[])
-    mistyped = runbook("remove_jobs", env, status="held", owner="bob")
     empty = runbook("remove_jobs", env, status="held", owners=[])
     cut = runbook("remove_jobs", env, "-e", "poolops_constraint=ProcId == 7")
-    unprefixed = runbook("remove_jobs", env, "-e", "owners=bob", status="held")
-    late = runbook("remove_jobs", env, status="held", max_rows="all")
     assert (cut.code, """-e '{"poolops_constraint": "ProcId == 7"}'""" in cut.output) == (4, True), cut.output
-    assert (unprefixed.code, "Did you mean poolops_owners?" in unprefixed.output) == (2, True)
-    assert (late.code, "poolops_max_rows: 'all' is not a whole number" in late.output) == (2, True)
     assert (unanswered.code, "No jobs are selected" in unanswered.output) == (2, True)
-    assert (mistyped.code, "Did you mean poolops_owners?" in mistyped.output) == (4, True)
     assert (empty.code, empty.shown()[0]) == (0, "No held job matches the selection.")
     done = runbook("remove_jobs", env, "-e", f"poolops_ids=[{cluster}.10] poolops_add_sites=A", schedds="ap1*")
     assert (done.code, done.output.count("does not take poolops_add_sites")) == (0, 1), done.output

@@ -103,6 +103,7 @@ class VariableSet(NamedTuple):
 @dataclass(frozen=True)
 class Runbook:
     """Its variables are the operation's options after `prefix`, and those of the request class `own`.
+    Without an operation, the prefix is for those.
 
     `survey` names the variables that AWX asks for, without poolops_. `stats` picks the figures for set_stats from the
     result; they go under `stats_key`, by default the runbook's name, and on hosts under each host's name.
@@ -128,7 +129,7 @@ class Runbook:
     def variables(self) -> list[Variable]:
         return [
             *variables_for(options_of(HostOptions) if self.hosts else {}),
-            *variables_for(options_of(self.own) if self.own else {}, own=True),
+            *variables_for(options_of(self.own) if self.own else {}, "" if self.operation else self.prefix, own=True),
             *self.module_variables(),
             *variables_for(options_of(ReportOptions)),
         ]

@@ -4,13 +4,16 @@ import json
 import re
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
+from ansible import context
 from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._base.errors import InputError
+from plugins.plugin_utils import _runbook_inputs
 from plugins.plugin_utils._catalogue import OPERATIONS, VARIABLES
 from plugins.plugin_utils._command_line import CommandLine, idle_in_environment
 from plugins.plugin_utils._declared import load
@@ -96,6 +99,39 @@ def test_a_runbook_hands_each_module_its_own_options_under_the_modules_names():
 def test_a_wrong_term_of_the_lookup_is_named(term, module, message):
     with pytest.raises(InputError, match=message):
         variables_of([term], module)
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """What a runbook makes of these variables, given with -e."""
+
+    def read(runbook, **extra):
+        monkeypatch.setattr(context, "CLIARGS", {"extra_vars": [json.dumps(extra)], "args": DIRECT})
+        monkeypatch.setattr(_runbook_inputs, "load_extra_vars", lambda _loader: extra)
+        variables, templar = {**extra, "playbook_dir": PLAYBOOKS}, SimpleNamespace(template=lambda value: value)
+        return _runbook_inputs.answers_to(variables_of([runbook]), variables, templar, None, complete=True)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ({"poolops_owner": "bob"}, "Did you mean poolops_owners?"),
+        ({"owners": "bob"}, "Did you mean poolops_owners?"),
+        ({"poolops_max_rows": "all"}, "poolops_max_rows: 'all' is not a whole number"),
+        ({"poolops_max_jobs": "1.000"}, "poolops_max_jobs: 1.000 could be 1000 or 1"),
+    ],
+)
+def test_a_slip_stops_a_runbook(answers, extra, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        answers("remove_jobs", poolops_status="held", **extra)
+
+
+def test_on_other_hosts_only_a_runbooks_own_paths_start_where_the_user_is(answers):
+    given = answers("node_maintenance", poolops_tasks_file="work.yml", poolops_condor_token_file="token")
+    assert given == {"tasks_file": f"{Path.cwd()}/work.yml", "condor_token_file": f"{Path.cwd()}/token"}
+    assert answers("renew_tokens", poolops_token_path="token") == {"path": "token"}
 
 
 def test_a_mistyped_name_gets_the_right_one():

@@ -23,39 +23,33 @@ class Deployment:
     name: str = option(
         Text,
         "default",
-        variable="watcher_name",
         question="Instance",
         doc="Names the instance, of which a host can have one for each schedd. Letters, digits, C(_) and C(-).",
     )
     state: str = option(
         Choice("present", "absent"),
         "present",
-        variable="watcher_state",
         doc="V(absent) removes the service, its program and its checkpoints. A file of events stays.",
     )
     journal: str = option(
         Text,
         "",
-        variable="watcher_journal",
         doc="The schedd's C(job_queue.log). By default, C(JOB_QUEUE_LOG) of the host's configuration.",
     )
     python: str = option(
         Text,
         "/usr/bin/python3",
-        variable="watcher_python",
         doc="The Python that runs it. Where that has C(classad2), requests that are expressions are evaluated.",
     )
     options: Mapping[str, Any] = option(
         Values.then(_checked),
         {},
-        variable="watcher_options",
         doc="The long flags of C(poolops watch), with C(_) for C(-). C(format) is V(json) by default; V(none) keeps "
         "events out of journald. C(file_mode) is V(0640) by default.",
     )
     secrets: Mapping[str, Any] = option(
         replace(Settings, secret=True),
         {},
-        variable="watcher_secrets",
         question="Secrets, as one line of YAML",
         doc="Its secrets, and a C(webhook) whose URL is one. They go into a file that only root and the journal's "
         "group can read.",
@@ -63,7 +57,6 @@ class Deployment:
     pip_args: object = option(
         replace(Names, parse=lambda value: value),
         [],
-        variable="watcher_pip_args",
         doc="More arguments for the C(pip install) of the search sink's libraries.",
     )
 
@@ -73,6 +66,7 @@ DEPLOY_WATCHER = Runbook(
     None,
     "Deploy the journal watcher",
     ("hosts", "watcher_name", "watcher_state", "watcher_options", "watcher_secrets"),
+    prefix="watcher_",
     own=Deployment,
     hosts="required",
     hand_written=True,

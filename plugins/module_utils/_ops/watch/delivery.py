@@ -9,8 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..._base.rows import Row
-from .encoding import json_lines
-from .sinks import LinesFile, RefusedError, Sink, SinkError
+from .sinks import LinesFile, RefusedError, Sink, SinkError, json_lines
 
 _MAX_SET_ASIDE = 100 * 10**6
 # After so many requests that got through, a receiver that was overloaded is sent twice as much again.

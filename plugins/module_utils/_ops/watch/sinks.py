@@ -2,19 +2,44 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from ..._base.errors import InputError, PoolOpsError
 from ..._base.rows import Row
-from .encoding import json_lines
 from .terminal import HEADINGS, LEGEND, line
+
+try:
+    from orjson import dumps
+except ImportError:
+    _HAS_ORJSON = False
+else:
+    _HAS_ORJSON = True
 
 # That of the journal
 PRIVATE = 0o600
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def json_lines(events: Sequence[Row]) -> bytes:
+    """In ASCII. Where orjson is installed, it makes them several times faster."""
+    # One call for all is much faster. Inside a string the quote would be escaped, so this is only ever between events.
+    return _as_list(events)[1:-1].replace(b'},{"id":', b'}\n{"id":') + b"\n"
+
+
+def _as_list(events: Sequence[Row]) -> bytes:
+    if _HAS_ORJSON:
+        with suppress(TypeError):  # a number beyond 64 bits
+            encoded: bytes = dumps(events)
+            # orjson leaves characters outside ASCII as they are, and some of those control a terminal.
+            if encoded.isascii():
+                return encoded
+    return _encode(events).encode()
 
 
 class SinkError(PoolOpsError):

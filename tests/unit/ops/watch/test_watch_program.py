@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._ops.watch import encoding, service
+from plugins.module_utils._ops.watch import service, sinks
 from plugins.module_utils._ops.watch.arguments import parse_arguments
 from plugins.module_utils._ops.watch.interface import WatchRequest
 from plugins.module_utils._ops.watch.program import main
@@ -260,6 +260,6 @@ def test_the_zipapp_is_reproducible_and_needs_no_library(tmp_path):
 def test_json_lines_are_ascii_and_read_back(with_orjson, values):
     events = [{"id": text, "number": number, "flags": [text]} for text, number in values]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(encoding, "_HAS_ORJSON", with_orjson and encoding._HAS_ORJSON)
-        *lines, end = encoding.json_lines(events).decode("ascii").split("\n")
+        patch.setattr(sinks, "_HAS_ORJSON", with_orjson and sinks._HAS_ORJSON)
+        *lines, end = sinks.json_lines(events).decode("ascii").split("\n")
     assert (list(map(json.loads, lines)), end) == (events, "")
