@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-shell test acceptance test-matrix lint unit mutants integration bench soak soak-mutants generate guides clean
+.PHONY: demo demo-shell test acceptance test-matrix lint unit record mutants integration bench soak soak-mutants generate guides clean
 
 demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 	@python -m tests.testbed.demo
@@ -29,8 +29,14 @@ lint: $(VENV)/.dev
 	mypy
 	ansible-lint --offline
 
-unit: $(VENV)/.dev  ## The tests that need no server
-	pytest tests/unit tests/contract --ignore tests/contract/servers
+unit: $(VENV)/.dev  ## The tests that need no server, which must run 80% of the model and of the diagnosis
+	pytest -n 2 --cov --cov-report= tests/unit tests/contract --ignore tests/contract/servers
+	coverage report --format=total --fail-under=80 --include='*/_model/*'
+	coverage report --format=total --fail-under=80 --include='*/_ops/diagnose/*'
+
+record: $(VENV)/.dev  ## Record real daemons again for the fast tests: all pools and hosts, or the pools in ONLY
+	python -m tests.recordings $(ONLY)
+	$(if $(ONLY),,python -m tests.recordings.hosts)
 
 mutants: $(VENV)/.dev  ## Plant dangerous faults, and see the fast tests fail
 	python -m tests.mutants
@@ -54,7 +60,7 @@ guides: $(VENV)/.dev  ## Run the commands of the README and the guides, and put 
 	python -m tests.testbed.guides
 
 clean:
-	rm -rf $(VENV) build dist .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -rf $(VENV) build dist .ansible .coverage .hypothesis .mypy_cache .pytest_cache .ruff_cache
 
 $(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet --editable '.[$*]'

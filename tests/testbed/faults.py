@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import socket
 
 from .pool import wait_for
 from .programs import TestbedError
@@ -14,6 +15,12 @@ MASTER = 'MyType == "DaemonMaster"'
 
 def ads(pool, constraint, *attributes):
     return pool.tool("condor_status", "-any", "-constraint", constraint, "-af", *attributes).splitlines()
+
+
+def listens(address):
+    with contextlib.suppress(ConnectionRefusedError), socket.create_connection(tuple(address.split(":"))):
+        return True
+    return False
 
 
 @contextlib.contextmanager

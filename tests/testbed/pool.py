@@ -96,12 +96,15 @@ class Pool(Throwaway):
         try:
             wait_for(self._is_up, "the pool to start")
         except TestbedError as error:
-            logs = [f"{log.name}:\n{log.read_text(errors='replace')[-1500:]}" for log in self.folder.glob("log/*Log*")]
-            raise TestbedError("\n".join([str(error), *logs])) from None
+            raise TestbedError(f"{error}\n{self._ends_of_logs()}") from None
         # A queue super user who never submitted has no user record, and is denied like anybody else.
         for schedd in self.schedds:
             self.submit("hold = true", owner="admin", schedd=schedd)
         self.clear()
+
+    def _ends_of_logs(self):
+        logs = sorted(log for log in self.folder.glob("log/*Log*") if not log.name.startswith(("Starter", "Event")))
+        return "\n".join(f"{log.name}:\n{log.read_text(errors='replace')[-1500:]}" for log in logs)
 
     def _configuration(self):
         daemons = ["MASTER", "COLLECTOR", "COLLECTOR2", *(["NEGOTIATOR", "STARTD"] if self._startd else [])]
@@ -219,10 +222,15 @@ class Pool(Throwaway):
         return [ad.get(attribute) for ad in self.jobs(f"ClusterId == {cluster}", attribute, **options)]
 
     def wait_until(self, cluster, constraint, count=1, **options):
-        wait_for(
-            lambda: len(self.jobs(f"ClusterId == {cluster} && ({constraint})", **options)) >= count,
-            f"{count} job(s) of cluster {cluster} with {constraint}",
-        )
+        try:
+            wait_for(
+                lambda: len(self.jobs(f"ClusterId == {cluster} && ({constraint})", **options)) >= count,
+                f"{count} job(s) of cluster {cluster} with {constraint}",
+            )
+        except TestbedError as error:
+            names = ("JobStatus", "NumShadowStarts", "HoldReason", "LastRejMatchReason")
+            jobs = self.jobs(f"ClusterId == {cluster}", *names, **options)[:3]
+            raise TestbedError(f"{error}: {jobs}\n{self._ends_of_logs()}") from None
 
     def wait_until_gone(self, constraint, **options):
         wait_for(lambda: not self.jobs(constraint, **options), f"jobs with {constraint} to leave the queue")

@@ -1,63 +1,239 @@
-"""A stand-in for a collector and a schedd, so that whole writes run in milliseconds and without child processes.
+"""Stand-ins for a pool behind the bindings, so that whole operations run in milliseconds and without child processes.
 
-It stores ads and evaluates constraints with HTCondor's library, and knows no policy or matching. What is foreseen of
+They store ads and evaluate constraints with HTCondor's library, and know no policy or matching. What is foreseen of
 those is confirmed on real daemons, in tests/integration/test_foresight.py.
 """
 
+import contextlib
+import functools
+import json
+import os
 import pickle
+import socket
 import time
 from types import SimpleNamespace
 
 import classad2
 import htcondor2
 
-from plugins.module_utils._base import children as _children
-from plugins.module_utils._base.errors import InputError, PartialError, PoolOpsError
+from plugins.module_utils._base import children
+from plugins.module_utils._base.errors import PartialError, PoolOpsError
 from plugins.module_utils._declare.operations import Context
 from plugins.module_utils._declare.options import parse_request
 from plugins.module_utils._declare.text import as_plain_text
-from plugins.module_utils._io.pool import permissions, pool
-from plugins.module_utils._io.pool.diagnosis import Verdict
+from plugins.module_utils._io.pool import bindings
 from plugins.plugin_utils._catalogue import OPERATIONS
 from plugins.plugin_utils._declared import load
+
+from ..recordings import recording
+from .paper_daemon import Hang, PaperDaemon, expression
 
 _TRANSITIONS = {"Hold": ({1, 2}, 5), "Release": ({5}, 1), "Remove": ({1, 2, 5}, 3), "Vacate": ({2}, 1)}
 
 
-def _old(text):
-    return classad2.parseOne(f"X = {text}\n", classad2.Parser.Old).lookup("X")
+def _parsed(text):
+    return classad2.parseOne(text, classad2.Parser.Old)
 
 
 def _ad(texts):
-    return classad2.parseOne("".join(f"{name} = {text}\n" for name, text in texts.items()), classad2.Parser.Old)
+    return _parsed("".join(f"{name} = {text}\n" for name, text in texts.items()))
 
 
-def _select(ads, constraint, projection):
-    tree = _old(constraint)
-    for ad in ads:
-        if tree.eval(ad) is True:
-            names, found = [name for name in projection or ad if name in ad], classad2.ClassAd()
-            for name in names:
-                found[name] = ad.lookup(name)
-                names += [other for other in ad.internalRefs(ad.lookup(name)) if other in ad and other not in names]
-            found["ServerTime"] = int(time.time())
-            yield found
+class _ChildInThisProcess(children._Child):
+    """It does its task as it starts. One that hangs keeps its pipe open, and is overdue at once."""
+
+    current = None
+
+    def start(self):
+        self._task, self._bug = functools.partial(self._watched, self._task), None
+        self._printed, self.deadline = "", 0
+        outer, _ChildInThisProcess.current = _ChildInThisProcess.current, self
+        try:
+            with contextlib.suppress(Hang):
+                self._answers.append(pickle.loads(self._answer()))
+        finally:
+            _ChildInThisProcess.current = outer
+        if self._bug:
+            raise self._bug
+        self._pipe, self._other_end = os.pipe()
+        if self._answers:
+            os.close(self._other_end)
+        return self._pipe
+
+    def _watched(self, task):
+        try:
+            return task()
+        except TimeoutError:
+            raise Hang from None
+        except Exception as error:
+            self._bug = None if isinstance(error, PoolOpsError) else error
+            raise
+
+    def stop(self):
+        os.close(self._pipe)
+        if not self._answers:
+            os.close(self._other_end)
+
+    @classmethod
+    def send(cls, data, final):
+        if cls.current._listener:
+            cls.current._listener(pickle.loads(data))
 
 
-class PaperPool:
-    """`writes` has each call that changes something. `before_write` is called ahead of each."""
+class _Site:
+    """Sends the bindings' calls to the daemon that `daemon_at` gives. Nothing reaches a socket."""
+
+    def __init__(self, monkeypatch, collectors):
+        self.collectors, self._log = collectors, ""
+        self.host_settings = dict.fromkeys(["SEC_TOKEN_DIRECTORY", "SEC_TOKEN_SYSTEM_DIRECTORY"], os.devnull)
+        monkeypatch.setattr(children, "_Child", _ChildInThisProcess)
+        monkeypatch.setattr(children, "_send", _ChildInThisProcess.send)
+        monkeypatch.setattr(children, "_tail", lambda *_: self._log)
+        monkeypatch.setattr(bindings, "configure", lambda settings: None)
+        monkeypatch.setattr(socket, "create_connection", self._connect)
+
+        def schedd(location):
+            return self.daemon_at(location["MyAddress"])
+
+        schedd.queryUserAds = PaperDaemon.queryUserAds  # by which the code tells the bindings' version
+        public = {
+            "Collector": lambda address: SimpleNamespace(query=self.daemon_at(address).advertised),
+            "Schedd": schedd,
+            "RemoteParam": self._setting_names,
+            "param": self.host_settings,
+            "ping": self._ping,
+            "enable_debug": lambda: None,
+            "log": lambda level, text: setattr(self, "_log", text),
+        }
+        for name, stand_in in public.items():
+            monkeypatch.setattr(htcondor2, name, stand_in, raising=False)
+        monkeypatch.setattr(htcondor2.htcondor2_impl, "_remote_param_get", self._setting)
+        monkeypatch.setattr(htcondor2.htcondor2_impl, "_negotiator_command_return", self._priorities)
+
+    def call(self, module, check=False, diff=False, **given):
+        """The result, as the module gives it."""
+        operation, warnings = load(OPERATIONS[module]), []
+        try:
+            request = parse_request(operation.request, {"collectors": self.collectors, **given})
+            result = operation.perform(request, Context(check, diff, warn=warnings.append))
+        except PoolOpsError as error:
+            done = error.result if isinstance(error, PartialError) else {}
+            return {"changed": False, **done, "failed": True, "msg": str(error), "warnings": warnings}
+        return {**result, "failed": False, "warnings": warnings}
+
+    def shown(self, module, check=False, **given):
+        """The lines that a person sees, with single spaces."""
+        operation, result = load(OPERATIONS[module]), self.call(module, check, **given)
+        view = operation.show(result, parse_request(operation.request, given), check)
+        return [" ".join(line.split()) for line in as_plain_text(view, None).splitlines() if line]
+
+    def _connect(self, peer, timeout=None):
+        if self.daemon_at("{}:{}".format(*peer)).state == "down":
+            raise ConnectionRefusedError(111, "Connection refused")
+        return contextlib.nullcontext(SimpleNamespace(getpeername=lambda: peer))
+
+    def _ping(self, location, level):
+        daemon = self.daemon_at(location["MyAddress"])
+        answer = (daemon if daemon.state == "refusing" else daemon.answering()).pings[level]
+        if "reply" not in answer:
+            self._log += answer["log"]
+            raise htcondor2.HTCondorException("Unable to send message")
+        return classad2.ClassAd(answer["reply"])
+
+    def _setting_names(self, location):
+        daemon = self.daemon_at(location["MyAddress"]).answering()
+        return daemon.listed_settings or list(daemon.settings)
+
+    def _setting(self, handle, name):
+        location = classad2.ClassAd()
+        location._handle = handle
+        return self.daemon_at(location["MyAddress"]).setting(name)
+
+    def _priorities(self, address, _command):
+        return self.daemon_at(address).answering().priorities[0]
+
+
+class RecordedPool(_Site):
+    """A moment of tests/recordings, at which the clock stands still. `truth` is what the scene knew of it."""
+
+    def __init__(self, monkeypatch, name, moment):
+        texts, moments = recording.load(name)
+        taken = moments[moment]
+        super().__init__(monkeypatch, list(taken["collectors"]))
+        self.truth, self.now = taken["truth"], taken["time"]
+        self.daemons = {address: _replayed(daemon, texts) for address, daemon in taken["daemons"].items()}
+        monkeypatch.setattr(time, "time", lambda: float(self.now))
+
+    def daemon_at(self, address):
+        return self.daemons[address.strip("<>").partition("?")[0]]
+
+    def named(self, name, kind="Schedd"):
+        """The schedd or negotiator itself."""
+        return next(one for one in self.daemons.values() if not one.ads.get("Master") and _has(one, kind, name))
+
+    def edit_job(self, schedd, job_id, **texts):
+        """What if the job had these attributes? The recorded ads are shared by all tests, and stay as they are."""
+        queue = self.named(schedd).queue
+        queue[job_id] = _edited(queue[job_id], texts)
+
+    def edit_ads(self, kind, constraint, **texts):
+        """What if the collectors' ads that satisfy the constraint had these attributes?"""
+        tree = expression(constraint)
+        for ads in (daemon.ads.get(kind, []) for daemon in self.daemons.values()):
+            ads[:] = [_edited(ad, texts) if tree.eval(ad) is True else ad for ad in ads]
+
+
+def _has(daemon, kind, name):
+    return any(ad["Name"] == name for ad in daemon.ads.get(kind, []))
+
+
+def _edited(ad, texts):
+    copy = classad2.ClassAd(repr(ad))
+    for name, text in texts.items():
+        copy[name] = expression(text)
+    return copy
+
+
+_shared = functools.cache(_parsed)
+
+
+def _replayed(recorded, texts):
+    def ads(numbers):
+        return [_shared(texts[number]) for number in numbers]
+
+    daemon = PaperDaemon()
+    daemon.state, daemon.pings = recorded["state"], recorded.get("pings", {})
+    daemon.error = recorded.get("error", daemon.error)
+    daemon.ads = {kind: ads(numbers) for kind, numbers in recorded.get("ads", {}).items()}
+    daemon.queue = {f"{ad['ClusterId']}.{ad['ProcId']}": ad for ad in ads(recorded.get("jobs", []))}
+    daemon.finished, daemon.epochs = (ads(recorded.get(key, []))[::-1] for key in ("history", "epochs"))
+    daemon.clusters, daemon.users, daemon.priorities = (
+        ads(recorded.get(key, [])) for key in ("clusters", "users", "priorities")
+    )
+    if "knobs" in recorded:
+        knobs = json.loads(texts[recorded["knobs"]])
+        daemon.listed_settings, daemon.settings = knobs["listed"], knobs["values"]
+    return daemon
+
+
+class PaperPool(_Site, PaperDaemon):
+    """One daemon that is both collector and schedd, and takes writes.
+
+    `writes` has each call that changes something. `before_write` is called ahead of each.
+    """
 
     def __init__(self, monkeypatch):
-        self.queue, self.finished, self.slots, self.settings, self.writes = {}, [], [], {}, []
+        _Site.__init__(self, monkeypatch, ["cm.test"])
+        PaperDaemon.__init__(self)
+        self.slots, self.writes = [], []
+        schedd = _ad({"Name": '"ap1"', "MyAddress": '"<127.0.0.1:9>"', "DaemonStartTime": 1000})
+        self.ads = {"Schedd": [schedd], "Startd": self.slots}
+        allowed = {"reply": {"AuthorizationSucceeded": True, "MyRemoteUserName": "condor@pool.test"}}
+        self.pings = dict.fromkeys(["READ", "WRITE", "ADMINISTRATOR"], allowed)
         self.before_write = lambda: None
-        self._listener = None
-        monkeypatch.setattr(pool, "run_all", self._run_all)
-        monkeypatch.setattr(pool.bindings, "configure", lambda settings: None)
-        monkeypatch.setattr(_children, "_send", lambda data, final: self._listener(pickle.loads(data)))
-        monkeypatch.setattr(permissions, "ask", lambda address, level: Verdict(True, "condor@pool.test"))
-        monkeypatch.setattr(htcondor2, "Schedd", lambda location: self)
-        monkeypatch.setattr(htcondor2, "Collector", lambda address: SimpleNamespace(query=self._advertised))
-        monkeypatch.setattr(htcondor2.htcondor2_impl, "_remote_param_get", lambda _, name: self.settings.get(name))
+
+    def daemon_at(self, address):
+        return self
 
     def add(self, status=5, count=1, **texts):
         """A cluster, whose attributes are given as ClassAd text. Returns the id of its first job."""
@@ -82,50 +258,7 @@ class PaperPool:
         self.finished.append(self.queue.pop(job_id))
         self.finished[-1].update(_ad(texts))
 
-    def call(self, module, check=False, diff=False, **given):
-        """The result, as the module gives it."""
-        operation, warnings = load(OPERATIONS[module]), []
-        try:
-            request = parse_request(operation.request, {"collectors": ["cm.test"], **given})
-            result = operation.perform(request, Context(check, diff, warn=warnings.append))
-        except PoolOpsError as error:
-            done = error.result if isinstance(error, PartialError) else {}
-            return {"changed": False, **done, "failed": True, "msg": str(error), "warnings": warnings}
-        return {**result, "failed": False, "warnings": warnings}
-
-    def shown(self, module, check=False, **given):
-        """The lines that a person sees, with single spaces."""
-        operation, result = load(OPERATIONS[module]), self.call(module, check, **given)
-        view = operation.show(result, parse_request(operation.request, given), check)
-        return [" ".join(line.split()) for line in as_plain_text(view, None).splitlines() if line]
-
-    def _run_all(self, tasks, timeout, at_once=1, listeners=()):
-        answers = []
-        for task, self._listener in zip(tasks, listeners, strict=True):
-            try:
-                answers.append(pickle.loads(pickle.dumps(task())))
-            except InputError:
-                raise
-            except (PoolOpsError, TimeoutError) as error:
-                answers.append(_children.Failure(str(error)))
-        return answers
-
-    def _advertised(self, kind, constraint, projection):
-        schedd = _ad({"Name": '"ap1"', "MyAddress": '"<127.0.0.1:9>"', "DaemonStartTime": 1000})
-        return list(_select([schedd] if kind == htcondor2.AdType.Schedd else self.slots, constraint, projection))
-
-    # From here on, the calls of htcondor2.Schedd
-
-    def query(self, constraint, projection=(), limit=-1, opts=None):
-        ads = list(_select(self.queue.values(), constraint, projection))
-        if opts == htcondor2.QueryOpt.SummaryOnly:
-            return [{"Jobs": len(ads)}]
-        for ad in ads if opts == htcondor2.QueryOpt.GroupBy else []:
-            ad["JobCount"] = 1
-        return ads if limit < 0 else ads[:limit]
-
-    def history(self, constraint, projection, match, since):
-        return list(_select(self.finished, constraint, projection))
+    # From here on, the writes of htcondor2.Schedd
 
     def edit(self, ids, name, text):
         self.before_write()
@@ -133,7 +266,7 @@ class PaperPool:
         if gone := set(ids) - self.queue.keys():
             raise htcondor2.HTCondorException(f"Modifying attribute {name} in nonexistent job {gone.pop()}")
         for job_id in ids:
-            self.queue[job_id][name] = _old(text)
+            self.queue[job_id][name] = expression(text)
 
     def act(self, action, ids, reason):
         self.before_write()
