@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/diagnose/health/health.py.
+# Made by `make generate` from plugins/module_utils/_ops/diagnose/health/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Check whether the pool is healthy
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'pool_health') }}"

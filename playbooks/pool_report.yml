@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/diagnose/status/report.py.
+# Made by `make generate` from plugins/module_utils/_ops/diagnose/status/interface.py.
 # Variables: docs/reference/runbooks.md
 - name: Report on the pool
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'pool_report') }}"

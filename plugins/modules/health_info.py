@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/diagnose/health/health.py.
+# Made by `make generate` from plugins/module_utils/_ops/diagnose/health/interface.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -110,6 +110,13 @@ findings:
     advice:
       description: What to do about it.
       type: str
+    evidence:
+      description: For each subject, the exact figures. Their names depend on the check.
+      type: dict
+    cure:
+      description: The C(module) that mends it and its C(options), to be run on each subject;
+        or null.
+      type: dict
 muted:
   description: The findings, or the subjects of them, that O(mute) covers.
   returned: success
@@ -136,6 +143,13 @@ muted:
     advice:
       description: What to do about it.
       type: str
+    evidence:
+      description: For each subject, the exact figures. Their names depend on the check.
+      type: dict
+    cure:
+      description: The C(module) that mends it and its C(options), to be run on each subject;
+        or null.
+      type: dict
 not_checked:
   description: The checks that could not be made, or not for every daemon.
   returned: success
@@ -191,7 +205,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.diagnose.health.health import HEALTH
+from ..module_utils._ops.diagnose.health.interface import HEALTH
 
 
 def main() -> None:

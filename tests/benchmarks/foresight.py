@@ -6,7 +6,8 @@ import classad2
 import htcondor2  # noqa: F401 - it gives the library HTCondor's functions
 
 from plugins.module_utils._model.classad.expressions import texts_of
-from plugins.module_utils._model.matching.capacity import Capacity, emptied
+from plugins.module_utils._model.matching.room import Room
+from plugins.module_utils._model.slot import Slot
 
 from ..testbed.ansible import environment
 from ..testbed.lived_in import LivedInPool
@@ -15,7 +16,7 @@ from ..testbed.residents import busy_nodes
 from .measure import show
 
 # As condor_submit of 25.x words them
-WISHES = (
+REQUIRED = (
     'TARGET.Arch == "X86_64" && TARGET.Memory >= RequestMemory '
     '&& (versionGE(split(TARGET.CondorVersion)[1], "25.12.0") || (TARGET.Disk >= RequestDisk))'
 )
@@ -34,16 +35,16 @@ def matching(count):
                 "RequestMemory": 200 * kind,
                 "RequestDisk": 10**8 + 10 * kind,
                 "AcctGroup": f'"{("students", "physics")[kind % 2]}"',
-                "Requirements": f"{WISHES} && TARGET.Rack >= {kind % 5}",
+                "Requirements": f"{REQUIRED} && TARGET.Rack >= {kind % 5}",
             }
         )
         for kind in range(100)
     ]
     start = time.process_time()
-    empty = Capacity(slots).empty
+    empty = Room([Slot.from_ad(slot) for slot in slots]).empty
     ours = [len(empty.members(empty.matching(texts_of(job)))) for job in jobs]
     middle = time.process_time()
-    machines = [ad(emptied(slot)) for slot in slots]
+    machines = [ad(slot) for slot in empty.ads]
     before = time.process_time()
     assert ours == [sum(map(job.symmetricMatch, machines)) for job in jobs]
     show(f"100 kinds of job against {count:,} slots: CPU", middle - start, "s")

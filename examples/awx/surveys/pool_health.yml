@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/diagnose/health/health.py.
+# Made by `make generate` from plugins/module_utils/_ops/diagnose/health/interface.py.
 name: pool_health
 description: Check whether the pool is healthy
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/diagnose/status/report.py.
+# Made by `make generate` from plugins/module_utils/_ops/diagnose/status/interface.py.
 name: pool_report
 description: Report on the pool
 spec:

@@ -22,7 +22,7 @@ from itertools import zip_longest
 from typing import Any, BinaryIO, Generic, NoReturn, TypeVar
 
 from .errors import InputError, PoolOpsError, spelled
-from .failures import Failure
+from .failures import Cause, Failure
 
 T = TypeVar("T")
 
@@ -131,7 +131,7 @@ class _Child(Generic[T]):
         except InputError as error:
             return pickle.dumps(error)
         except PoolOpsError as error:
-            return pickle.dumps(Failure(str(error)))
+            return pickle.dumps(Failure.of(error))
         except Exception as error:  # noqa: BLE001 - whatever it is, the other daemons are still served
             where = traceback.extract_tb(error.__traceback__)[-1]
             return pickle.dumps(Failure(f"unexpected {error!r} in {where.name}, line {where.lineno}"))
@@ -166,9 +166,13 @@ class _Child(Generic[T]):
 
     def result(self) -> T | Failure:
         if not self._answers and not self._ended:
-            return Failure(f"no answer within {self._timeout:g} s; if it is only slow, raise {spelled('timeout')}")
+            return Failure(
+                f"no answer within {self._timeout:g} s; if it is only slow, raise {spelled('timeout')}", Cause.FROZEN
+            )
         if not self._answers:
-            return Failure(f"a library ended its process: {self._printed or 'it gave no reason'}", self._printed)
+            return Failure(
+                f"a library ended its process: {self._printed or 'it gave no reason'}", printed=self._printed
+            )
         answer = self._answers.pop()
         if isinstance(answer, InputError):
             raise answer

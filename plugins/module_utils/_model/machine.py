@@ -1,42 +1,133 @@
-"""A startd with its slots."""
+"""A startd with its slots: whether it takes jobs, what runs there, and what it has."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from .slot import Closing, Drain, RunningJob, Slot
 
+RESOURCES = ("Cpus", "Memory", "GPUs")
+IN_USE, FREE, UNAVAILABLE, FAULTY = "in_use", "free", "closed", "faulty"
+# What is read of its slots' ads, besides what every slot is made from
+MACHINE_NAMES = (
+    *("BackfillSlot", "TotalDisk", "EnteredCurrentState", "NumDynamicSlotsTime", "MyCurrentTime", "ClassAdLifetime"),
+    *("LastHeardFrom", "DaemonStartTime", "CondorVersion"),
+)
+
 
 @dataclass(frozen=True)
-class Slots:
-    all: Sequence[Slot]
+class Machine:
+    """A host with several startds is as many machines of one `name`."""
+
+    slots: Sequence[Slot]
+
+    @property
+    def name(self) -> str:
+        return self.slots[0].machine or self.startd
+
+    @property
+    def startd(self) -> str:
+        return self.slots[0].startd
 
     @property
     def jobs(self) -> list[RunningJob]:
-        return sorted((slot.job for slot in self.all if slot.job), key=lambda job: job.id)
+        return sorted((slot.job for slot in self.slots if slot.job), key=lambda job: job.id)
 
     @property
     def drain(self) -> Drain | None:
-        return next((slot.drain for slot in self.all if slot.drain), None)
+        return next((slot.drain for slot in self.slots if slot.drain), None)
 
     @property
     def closed_because(self) -> str | None:
-        """None unless every slot is closed."""
-        reasons = [slot.closed_because for slot in self.all]
+        """None unless every slot turns away every job."""
+        reasons = [slot.closed_because for slot in self.slots]
         return None if None in reasons else reasons[0]
 
     @property
     def accepts(self) -> bool | None:
-        answers = {slot.accepts for slot in self.all}
+        answers = {slot.accepts for slot in self.slots}
         return True if True in answers else None if None in answers else False
 
     @property
     def overridden(self) -> bool:
         """Whether a drain or a shutdown hides the START of the configuration."""
-        return any(slot.drain or slot.stopped for slot in self.all)
+        return any(slot.drain or slot.stopped for slot in self.slots)
 
     def show(self, closing: Closing | None) -> bool:
         """Whether the startd has read the file with this closing, or with None that there is no file."""
-        start_fits = closing is None or self.overridden or all(slot.start_is_ours for slot in self.all)
-        return start_fits and all(slot.closing == closing for slot in self.all)
+        start_fits = closing is None or self.overridden or all(slot.start_is_ours for slot in self.slots)
+        return start_fits and all(slot.closing == closing for slot in self.slots)
+
+    @property
+    def broken(self) -> str | None:
+        return next((slot.broken for slot in self.slots if slot.broken), None)
+
+    # The rest needs the slots' ads, which only a collector gives.
+
+    @cached_property
+    def _parents(self) -> list[Slot]:
+        return [slot for slot in self.slots if slot.kind != "Dynamic"]
+
+    @cached_property
+    def latest(self) -> Slot:
+        """The static or partitionable slot that has reported last. What is true of the startd is taken from it."""
+        return max(self._parents, key=lambda slot: slot.figure("lastheardfrom") or 0, default=Slot(self.name))
+
+    @property
+    def heard(self) -> float:
+        return self.latest.figure("lastheardfrom") or 0
+
+    @cached_property
+    def closure(self) -> Closing | None:
+        """Why and since when it is meant to take no jobs: it was closed, or all of it is drained."""
+        if self.latest.closing or not (self.latest.drain and all(slot.drain for slot in self._parents)):
+            return self.latest.closing
+        drained = [slot.figure("enteredcurrentstate") or 0 for slot in self._parents if slot.state == "Drained"]
+        return Closing(f"drained: {self.latest.drain.reason}", at=int(min(drained, default=self.heard)) or None)
+
+    @property
+    def disk(self) -> float | None:
+        """KiB for jobs. A partitionable slot's Disk is only what is left, so it counts while the slot runs no job."""
+        known = [self.latest.figure("totaldisk")]
+        sizes = [None if slot.is_in_use or not slot.figure("cpus") else slot.figure("disk") for slot in self._parents]
+        if sizes and None not in sizes:
+            known.append(sum(filter(None, sizes)))
+        return min((size for size in known if size is not None), default=None)
+
+    def capacity(self) -> Counter[tuple[str, str]]:
+        """By resource and use, such as ("Cpus", "free")."""
+        amounts: Counter[tuple[str, str]] = Counter()
+        for slot, use in self._uses():
+            for resource in RESOURCES:
+                amounts[resource, use] += max(0, int(slot.figure(resource.lower()) or 0)) * slot.alike
+        return amounts
+
+    def cores_freed_since(self, moment: float) -> float:
+        """The free cores of the slots that have changed since then."""
+        changes = ("enteredcurrentstate", "numdynamicslotstime")
+        return sum(
+            max(0, slot.figure("cpus") or 0) * slot.alike
+            for slot, use in self._uses()
+            if use != IN_USE and (max(slot.figure(name) or 0 for name in changes) or self.heard) > moment
+        )
+
+    def _uses(self) -> Iterable[tuple[Slot, str]]:
+        # A backfill slot offers the resources of the other slots a second time.
+        for slot in (slot for slot in self.slots if slot.ad.get("backfillslot") != "true"):
+            if slot.broken:
+                yield slot, FAULTY
+            elif slot.is_busy and slot.kind != "Partitionable":
+                yield slot, IN_USE
+            else:
+                is_shut = self.closure or slot.drain or slot.offline or slot.accepts is False or slot.state == "Owner"
+                yield slot, UNAVAILABLE if is_shut else FREE
+
+
+def machines_of(slots: Iterable[Slot]) -> list[Machine]:
+    by_startd: dict[str, list[Slot]] = {}
+    for slot in slots:
+        by_startd.setdefault(slot.startd, []).append(slot)
+    return [Machine(by_startd[name]) for name in sorted(by_startd)]

@@ -1,9 +1,13 @@
-"""What a startd's slots say about the node: its jobs, and whether it takes more."""
+"""One slot: what it runs, whether it takes more, and what it would offer if it were empty."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from .matching.evaluation import Attributes, plain_string
 
 # Attributes of a closed node's slots
 CLOSED, REASON = "PoolopsClosed", "PoolopsClosedReason"
@@ -11,6 +15,19 @@ CLOSED_BY, CLOSED_AT, CANARY_USER = "PoolopsClosedBy", "PoolopsClosedAt", "Poolo
 # The attribute that marks a job as a canary. Anybody can set it, but only the schedd sets User.
 CANARY = "PoolopsCanary"
 CANARY_START = f"TARGET.{CANARY} =?= true && TARGET.User =?= MY.{CANARY_USER}"
+
+RESOURCES = ("cpus", "memory", "disk", "gpus")
+SLOT_NAMES = (
+    *("Name", "Machine", "SlotType", "PartitionableSlot", "DynamicSlot", "State", "Draining", "DrainReason", "Offline"),
+    *("Requirements", "Start", "WithinResourceLimits", "MachineResources", "SlotBrokenReason"),
+    *("GLIDEIN_Site", "IS_GLIDEIN", CLOSED, REASON, CLOSED_BY, CLOSED_AT),
+    *(prefix + resource for resource in RESOURCES for prefix in ("", "TotalSlot")),
+)
+NO_REASON, UNFIT = "no reason given", "START is an error, or a health check fails"
+_UNCLAIMED = {"state": '"Unclaimed"', "activity": '"Idle"', "numdynamicslots": "0"}
+# A job that lacks an attribute such as MemoryUsage would find that of the job which runs there now.
+_OF_THE_CLAIM = ("remoteowner", "remoteuser", "accountinggroup", "jobid", "memoryusage", "imagesize", "diskusage")
+_REAL = re.compile(r"-?\d+(\.\d*)?(E[+-]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,11 +39,16 @@ class Closing:
     at: int | None = None
     canary_user: str | None = None
 
+    @property
+    def why(self) -> str:
+        return f"{self.reason} (by {self.by})" if self.by else self.reason
+
 
 # Some versions print =?= as "is".
 _CANARY_START = CANARY_START.replace("=?=", "(=[?]=|is)")
 
-# The expressions that are evaluated for each slot. The reason comes last, because it may hold a tab.
+# On a host without the bindings, condor_status evaluates these for each slot.
+# The reason comes last, because it may hold a tab.
 COLUMNS = {
     "name": "Name",
     "machine": "Machine",
@@ -74,22 +96,53 @@ class RunningJob:
     started: int | None
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """`job` is None on a slot that runs none, and `closing` on one that we have not closed.
 
     `start_is_ours` says that START is one that a closing file sets. `accepts` leaves canaries aside, and is None where
-    it depends on the job in a way that cannot be told from here.
+    it depends on the job in a way that cannot be told from here. `broken` is the reason. `ad` is empty unless the slot
+    comes from a collector. One dynamic slot stands for as many as are `alike`.
     """
 
     machine: str
-    job: RunningJob | None
-    closing: Closing | None
-    start_is_ours: bool
-    stopped: bool
-    unfit: bool
-    accepts: bool | None
-    drain: Drain | None
+    name: str = ""
+    kind: str = "Static"
+    state: str = ""
+    job: RunningJob | None = None
+    closing: Closing | None = None
+    drain: Drain | None = None
+    start_is_ours: bool = False
+    stopped: bool = False
+    broken: str | None = None
+    accepts: bool | None = None
+    offline: bool = False
+    glidein: bool = False
+    ad: Attributes = {}  # noqa: RUF012 - A mapping of this type is never changed.
+    alike: int = 1
+
+    @classmethod
+    def from_ad(cls, ad: Attributes) -> Slot:
+        """From the texts of SLOT_NAMES. Only HTCondor can tell whether START is false or an error for every job."""
+        state, closing, drain = plain_string("state", ad), None, None
+        if ad.get("poolopsclosed") == "true":
+            reason, by, user = (plain_string(name.lower(), ad) for name in (REASON, CLOSED_BY, CANARY_USER))
+            closing = Closing(reason or NO_REASON, by or None, _epoch(ad.get(CLOSED_AT.lower(), "")), user or None)
+        if ad.get("draining") == "true" or state == "Drained":
+            drain = Drain("", plain_string("drainreason", ad) or NO_REASON)
+        flagged = (kind for kind in ("Partitionable", "Dynamic") if ad.get(f"{kind.lower()}slot") == "true")
+        return cls(
+            plain_string("machine", ad),
+            plain_string("name", ad),
+            plain_string("slottype", ad) or next(flagged, "Static"),
+            state,
+            closing=closing,
+            drain=drain,
+            stopped=ad.get("requirements") == "false",
+            broken=plain_string("slotbrokenreason", ad) or None,
+            offline=ad.get("offline") == "true",
+            glidein="glidein_site" in ad or ad.get("is_glidein") == "true",
+            ad=ad,
+        )
 
     @classmethod
     def from_columns(cls, found: Mapping[str, str]) -> Slot:
@@ -98,17 +151,19 @@ class Slot:
         accepts: bool | None = not holds & {"stopped", "unfit", "start_is_ours"}
         if accepts and "start_fails" in holds:
             accepts = None if "start_reads_job" in holds else False
-        drain = Drain(found["drain_id"], found["drain_reason"] or "no reason given") if "draining" in holds else None
+        drain = Drain(found["drain_id"], found["drain_reason"] or NO_REASON) if "draining" in holds else None
         closing = Closing(
             found["reason"], found["closed_by"] or None, _epoch(found["closed_at"]), found["canary_user"] or None
         )
         return cls(
             machine=found["machine"],
+            name=found["name"],
+            state=found["state"],
             job=_job(found),
             closing=closing if "closed" in holds else None,
             start_is_ours="start_is_ours" in holds,
             stopped="stopped" in holds,
-            unfit="unfit" in holds,
+            broken=UNFIT if "unfit" in holds else None,
             accepts=accepts,
             drain=drain,
         )
@@ -121,6 +176,61 @@ class Slot:
         if self.closing and (self.start_is_ours or self.stopped):
             return self.closing.reason
         return stop_reason(self.drain) if self.drain or self.stopped else None
+
+    @property
+    def startd(self) -> str:
+        return self.name.split("@", 1)[-1]
+
+    @property
+    def is_busy(self) -> bool:
+        return self.state in ("Claimed", "Matched", "Preempting")
+
+    @property
+    def is_in_use(self) -> bool:
+        """Wholly, or a partitionable slot in part."""
+        return self.is_busy or any(
+            (self.figure(name) or 0) < (self.figure(f"totalslot{name}") or 0) for name in ("cpus", "memory")
+        )
+
+    @property
+    def is_closed(self) -> bool:
+        return bool(self.closing or self.drain)
+
+    def figure(self, name: str) -> float | None:
+        """An attribute of its ad, by its name in lower case, if that is a plain number."""
+        text = self.ad.get(name, "")
+        return int(text) if text.isdigit() else float(text) if _REAL.fullmatch(text) else None
+
+    def when_empty(self) -> Attributes:
+        """Its ad once its jobs have ended, and it is open again."""
+        if not (self.is_closed or self.is_in_use):
+            return self.ad
+        empty = {**{name: text for name, text in self.ad.items() if name not in _OF_THE_CLAIM}, **_UNCLAIMED}
+        # A partitionable slot's Memory is only what is left of it.
+        for resource in {*RESOURCES, *resources_of(self.ad)}:
+            if (total := self.figure(f"totalslot{resource}")) is not None:
+                empty[resource] = str(int(total))
+            if f"available{resource}" in empty:
+                devices = [name for name in device_names(self.ad, resource) if name in empty]
+                empty[f"available{resource}"] = f"{{ {','.join(devices)} }}"
+        # A closed node does not advertise the START that it will have again. A drain leaves START as it is.
+        if self.closing or (self.drain and empty.get("start") == "false"):
+            empty["start"] = "true"
+        # A slot shows false in place of its Requirements while it is drained, claimed or vacated.
+        if self.is_closed or (self.stopped and self.is_busy) or "requirements" not in empty:
+            parts = [f"MY.{name}" for name in ("start", "withinresourcelimits") if name in empty]
+            empty["requirements"] = " && ".join(parts) or "true"
+        return empty
+
+
+def resources_of(ad: Attributes) -> list[str]:
+    return plain_string("machineresources", ad).lower().split()
+
+
+def device_names(ad: Attributes, resource: str) -> list[str]:
+    """The attributes that describe each device: GPUs_GPU_a1 for the GPU-a1 in AssignedGPUs."""
+    assigned = re.findall(r"[^\s,]+", plain_string(f"assigned{resource}", ad))
+    return [f"{resource}_{re.sub(r'[^0-9a-z]', '_', device.lower())}" for device in assigned]
 
 
 def _job(found: Mapping[str, str]) -> RunningJob | None:

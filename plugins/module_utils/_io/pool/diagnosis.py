@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..._base.children import own_output
-from ..._base.errors import PoolOpsError, spelled
+from ..._base.errors import spelled
+from ..._base.failures import Cause, FailureError
 from ..._model.classad.values import row
 from .bindings import htcondor, ping
 from .options import split_address
@@ -17,7 +18,7 @@ from .options import split_address
 SEE_ACCESS = "To see what each daemon allows, run: ansible localhost -m poolops.htcondor.access_info"
 
 
-class DaemonError(PoolOpsError):
+class DaemonError(FailureError):
     """A daemon did not do what it was asked."""
 
 
@@ -34,6 +35,7 @@ class Verdict:
     version: str | None = None
     trust_domain: str | None = None
     refusal: str | None = None
+    cause: Cause = Cause.DENIED
 
 
 @contextmanager
@@ -42,9 +44,9 @@ def explained(address: str, level: str) -> Iterator[None]:
     try:
         yield
     except htcondor().HTCondorException as error:
-        refusal = ask(address, level).refusal
-        if refusal:
-            raise NoAccessError(f"{refusal} {SEE_ACCESS}") from None
+        answer = ask(address, level)
+        if answer.refusal:
+            raise NoAccessError(f"{answer.refusal} {SEE_ACCESS}", answer.cause) from None
         raise DaemonError(str(error).removesuffix(", errmsg=")) from None
 
 
@@ -70,11 +72,12 @@ def _reach(address: str) -> str:
         with socket.create_connection((host, port), timeout=5) as connection:
             peer = connection.getpeername()[0]
     except (socket.gaierror, UnicodeError):
-        raise NoAccessError(f"the host name {host} is not known; check its spelling") from None
+        raise NoAccessError(f"the host name {host} is not known; check its spelling", Cause.DOWN) from None
     except OSError as error:
         raise NoAccessError(
             f"cannot connect to {host} port {port} ({error.strerror or error}); "
-            "check the address, and that the daemon runs"
+            "check the address, and that the daemon runs",
+            Cause.DOWN,
         ) from None
     if address.startswith("<"):
         return address
@@ -94,7 +97,11 @@ def _refusal(log: str, level: str) -> Verdict:
     if denied:
         return _denial(denied[1], level)
     if not re.search("Failed to authenticate|required authentication with .* failed|no auth method!", log):
-        return Verdict(False, refusal="it takes connections but does not answer as an HTCondor daemon that we may use.")
+        return Verdict(
+            False,
+            refusal="it takes connections but does not answer as an HTCondor daemon that we may use.",
+            cause=Cause.FROZEN,
+        )
     tried = re.findall(r"Failed to authenticate using (\w+)|AUTHENTICATE: method \S+ \((\w+)\) failed", log)
     methods = ", ".join(dict.fromkeys(map("".join, tried))) or "no method in common"
     refusal = (

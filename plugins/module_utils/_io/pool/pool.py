@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from ..._base.children import MAX_AT_ONCE, Listener, run_all
 from ..._base.errors import InputError, PoolOpsError, about_option, spelled
-from ..._base.failures import Failure
+from ..._base.failures import Cause, Failure
 from ..._base.human import duration, listed
 from ..._base.rows import Row
 from ..._base.times import iso_time
@@ -44,6 +44,7 @@ class Pool:
         self.incomplete = Gaps()
         self.contacted: list[str] = []
         self.not_contacted: dict[str, str] = {}
+        self.causes: dict[str, Cause] = {}
         # What a program started by a child must inherit in order to use the token
         self.descriptors: tuple[int, ...] = ()
         self._absorbed: set[str] = set()
@@ -106,13 +107,13 @@ class Pool:
     def attempt(
         self, daemons: Sequence[Daemon], work: Callable[[Daemon], T], listener: Listener | None = None
     ) -> dict[str, T]:
-        return self._note(daemons, self.run([partial(_reach, work, daemon) for daemon in daemons], listener=listener))
+        return self.note(daemons, self.run([partial(_reach, work, daemon) for daemon in daemons], listener=listener))
 
-    def _note(self, daemons: Sequence[Daemon], outcomes: Iterable[T | Failure]) -> dict[str, T]:
+    def note(self, daemons: Sequence[Daemon], outcomes: Iterable[T | Failure]) -> dict[str, T]:
         answers = {}
         for daemon, answer in zip(daemons, outcomes):
             if isinstance(answer, Failure):
-                self.not_contacted[daemon.name] = answer.error
+                self.not_contacted[daemon.name], self.causes[daemon.name] = answer.error, answer.cause
             else:
                 answers[daemon.name] = answer
         self.contacted = [name for name in dict.fromkeys([*self.contacted, *answers]) if name not in self.not_contacted]
@@ -230,7 +231,8 @@ class Pool:
                     if self._stands_beside_others(name)
                     else ""
                 )
-                self.incomplete.add(name, "gave no answer", f"{error.rstrip('.')}.{doubt}" if doubt else error)
+                what = "turned us away" if self.causes.get(name) is Cause.DENIED else "gave no answer"
+                self.incomplete.add(name, what, f"{error.rstrip('.')}.{doubt}" if doubt else error)
                 # A write has been made by now, and in all likelihood on every schedd, so a mere doubt does not fail it.
                 self._is_partial |= cover is Cover.NONE or not isinstance(self.options, WritePoolOptions)
 
@@ -266,7 +268,7 @@ class Pool:
 
 def _reach(work: Callable[[Daemon], T], daemon: Daemon) -> T:
     if daemon.absence:
-        raise NoAccessError(daemon.absence)
+        raise NoAccessError(daemon.absence, Cause.GONE)
     return work(daemon)
 
 
@@ -283,7 +285,7 @@ def serve_together(requests: Sequence[tuple[Pool, Sequence[Daemon], Callable[[Da
         if isinstance(outcome, Failure):
             bindings.blame_configuration(outcome.printed)
     unnoted = iter(outcomes)
-    answers = [pool._note(daemons, unnoted) for pool, daemons, _ in requests]
+    answers = [pool.note(daemons, unnoted) for pool, daemons, _ in requests]
     for (pool, daemons, _), found in zip(requests, answers):
         if daemons and not found:
             raise PoolOpsError(f"No daemon could be used. {pool._failures()}")

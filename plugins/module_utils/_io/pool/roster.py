@@ -47,7 +47,7 @@ def read_roll(collector: Daemon) -> Roll:
     schedds = [row(ad, _OF_A_SCHEDD) for ad in query_collector(collector, "schedd", "true", _OF_A_SCHEDD)]
     names, machines = (literal(sorted({str(ad[key]) for ad in schedds})) for key in ("Name", "Machine"))
     orphaned = f"{_OF_THIS_POOL} && !member(ScheddName, {names})"
-    of_a_submitter = [*IDENTITY, *JOB_COUNTS]
+    of_a_submitter = [*IDENTITY, "Machine", *JOB_COUNTS]
     orphans = [row(ad, of_a_submitter) for ad in query_collector(collector, "submitter", orphaned, of_a_submitter)]
     stopped = []
     # The names of a master's daemons are the site's, so its whole ad is needed.
@@ -103,6 +103,15 @@ def last_known_jobs(submitters: Iterable[Row]) -> str:
     return f"it last reported {plural(jobs, 'job')}" if jobs else "only its submitters' ads are left"
 
 
+def vanished_schedds(rolls: Collection[Roll]) -> dict[str, list[Row]]:
+    """The submitter ads of each schedd that has no ad of its own. They outlive a schedd that is switched off."""
+    present = {ad["Name"] for roll in rolls for ad in roll.schedds}
+    found: dict[str, list[Row]] = {}
+    for ad in distinct((ad, ad) for roll in rolls for ad in roll.orphans if ad["ScheddName"] not in present):
+        found.setdefault(str(ad["ScheddName"]), []).append(ad)
+    return found
+
+
 def absent_schedds(rolls: Collection[Roll], stopped: Mapping[Stopped, str | None]) -> list[Daemon]:
     """The schedds that have left traces and no ad. `stopped` has the answers of `schedd_name` that were to be had."""
     present = [ad for roll in rolls for ad in roll.schedds]
@@ -112,9 +121,11 @@ def absent_schedds(rolls: Collection[Roll], stopped: Mapping[Stopped, str | None
         is_the_usual = daemon.name == "SCHEDD" and all(ad["Machine"] != daemon.machine for ad in present)
         if name := stopped.get(daemon, daemon.machine if is_the_usual else None):
             causes[name] = "its master reports that it does not run"
-    submitters: dict[str, list[Row]] = {}
-    for ad in distinct((ad, ad) for roll in rolls for ad in roll.orphans):
-        submitters.setdefault(str(ad["ScheddName"]), []).append(ad)
-    causes.update({name: f"it is gone from the collector; {last_known_jobs(ads)}" for name, ads in submitters.items()})
+    causes.update(
+        {
+            name: f"it is gone from the collector; {last_known_jobs(ads)}"
+            for name, ads in vanished_schedds(rolls).items()
+        }
+    )
     with_an_ad = {str(ad["Name"]).lower() for ad in present}
     return [Daemon(name, "", absence=cause) for name, cause in causes.items() if name.lower() not in with_an_ad]

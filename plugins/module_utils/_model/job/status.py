@@ -1,4 +1,4 @@
-"""The values of JobStatus."""
+"""The values of JobStatus and JobUniverse."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ ON_A_MACHINE = frozenset({RUNNING, TRANSFERRING_OUTPUT, SUSPENDED})
 ENDED = frozenset({REMOVED, COMPLETED})
 # Two values of HoldReasonCode that change what a schedd does with a held job
 HELD_BY_A_PERSON, SPOOLING_INPUT = 1, 16
+# Those that somebody asked for, which includes a submission on hold
+HELD_ON_PURPOSE = (HELD_BY_A_PERSON, 15, SPOOLING_INPUT)
 
 STATUS_NAMES = {
     IDLE: "idle",

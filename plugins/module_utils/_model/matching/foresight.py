@@ -11,11 +11,11 @@ from ..classad.expressions import readable
 from ..classad.syntax import references_in
 from ..job.status import GRID_UNIVERSE, IDLE, LOCAL_UNIVERSE, REMOVED, REQUESTS, SCHEDULER_UNIVERSE
 from . import policy, steps
-from .capacity import Capacity
 from .evaluation import Attributes, clauses, filled, number, truth
 from .policy import REMOVE, Fate, Policy
+from .room import Room
 from .slot_sets import SlotSet
-from .slots import Slots
+from .slots import Matcher
 
 UNMATCHABLE = "unmatchable"
 # What foresight reads of every job. The schedd adds the attributes that these refer to.
@@ -37,10 +37,10 @@ class Consequence(NamedTuple):
 
 @dataclass(frozen=True)
 class Foresight:
-    """For the jobs of one schedd. Without a `capacity`, or with no slot in it, nothing is said about matching."""
+    """For the jobs of one schedd. Without a `room`, or with no slot in it, nothing is said about matching."""
 
     policy: Policy
-    capacity: Capacity | None = None
+    room: Room | None = None
 
     def as_it_is(self, job: Attributes) -> list[Consequence]:
         """What awaits a job that is left in this state."""
@@ -77,20 +77,22 @@ class Foresight:
         return None
 
     def unmatchable(self, idle: Attributes) -> Consequence | None:
-        capacity = self.capacity
-        if not capacity or not needs_a_slot(idle) or capacity.empty.matching(idle):
+        room = self.room
+        if not room or not room.slots or not needs_a_slot(idle):
             return None
-        if capacity.closed.matching(idle):
+        matching = room.empty.matching(idle)
+        if matching & room.open:
+            return None
+        if matching:
             return Consequence(UNMATCHABLE, "will match only nodes that are closed or draining")
-        wishes = {clause: filled(clause, idle) for clause in clauses("requirements", idle)}
-        if any(not references_in(text) and truth(text) is False for text in wishes.values()):
+        required = {clause: filled(clause, idle) for clause in clauses("requirements", idle)}
+        if any(not references_in(text) and truth(text) is False for text in required.values()):
             # That is how people park a job.
             return Consequence(UNMATCHABLE, "will match no slot: its Requirements are false anywhere", alarming=False)
-        both = (capacity.empty, capacity.closed)
-        unmet = [clause for clause, text in wishes.items() if not any(slots.meeting(text) for slots in both)]
+        unmet = [clause for clause, text in required.items() if not room.empty.meeting(text)]
         if unmet:
             why = f"none meets {excerpt(readable(unmet[0]))}"
-        elif any(slots.wanted_by(idle) for slots in both):
+        elif room.empty.wanted_by(idle):
             why = "those that it wants refuse it"
         else:
             why = "none meets all of its Requirements"
@@ -102,20 +104,23 @@ class Foresight:
         A result of `above` or less is the size of the largest slot that would take the job with a smaller request.
         None means that no size helps: the job matches no slot for another reason.
         """
-        if not self.capacity or not needs_a_slot(idle):
+        room = self.room
+        if not room or not needs_a_slot(idle):
             return None
-        open_slots = _largest_request(self.capacity.empty, idle, name.lower(), above, wanted)
-        if open_slots is not None:
-            return open_slots
-        return _largest_request(self.capacity.closed, idle, name.lower(), above, wanted)
+        sizes = (
+            _largest_request(room.empty, some, idle, name.lower(), above, wanted) for some in (room.open, room.closed)
+        )
+        return next((size for size in sizes if size is not None), None)
 
 
-def _largest_request(slots: Slots, idle: Attributes, request: str, above: int, wanted: int) -> int | None:
+def _largest_request(
+    slots: Matcher, among: SlotSet, idle: Attributes, request: str, above: int, wanted: int
+) -> int | None:
     resource = request.removeprefix("request")
 
     def matching(size: int) -> SlotSet:
         # Requirements that were written by hand need not ask for what is requested.
-        large_enough = slots.meeting(f"TARGET.{resource} >= ({size})")
+        large_enough = among and among & slots.meeting(f"TARGET.{resource} >= ({size})")
         return large_enough and large_enough & slots.matching({**idle, request: str(size)})
 
     if matching(wanted):

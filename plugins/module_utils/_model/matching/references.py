@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ..classad.syntax import CURRENT_TIME, MY, TARGET, references_in
@@ -40,8 +40,8 @@ def read_by(texts: Iterable[str], ad: Attributes) -> Read:
     return found
 
 
-def asked_by(ads: Iterable[Attributes], names: Iterable[str]) -> set[str]:
-    """What these attributes of any of the ads look up on the other side, as names that are safe in a query."""
+def asked_by(ads: Iterable[Attributes], names: Collection[str] | None = None) -> set[str]:
+    """What these attributes, or all, of any of the ads look up on the other side, as names that are safe in a query."""
     asked: set[str] = set()
     seen = set()
     for ad in ads:
@@ -49,7 +49,7 @@ def asked_by(ads: Iterable[Attributes], names: Iterable[str]) -> set[str]:
         shape = (tuple(ad), tuple([text for text in ad.values() if not _is_literal(text)]))
         if shape not in seen:
             seen.add(shape)
-            asked.update(read_by([ad[name] for name in names if name in ad], ad).other)
+            asked.update(read_by([ad[name] for name in names or ad if name in ad], ad).other)
     return {name for name in asked if name.isascii() and name.isidentifier()} - {CURRENT_TIME}
 
 

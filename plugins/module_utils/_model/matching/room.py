@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from .capacity import emptied, is_closed, resources_of
-from .evaluation import Attributes, number, plain_string
+from ..slot import Slot, resources_of
+from .evaluation import Attributes, number
 from .slot_sets import SlotSet, picked, slot_set
-from .slots import Slots
+from .slots import Matcher
 
-_BUSY = ('"Claimed"', '"Matched"', '"Preempting"')
 _TAKES_NOTHING = {"requirements": "false"}
 
 
@@ -26,19 +25,26 @@ class Fit(NamedTuple):
 
 
 class Room:
-    """All sets of slots are places in `ads`."""
+    """All sets of slots are places in `slots` and `ads`."""
 
-    def __init__(self, ads: Sequence[Attributes], strict: bool = False) -> None:
-        self.ads = ads
-        self.closed = self._where(is_closed)
-        self.offline = self._where(lambda ad: ad.get("offline") == "true")
-        self.partitionable = self._where(lambda ad: ad.get("partitionableslot") == "true")
-        self.glideins = self._where(lambda ad: "glidein_site" in ad or ad.get("is_glidein") == "true")
-        self.empty = Slots([_when_empty(ad) for ad in ads], strict)
+    def __init__(self, slots: Sequence[Slot], strict: bool = False) -> None:
+        # A dynamic slot is a part of its partitionable one, and ends with its claim.
+        self.slots = [slot for slot in slots if slot.kind != "Dynamic"]
+        self.ads = [slot.ad for slot in self.slots]
+        self.closed = self._where(lambda slot: slot.is_closed)
+        self.offline = self._where(lambda slot: slot.offline)
+        self.partitionable = self._where(lambda slot: slot.kind == "Partitionable")
+        self.glideins = self._where(lambda slot: slot.glidein)
+        self.empty = Matcher([slot.when_empty() for slot in self.slots], strict)
         self.open = self.empty.all & ~self.closed
         # A slot that runs nothing is already as it would be when empty, so it is evaluated once.
-        self._unused = self.open & ~self._where(_is_in_use)
-        self._changing = Slots([ad if _may_take_jobs_in_part(ad) else _TAKES_NOTHING for ad in ads], strict)
+        self._unused = slot_set((at for at, ad in enumerate(self.empty.ads) if ad is self.ads[at]), len(self.ads))
+        # A partly used slot takes what is small enough, and a closed or draining one may take chosen jobs.
+        changing = [
+            _TAKES_NOTHING if slot.is_busy or slot.ad.get("cpus") == "0" or empty is slot.ad else slot.ad
+            for slot, empty in zip(self.slots, self.empty.ads)
+        ]
+        self._changing = Matcher(changing, strict)
         # Many kinds of job fit the same slots.
         self.machines = lru_cache(maxsize=256)(self._machines)
         self.free = lru_cache(maxsize=1024)(self._free)
@@ -63,7 +69,7 @@ class Room:
     @cached_property
     def strict(self) -> Room:
         """The same slots, for which a clause that we cannot evaluate counts as unmet."""
-        return Room(self.ads, strict=True)
+        return Room(self.slots, strict=True)
 
     @cached_property
     def resources(self) -> list[str]:
@@ -75,11 +81,12 @@ class Room:
         """By resource. A request that depends on the slot is left out."""
         return {name: asked for name in self.resources if (asked := number(f"request{name}", job) or 0) > 0}
 
-    def largest(self, resource: str, among: SlotSet) -> int:
+    def largest(self, resource: str, among: SlotSet | None = None) -> int:
         """The most that any of these slots has when it is empty."""
-        ladder = self.empty.ladder(resource)
-        if ladder:
-            return int(ladder.highest(among) or 0)
+        among = self.empty.all if among is None else among
+        index = self.empty.index(resource)
+        if index:
+            return int(index.highest(among) or 0)
         return int(max((number(resource, ad) or 0 for ad in self.empty.members(among)), default=0))
 
     def having(self, resource: str, amount: float) -> SlotSet:
@@ -92,19 +99,19 @@ class Room:
 
     @cached_property
     def _machine_names(self) -> list[str]:
-        return [plain_string("machine", ad) or plain_string("name", ad) for ad in self.ads]
+        return [slot.machine or slot.name for slot in self.slots]
 
     def _free(self, resource: str, slots: SlotSet) -> tuple[int, int]:
         """How much is free now on these slots: in all, and the most on one."""
         if resource not in self._left:
             self._left[resource] = [
-                0 if ad.get("state") in _BUSY else max(0, int(number(resource, ad) or 0)) for ad in self.ads
+                0 if slot.is_busy else max(0, int(number(resource, slot.ad) or 0)) for slot in self.slots
             ]
         amounts = list(picked(self._left[resource], slots))
         return sum(amounts), max(amounts, default=0)
 
-    def _where(self, test: Callable[[Attributes], bool]) -> SlotSet:
-        return slot_set((place for place, ad in enumerate(self.ads) if test(ad)), len(self.ads))
+    def _where(self, test: Callable[[Slot], bool]) -> SlotSet:
+        return slot_set((place for place, slot in enumerate(self.slots) if test(slot)), len(self.ads))
 
 
 def jobs_that_fit(slots: Iterable[Attributes], requests: dict[str, float]) -> int:
@@ -116,26 +123,3 @@ def jobs_that_fit(slots: Iterable[Attributes], requests: dict[str, float]) -> in
         return max(1, min((int((number(name, slot) or 0) // asked) for name, asked in requests.items()), default=1))
 
     return sum(map(holds, slots))
-
-
-def _is_in_use(slot: Attributes) -> bool:
-    if slot.get("state") in _BUSY:
-        return True
-    return slot.get("partitionableslot") == "true" and (number("cpus", slot) or 0) < (
-        number("totalslotcpus", slot) or 0
-    )
-
-
-def _may_take_jobs_in_part(slot: Attributes) -> bool:
-    """A partly used slot takes what is small enough, and a closed or draining one may take chosen jobs."""
-    return slot.get("state") not in _BUSY and slot.get("cpus") != "0" and (is_closed(slot) or _is_in_use(slot))
-
-
-def _when_empty(slot: Attributes) -> Attributes:
-    if not is_closed(slot):
-        return emptied(slot) if _is_in_use(slot) else slot
-    opened = {name: text for name, text in slot.items() if name != "requirements"}
-    # A closed node does not advertise the START that it will have again. A drain leaves START as it is.
-    if slot.get("poolopsclosed") == "true" or slot.get("start") == "false":
-        opened["start"] = "true"
-    return emptied(opened)

@@ -13,8 +13,8 @@ T = TypeVar("T")
 SlotSet = int
 
 _DIGITS_AS_FLAGS = bytes.maketrans(b"01", b"\0\1")
-# A ladder keeps the set of all slots below every so many rungs.
-_RUNGS_PER_LANDING = 32
+# A sorted index keeps the set of its first slots for each multiple of this many.
+_STRIDE = 32
 
 
 def slot_set(places: Iterable[int], count: int) -> SlotSet:
@@ -37,16 +37,16 @@ def first_place(slots: SlotSet) -> int:
     return (slots & -slots).bit_length() - 1
 
 
-class Ladder:
+class SortedIndex:
     """Some of `count` slots, in the order of a number that each has, such as its Disk. A slot may have several."""
 
     def __init__(self, numbered: Iterable[tuple[float, int]], count: int) -> None:
-        rungs = sorted(numbered)
-        self._numbers = [number for number, _ in rungs]
-        places = [place for _, place in rungs]
+        entries = sorted(numbered)
+        self._numbers = [number for number, _ in entries]
+        places = [place for _, place in entries]
         self._places = {False: places, True: places[::-1]}
         self._count = count
-        self._landings: dict[bool, list[SlotSet]] = {False: [0], True: [0]}
+        self._prefixes: dict[bool, list[SlotSet]] = {False: [0], True: [0]}
 
     def where(self, operator: str, limit: float) -> SlotSet:
         """The slots whose number is <, <=, > or >= the limit."""
@@ -62,10 +62,10 @@ class Ladder:
             low, high = (low, middle) if self._first(middle + 1, True) & among else (middle + 1, high)
         return self._numbers[-1 - low] if low < len(self._numbers) else None
 
-    def _first(self, rungs: int, from_top: bool) -> SlotSet:
-        places, landings = self._places[from_top], self._landings[from_top]
-        landing = rungs // _RUNGS_PER_LANDING
-        while len(landings) <= landing:
-            end = len(landings) * _RUNGS_PER_LANDING
-            landings.append(landings[-1] | slot_set(places[end - _RUNGS_PER_LANDING : end], self._count))
-        return landings[landing] | slot_set(places[landing * _RUNGS_PER_LANDING : rungs], self._count)
+    def _first(self, how_many: int, from_top: bool) -> SlotSet:
+        places, prefixes = self._places[from_top], self._prefixes[from_top]
+        strides = how_many // _STRIDE
+        while len(prefixes) <= strides:
+            end = len(prefixes) * _STRIDE
+            prefixes.append(prefixes[-1] | slot_set(places[end - _STRIDE : end], self._count))
+        return prefixes[strides] | slot_set(places[strides * _STRIDE : how_many], self._count)

@@ -5,7 +5,7 @@ reads. So 3,000 slots with two architectures cost two evaluations of `TARGET.Arc
 Each machine has another Disk, though, and each job another RequestDisk, so we compare such numbers ourselves.
 
 A clause whose value we cannot know counts as met, so that "no slot matches" is said only when it is certain. For
-`Slots(ads, strict=True)` it counts as unmet, so that a match is certain.
+`Matcher(ads, strict=True)` it counts as unmet, so that a match is certain.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ from .evaluation import (
     number_of,
     truth,
 )
-from .slot_sets import Ladder, SlotSet, picked, slot_set
+from .slot_sets import SlotSet, SortedIndex, picked, slot_set
 
 _COMPARISON = re.compile(
     r"(?P<left>(?:TARGET\.)?(?P<name>[a-z_]\w*)|\(.*\)) (?P<operator>[<>]=?) "
@@ -49,18 +49,18 @@ _MAX_CACHED = 4096
 class _Demand:
     """Filled clauses of slots that read the same of a job, each with the places of the slots that have it.
 
-    If they all compare `left` with a limit of their own, the `ladder` has those limits.
+    If they all compare `left` with a limit of their own, the `index` has those limits.
     """
 
     names: tuple[str, ...]
     left: str | None = None
     operator: str = ""
     having: dict[str, list[int]] = field(default_factory=dict)
-    ladder: Ladder | None = None
+    index: SortedIndex | None = None
     refusing: dict[tuple[str | None, ...], SlotSet] = field(default_factory=dict)
 
 
-class Slots:
+class Matcher:
     def __init__(self, ads: Sequence[Attributes], strict: bool = False) -> None:
         self.ads = ads
         self.all = (1 << len(ads)) - 1
@@ -70,7 +70,7 @@ class Slots:
         self._demands_by_clause: dict[str, list[_Demand]] = {}
         self._meeting: dict[str, SlotSet] = {}
         self._kinds: dict[tuple[str, ...], list[tuple[Attributes, list[int]]]] = {}
-        self._ladders: dict[str, Ladder | None] = {}
+        self._indices: dict[str, SortedIndex | None] = {}
         self._sizes: dict[str, dict[int, SlotSet]] = {}
 
     def matching(self, job: Attributes) -> SlotSet:
@@ -133,8 +133,8 @@ class Slots:
         if len(parts := operands(clause, "&&")) > 1:
             return reduce(and_, map(self.meeting, parts))
         comparison = _COMPARISON.fullmatch(parts[0])
-        if comparison and comparison["name"] and (ladder := self.ladder(comparison["name"].lower())):
-            return ladder.where(comparison["operator"], float(comparison["limit"]))
+        if comparison and comparison["name"] and (index := self.index(comparison["name"].lower())):
+            return index.where(comparison["operator"], float(comparison["limit"]))
         met = (places for ad, places in self._kinds_by(names) if self._holds(filled_by_target(clause, ad)))
         return self._set(place for places in met for place in places)
 
@@ -146,13 +146,13 @@ class Slots:
             searching &= self.meeting(f"!isError(({alternative}) || true)")
         return found | (searching and searching & self.meeting(alternatives[-1]))
 
-    def ladder(self, name: str) -> Ladder | None:
+    def index(self, name: str) -> SortedIndex | None:
         """The slots in the order of an attribute. None if some slot has the attribute, but not as a plain number."""
-        if name not in self._ladders:
+        if name not in self._indices:
             numbers = {place: number(name, ad) for place, ad in enumerate(self.ads) if name in ad}
             known = [(value, place) for place, value in numbers.items() if value is not None]
-            self._ladders[name] = Ladder(known, len(self.ads)) if len(known) == len(numbers) else None
-        return self._ladders[name]
+            self._indices[name] = SortedIndex(known, len(self.ads)) if len(known) == len(numbers) else None
+        return self._indices[name]
 
     def _kinds_by(self, names: tuple[str, ...]) -> list[tuple[Attributes, list[int]]]:
         """The slots that are alike in these attributes: an ad that has only them, and the slots' places."""
@@ -196,7 +196,7 @@ class Slots:
                 demand = demands.setdefault(names, _Demand(names))
             demand.having.setdefault(clause, []).extend(places)
         for found, numbered in limits.items():
-            demands[found].ladder = Ladder(numbered, len(self.ads))
+            demands[found].index = SortedIndex(numbered, len(self.ads))
         return list(demands.values())
 
     def _refused(self, demands: Iterable[_Demand], job: Attributes) -> SlotSet:
@@ -212,13 +212,13 @@ class Slots:
         return found
 
     def _refusing(self, demand: _Demand, job: Attributes) -> SlotSet:
-        if demand.left and demand.ladder:
+        if demand.left and demand.index:
             left = filled_by_target(demand.left, job)
             # A job's attribute may in turn ask the slot, as RequestCpus = TARGET.Cpus does.
             if not any(reference.scope == TARGET for reference in references_in(left)):
                 request = number_of(left)
                 if request is not None:
-                    return demand.ladder.where(_REFUSING[demand.operator], request)
+                    return demand.index.where(_REFUSING[demand.operator], request)
         by_result: dict[SlotSet, list[int]] = defaultdict(list)
         for clause, places in demand.having.items():
             by_result[self.meeting(filled_by_target(clause, job))] += places

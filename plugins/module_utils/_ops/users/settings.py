@@ -8,6 +8,7 @@ from functools import partial
 from typing import Annotated, Any, TypedDict
 
 from ..._base import human
+from ..._base.failures import Cause
 from ..._base.waiting import attempts
 from ..._declare.results import Doc
 from ..._declare.views import Column, Table
@@ -155,7 +156,7 @@ def _deletes(setting: Setting) -> bool:
 def _write_shares(by_daemon: Mapping[str, Sequence[Setting]], negotiator: Daemon) -> list[Any]:
     """In a child: the values as they were read back."""
     if refusal := accounts.share_refusal(negotiator):
-        raise NoAccessError(refusal)
+        raise NoAccessError(refusal, Cause.DENIED)
     settings = by_daemon[negotiator.name]
     setters = {FACTOR: accounts.set_priority_factor, CEILING: accounts.set_ceiling, FLOOR: accounts.set_floor}
     # Any other command would make a deleted record anew.
@@ -175,7 +176,7 @@ def _write_shares(by_daemon: Mapping[str, Sequence[Setting]], negotiator: Daemon
 def _write_records(by_daemon: Mapping[str, Sequence[Setting]], schedd: Daemon) -> list[Any]:
     """In a child: the values as they were read back."""
     if refusal := accounts.access_refusal(schedd):
-        raise NoAccessError(refusal)
+        raise NoAccessError(refusal, Cause.DENIED)
     settings = by_daemon[schedd.name]
     for name in {one.name for one in settings} - accounts.user_records(schedd).keys():
         accounts.add_user_record(schedd, name)

@@ -12,7 +12,7 @@ from ..._io.pool.pool import Pool
 from ..._io.pool.redundancy import Cover
 from ..._model.job.ids import GivenIds, global_id_pattern
 from .selection import Selection
-from .typos import warn_of_slips
+from .typos import warn_of_typos
 
 
 def schedds_in_scope(pool: Pool, selections: Sequence[Selection]) -> list[Daemon]:
@@ -32,7 +32,7 @@ def schedds_in_scope(pool: Pool, selections: Sequence[Selection]) -> list[Daemon
 
 
 def readable_schedds(pool: Pool, selection: Selection) -> list[Daemon]:
-    return warn_of_slips(pool, schedds_in_scope(pool, [selection]), [selection])
+    return warn_of_typos(pool, schedds_in_scope(pool, [selection]), [selection])
 
 
 def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon]:
@@ -51,7 +51,7 @@ def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon
                     "a collector did not answer or has just restarted, so more schedds may be in scope; "
                     f"name one in {spelled('schedds')}."
                 )
-    return warn_of_slips(pool, schedds, selections, writes=True)
+    return warn_of_typos(pool, schedds, selections, writes=True)
 
 
 def _named(given: GivenIds, schedds: Sequence[Daemon]) -> set[str]:

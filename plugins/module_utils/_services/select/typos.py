@@ -34,12 +34,12 @@ class _Answer(NamedTuple):
     people: set[Owner]
 
 
-def warn_of_slips(
+def warn_of_typos(
     pool: Pool, schedds: Sequence[Daemon], selections: Sequence[Selection], writes: bool = False
 ) -> list[Daemon]:
     """Returns the schedds that answered, so that a silent one is waited for only once.
 
-    Each question ends at the first job that answers it, so only a slip costs a pass through the queue.
+    Each question ends at the first job that answers it, so only a typo costs a pass through the queue.
     """
     owners = list(dict.fromkeys(owner for selection in selections for owner in selection.owners))
     doubts = dict(doubt for selection in selections for doubt in _doubts(selection))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..._base.errors import InputError
-from ..._base.failures import Failure
+from ..._base.failures import Cause, Failure
 from ..._base.rows import Row, as_number
 from ..._io.pool.accounts import Priorities, concurrency_limits, priorities
 from ..._io.pool.bindings import remote_setting
@@ -21,7 +21,8 @@ from ..._model.classad.values import row
 
 # The start of the cycle before the last: a job that was idle then has surely been offered to the negotiator.
 _EARLIER_CYCLE = "LastNegotiationCycleTime1"
-NEGOTIATOR_NAMES = (*LOCATION, _EARLIER_CYCLE)
+CYCLE_LENGTHS = tuple(f"LastNegotiationCycleDuration{cycle}" for cycle in range(3))
+NEGOTIATOR_NAMES = (*LOCATION, _EARLIER_CYCLE, *CYCLE_LENGTHS)
 _FILTERS = ("NEGOTIATOR_SUBMITTER_CONSTRAINT", "NEGOTIATOR_JOB_CONSTRAINT")
 
 
@@ -41,11 +42,11 @@ class Negotiator:
 
 
 def read_negotiators(
-    pool: Pool, limits: Collection[str], ads: Sequence[Row] | None, known: Mapping[str, Priorities] | None
+    pool: Pool, limits: Collection[str], ads: Sequence[Row], known: Mapping[str, Priorities] | None
 ) -> list[Negotiator]:
-    """`ads` and `known` are what the caller has read already. A negotiator that `known` lacks has failed the caller."""
+    """`known` are the accounts that were read already, if any. A negotiator that it lacks gave no answer then."""
     found, tasks = [], {}
-    for ad in _read_ads(pool) if ads is None else ads:
+    for ad in ads:
         daemon = Daemon.from_row(ad)
         negotiator = Negotiator(daemon.name, int(as_number(ad.get(_EARLIER_CYCLE)) or 0))
         if known is not None and daemon.name not in known:
@@ -57,7 +58,7 @@ def read_negotiators(
     return found
 
 
-def _read_ads(pool: Pool) -> list[Row]:
+def read_negotiator_ads(pool: Pool) -> list[Row]:
     def read(collector: Daemon) -> list[tuple[Row, Row]]:
         ads = query_collector(collector, "negotiator", "true", [*IDENTITY, *NEGOTIATOR_NAMES])
         return [(row(ad, IDENTITY), row(ad, NEGOTIATOR_NAMES)) for ad in ads]
@@ -87,6 +88,6 @@ def _read(
             filters=[knob for knob in _FILTERS if expression(knob) not in (None, "true")],
         )
     except NoAccessError as error:
-        if SEE_ACCESS not in str(error):  # it did not refuse us, but could not be reached
+        if error.cause is not Cause.DENIED:
             raise
         return replace(negotiator, problem=str(error).removesuffix(SEE_ACCESS).strip())

@@ -18,8 +18,9 @@ from ..._model.classad.expressions import all_of, parse, texts_of
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import row
 from ..._model.job.id_sets import exactly
-from ..._model.job.status import PARALLEL_UNIVERSE, REQUESTS, RUNNING, SCHEDULER_UNIVERSE, WAITING
+from ..._model.job.status import IDLE, PARALLEL_UNIVERSE, REQUESTS, RUNNING, SCHEDULER_UNIVERSE, WAITING
 from ..._model.matching.evaluation import UNKNOWN, Attributes, number, string
+from ..._model.matching.foresight import needs_a_slot
 from ..._model.matching.references import asked_by, read_by
 from ..._model.owner import Owner
 
@@ -61,6 +62,8 @@ class Queue:
     """`kinds` has the largest first. The rest is read only if there are any."""
 
     kinds: list[Kind]
+    # Those of the jobs that need a negotiator, as local, scheduler and grid universe jobs do not
+    awaiting_match: int = 0
     asked_of_slots: set[str] = field(default_factory=set)
     concurrency_limits: set[str] = field(default_factory=set)
     schedd_ad: Attributes = field(default_factory=dict)
@@ -105,6 +108,7 @@ def read_queue(schedd: Schedd, asked_by_slots: Collection[str], constraint: str 
         asked_of_slots.add("dedicatedscheduler")
     return Queue(
         kinds,
+        sum(kind.count for kind in kinds if number("jobstatus", kind.ad) == IDLE and needs_a_slot(kind.ad)),
         asked_of_slots,
         {name for kind in kinds for name in concurrency_of(kind.ad)},
         own_ad,

@@ -1,138 +1,145 @@
-"""Reading the slots: first what most jobs ask of them, and later whatever else the idle jobs turn out to name."""
+"""Reading the slots: first what most jobs ask of them, and later whatever else the jobs turn out to name."""
 
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from functools import partial
 from typing import NamedTuple
 
-from ..._base.errors import PoolOpsError
-from ..._base.failures import Failure
 from ..._io.pool.daemons import Daemon, query_collector
-from ..._io.pool.pool import Pool
 from ..._io.pool.roster import has_just_restarted
 from ..._model.classad.bulk import TextReader
 from ..._model.classad.library import Ad
 from ..._model.classad.quoting import literal
 from ..._model.classad.syntax import CURRENT_TIME
-from ..._model.matching import capacity
-from ..._model.matching.evaluation import Attributes, string
+from ..._model.classad.values import row
+from ..._model.machine import MACHINE_NAMES, RESOURCES
+from ..._model.matching.evaluation import Attributes
 from ..._model.matching.references import asked_by
+from ..._model.slot import SLOT_NAMES, UNFIT, Slot
 
-_IDENTITY = ("Name", "MyAddress", "LastHeardFrom", "DaemonStartTime")
-SLOT_NAMES = (
-    *_IDENTITY,
-    *capacity.SLOT_NAMES,
-    *(prefix + resource for resource in ("Cpus", "Memory", "Disk", "GPUs") for prefix in ("", "TotalSlot")),
-    *("Machine", "Offline", "PoolopsClosedReason", "DrainReason", "GLIDEIN_Site", "IS_GLIDEIN"),
+USUAL_NAMES = (
+    *(*SLOT_NAMES, "MyAddress", "LastHeardFrom", "DaemonStartTime"),
     # condor_submit makes most jobs ask for these.
     *("Arch", "OpSys", "FileSystemDomain", "HasFileTransfer", "CondorVersion"),
 )
-WHOLE_SLOTS = "DynamicSlot =!= true"
+_DEMANDS = ("requirements", "start", "withinresourcelimits")
+_WHOLE_SLOTS = 'DynamicSlot =!= true && SlotType =!= "Dynamic"'
+_OF_A_DYNAMIC_SLOT = ("Name", "MyAddress", "Machine", "State", "BackfillSlot", "SlotBrokenReason", *RESOURCES)
+# Constraints that a collector evaluates with no job. That holds for every job only if START reads nothing from jobs.
+_FOR_ANY_JOB = 'unresolved(Start) == ""'
+_TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {_FOR_ANY_JOB})'
+# From 25.x, a START that does not parse becomes `error`, and a failed health check is a clause of Requirements.
+_UNFIT = f'isError(Start) && {_FOR_ANY_JOB} || Healthy =?= false && regexp("Healthy", unparse(Requirements))'
 _SLOTS_READ_FOR_SPELLING = 200
 
-# A slot's name and its host's address. A restart changes the port.
-Key = tuple[str, str]
 
+class SlotAnswer(NamedTuple):
+    """One collector's slots, and the names that they look up in a job."""
 
-class SlotTexts(NamedTuple):
-    """One collector's answer."""
-
-    ads: dict[Key, dict[str, str]]
+    slots: list[Slot]
     asked_of_jobs: set[str]
+    has_just_restarted: bool
 
 
-def slot_texts(ads: Iterable[Ad]) -> SlotTexts:
-    """In a child, from ads that have SLOT_NAMES. A dynamic slot is a part of its partitionable one, and is left out."""
-    found = _by_key(texts for texts in map(TextReader().texts, ads) if texts.get("dynamicslot") != "true")
-    return SlotTexts(found, asked_by(found.values(), ("requirements", "start", "withinresourcelimits")))
+def read_slots(collector: Daemon, of_machines: bool) -> SlotAnswer:
+    """In a child. `of_machines` adds what a Machine needs and matching does not, such as the dynamic slots."""
+    names = [*USUAL_NAMES, *(MACHINE_NAMES if of_machines else ())]
+    slots = [Slot.from_ad(ad) for ad in _texts(query_collector(collector, "slot", _WHOLE_SLOTS, names))]
+    asked = asked_by((slot.ad for slot in slots), _DEMANDS)
+    if of_machines:
+        shut, unfit = (_names_where(collector, constraint) for constraint in (_TAKES_NO_JOB, _UNFIT))
+        slots = [slot._replace(accepts=False) if slot.name in shut else slot for slot in slots]
+        slots = [slot._replace(broken=slot.broken or UNFIT) if slot.name in unfit else slot for slot in slots]
+        slots += _dynamic_slots(collector)
+    return SlotAnswer(slots, asked, has_just_restarted(collector))
 
 
-class SlotAds:
-    """The freshest ad of each slot that any collector knows."""
-
-    def __init__(self, answers: Iterable[SlotTexts]) -> None:
-        self.asked_of_jobs: set[str] = set()
-        self._ads: dict[Key, dict[str, str]] = {}
-        for answer in answers:
-            self.asked_of_jobs |= answer.asked_of_jobs
-            for key, ad in answer.ads.items():
-                if key not in self._ads or _freshness(ad) > _freshness(self._ads[key]):
-                    self._ads[key] = ad
-
-    def resources(self) -> set[str]:
-        """What the slots share out, in lower case: cpus, memory, and whatever a site has added."""
-        lists = {ad.get("machineresources", "") for ad in self._ads.values()}
-        named = {name for text in lists for name in text.strip('"').lower().split() if name.isidentifier()}
-        return {*capacity.RESOURCES, *named}
-
-    def completed(self, pool: Pool, names: Collection[str]) -> list[Attributes]:
-        """The ads in the order of their names, with these attributes too."""
-        missing = sorted(set(names) - {name.lower() for name in SLOT_NAMES})
-        if missing and self._ads:
-            answers = pool.run([partial(_read_more, collector, missing) for collector in pool.collectors()])
-            if all(isinstance(answer, Failure) for answer in answers):
-                errors = [answer.error for answer in answers if isinstance(answer, Failure)]
-                raise PoolOpsError(f"No collector gave the slots' attributes that the idle jobs ask for: {errors[0]}")
-            more = {key: ad for answer in answers if not isinstance(answer, Failure) for key, ad in answer.items()}
-            # What was read first stays, so that a slot's state and its free room are of one moment.
-            self._ads = {key: {**more[key], **ad} for key, ad in self._ads.items() if key in more}
-        now = str(int(time.time()))
-        for ad in self._ads.values():
-            ad[CURRENT_TIME] = now
-        return [self._ads[key] for key in sorted(self._ads)]
+def read_demands(collector: Daemon) -> set[str]:
+    """In a child: only the names that slots look up in a job. Most make the same demands, so one of each will do."""
+    kinds = {repr(ad): ad for ad in query_collector(collector, "slot", _WHOLE_SLOTS, _DEMANDS)}
+    return asked_by(_texts(list(kinds.values())), _DEMANDS)
 
 
-def read_slots(pool: Pool) -> SlotAds:
-    def read(collector: Daemon) -> tuple[SlotTexts, bool]:
-        ads = query_collector(collector, "slot", WHOLE_SLOTS, SLOT_NAMES)
-        return slot_texts(_handed_over(ads)), has_just_restarted(collector)
+def freshest(answers: Iterable[SlotAnswer]) -> list[Slot]:
+    """In the order of their names, each startd's slots from the collector that has heard from it last."""
+    chosen: dict[tuple[str, str], tuple[list[float], list[Slot]]] = {}
+    for answer in answers:
+        by_startd: dict[tuple[str, str], list[Slot]] = {}
+        for slot in answer.slots:
+            by_startd.setdefault((slot.startd.lower(), _host(slot.ad)), []).append(slot)
+        for key, slots in by_startd.items():
+            heard = max([slot.figure("daemonstarttime") or 0, slot.figure("lastheardfrom") or 0] for slot in slots)
+            if key not in chosen or heard > chosen[key][0]:
+                chosen[key] = (heard, slots)
+    return sorted((slot for _, slots in chosen.values() for slot in slots), key=lambda slot: slot.name.lower())
 
-    with pool.aside():
-        answers = pool.serve(pool.collectors(), read)
-    pool.note_restarts({name: restarted for name, (_, restarted) in answers.items()})
-    return SlotAds(texts for texts, _ in answers.values())
+
+def read_more(collector: Daemon, names: Sequence[str]) -> dict[tuple[str, str], Attributes]:
+    """In a child: further attributes of each slot, for `completed`."""
+    devices = [name.removeprefix("available") for name in names if name.startswith("available")]
+    with_devices = " || ".join(f"assigned{device} =!= undefined" for device in devices) or "false"
+    ads = query_collector(collector, "slot", f"{_WHOLE_SLOTS} && !({with_devices})", ["Name", "MyAddress", *names])
+    if devices:
+        # Each GPU is described by an attribute of its own, whose name cannot be known beforehand.
+        ads += query_collector(collector, "slot", f"{_WHOLE_SLOTS} && ({with_devices})", [])
+    return {_key(ad): ad for ad in _texts(ads)}
 
 
-def attribute_names(collector: Daemon, slots: Sequence[Attributes]) -> set[str]:
+def completed(slots: Iterable[Slot], answers: Iterable[dict[tuple[str, str], Attributes]]) -> list[Slot]:
+    """What was read first stays, so that a slot's state and its free room are of one moment."""
+    more = {key: ad for answer in answers for key, ad in answer.items()}
+    return [slot._replace(ad={**more[key], **slot.ad}) for slot in slots if (key := _key(slot.ad)) in more]
+
+
+def shared_resources(slots: Iterable[Slot]) -> set[str]:
+    """What the slots share out, in lower case: cpus, memory, and whatever a site has added."""
+    lists = {slot.ad.get("machineresources", "") for slot in slots}
+    return {name for text in lists for name in text.strip('"').lower().split() if name.isidentifier()}
+
+
+def attribute_names(collector: Daemon, slots: Sequence[Slot]) -> set[str]:
     """In a child: the names of all attributes of a sample of the slots, as they are spelled."""
-    unlike = {(slot.get("start"), slot.get("condorversion"), slot.get("totalslotcpus")): slot for slot in slots}
+    unlike = {tuple(map(slot.ad.get, ("start", "condorversion", "totalslotcpus"))): slot for slot in slots}
     sample = [slot for some in (list(unlike.values()), slots) for slot in _spread(some, _SLOTS_READ_FOR_SPELLING // 2)]
-    names = sorted({name for slot in sample if (name := string("name", slot)).isprintable()})
+    names = sorted({slot.name for slot in sample if slot.name.isprintable()})
     return {name for ad in query_collector(collector, "slot", f"member(Name, {literal(names)})", []) for name in ad}
 
 
-def _spread(slots: Sequence[Attributes], most: int) -> Sequence[Attributes]:
+def _spread(slots: Sequence[Slot], most: int) -> Sequence[Slot]:
     return slots[:: (len(slots) - 1) // most + 1] if slots else []
 
 
-def _read_more(collector: Daemon, names: Sequence[str]) -> dict[Key, dict[str, str]]:
-    """In a child."""
-    reader, projection = TextReader(), ["Name", "MyAddress", *names]
-    devices = [name.removeprefix("available") for name in names if name.startswith("available")]
-    with_devices = " || ".join(f"assigned{device} =!= undefined" for device in devices) or "false"
-    ads = query_collector(collector, "slot", f"{WHOLE_SLOTS} && !({with_devices})", projection)
-    if devices:
-        # Each GPU is described by an attribute of its own, whose name cannot be known beforehand.
-        ads += query_collector(collector, "slot", f"{WHOLE_SLOTS} && ({with_devices})", [])
-    return _by_key(map(reader.texts, _handed_over(ads)))
+def _names_where(collector: Daemon, constraint: str) -> Collection[str]:
+    ads = query_collector(collector, "slot", f"{_WHOLE_SLOTS} && ({constraint})", ["Name"])
+    return {row(ad, ["Name"])["Name"] for ad in ads}
 
 
-def _handed_over(ads: list[Ad]) -> Iterable[Ad]:
+def _dynamic_slots(collector: Daemon) -> list[Slot]:
+    """They are most of a pool's ads, so those of a startd that are alike become one."""
+    alike = Counter(
+        tuple({**ad, "name": f'"{ad.get("name", "").strip(chr(34)).split("@", 1)[-1]}"'}.items())
+        for ad in _texts(query_collector(collector, "slot", f"!({_WHOLE_SLOTS})", _OF_A_DYNAMIC_SLOT))
+    )
+    slots = ((Slot.from_ad(dict(ad)), count) for ad, count in alike.items())
+    return [slot._replace(name=f"@{slot.name}", kind="Dynamic", alike=count) for slot, count in slots]
+
+
+def _texts(ads: list[Ad]) -> Iterable[Attributes]:
     """Each ad is freed once it is read."""
+    reader, now = TextReader(), str(int(time.time()))
+    ads.reverse()
     while ads:
-        yield ads.pop()
+        texts = reader.texts(ads.pop())
+        texts[CURRENT_TIME] = now
+        yield texts
 
 
-def _by_key(ads: Iterable[dict[str, str]]) -> dict[Key, dict[str, str]]:
-    found: dict[Key, dict[str, str]] = {}
-    for ad in ads:
-        key = (ad.get("name", "").lower(), ad.get("myaddress", "").partition("?")[0].rpartition(":")[0])
-        if key not in found or _freshness(ad) > _freshness(found[key]):
-            found[key] = ad
-    return found
+def _key(ad: Attributes) -> tuple[str, str]:
+    return ad.get("name", "").lower(), _host(ad)
 
 
-def _freshness(ad: Attributes) -> list[int]:
-    return [int(text) if (text := ad.get(name, "")).isdigit() else 0 for name in ("daemonstarttime", "lastheardfrom")]
+def _host(ad: Attributes) -> str:
+    """As in a collector, the host counts and the port does not: a restart changes it."""
+    return ad.get("myaddress", "").partition("?")[0].rpartition(":")[0]

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from plugins.module_utils._model.classad.expressions import texts_of
 from plugins.module_utils._model.classad.syntax import operands
 from plugins.module_utils._model.matching import evaluation
-from plugins.module_utils._model.matching.capacity import Capacity
 from plugins.module_utils._model.matching.evaluation import filled, truth
-from plugins.module_utils._model.matching.slots import Slots
+from plugins.module_utils._model.matching.room import Room
+from plugins.module_utils._model.matching.slots import Matcher
+from plugins.module_utils._model.slot import Slot
 
 VALUES = st.sampled_from(["0", "1", "2", "-1", "1.5", "true", "undefined", '"a"', '"A && (b"', r'"q\" || MY.N"'])
 
@@ -50,7 +51,7 @@ def matched(slots, job):
 @settings(max_examples=600)
 @given(st.lists(ADS, min_size=1, max_size=3), st.lists(ADS, max_size=5))
 def test_matching_equals_the_librarys_for_every_pair(jobs, machines):
-    slots = Slots([{**texts_of(machine), "name": str(number)} for number, machine in enumerate(machines)])
+    slots = Matcher([{**texts_of(machine), "name": str(number)} for number, machine in enumerate(machines)])
     for job in jobs:
         expected = [str(number) for number, machine in enumerate(machines) if job.symmetricMatch(machine)]
         assert matched(slots, texts_of(job)) == expected
@@ -64,7 +65,7 @@ def test_an_expression_is_true_when_all_its_clauses_are(whole):
 
 
 def test_a_bare_name_is_the_ads_own_or_else_the_other_sides():
-    slots = Slots([ad(f'Name = {n}; Memory = {n}; Site = "a"; Requirements = Owner == "x"') for n in (1, 2)])
+    slots = Matcher([ad(f'Name = {n}; Memory = {n}; Site = "a"; Requirements = Owner == "x"') for n in (1, 2)])
     assert matched(slots, ad('Owner = "x"; Site = "b"; Requirements = Memory > 1 && Site == "b"')) == ["2"]
     assert matched(slots, ad('Owner = "y"; Requirements = true')) == []
 
@@ -74,9 +75,9 @@ def test_each_distinct_kind_is_evaluated_once(monkeypatch):
     machines = [
         ad(f'Name = {n}; Disk = {n}; OS = "os{n % 3}"; Banned = "u{n % 2}"; Requirements = {start}') for n in range(300)
     ]
-    wishes = 'TARGET.OS == "os1" && (TARGET.OS == "new" || (TARGET.Disk >= RequestDisk))'
-    jobs = [ad(f'RequestDisk = {n}; Owner = "u{n % 2}"; Requirements = {wishes}') for n in range(300)]
-    slots, evaluated = Slots(machines), []
+    required = 'TARGET.OS == "os1" && (TARGET.OS == "new" || (TARGET.Disk >= RequestDisk))'
+    jobs = [ad(f'RequestDisk = {n}; Owner = "u{n % 2}"; Requirements = {required}') for n in range(300)]
+    slots, evaluated = Matcher(machines), []
     monkeypatch.setattr(
         "plugins.module_utils._model.matching.slots.truth", lambda text: evaluated.append(text) or truth(text)
     )
@@ -94,9 +95,12 @@ def test_slots_now_and_when_empty():
         'State = "Unclaimed"; Memory = 1000; Start = false; PoolopsClosed = true',
         'State = "Drained"; Memory = 1000; Start = true; Requirements = false',
     ]
-    capacity = Capacity([ad(f"Name = {number}; {limits}; {state}") for number, state in enumerate(states)])
-    job = ad("RequestMemory = 500; Requirements = true")
-    found = [matched(slots, job) for slots in (capacity.now, capacity.empty, capacity.closed)]
+    room = Room([Slot.from_ad(ad(f"Name = {number}; {limits}; {state}")) for number, state in enumerate(states)])
+    fit = room.fit(ad("RequestMemory = 500; Requirements = true"))
+    found = [
+        [ad["name"] for ad in room.empty.members(slots)]
+        for slots in (fit.now, fit.empty & room.open, fit.empty & room.closed)
+    ]
     assert found == [["0"], ["0", "1", "3"], ["4", "5"]]
 
 
@@ -115,6 +119,6 @@ def test_what_cannot_be_known_is_not_guessed(text, expected):
 
 
 def test_a_clause_that_cannot_be_known_counts_as_met():
-    slots = Slots([ad("Name = 1; Requirements = TARGET.SubmitterUserPrio < 100 && random(2) == 1")])
+    slots = Matcher([ad("Name = 1; Requirements = TARGET.SubmitterUserPrio < 100 && random(2) == 1")])
     assert matched(slots, ad("Requirements = true")) == ["1"]
     assert evaluation.number("a", ad("A = random(5)")) is None

@@ -1,21 +1,31 @@
 """The checks on facts that one host cannot bring about, above all those that must raise no alarm."""
 
 import dataclasses
+from collections import defaultdict
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugins.module_utils._base.errors import InputError
+from plugins.module_utils._base.failures import Cause
 from plugins.module_utils._declare.options import parse_request
-from plugins.module_utils._ops.diagnose.health.expected import parse_expected
-from plugins.module_utils._ops.diagnose.health.facts import Facts, Master, Queue, Silence
-from plugins.module_utils._ops.diagnose.health.load_checks import NEGOTIATOR_FIGURES, SCHEDD_FIGURES
+from plugins.module_utils._io.pool.options import PoolOptions
+from plugins.module_utils._io.pool.pool import Pool
+from plugins.module_utils._model.classad.quoting import literal
+from plugins.module_utils._model.machine import machines_of
+from plugins.module_utils._model.slot import Slot
+from plugins.module_utils._ops.diagnose.checks.check import Examination
+from plugins.module_utils._ops.diagnose.checks.expected import parse_expected
+from plugins.module_utils._ops.diagnose.checks.hold_storm import Holds
+from plugins.module_utils._ops.diagnose.checks.table import CHECKS, Thresholds
 from plugins.module_utils._ops.diagnose.health.muting import parse_mutes
-from plugins.module_utils._ops.diagnose.health.startds import OF_A_PARENT_SLOT, summarise
-from plugins.module_utils._ops.diagnose.health.thresholds import Thresholds
-from plugins.module_utils._ops.diagnose.health.verdict import judge, run_checks
-from plugins.module_utils._ops.diagnose.health.views import headline
+from plugins.module_utils._ops.diagnose.health.verdict import judge
+from plugins.module_utils._ops.diagnose.health.view import headline
+from plugins.module_utils._ops.diagnose.why.explaining import Analysis
+from plugins.module_utils._services.snapshot.directory import Directory, Master, Silence
+from plugins.module_utils._services.snapshot.queues import Queue
+from plugins.module_utils._services.snapshot.snapshot import Replies, Slots, Snapshot
 
 NOW = 1_800_000_000
 DAY = 86400
@@ -23,7 +33,7 @@ DAY = 86400
 
 def ad(name, age=100, **more):
     times = {"LastHeardFrom": NOW - age, "MyCurrentTime": NOW - age, "DaemonStartTime": NOW - DAY}
-    return {"Name": name, "Machine": name, "CondorVersion": "$CondorVersion: 24.0.5 $", **times, **more}
+    return defaultdict(lambda: None, Name=name, Machine=name, CondorVersion="$CondorVersion: 24.0.5 $") | times | more
 
 
 def collector(**more):
@@ -31,11 +41,11 @@ def collector(**more):
 
 
 def negotiator(name="cm", **more):
-    return ad(name, **{**dict.fromkeys(NEGOTIATOR_FIGURES), "LastNegotiationCycleEnd0": NOW - 200, **more})
+    return ad(name, **{"LastNegotiationCycleEnd0": NOW - 200, **more})
 
 
 def own(**more):
-    return {"ap.site": ad("ap.site", **{**dict.fromkeys(SCHEDD_FIGURES), "StatsLifetime": DAY, **more})}
+    return {"ap.site": ad("ap.site", **{"StatsLifetime": DAY, **more})}
 
 
 def master(name, age=100, **started):
@@ -51,13 +61,12 @@ def node(name="wn.site", **more):
         "EnteredCurrentState": NOW - DAY,
     }
     slot = {
-        **dict.fromkeys(OF_A_PARENT_SLOT),
         **ad(name, more.pop("age", 100)),
         **empty,
         "Name": f"slot1@{name}",
         **more,
     }
-    return summarise([slot], (), ())
+    return machines_of([Slot.from_ad({name.lower(): literal(value) for name, value in slot.items()})])
 
 
 def idle(**more):
@@ -65,26 +74,44 @@ def idle(**more):
     return [{**group, "verdict": "ready", "cause": "room", "idle_since": NOW - DAY, "free_cpus": 8, **more}]
 
 
-SOUND = Facts(
-    NOW,
-    collectors_answered=1,
-    collectors=collector(),
-    masters=[master("cm", COLLECTOR=1, NEGOTIATOR=1), master("ap.site", SCHEDD=1), master("wn.site", STARTD=1)],
-    negotiators=[negotiator()],
-    schedds=[ad("ap.site")],
-    startds=node(),
-    own_schedd_ads=own(),
-    queues={"ap.site": Queue(awaiting_match=1000)},
-)
-NO_ANSWER = "no answer within 60 s"
-UNREAD = {"own_schedd_ads": {}, "queues": {}}
-RESTARTED = {"collectors": collector(age=0, StatsLifetime=40)}
+SOUND = {
+    "now": NOW,
+    "answered": ["cm"],
+    "collectors": collector(),
+    "masters": [master("cm", COLLECTOR=1, NEGOTIATOR=1), master("ap.site", SCHEDD=1), master("wn.site", STARTD=1)],
+    "negotiators": [negotiator()],
+    "schedds": [ad("ap.site")],
+    "machines": node(),
+    "schedd_ads": own(),
+    "queues": {"ap.site": Queue([], awaiting_match=1000)},
+    "answers": {"hold_storm": {}, "job_cap": {}},
+    "silences": [],
+    "idle": [],
+    "analysis_lack": None,
+    "slots_lack": None,
+}
+UNREAD = {"schedd_ads": {}, "queues": {}}
+RESTARTED = {"collectors": collector(age=0, StatsLifetime=40), "has_just_restarted": True}
 UPLOADS = {"TransferQueueNumWaitingToUpload": 200, "TransferQueueMaxUploading": 100, "CurbMatchmaking": True}
 
 
 def verdict(changes, expected=(), mute=()):
-    facts = dataclasses.replace(SOUND, **changes)
-    return judge(run_checks(facts, Thresholds(), parse_expected(list(expected))), parse_mutes(mute), NOW)
+    facts = {**SOUND, **changes}
+
+    def part(kind, of_collectors):
+        silences = [one for one in facts["silences"] if (one.daemon_type == "collector") == of_collectors]
+        own = {field.name: facts[field.name] for field in dataclasses.fields(kind) if field.name in facts}
+        return kind(**{**own, "silences": silences})
+
+    snapshot = Snapshot(Pool(PoolOptions())).edited(
+        directory=part(Directory, True),
+        replies=part(Replies, False),
+        slots=Slots(lack=facts["slots_lack"]),
+        machines=facts["machines"],
+    )
+    exam = Examination(snapshot, Thresholds(), parse_expected(list(expected)))
+    exam.analysis = Analysis(facts["idle"], facts["analysis_lack"])
+    return judge(exam, parse_mutes(mute))
 
 
 NO_ALARM = {
@@ -96,55 +123,54 @@ NO_ALARM = {
     "a startd that has yet to report": {"masters": [master("wn2", STARTD=NOW - 30)]},
     "a negotiator that has yet to report": {"negotiators": [], "masters": [master("cm", NEGOTIATOR=NOW - 5)]},
     "a schedd restarted since its master's ad": {"masters": [master("ap.site", SCHEDD=0)]},
-    "a restarted collector": {**RESTARTED, "negotiators": [], "startds": [], "idle": idle(verdict="never_matches")},
-    "no negotiator and no job that needs one": {"negotiators": [], "masters": [], "queues": {"ap.site": Queue()}},
-    "a negotiator that does not let us read": {"silences": [Silence("negotiator", "cm", "cm", "permission is denied")]},
-    "a negotiator behind a firewall": {
-        "silences": [Silence("negotiator", "cm", "cm", "cannot connect to cm (timed out)")]
-    },
+    "a restarted collector": {**RESTARTED, "negotiators": [], "machines": [], "idle": idle(verdict="never_matches")},
+    "no negotiator and no job that needs one": {"negotiators": [], "masters": [], "queues": {"ap.site": Queue([])}},
+    "a negotiator that does not let us read": {"silences": [Silence("negotiator", "cm", "cm", Cause.DENIED)]},
+    "a negotiator behind a firewall": {"silences": [Silence("negotiator", "cm", "cm", Cause.DOWN)]},
     "a busy negotiator": {
         "negotiators": [negotiator(RecentDaemonCoreDutyCycle=1.0, LastNegotiationCycleDuration0=400)]
     },
     "one cycle out of time": {"negotiators": [negotiator(LastNegotiationCycleSubmittersOutOfTime0="bob")]},
-    "a schedd that flocks here": {"submitters": [ad("bob", ScheddName="far.away", SubmitterTag="cm")]},
     "a schedd reading its queue": {
-        "own_schedd_ads": own(RecentDaemonCoreDutyCycle=1.0, StatsLifetime=60, CurbMatchmaking=True)
+        "schedd_ads": own(RecentDaemonCoreDutyCycle=1.0, StatsLifetime=60, CurbMatchmaking=True)
     },
     "a long transfer queue that moves": {
-        "own_schedd_ads": own(**UPLOADS, TransferQueueUploadWaitTime=900, FileTransferUploadBytesPerSecond_1m=1e8)
+        "schedd_ads": own(**UPLOADS, TransferQueueUploadWaitTime=900, FileTransferUploadBytesPerSecond_1m=1e8)
     },
-    "a few failed shadows": {"own_schedd_ads": own(RecentJobsExitException=4, RecentShadowsStarted=4)},
-    "reused shadows": {"own_schedd_ads": own(RecentJobsExitException=9, RecentShadowsStarted=9, RecentJobsStarted=900)},
+    "a few failed shadows": {"schedd_ads": own(RecentJobsExitException=4, RecentShadowsStarted=4)},
+    "reused shadows": {"schedd_ads": own(RecentJobsExitException=9, RecentShadowsStarted=9, RecentJobsStarted=900)},
     "a large schedd's trickle of holds": {
-        "own_schedd_ads": own(ShadowsRunning=20_000),
-        "queues": {"ap.site": Queue(newly_held=300)},
+        "schedd_ads": own(ShadowsRunning=20_000),
+        "answers": {"hold_storm": {"ap.site": Holds(300)}, "job_cap": {}},
     },
     "a few lost updates": {"collectors": collector(RecentUpdatesLost=5, RecentUpdatesTotal=10)},
-    "one missed update": {"startds": node(age=620)},
-    "an ad that is meant to last": {"startds": node(age=2000, ClassAdLifetime=3600)},
-    "a glidein that has ended": {"startds": node() + node("g", age=800, GLIDEIN_Site="X", CondorVersion="9.0.1")},
-    "a node that sleeps": {"startds": node(age=DAY, Offline=True)},
-    "disk that jobs have claimed": {"startds": node(Cpus=2, Disk=10, TotalDisk=10**9)},
-    "a full node that was closed for it": {"startds": node(TotalDisk=0, PoolopsClosed=True, PoolopsClosedAt=NOW - DAY)},
-    "an upgrade under way": {"startds": node(CondorVersion="25.0.1")},
+    "one missed update": {"machines": node(age=620)},
+    "an ad that is meant to last": {"machines": node(age=2000, ClassAdLifetime=3600)},
+    "a glidein that has ended": {"machines": node() + node("g", age=800, GLIDEIN_Site="X", CondorVersion="9.0.1")},
+    "a node that sleeps": {"machines": node(age=DAY, Offline=True)},
+    "disk that jobs have claimed": {"machines": node(Cpus=2, Disk=10, TotalDisk=10**9)},
+    "a full node that was closed for it": {
+        "machines": node(TotalDisk=0, PoolopsClosed=True, PoolopsClosedAt=NOW - DAY)
+    },
+    "an upgrade under way": {"machines": node(CondorVersion="25.0.1")},
     "a busy daemon's late ad": {"schedds": [ad("ap.site", MyCurrentTime=NOW - 400)]},
-    "cores freed since the last cycle": {"startds": node(NumDynamicSlotsTime=NOW - 20), "idle": idle()},
+    "cores freed since the last cycle": {"machines": node(NumDynamicSlotsTime=NOW - 20), "idle": idle()},
     "jobs just submitted": {"idle": idle(idle_since=NOW - 20)},
     "a group that lives on surplus": {"groups": [ad("g", SubtreeQuota=0.0, SurplusPolicy="byquota", Requested=5)]},
 }
 ONE_FINDING = {
     "a host that died": (
-        {"masters": [master("wn.site", 800, STARTD=1)], "startds": node(age=800)},
+        {"masters": [master("wn.site", 800, STARTD=1)], "machines": node(age=800)},
         "daemon_stale warning startd wn.site",
     ),
     "a master that died": ({"masters": [master("wn.site", 800, STARTD=0)]}, "daemon_stale warning master wn.site"),
-    "a startd frozen for long": ({"startds": []}, "daemon_gone warning startd wn.site"),
+    "a startd frozen for long": ({"machines": []}, "daemon_gone warning startd wn.site"),
     "a dead defrag daemon": ({"masters": [master("cm", DEFRAG=0)]}, "daemon_down warning other DEFRAG@cm"),
     "a dead schedd behind a shared port": (
         {
             **UNREAD,
             "masters": [master("ap.site", SCHEDD=0)],
-            "silences": [Silence("schedd", "ap.site", "ap.site", NO_ANSWER)],
+            "silences": [Silence("schedd", "ap.site", "ap.site", Cause.FROZEN)],
         },
         "daemon_down critical schedd ap.site",
     ),
@@ -152,14 +178,14 @@ ONE_FINDING = {
         {
             **UNREAD,
             "silences": [
-                Silence("schedd", "ap.site", "ap.site", NO_ANSWER),
-                Silence("negotiator", "cm", "cm", NO_ANSWER),
+                Silence("schedd", "ap.site", "ap.site", Cause.FROZEN),
+                Silence("negotiator", "cm", "cm", Cause.FROZEN),
             ],
         },
         "daemon_frozen critical schedd ap.site",
     ),
     "a schedd too slow for its queue": (
-        {"queues": {}, "silences": [Silence("schedd", "ap.site", "ap.site", NO_ANSWER)]},
+        {"queues": {}, "silences": [Silence("schedd", "ap.site", "ap.site", Cause.FROZEN)]},
         "overload warning schedd ap.site",
     ),
     "no schedd at all": ({**UNREAD, "schedds": [], "masters": []}, "daemon_gone critical schedd schedd"),
@@ -169,15 +195,15 @@ ONE_FINDING = {
     ),
     "one of two negotiators": ({"masters": [master("cm2", NEGOTIATOR=0)]}, "daemon_down warning negotiator cm2"),
     "a busy schedd": (
-        {"own_schedd_ads": own(RecentDaemonCoreDutyCycle=0.99, CurbMatchmaking=True)},
+        {"schedd_ads": own(RecentDaemonCoreDutyCycle=0.99, CurbMatchmaking=True)},
         "overload warning schedd ap.site",
     ),
     "stalled uploads that curb matches": (
-        {"own_schedd_ads": own(**UPLOADS, TransferQueueUploadWaitTime=900)},
+        {"schedd_ads": own(**UPLOADS, TransferQueueUploadWaitTime=900)},
         "transfers warning schedd ap.site",
     ),
     "nearly all shadows": (
-        {"own_schedd_ads": own(RecentJobsExitException=10, RecentShadowsStarted=11)},
+        {"schedd_ads": own(RecentJobsExitException=10, RecentShadowsStarted=11)},
         "shadows critical schedd ap.site",
     ),
     "dropped queries": ({"collectors": collector(RecentDroppedQueries=40)}, "overload warning collector cm"),
@@ -212,8 +238,8 @@ def test_what_cannot_be_told_is_not_passed():
 
     assert skipped({}) == set()
     assert skipped(NO_ALARM["a restarted collector"]) >= {"daemon_gone", "negotiation", "never_matches"}
-    assert skipped({"startds": node(PoolopsClosed=True)}) == {"node_closed"}
-    assert skipped({"analysis_error": "It failed."}) == {"never_matches", "unused_cores"}
+    assert skipped({"machines": node(PoolopsClosed=True)}) == {"node_closed"}
+    assert skipped({"analysis_lack": "It failed."}) == {"never_matches", "unused_cores"}
     assert headline(verdict({"masters": []})) == "OK - No check found a fault. 1 check left out."
 
 
@@ -223,7 +249,7 @@ UNCHECKED = {
         ["daemon_gone", "negotiation", "never_matches", "unused_cores"],
     ),
     "a negotiator that has yet to report": (NO_ALARM["a negotiator that has yet to report"], ["negotiation"]),
-    "an analysis that ran out of time": ({"analysis_error": "It ended early."}, ["never_matches", "unused_cores"]),
+    "an analysis that ran out of time": ({"analysis_lack": "It ended early."}, ["never_matches", "unused_cores"]),
 }
 
 
@@ -238,18 +264,31 @@ def test_an_unmade_check_is_unknown_until_it_is_muted(case):
     assert verdict(changes, mute=checks)["status"] == "ok"
 
 
+def test_every_check_that_needs_the_slots_says_so_when_they_are_missing():
+    unmade = {one["check"] for one in verdict({"slots_lack": "no answer", "machines": []})["not_checked"]}
+    assert {"node_broken", "node_full", "node_closed", "daemon_stale", "daemon_gone"} <= unmade < set(CHECKS)
+
+
+def test_a_finding_has_its_evidence_and_its_cure_as_data():
+    closed = node("wn2", PoolopsClosed=True, PoolopsClosedReason="{disk} broke", PoolopsClosedAt=NOW - 30 * DAY)
+    [finding] = verdict({"machines": node() + closed})["findings"]
+    assert finding["message"] == "Nodes have been closed for long: wn2 (for 30 d: {disk} broke)."
+    assert finding["evidence"] == {"wn2": {"age": 30 * DAY, "why": "{disk} broke"}}
+    assert finding["cure"]["module"] == "node"
+
+
 def test_a_finding_outweighs_an_unmade_check():
-    assert verdict({"analysis_error": "It ended early.", "startds": node(TotalDisk=0)})["status"] == "warning"
+    assert verdict({"analysis_lack": "It ended early.", "machines": node(TotalDisk=0)})["status"] == "warning"
 
 
 @pytest.mark.parametrize("mute", ["ap", "daemon_frozen:ap", "daemon_frozen"])
 def test_muting_a_schedds_outage_accepts_that_its_queue_is_unchecked(mute):
-    frozen = {**UNREAD, "silences": [Silence("schedd", "ap.site", "ap.site", NO_ANSWER)]}
+    frozen = {**UNREAD, "silences": [Silence("schedd", "ap.site", "ap.site", Cause.FROZEN)]}
     assert verdict(frozen, mute=[mute])["status"] == "ok"
 
 
 def test_muting_the_collectors_outage_does_not_make_an_unread_pool_ok():
-    unread = {"collectors_answered": 0, "silences": [Silence("collector", "cm", "cm", "cannot connect")]}
+    unread = {"answered": [], "masters": [], "schedds": [], "silences": [Silence("collector", "cm", "cm", Cause.DOWN)]}
     assert verdict(unread, mute=["daemon_down"])["status"] == "unknown"
 
 
@@ -279,7 +318,7 @@ def test_expected_daemons():
 )
 def test_muting(mute, left):
     full = node("wn1.site", TotalDisk=0) + node("wn10.site", TotalDisk=0)
-    result = verdict({"startds": node() + full, "idle": idle(verdict="never_matches", cause="clause")}, mute=mute)
+    result = verdict({"machines": node() + full, "idle": idle(verdict="never_matches", cause="clause")}, mute=mute)
     assert [subject for finding in result["findings"] for subject in finding["subjects"]] == left
     assert sum(len(finding["subjects"]) for finding in result["muted"]) == 3 - len(left)
 

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._base.errors import InputError
-from plugins.module_utils._model.matching.capacity import Capacity
 from plugins.module_utils._model.matching.foresight import Foresight
 from plugins.module_utils._model.matching.policy import Policy
+from plugins.module_utils._model.matching.room import Room
+from plugins.module_utils._model.slot import Slot
 from plugins.module_utils._ops.jobs.resubmit.locality import Locality, input_file, sites_in
 from plugins.module_utils._ops.jobs.resubmit.raising import parse_raises
 from plugins.module_utils._ops.jobs.resubmit.rewriting import Obstacle, redirector_word, with_redirector, with_sites
@@ -91,7 +92,11 @@ def test_raising():
 
     def raised(request, slot=None):
         job = {"requestmemory": request, "requirements": "TARGET.Memory >= RequestMemory"}
-        slots = None if slot is None else Foresight(Policy(), Capacity([{"memory": str(slot)}]))
+        slots = (
+            None
+            if slot is None
+            else Foresight(Policy(), Room([Slot.from_ad({"memory": str(slot), "requirements": "true"})]))
+        )
         return rule.raised(job, job, slots, lambda _size: None).value
 
     assert [raised("100"), raised("1"), raised("990", 5000), raised("500", 520)] == [110, 2, 1000, 520]

@@ -11,7 +11,8 @@ from ...._base.errors import InputError, excerpt
 from ...._base.inputs import items
 from ...._base.texts import nearest
 from ...._base.times import moment
-from .findings import CHECKS, Fault
+from ...._model.finding import Finding
+from ..checks.table import CHECKS
 
 _KEYS = ("check", "subject", "until")
 
@@ -21,8 +22,8 @@ class Mute(NamedTuple):
     subject: str | None
     until: int | None
 
-    def covers(self, fault: Fault, now: float) -> bool:
-        return self.names(fault.problem.check, fault.subject, now, fault.problem.of_hosts)
+    def covers(self, finding: Finding, now: float) -> bool:
+        return self.names(finding.check, finding.subject, now, finding.machine is not None)
 
     def names(self, check: str, subject: str | None, now: float, of_hosts: bool = True) -> bool:
         """Without a subject, whether it mutes the whole check."""
@@ -62,7 +63,7 @@ def _of_text(text: str) -> Mute:
     first, second, until = match.groups()
     if second and not second.isdigit():
         return Mute(_check(first), second, _until(until))
-    # A slip in a check's name would otherwise be taken for a subject, and mute nothing.
+    # A typo in a check's name would otherwise be taken for a subject, and mute nothing.
     if first in CHECKS or (not second and nearest(first, CHECKS, 1, 0.85)):
         return Mute(_check(first), second, _until(until))
     return Mute(None, f"{first}:{second}" if second else first, _until(until))

@@ -1,28 +1,47 @@
-"""From what was read to the verdict: all checks, then muting."""
+"""From the pool to the verdict: all checks, muting, and one finding for each cause."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any, TypedDict
 
 from ...._base.human import listed
-from ...._declare.incomplete import Gap, gap
 from ...._declare.results import Doc
-from ...._declare.views import LEVELS, OK, UNKNOWN
-from .daemon_checks import check_daemons
-from .expected import Expected
-from .facts import Facts
-from .findings import CHECKS, Fault, Finding, NotChecked, Skipped, merge
-from .host_checks import check_hosts, check_token
-from .job_checks import check_jobs
-from .load_checks import check_load
+from ...._declare.views import LEVELS, OK, UNKNOWN, WARNING
+from ...._io.pool.pool import Pool
+from ...._model.finding import Finding
+from ...._services.snapshot.snapshot import Question, Snapshot
+from ..checks.check import Examination, Skipped
+from ..checks.table import CHECKS
 from .muting import Mute
-from .thresholds import Thresholds
 
-_OF_A_SCHEDDS_AD = ("overload", "transfers", "shadows")
-_OF_A_QUEUE = ("negotiation", "job_cap", "hold_storm", "never_matches", "unused_cores")
-_OUTAGES = ("daemon_down", "daemon_frozen", "daemon_gone", "access", "overload")
-_WITHOUT_A_COLLECTOR = ("daemon_down", "daemon_frozen", "access")
+_MAX_NAMED = 3
+
+
+class FindingRow(TypedDict):
+    check: Annotated[str, Doc("The name of the check, such as V(daemon_frozen).")]
+    severity: Annotated[str, Doc("V(warning) or V(critical).")]
+    daemon_type: Annotated[
+        str,
+        Doc("V(collector), V(negotiator), V(schedd), V(startd), V(master), V(other), or V(client) for our own side."),
+    ]
+    subjects: Annotated[list[str], Doc("All the daemons, nodes, owners or groups that share the cause.")]
+    message: Annotated[str, Doc("What is wrong, with figures for the first few subjects.")]
+    advice: Annotated[str, Doc("What to do about it.")]
+    evidence: Annotated[dict[str, Any], Doc("For each subject, the exact figures. Their names depend on the check.")]
+    cure: Annotated[
+        dict[str, Any] | None,
+        Doc("The C(module) that mends it and its C(options), to be run on each subject; or null."),
+    ]
+
+
+class NotChecked(TypedDict):
+    check: Annotated[str, Doc("The name of the check.")]
+    reason: Annotated[str, Doc("Why it could not be made, or for which daemons.")]
+    accepted: Annotated[
+        bool, Doc("Whether it leaves the status alone, because it is muted or the pool's set-up rules it out.")
+    ]
 
 
 class Verdict(TypedDict):
@@ -33,55 +52,90 @@ class Verdict(TypedDict):
             "V(unknown) if a check could not be made or ran out of time."
         ),
     ]
-    findings: Annotated[list[Finding], Doc("One for each cause, the gravest first.")]
-    muted: Annotated[list[Finding], Doc("The findings, or the subjects of them, that O(mute) covers.")]
+    findings: Annotated[list[FindingRow], Doc("One for each cause, the gravest first.")]
+    muted: Annotated[list[FindingRow], Doc("The findings, or the subjects of them, that O(mute) covers.")]
     not_checked: Annotated[list[NotChecked], Doc("The checks that could not be made, or not for every daemon.")]
 
 
-def run_checks(facts: Facts, limits: Thresholds, expected: Sequence[Expected]) -> list[Fault | Skipped]:
-    outcomes = [*check_daemons(facts, limits, expected), *check_token(facts, limits)]
-    if not facts.collectors_answered:
-        made = {*_WITHOUT_A_COLLECTOR, *(["token"] if facts.token_expires else [])}
-        return [*outcomes, *(Skipped(check, "No collector answered.") for check in CHECKS if check not in made)]
-    outcomes += [*check_load(facts, limits), *check_hosts(facts, limits)]
-    known = [outcome for outcome in outcomes if isinstance(outcome, Fault)]
-    return [*outcomes, *check_jobs(facts, limits, known), *_unread_schedds(facts)]
+def snapshot_for_checks(pool: Pool, limits: Any, more_questions: Mapping[str, Question] | None = None) -> Snapshot:
+    attributes: dict[str, list[str]] = {}
+    for check in CHECKS.values():
+        for kind, names in check.attributes.items():
+            attributes.setdefault(kind, []).extend(names)
+    questions = {name: partial(check.question, limits=limits) for name, check in CHECKS.items() if check.question}
+    return Snapshot(pool, None, "true", {**questions, **(more_questions or {})}, attributes, limits.clock_skew)
 
 
-def _unread_schedds(facts: Facts) -> Iterator[Skipped]:
-    names = [*(str(ad["Name"]) for ad in facts.schedds), *facts.vanished_schedds, *facts.absent_schedds]
-    for checks, read in ((_OF_A_SCHEDDS_AD, facts.own_schedd_ads), (_OF_A_QUEUE, facts.queues)):
-        if unread := sorted({name for name in names if name not in read}):
-            yield from (Skipped(check, f"There is no answer from {listed(unread)}.", tuple(unread)) for check in checks)
-
-
-def unmade_checks(outcomes: Sequence[Fault | Skipped], verdict: Verdict) -> Iterator[Gap]:
-    """A check that only lacks a daemon's answer is left out, since that daemon is a gap of its own."""
-    for_want_of_a_daemon = {(one.check, one.reason) for one in outcomes if isinstance(one, Skipped) and one.subjects}
-    for one in verdict["not_checked"]:
-        if not one["accepted"] and (one["check"], one["reason"]) not in for_want_of_a_daemon:
-            yield gap(one["check"], "could not be checked", one["reason"])
-
-
-def judge(outcomes: Sequence[Fault | Skipped], mutes: Sequence[Mute], now: float) -> Verdict:
-    heard: list[Fault] = []
-    muted: list[Fault] = []
-    for fault in (outcome for outcome in outcomes if isinstance(outcome, Fault)):
-        (muted if any(mute.covers(fault, now) for mute in mutes) else heard).append(fault)
+def judge(exam: Examination, mutes: Sequence[Mute]) -> Verdict:
+    skipped = _run_checks(exam)
+    heard: list[Finding] = []
+    muted: list[Finding] = []
+    for finding in exam.findings:
+        (muted if any(mute.covers(finding, exam.now) for mute in mutes) else heard).append(finding)
     # Whoever mutes the outage of a schedd knows that its queue goes unchecked.
-    known_outages = {fault.subject for fault in muted if fault.problem.check in _OUTAGES}
-
-    def is_accepted(skipped: Skipped) -> bool:
-        return skipped.ruled_out or all(
-            subject in known_outages or any(mute.names(skipped.check, subject, now) for mute in mutes)
-            for subject in skipped.subjects or [None]
+    known_outages = {one.subject for one in muted} & {outage.subject for outage in exam.outages.found}
+    not_checked: list[NotChecked] = []
+    for check, (reason, subjects, ruled_out) in skipped:
+        accepted = ruled_out or all(
+            subject in known_outages or any(mute.names(check, subject, exam.now) for mute in mutes)
+            for subject in subjects or [None]
         )
-
-    accepted = {outcome: is_accepted(outcome) for outcome in outcomes if isinstance(outcome, Skipped)}
-    without_findings = OK if all(accepted.values()) else UNKNOWN
+        not_checked.append({"check": check, "reason": reason, "accepted": accepted})
+        # A daemon that gave no answer is a gap of its own.
+        if not accepted and not subjects:
+            exam.snapshot.pool.incomplete.add(check, "could not be checked", reason)
+    without_findings = OK if all(one["accepted"] for one in not_checked) else UNKNOWN
     return {
-        "status": max((fault.problem.severity for fault in heard), key=LEVELS.index, default=without_findings),
-        "findings": merge(heard),
-        "muted": merge(muted),
-        "not_checked": [{"check": one.check, "reason": one.reason, "accepted": accepted[one]} for one in accepted],
+        "status": max((finding.severity for finding in heard), key=LEVELS.index, default=without_findings),
+        "findings": _merged(heard),
+        "muted": _merged(muted),
+        "not_checked": not_checked,
     }
+
+
+def _run_checks(exam: Examination) -> list[tuple[str, Skipped]]:
+    """The findings go into the examination."""
+    skipped = []
+    for name, check in CHECKS.items():
+        if check.needs and not exam.snapshot.directory.answered:
+            skipped.append((name, Skipped("No collector answered.")))
+            continue
+        outcomes = [*check.rule(exam, exam.limits), *(lack for need in check.needs for lack in exam.lacks(need))]
+        exam.findings += [one for one in outcomes if isinstance(one, Finding)]
+        skipped += [(name, one) for one in outcomes if isinstance(one, Skipped)]
+    return skipped
+
+
+def _merged(findings: Iterable[Finding]) -> list[FindingRow]:
+    """One row for each cause, the gravest first."""
+    alike: dict[tuple[str, ...], dict[str, Finding]] = {}
+    for one in findings:
+        alike.setdefault((one.check, one.severity, one.daemon_type, one.reason), {}).setdefault(one.subject, one)
+    rows = [_row(list(by_subject.values())) for by_subject in alike.values()]
+    return sorted(rows, key=lambda row: -LEVELS.index(row["severity"]))
+
+
+def _row(findings: Sequence[Finding]) -> FindingRow:
+    first = findings[0]
+    named = [f"{one.subject} ({one.detail_in_words()})" if one.detail else one.subject for one in findings]
+    return {
+        "check": first.check,
+        "severity": first.severity,
+        "daemon_type": first.daemon_type,
+        "subjects": sorted(one.subject for one in findings),
+        "message": f"{first.reason}: {listed(named, _MAX_NAMED)}.",
+        "advice": first.advice,
+        "evidence": {one.subject: dict(one.evidence) for one in findings},
+        "cure": first.cure._asdict() if first.cure else None,
+    }
+
+
+def worse_than(baseline: Iterable[FindingRow], findings: Iterable[FindingRow]) -> list[FindingRow]:
+    def faults(finding: FindingRow) -> set[tuple[str, str, str, str]]:
+        """A critical fault is a warning too."""
+        levels = {finding["severity"], WARNING}
+        subjects = finding["subjects"] or [""]
+        return {(finding["check"], finding["daemon_type"], one, level) for one in subjects for level in levels}
+
+    known = set().union(*map(faults, baseline))
+    return [finding for finding in findings if not faults(finding) <= known]

@@ -10,9 +10,8 @@ from ...._io.pool.schedd import Schedd
 from ...._model.classad.expressions import all_of
 from ...._model.classad.values import row
 from ...._model.job.holds import hold_cause
-from ...._model.job.status import HELD, IDLE, RUNNING
+from ...._model.job.status import HELD, HELD_ON_PURPOSE, IDLE, RUNNING
 from ...._model.owner import OWNER_ATTRIBUTES, Owner, labels
-from ..health.queues import HELD_ON_PURPOSE
 from ..why.verdicts import Group
 from .result import Held, JobCounts, Stuck, Waiting
 

@@ -6,20 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ...._base.times import LAST_TIME, iso_time
-from ..health.findings import Fault, Skipped
-from ..health.startds import FAULTY, FREE, IN_USE, RESOURCES, UNAVAILABLE, Startd
+from ...._model.finding import Finding
+from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, UNAVAILABLE, Machine
 from .result import Capacity, ClosedNode, SlotCount
 
 
-def capacity(startds: Sequence[Startd], outcomes: Iterable[Fault | Skipped]) -> list[Capacity]:
+def capacity(machines: Sequence[Machine], findings: Iterable[Finding]) -> list[Capacity]:
     """The ads of a dead startd look as they did, so the checks say which nodes are of no use. Muting mends none."""
-    faults = [one for one in outcomes if isinstance(one, Fault) and one.problem.daemon_type == "startd"]
-    dead = {fault.machine for fault in faults if fault.problem.check in ("daemon_down", "daemon_stale")}
-    full = {fault.machine for fault in faults if fault.problem.check == "node_full"}
+    faults = [one for one in findings if one.daemon_type == "startd"]
+    dead = {fault.machine for fault in faults if fault.check in ("daemon_down", "daemon_stale")}
+    full = {fault.machine for fault in faults if fault.check == "node_full"}
     sums: Counter[tuple[str, str]] = Counter()
-    for startd in startds:
-        for (resource, use), amount in startd.capacity.items():
-            faulty = startd.machine in dead or (use == FREE and startd.machine in full)
+    for machine in machines:
+        for (resource, use), amount in machine.capacity().items():
+            faulty = machine.name in dead or (use == FREE and machine.name in full)
             sums[resource, FAULTY if faulty else use] += amount
     return [
         {
@@ -34,20 +34,20 @@ def capacity(startds: Sequence[Startd], outcomes: Iterable[Fault | Skipped]) -> 
     ]
 
 
-def closed_nodes(startds: Sequence[Startd]) -> list[ClosedNode]:
+def closed_nodes(machines: Sequence[Machine]) -> list[ClosedNode]:
     return [
         {
-            "name": startd.machine,
-            "reason": startd.closed,
-            "since": iso_time(startd.closed_at) if startd.closed_at and 0 < startd.closed_at < LAST_TIME else None,
+            "name": one.name,
+            "reason": closure.why,
+            "since": iso_time(closure.at) if closure.at and closure.at < LAST_TIME else None,
         }
-        for startd in startds
-        if startd.closed
+        for one in machines
+        if (closure := one.closure)
     ]
 
 
-def slot_counts(startds: Sequence[Startd]) -> list[SlotCount]:
+def slot_counts(machines: Sequence[Machine]) -> list[SlotCount]:
     counts: Counter[tuple[str, str]] = Counter()
-    for startd in startds:
-        counts.update(startd.slots)
+    for slot in (slot for machine in machines for slot in machine.slots):
+        counts[slot.kind, slot.state] += slot.alike
     return [{"type": kind, "state": state, "count": count} for (kind, state), count in counts.most_common()]

@@ -9,8 +9,8 @@ from ...._base import human
 from ...._base.rows import Row
 from ...._declare.incomplete import Answer, in_brief
 from ...._declare.views import OK, WARNING, Column, Table, View
-from ..health.queues import HELD_ON_PURPOSE
-from ..health.views import findings_table, headline, notes
+from ...._model.job.status import HELD_ON_PURPOSE
+from ..health.view import findings_table, headline, notes
 from .page import Bars
 from .result import Capacity, Held, JobCounts, ReportResult
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
+from ...._base.errors import PoolOpsError
 from ...._declare.front_ends import Command, Runbook
 from ...._declare.operations import Context, Operation
-from ...._io.pool.daemons import Daemon
 from ...._io.pool.options import PoolOptions
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import on_pool
 from ...._services.select.scope import readable_schedds
 from ...._services.select.selection import Selection, SelectionOptions
-from ...._services.snapshot.queues import Queue, read_queue
-from ...._services.snapshot.slots import read_slots
+from ...._services.snapshot.snapshot import Snapshot
 from .explaining import explain
-from .not_idle import NotIdle, read_not_idle
+from .not_idle import read_not_idle
 from .verdicts import VERDICTS
 from .view import WhyResult, why_view
 
@@ -29,23 +29,20 @@ def analyse(pool: Pool, request: WhyRequest, context: Context) -> WhyResult:
     selection = Selection.of(request)
     constraint = selection.constraint()
     pool.take_whole_pool()
-    schedds = readable_schedds(pool, selection)
+    questions = {"not_idle": partial(read_not_idle, constraint=constraint)} if selection.ids else {}
+    snapshot = Snapshot(pool, readable_schedds(pool, selection), constraint, questions)
     context.progress("Reading the slots")
-    slots = read_slots(pool)
-
-    def read(daemon: Daemon) -> tuple[Queue, list[NotIdle]]:
-        schedd = pool.connect(daemon)
-        queue = read_queue(schedd, slots.asked_of_jobs, constraint)
-        return queue, read_not_idle(schedd, constraint) if selection.ids else []
-
+    if snapshot.slots.lack:
+        raise PoolOpsError(f"No job can be judged, since {snapshot.slots.lack}")
     context.progress("Asking the schedds")
-    answers = pool.serve(schedds, read)
+    replies = snapshot.replies
     context.progress("Matching jobs and slots")
-    groups = explain(pool, {name: queue for name, (queue, _) in answers.items()}, slots)
+    groups = explain(snapshot, replies.queues).groups
     counts = dict.fromkeys(VERDICTS, 0)
     for group in groups:
         counts[group["verdict"]] += group["count"]
-    return {"groups": groups, "counts": counts, "not_idle": [one for _, some in answers.values() for one in some]}
+    not_idle = [one for some in replies.answers.get("not_idle", {}).values() for one in some]
+    return {"groups": groups, "counts": counts, "not_idle": not_idle}
 
 
 WHY = Operation(

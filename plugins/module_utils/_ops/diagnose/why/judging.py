@@ -16,6 +16,7 @@ from ...._model.matching.evaluation import Attributes, clauses, filled, number, 
 from ...._model.matching.references import read_by
 from ...._model.matching.room import Fit, Room
 from ...._model.matching.slot_sets import SlotSet
+from ...._model.slot import Slot
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind, Queue, is_parallel
 from . import elsewhere, limits, occupancy, timing
@@ -28,7 +29,7 @@ from .words import clipped, continued, joined, quoted
 _NO_MATCH = "no match found"
 
 
-def as_a_wish(constraint: str) -> str:
+def as_a_clause(constraint: str) -> str:
     """A constraint on slots, as a clause of a job's Requirements."""
     return "".join(
         piece
@@ -42,7 +43,7 @@ def as_a_wish(constraint: str) -> str:
 
 class Judge:
     def __init__(
-        self, slots: Sequence[Attributes], negotiators: Sequence[Negotiator], spellings: Callable[[], Collection[str]]
+        self, slots: Sequence[Slot], negotiators: Sequence[Negotiator], spellings: Callable[[], Collection[str]]
     ) -> None:
         self._room = Room(slots)
         self._offers = Offers(self._room, spellings)
@@ -53,7 +54,7 @@ class Judge:
         if found := elsewhere.not_on_offer(kind.ad):
             return found
         obstacle, job = timing.own_obstacle(kind.ad)
-        if obstacle and (obstacle.verdict != DEFERRED or job is kind.ad):
+        if obstacle and (obstacle.check != DEFERRED or job is kind.ad):
             return obstacle
         if number("jobuniverse", job) in (LOCAL_UNIVERSE, SCHEDULER_UNIVERSE):
             return obstacle or elsewhere.on_the_access_point(job, queue)
@@ -64,11 +65,11 @@ class Judge:
         if not room.usable(fit):
             found = self._later(job) or self._unless_elsewhere(mismatch(job, room, self._offers), job, queue)
             # That a job will not run when its time comes is the more urgent news.
-            return found if not obstacle or found.verdict == NEVER_MATCHES else obstacle
+            return found if not obstacle or found.check == NEVER_MATCHES else obstacle
         return obstacle or self._of_a_job_that_fits(kind, schedd, queue, fit)
 
     def _later(self, job: Attributes) -> Finding | None:
-        """Some jobs widen their wishes after a while: Site == "north" || time() - QDate > 3600."""
+        """Some jobs widen their requirements after a while: Site == "north" || time() - QDate > 3600."""
         room = self._room
         timed = [clause for clause in clauses("requirements", job) if read_by([clause], job).reads_the_clock]
         timed = [clause for clause in timed if room.empty.meeting(filled(clause, job)) != room.empty.all]
@@ -79,7 +80,7 @@ class Judge:
 
     def _unless_elsewhere(self, found: Finding, job: Attributes, queue: Queue) -> Finding:
         """What no slot of today takes may yet run on slots that we cannot see."""
-        if found.verdict not in (NEVER_MATCHES, REFUSED) or is_parallel(job):
+        if found.check not in (NEVER_MATCHES, REFUSED) or is_parallel(job):
             return found
         if pools := _flocks_to(job, queue):
             reason = f"It may flock to {pools}, whose slots were not read; in this pool, {continued(found.reason)}"
@@ -138,7 +139,7 @@ class Judge:
         if not constraints or len(constraints) < len(self._running):
             return []
         clock = {CURRENT_TIME: self._room.ads[0][CURRENT_TIME]}
-        clause = " || ".join(f"({filled(as_a_wish(constraint), clock)})" for constraint in constraints)
+        clause = " || ".join(f"({filled(as_a_clause(constraint), clock)})" for constraint in constraints)
         reason = (
             f"NEGOTIATOR_SLOT_CONSTRAINT, {quoted(constraints[0])}, hides all slots that fit it from the negotiator."
         )
@@ -173,7 +174,7 @@ class Judge:
         return Finding(NEVER_MATCHES, "dedicated", reason, f"Submit it with a machine_count of {found} or less.")
 
     def _with_negotiators_trouble(self, found: Finding) -> Finding:
-        if self._running or found.verdict != WAITING:
+        if self._running or found.check != WAITING:
             return found
         state, advice = occupancy.negotiator_trouble(self._negotiators)
         return found._replace(advice=f"Waiting alone will not do, since {state}. {advice}")

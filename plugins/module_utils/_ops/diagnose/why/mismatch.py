@@ -15,7 +15,8 @@ from ...._model.matching.evaluation import Attributes, clauses, filled, plain_st
 from ...._model.matching.references import read_by
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, first_place, size_of
-from ...._model.matching.slots import Slots
+from ...._model.matching.slots import Matcher
+from ...._model.slot import NO_REASON
 from .offers import Offer, Offers
 from .verdicts import NEVER_MATCHES, REFUSED, UNKNOWN
 from .words import amount, clipped, joined, lowering, quoted, request_name, sentence, value_of, values_in
@@ -36,31 +37,31 @@ _UPPER_BOUND = re.compile(
 
 
 def mismatch(job: Attributes, room: Room, offers: Offers) -> Finding:
-    wishes = _wishes(job, room)
-    wanted = _meeting_all(wishes.values(), room)
+    meeting = _slots_by_clause(job, room)
+    wanted = _meeting_all(meeting.values(), room)
     if wanted:
         return _refusal(job, room, wanted)
-    unmet = [clause for clause, slots in wishes.items() if not slots]
+    unmet = [clause for clause, slots in meeting.items() if not slots]
     lasting = [clause for clause in unmet if not _may_pass(clause, job, room)]
     if lasting:
         return _unmet(lasting, job, offers)
-    conflict = unmet[:1] or _conflict(wishes, room)
+    conflict = unmet[:1] or _conflict(meeting, room)
     if passing := [clause for clause in conflict if _may_pass(clause, job, room)]:
         reason = f"No slot meets its Requirements now, but {quoted(passing[0])} reads what changes as slots are used."
         return Finding(UNKNOWN, "changing", reason, "Wait, or drop that clause.")
-    return _combination({clause: wishes[clause] for clause in conflict}, job, room, offers)
+    return _combination({clause: meeting[clause] for clause in conflict}, job, room, offers)
 
 
-def _wishes(job: Attributes, room: Room) -> dict[str, SlotSet]:
+def _slots_by_clause(job: Attributes, room: Room) -> dict[str, SlotSet]:
     """Each clause with the slots that meet it. A slot checks the job's requests even if its Requirements do not."""
-    wishes = {clause: room.empty.meeting(filled(clause, job)) for clause in clauses("requirements", job)}
+    meeting = {clause: room.empty.meeting(filled(clause, job)) for clause in clauses("requirements", job)}
     for resource, asked in room.requests(job).items():
         # A slot that lacks a resource does not check it either.
         too_small = room.empty.meeting(f"TARGET.{resource} < {asked}")
         if too_small and (refusing := too_small & ~room.empty.accepting(job)):
             clause = f"TARGET.{request_name(resource).removeprefix('Request')} >= {request_name(resource)}"
-            wishes.setdefault(clause, room.empty.all & ~refusing)
-    return wishes
+            meeting.setdefault(clause, room.empty.all & ~refusing)
+    return meeting
 
 
 def _meeting_all(sets: Iterable[SlotSet], room: Room) -> SlotSet:
@@ -84,11 +85,11 @@ def _unmet(unmet: list[str], job: Attributes, offers: Offers) -> Finding:
     return Finding(NEVER_MATCHES, named[0].cause, reason, advice)
 
 
-def _conflict(wishes: dict[str, SlotSet], room: Room) -> list[str]:
+def _conflict(meeting: dict[str, SlotSet], room: Room) -> list[str]:
     """Clauses that no slot meets together, none of which could be left out."""
-    needed = [clause for clause, slots in wishes.items() if slots != room.empty.all]
+    needed = [clause for clause, slots in meeting.items() if slots != room.empty.all]
     for clause in reversed(needed.copy()):
-        if not _meeting_all((wishes[other] for other in needed if other != clause), room):
+        if not _meeting_all((meeting[other] for other in needed if other != clause), room):
             needed.remove(clause)
     return needed
 
@@ -99,19 +100,19 @@ def _combination(conflict: dict[str, SlotSet], job: Attributes, room: Room, offe
 
     shortages = {clause: found for clause in conflict if (found := offers.too_small(clause, job, others(clause)))}
 
-    def wish(clause: str) -> str:
+    def in_words(clause: str) -> str:
         if clause in shortages:
             resource, asked, _ = shortages[clause]
             return f"{amount(resource, asked, round_up=True)} ({plural(size_of(conflict[clause]), 'slot')})"
         return f"{quoted(clause)} ({plural(size_of(conflict[clause]), 'slot')})"
 
-    named = [wish(clause) for clause in list(conflict)[: 2 * _CLAUSES_NAMED]]
+    named = [in_words(clause) for clause in list(conflict)[: 2 * _CLAUSES_NAMED]]
     named += [plural(len(conflict) - len(named), "more clause")] if len(conflict) > len(named) else []
     reason = f"The pool offers each of {joined(named)}, but no slot offers {'both' if len(named) == 2 else 'them all'}"
     sizes = {resource: offers.workable_size(job, resource, asked) for resource, asked, _ in shortages.values()}
     changes = [lowering(resource, size) for resource, size in sizes.items() if size]
     if len(shortages) < len(conflict) or not changes:
-        changes.append("drop one of these clauses" if not shortages else "change another of these wishes")
+        changes.append("drop one of these clauses" if not shortages else "change another of these requirements")
     if not changes[0].startswith("Lower"):
         last = list(conflict)[-1]
         rest = "the first" if len(conflict) == 2 else "all but the last"
@@ -142,11 +143,10 @@ def _refusal(job: Attributes, room: Room, wanted: SlotSet) -> Finding:
 def _closure(room: Room, slots: SlotSet) -> tuple[str, str]:
     """Such as: closed (new kernel). With the advice."""
     states, reasons = set(), Counter[str]()
-    for ad in (room.ads[place] for place in _places(slots)):
-        closed = ad.get("poolopsclosed") == "true"
-        states.add("closed" if closed else "draining")
-        reasons[clipped(plain_string("poolopsclosedreason" if closed else "drainreason", ad))] += 1
-    named = [reason for reason, _ in reasons.most_common() if reason]
+    for slot in (room.slots[place] for place in _places(slots)):
+        states.add("closed" if slot.closing else "draining")
+        reasons.update(clipped(one.reason) for one in [slot.closing or slot.drain] if one)
+    named = [reason for reason, _ in reasons.most_common() if reason != NO_REASON]
     because = f" ({listed(named, 2)})" if named else ""
     advice = {
         "closed": "open a node again, with the module node and state: open",
@@ -159,7 +159,7 @@ def _places(slots: SlotSet) -> list[int]:
     return [place for place, digit in enumerate(reversed(f"{slots:b}")) if digit == "1"]
 
 
-def refusing_clauses(slots: Slots, job: Attributes, among: SlotSet) -> dict[str, SlotSet]:
+def refusing_clauses(slots: Matcher, job: Attributes, among: SlotSet) -> dict[str, SlotSet]:
     """Clauses of these slots' Requirements that the job does not meet, each with its slots, the most first."""
     found: dict[str, SlotSet] = {}
     unexplained = among

@@ -58,8 +58,8 @@ def _fragmented(job: Attributes, room: Room, opening: str, sizes: dict[str, tupl
             if room.fit({**job, f"request{resource}": str(most)}).now & ~room.offline:
                 advice = f"{lowering(resource, most)}, or {advice[0].lower()}{advice[1:]}"
             return Finding(WAITING, "fragmented", reason, advice)
-    wishes = [amount(resource, asked, round_up=True) for resource, (asked, _, _) in sizes.items()]
-    reason = f"{opening}; the free room is only fragmented: no one slot has {joined(wishes)} free together."
+    asked_for = [amount(resource, asked, round_up=True) for resource, (asked, _, _) in sizes.items()]
+    reason = f"{opening}; the free room is only fragmented: no one slot has {joined(asked_for)} free together."
     return Finding(WAITING, "fragmented", reason, advice)
 
 
@@ -75,7 +75,7 @@ def ready(job: Attributes, jobs: int, room: Room, free: SlotSet, negotiators: Se
     else:
         cause, (state, advice) = "no_negotiator", negotiator_trouble(negotiators)
         reason = f"{opening}, but {state}."
-    return Finding(READY, cause, reason, advice, cpus, tuple(machines[:_MACHINES_NAMED]))
+    return Finding(READY, cause, reason, advice, {"free_cpus": cpus, "machines": machines[:_MACHINES_NAMED]})
 
 
 def negotiator_trouble(negotiators: Sequence[Negotiator]) -> tuple[str, str]:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from ...._base.texts import nearest
 from ...._model.classad.syntax import operands, references_in
 from ...._model.job.vocabulary import resembled_attribute
-from ...._model.matching.capacity import device_names
 from ...._model.matching.evaluation import Attributes, filled, number, number_of
 from ...._model.matching.references import Read, read_by
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, picked
+from ...._model.slot import device_names
 from .words import amount, clipped, figure, joined, lowering, noun_for, quoted, request_name, shown, value_of, values_in
 
 _SIZES_TRIED = 8
@@ -114,24 +114,24 @@ class Offers:
         return None
 
     def _of_a_request(self, job: Attributes, resource: str, asked: float, most: int) -> Offer:
-        wish = f"it asks for {amount(resource, asked, round_up=True)}"
+        request = f"it asks for {amount(resource, asked, round_up=True)}"
         if not most:
             advice = f"drop {request_name(resource)} with its clause, or add a machine that has {noun_for(resource)}"
-            return Offer(f"{wish}, and no slot has any", advice, resource=resource)
+            return Offer(f"{request}, and no slot has any", advice, resource=resource)
         size = self.workable_size(job, resource, asked)
         advice = lowering(resource, size) if size else f"lower {request_name(resource)}"
         if size and size < most:
             advice += ", since the larger slots are closed or would not take it"
-        fact = f"{wish}, and the largest slot has {amount(resource, most, noun=False)}"
+        fact = f"{request}, and the largest slot has {amount(resource, most, noun=False)}"
         return Offer(fact, advice, resource=resource)
 
     def _of_devices(self, job: Attributes, read: Read, among: SlotSet) -> Offer | None:
         """For countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= RequestGPUs."""
         resource = next((name[len("available") :] for name in read.other if name.startswith("available")), "")
-        wish = f"require{resource}"
-        if not resource or wish not in job or wish not in read.own:
+        required = f"require{resource}"
+        if not resource or required not in job or required not in read.own:
             return None
-        properties = read_by([job[wish]], job)
+        properties = read_by([job[required]], job)
         slots = self._room.empty.members(among)
         devices = {slot[name] for slot in slots for name in device_names(slot, resource) if name in slot}
         offered = []
@@ -147,8 +147,8 @@ class Offers:
         where = f", where its {joined(own)}" if own else ""
         how_many = amount(resource, number(f"request{resource}", job) or 1)
         return Offer(
-            f"no slot has {how_many} with {quoted(job[wish])}{where}: {joined(offered) or 'none meets it'}",
-            f"ask less of the {noun_for(resource)} in {read.own[wish]}, or for fewer of them",
+            f"no slot has {how_many} with {quoted(job[required])}{where}: {joined(offered) or 'none meets it'}",
+            f"ask less of the {noun_for(resource)} in {read.own[required]}, or for fewer of them",
         )
 
     def _of_a_missing_attribute(self, clause: str, job: Attributes, read: Read) -> Offer | None:

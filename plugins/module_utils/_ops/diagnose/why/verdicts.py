@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, TypedDict
 
 from ...._declare.results import Doc
@@ -39,3 +41,13 @@ class Group(TypedDict):
     ]
     free_cpus: Annotated[int, Doc("For V(ready), the free cores of the slots that have room for the jobs; else 0.")]
     machines: Annotated[list[str], Doc("For V(ready), up to five of the machines that have room for the jobs.")]
+
+
+def by_owner(groups: Iterable[Group]) -> list[tuple[str, int, Group]]:
+    """Each owner with the number of jobs and the largest group, those with the most jobs first."""
+    counts: Counter[str] = Counter()
+    largest: dict[str, Group] = {}
+    for group in sorted(groups, key=lambda group: -group["count"]):
+        counts[group["owner"]] += group["count"]
+        largest.setdefault(group["owner"], group)
+    return [(owner, count, largest[owner]) for owner, count in counts.most_common()]

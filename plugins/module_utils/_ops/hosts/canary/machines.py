@@ -142,7 +142,7 @@ def _refusal(slot: Slot, user: str) -> Outcome | None:
         return Outcome("draining", f"It is {stop_reason(slot.drain)}")
     if slot.stopped:
         return Outcome("draining", "Its startd is shutting down.")
-    if slot.unfit:
+    if slot.broken:
         return Outcome("closed", "Its slots are broken or unhealthy.")
     if slot.closing and slot.start_is_ours:
         admitted = slot.closing.canary_user

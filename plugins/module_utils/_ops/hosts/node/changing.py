@@ -19,7 +19,7 @@ from ...._declare.operations import Context
 from ...._io.host.closing_file import ClosingFile, closing_text
 from ...._io.host.master import Master, end_retirement
 from ...._io.host.tools import knob
-from ...._model.machine import Slots
+from ...._model.machine import Machine
 from ...._model.slot import Closing, Drain, RunningJob, stop_reason
 from .request import NodeRequest, NodeResult
 from .startd import RECONFIGURE, VACATE, Startd, refuse_harmful_edits
@@ -43,7 +43,7 @@ class Node:
         self._startd, self._file = Startd(), ClosingFile()
         # What the closing file says, as it was found and as it is (in check mode, would be) now
         self._before = self._stored = self._file.closing()
-        self._slots: Slots | None = None
+        self._slots: Machine | None = None
         self._changed = False
         self._cancelled: Drain | None = None
         self._evicted: list[str] = []
@@ -72,7 +72,7 @@ class Node:
         result: NodeResult = {
             "changed": self._changed or bool(self._evicted),
             "state": "open" if reason is None else "empty" if slots and not slots.jobs else "closed",
-            "machine": slots.all[0].machine if slots else None,
+            "machine": slots.name if slots else None,
             "reason": reason,
             "stored_reason": stored_reason,
             "closed_by": stored.by if stored else None,
@@ -101,7 +101,7 @@ class Node:
             return None
         return f"{before.reason}, by {before.by}" if before.by else before.reason
 
-    def _foreseen(self, slots: Slots) -> tuple[str | None, bool | None]:
+    def _foreseen(self, slots: Machine) -> tuple[str | None, bool | None]:
         """Why the node would be closed after the change, and whether it would accept jobs."""
         reason = self._stored.reason if self._stored else None
         if not slots.overridden or self._cancelled:
@@ -212,7 +212,7 @@ class Node:
             + (self._drain_admits_jobs() or "Does the startd allow us condor_vacate?")
         )
 
-    def _is_empty(self, slots: Slots) -> bool:
+    def _is_empty(self, slots: Machine) -> bool:
         """An error if the node has been opened, so that no job of an open node is waited for or evicted."""
         self._stored = self._file.closing()
         if self._stored is None:
@@ -259,12 +259,12 @@ class Node:
     def _jobs_still_run(self) -> str:
         return human.plural(len(self._jobs()), "job still runs", "jobs still run")
 
-    def _ask_startd(self) -> Slots:
+    def _ask_startd(self) -> Machine:
         self._wait(lambda _: True, self._timeout)
         assert self._slots
         return self._slots
 
-    def _wait(self, condition: Callable[[Slots], bool], seconds: float) -> bool:
+    def _wait(self, condition: Callable[[Machine], bool], seconds: float) -> bool:
         """Whether the startd's answer met the condition in time. It is an error if it gives none at the end."""
         for _ in attempts(growing(0.2, 5, 1.5), seconds):
             try:

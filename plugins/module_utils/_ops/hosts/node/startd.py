@@ -14,7 +14,7 @@ from ...._io.host.folder import Folders
 from ...._io.host.master import Master, on_slots
 from ...._io.host.plan import refuse, waiting_faults
 from ...._io.host.tools import knob, run_tool
-from ...._model.machine import Slots
+from ...._model.machine import Machine
 from ...._model.slot import COLUMNS, Drain, Slot
 
 RECONFIGURE, VACATE = "DC_RECONFIG_FULL", "VACATE_ALL_CLAIMS"
@@ -28,13 +28,13 @@ class Startd:
             raise PoolOpsError("HTCondor is not installed here, or not on PATH. Run this on an execution point.")
         self._address_file, self._master = address_file, Master()
 
-    def slots(self) -> Slots:
+    def slots(self) -> Machine:
         """An error if it does not answer, which a startd without slots is taken for, too."""
         output = self._master.tool("condor_status", "-pool", self._address(), "-af:t", *COLUMNS.values())
         rows = [line.split("\t", len(COLUMNS) - 1) for line in output.split("\n") if line]
         if not rows or any(len(row) < len(COLUMNS) for row in rows):
             raise ProgramError("it lists no slots")
-        return Slots([Slot.from_columns(dict(zip(COLUMNS, row))) for row in rows])
+        return Machine([Slot.from_columns(dict(zip(COLUMNS, row))) for row in rows])
 
     def overrides(self) -> tuple[list[str], list[str]]:
         """The site's settings that win over a plain START, and over a plain STARTD_ATTRS."""

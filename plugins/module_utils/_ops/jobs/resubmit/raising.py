@@ -76,10 +76,10 @@ class Raise:
         if wanted <= above:
             raise Obstacle(f"max is {self.ceiling}")
         value, blind = wanted, False
-        if slots is not None and slots.capacity is not None:
+        if slots is not None and slots.room is not None:
             matchable, most = (
                 slots.largest_request(idle, self.name, above, wanted),
-                slots.capacity.largest(self.resource),
+                slots.room.largest(self.resource),
             )
             if not most:
                 raise Obstacle(

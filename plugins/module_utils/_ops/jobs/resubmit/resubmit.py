@@ -70,7 +70,7 @@ class Resubmit(JobOperation):
         pool.warnings += edit_warnings(self.given)
         eligible = [job for job in jobs if self._obstacle(job) is None]
         to_cap = [job for job in eligible if recipe.raises and recipe.cap_to_slots and _found_held(job)]
-        if to_cap and self.foresight[to_cap[0].schedd].capacity is None:
+        if to_cap and self.foresight[to_cap[0].schedd].room is None:
             raise PoolOpsError(
                 "The pool's slots cannot be read, so no raise can be capped by them. Nothing was written. "
                 f"To raise requests all the same, set {spelled('cap_to_slots')} to false."

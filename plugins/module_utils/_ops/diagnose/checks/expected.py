@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...._base.errors import InputError, excerpt
 from ...._base.inputs import words
 
-_TYPES = ("collector", "negotiator", "schedd", "startd", "master")
+DAEMON_TYPES = ("collector", "negotiator", "schedd", "startd", "master")
 
 
 class Expected(NamedTuple):
@@ -27,7 +27,7 @@ def parse_expected(value: object) -> list[Expected]:
 
 def _entry(word: str) -> Expected:
     kind, colon, name = word.partition(":")
-    if word.lower() in _TYPES:
+    if word.lower() in DAEMON_TYPES:
         return Expected(word.lower(), "*")
     if colon and not name:
         raise InputError(f"{excerpt(word)} names no daemon; write schedd:ap1, with no space")
@@ -36,6 +36,6 @@ def _entry(word: str) -> Expected:
 
 def _daemon_type(word: object) -> str:
     kind = str(word).lower().removesuffix("s")
-    if kind not in _TYPES:
-        raise InputError(f"{excerpt(word)} is none of {', '.join(_TYPES)}")
+    if kind not in DAEMON_TYPES:
+        raise InputError(f"{excerpt(word)} is none of {', '.join(DAEMON_TYPES)}")
     return kind

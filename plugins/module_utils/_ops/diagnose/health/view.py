@@ -6,8 +6,8 @@ import time
 
 from ...._base.human import listed, plural
 from ...._declare.views import CRITICAL, OK, UNKNOWN, WARNING, Column, Table
-from .findings import CHECKS, NotChecked
-from .verdict import Verdict
+from ..checks.table import CHECKS
+from .verdict import NotChecked, Verdict
 
 _MAX_IN_HEADLINE = 3
 # As Nagios numbers them

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...._base.errors import InputError, PartialError, PoolOpsError, about_option, spelled
+from ...._base.errors import InputError, PartialError, about_option, spelled
 from ...._base.files import replace_file
 from ...._base.rows import Row
 from ...._declare.front_ends import Command, Runbook
@@ -15,19 +15,20 @@ from ...._declare.kinds import Duration, FilePath
 from ...._declare.operations import Context, Operation
 from ...._declare.options import option, options_of
 from ...._declare.views import View
+from ...._io.pool.daemons import Daemon
 from ...._io.pool.options import BINDINGS
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import on_pool, silent_names
 from ...._io.pool.schedd import Schedd
 from ...._services.select.scope import schedds_in_scope
 from ...._services.select.selection import Selection, SelectionOptions
-from ...._services.select.typos import warn_of_slips
+from ...._services.select.typos import warn_of_typos
 from ...._services.snapshot.queues import read_queue
-from ...._services.snapshot.slots import SlotAds
-from ..health.health import HealthOptions
-from ..health.reading import Survey, analyse, survey
-from ..health.verdict import judge, run_checks, unmade_checks
-from ..why.explaining import ANALYSIS
+from ...._services.snapshot.snapshot import Question
+from ..checks.check import Examination
+from ..health.interface import HealthOptions
+from ..health.verdict import judge, snapshot_for_checks
+from ..why.explaining import analysis_of
 from . import jobs, nodes
 from .page import page
 from .result import ReportResult, Waiting
@@ -66,39 +67,41 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
     stuck = Selection.of(SelectionOptions(stuck_for=request.stuck_age, heartbeat_attribute=request.heartbeat_attribute))
     heartbeat = request.heartbeat_attribute if request.expects_heartbeats else None
 
-    def ask(schedd: Schedd, slots: SlotAds) -> tuple[jobs.Tally, Any]:
-        selected = selection.constraint() if named is None or schedd.name in named else "false"
-        idle = read_queue(schedd, slots.asked_of_jobs, selected) if selection.parts else None
-        return jobs.tally(schedd, selected, stuck.constraint(), heartbeat), idle
+    def selected(schedd: Schedd) -> str:
+        return selection.constraint() if named is None or schedd.name in named else "false"
 
-    found = survey(pool, request.thresholds, ask)
-    warn_of_slips(pool, [schedd for schedd in found.schedds if schedd.name in found.extras], [selection])
-    result = _result(pool, request, found, selected=bool(selection.parts))
+    questions: dict[str, Question] = {
+        "tally": lambda one: jobs.tally(one, selected(one), stuck.constraint(), heartbeat)
+    }
+    if selection.parts:
+        questions["selected"] = lambda one: read_queue(one, snapshot.slots.asked_of_jobs, selected(one))
+    snapshot = snapshot_for_checks(pool, request.thresholds, questions)
+    directory = snapshot.directory
+    result = _result(pool, request, Examination(snapshot, request.thresholds, request.expected))
+    answered = [Daemon.from_row(ad) for ad in directory.schedds if ad["Name"] in snapshot.replies.queues]
+    warn_of_typos(pool, answered, [selection])
     if request.html:
         pool.note_gaps()
         view = _view({**result, "incomplete": list(pool.incomplete)}, request, False)
         result["changed"] = _write_page(request.html, view, pool, context)
-    if not found.facts.collectors_answered or (not found.extras and (found.schedds or not found.facts.out_of_scope)):
+    if not answered and (directory.schedds or not directory.out_of_scope):
         causes = " ".join(f"{name}: {error.rstrip('.')}." for name, error in pool.not_contacted.items())
         raise PartialError(f"No schedd could be read, so no job was counted. {causes}".strip(), dict(result))
     return result
 
 
-def _result(pool: Pool, request: ReportRequest, found: Survey, selected: bool) -> ReportResult:
-    facts = found.facts
-    outcomes = run_checks(facts, request.thresholds, request.expected)
-    tallies = {name: tally for name, (tally, _) in found.extras.items()}
-    schedds, slots = jobs.by_schedd(tallies), nodes.slot_counts(facts.startds)
-    waiting, not_made = _waiting(pool, found, selected)
+def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResult:
+    verdict, snapshot = judge(exam, request.mute), exam.snapshot
+    tallies = snapshot.replies.answers["tally"]
+    schedds, slots = jobs.by_schedd(tallies), nodes.slot_counts(snapshot.machines)
+    waiting, not_made = _waiting(exam)
     if request.expects_heartbeats and (note := _missing_heartbeat(request, tallies)):
         not_made.append(note)
         pool.warnings.append(f"{spelled('stuck_after')}: {note}")
-    verdict = judge(outcomes, request.mute, facts.now)
-    pool.incomplete.extend(unmade_checks(outcomes, verdict))
     return {
         "health": verdict,
         "totals": {
-            "schedds": len(facts.schedds),
+            "schedds": len(snapshot.directory.schedds),
             "slots": sum(one["count"] for one in slots),
             "jobs": sum(sum(tally.by_status.values()) for tally in tallies.values()),
             "running": sum(one["running"] for one in schedds),
@@ -108,8 +111,8 @@ def _result(pool: Pool, request: ReportRequest, found: Survey, selected: bool) -
         "waiting": waiting,
         "held": jobs.held_jobs(tallies),
         "stuck": jobs.stuck_jobs(tallies),
-        "capacity": nodes.capacity(facts.startds, outcomes),
-        "closed_nodes": nodes.closed_nodes(facts.startds),
+        "capacity": nodes.capacity(snapshot.machines, exam.findings),
+        "closed_nodes": nodes.closed_nodes(snapshot.machines),
         "owners": jobs.by_owner(tallies),
         "schedds": schedds,
         "slots": slots,
@@ -118,15 +121,11 @@ def _result(pool: Pool, request: ReportRequest, found: Survey, selected: bool) -
     }
 
 
-def _waiting(pool: Pool, found: Survey, selected: bool) -> tuple[list[Waiting], list[str]]:
+def _waiting(exam: Examination) -> tuple[list[Waiting], list[str]]:
     """The checks have analysed all idle jobs already. A selection of them takes an analysis of its own."""
-    if not selected:
-        return jobs.waiting_jobs(found.facts.idle), [found.facts.analysis_error] if found.facts.analysis_error else []
-    try:
-        return jobs.waiting_jobs(analyse(pool, found, {name: idle for name, (_, idle) in found.extras.items()})), []
-    except PoolOpsError as error:
-        pool.incomplete.add(ANALYSIS, "failed", str(error))
-        return [], [f"Idle jobs could not be analysed: {error}"]
+    selected = exam.snapshot.replies.answers.get("selected")
+    analysis = exam.analysis if selected is None else analysis_of(exam.snapshot, selected)
+    return jobs.waiting_jobs(analysis.groups), [analysis.lack] if analysis.lack else []
 
 
 def _missing_heartbeat(request: ReportRequest, tallies: Mapping[str, jobs.Tally]) -> str | None:

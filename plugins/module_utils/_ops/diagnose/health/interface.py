@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
-from ...._base.errors import PartialError
+from ...._base.errors import InputError, PartialError
 from ...._base.rows import Row
 from ...._declare.front_ends import Command, Format, Runbook
-from ...._declare.kinds import Choice, RawList
+from ...._declare.kinds import Choice, Kind, RawList
 from ...._declare.operations import Context, Operation
 from ...._declare.options import Nested, option
 from ...._declare.results import Doc
@@ -17,15 +17,21 @@ from ...._declare.views import CRITICAL, UNKNOWN, WARNING, View
 from ...._io.pool.options import BINDINGS, PoolOptions
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import Reached, on_pool
-from .expected import Expected, parse_expected
-from .findings import CHECKS, Finding, Findings, worse_than
+from ..checks.check import Examination
+from ..checks.expected import Expected, parse_expected
+from ..checks.table import CHECKS, Thresholds
 from .muting import Mute, parse_mutes
-from .reading import survey
-from .thresholds import Thresholds
-from .verdict import Verdict, judge, run_checks, unmade_checks
-from .views import STATUS_CODES, findings_table, headline, notes, prometheus, prometheus_after_an_error, without_pipes
+from .verdict import FindingRow, Verdict, judge, snapshot_for_checks, worse_than
+from .view import STATUS_CODES, findings_table, headline, notes, prometheus, prometheus_after_an_error, without_pipes
 
 _FAILING = {"never": (), WARNING: (UNKNOWN, WARNING, CRITICAL), CRITICAL: (CRITICAL,)}
+
+
+def _findings(given: object) -> list[FindingRow]:
+    keys = {"check", "severity", "daemon_type", "subjects"}
+    if not isinstance(given, list) or not all(isinstance(one, dict) and one.keys() >= keys for one in given):
+        raise InputError("must be the list `findings` of an earlier result")
+    return given
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class HealthOptions(PoolOptions):
             "Without it, a host that has been down for 15 minutes has left no trace in the collector.",
         ],
     )
-    thresholds: Thresholds = option(
+    thresholds: Any = option(
         Nested(Thresholds),
         absent=Thresholds(),
         doc="The limits at which the checks speak up. A share is a number from 0 to 1, or a percentage.",
@@ -68,8 +74,9 @@ class HealthRequest(HealthOptions):
         doc="Fail when the status is this or worse, so that AWX sends its notifications. V(warning) fails "
         "for the status V(unknown) too.",
     )
-    baseline: Sequence[Finding] | None = option(
-        Findings, doc="The RV(findings) of an earlier run, to compare with in RV(worse)."
+    baseline: Sequence[FindingRow] | None = option(
+        Kind("list", _findings, "FINDINGS", elements="dict"),
+        doc="The RV(findings) of an earlier run, to compare with in RV(worse).",
     )
 
 
@@ -84,10 +91,8 @@ class HealthResult(Verdict, Reached, total=False):
 
 
 def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> HealthResult:
-    facts = survey(pool, request.thresholds).facts
-    outcomes = run_checks(facts, request.thresholds, request.expected)
-    verdict = judge(outcomes, request.mute, facts.now)
-    pool.incomplete.extend(unmade_checks(outcomes, verdict))
+    exam = Examination(snapshot_for_checks(pool, request.thresholds), request.thresholds, request.expected)
+    verdict = judge(exam, request.mute)
     result = cast("HealthResult", verdict)
     if request.baseline is not None:
         result["worse"] = [finding["message"] for finding in worse_than(request.baseline, verdict["findings"])]
@@ -123,7 +128,7 @@ HEALTH = Operation(
         "A collector that cannot be reached is a finding and no error: a warning if a redundant one answers, and "
         "otherwise critical. Without O(schedds), all schedds of "
         "the pool are checked, also where the host's own configuration names the collectors.",
-        *(f"C({name}): {meaning}" for name, meaning in CHECKS.items()),
+        *(f"C({name}): {check.meaning}" for name, check in CHECKS.items()),
     ],
     requirements=[BINDINGS],
     main_key="status",

@@ -1,0 +1,32 @@
+"""The check daemon_down."""
+
+from __future__ import annotations
+
+from ...._model.finding import Finding
+from .check import Check, Examination, Outcomes, Skipped
+from .outages import State
+
+_DOWN = Finding(
+    "daemon_down",
+    "stopped",
+    "The {daemon} is down",
+    "Read the MasterLog and the {log} on its host. If it was switched off, condor_on starts it.",
+)
+_UNREACHABLE = Finding(
+    "daemon_down",
+    "unreachable",
+    "The collector cannot be reached",
+    "Check its address, the network, and that HTCondor runs on the central manager.",
+)
+
+
+def _rule(exam: Examination, _limits: object) -> Outcomes:
+    yield from exam.outages.told_as(State.UNREACHABLE, _UNREACHABLE)
+    yield from exam.outages.told_as(State.DOWN, _DOWN)
+    if exam.snapshot.directory.answered and not exam.snapshot.directory.masters:
+        yield Skipped("No master has an ad, so a dead startd shows only once its ads are stale.", ruled_out=True)
+
+
+CHECK = Check(
+    "daemon_down", "A daemon takes no connections, or its master reports that it is not running.", _rule, needs=()
+)

@@ -1,0 +1,40 @@
+"""The check daemon_gone."""
+
+from __future__ import annotations
+
+from ...._declare.views import CRITICAL
+from ...._model.finding import Finding
+from .check import Check, Examination, Need, Outcomes, Skipped
+from .outages import State
+
+_GONE = Finding(
+    "daemon_gone",
+    "gone",
+    "The {daemon} is gone from the collector",
+    "See whether its host is up and HTCondor runs there. If so, the {log} says why its updates fail.",
+)
+_NO_SCHEDD = Finding(
+    "daemon_gone",
+    "no_schedd",
+    "The pool has no schedd",
+    "See whether this is the right collector, and whether HTCondor runs on the access points.",
+    severity=CRITICAL,
+)
+
+
+def _rule(exam: Examination, _limits: object) -> Outcomes:
+    pool, outages = exam.snapshot.directory, exam.outages
+    # An expected daemon whose type was not given may be a schedd.
+    yield from (one.critical_if(one.daemon_type == "other") for one in outages.told_as(State.GONE, _GONE))
+    if pool.has_just_restarted:
+        yield Skipped("The collector has just restarted, and may not have heard from every daemon yet.")
+    elif not (pool.schedds or pool.out_of_scope or any(one.daemon_type == "schedd" for one in outages.found)):
+        yield Skipped("No schedd has reported yet.") if "schedd" in outages.starting else _NO_SCHEDD.of("schedd", "")
+
+
+CHECK = Check(
+    "daemon_gone",
+    "A daemon has no ad, though its submitters, its master or the list of expected daemons name it.",
+    _rule,
+    (Need.MACHINES,),
+)

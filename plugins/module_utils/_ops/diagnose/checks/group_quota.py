@@ -1,0 +1,33 @@
+"""The check group_quota."""
+
+from __future__ import annotations
+
+from ...._model.finding import Finding
+from ...._services.snapshot.directory import number
+from .check import Check, Examination, Need, Outcomes
+
+_NO_QUOTA = Finding(
+    "group_quota",
+    "no_quota",
+    "Jobs wait in an accounting group that has no quota",
+    "Give the group a GROUP_QUOTA_ or GROUP_QUOTA_DYNAMIC_ setting, or let it accept surplus.",
+    daemon_type="negotiator",
+)
+
+
+def _rule(exam: Examination, _limits: object) -> Outcomes:
+    """In a pool with no slots, every dynamic quota is zero."""
+    for ad in exam.snapshot.directory.groups if exam.awaiting_match and exam.snapshot.machines else ():
+        wanted = number(ad, "Requested")
+        starved = ad["SubtreeQuota"] == 0 and ad["SurplusPolicy"] == "no" and not number(ad, "WeightedResourcesUsed")
+        if wanted and starved and ad["Name"] != "<none>":
+            yield _NO_QUOTA.of(str(ad["Name"]), None, "it asks for {cores:#core}", cores=round(wanted))
+
+
+CHECK = Check(
+    "group_quota",
+    "An accounting group has idle jobs and no quota.",
+    _rule,
+    (Need.MACHINES,),
+    attributes={"accounting": ("SubtreeQuota", "SurplusPolicy", "Requested", "WeightedResourcesUsed")},
+)

@@ -1,0 +1,37 @@
+"""The check node_closed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...._base.human import listed
+from ...._declare.kinds import Duration
+from ...._declare.options import option
+from ...._model.finding import Cure, Finding
+from .check import Check, Examination, Need, Outcomes, Skipped
+
+_CLOSED = Finding(
+    "node_closed",
+    "closed",
+    "Nodes have been closed for long",
+    "Open them again, or mute this until their repair is due.",
+    cure=Cure("node", {"state": "open", "cancel_drain": True}),
+    daemon_type="startd",
+)
+
+
+@dataclass(frozen=True)
+class Limits:
+    closed_node: int = option(Duration, "7d", doc="How long a node may be closed or drained.")
+
+
+def _rule(exam: Examination, limits: Limits) -> Outcomes:
+    closures = [(machine.name, machine.closure) for machine in exam.snapshot.machines if machine.closure]
+    for name, closure in closures:
+        if closure.at and (age := exam.now - closure.at) > limits.closed_node:
+            yield _CLOSED.of(name, name, "for {age:duration}: {why}", age=age, why=closure.why)
+    if undated := [name for name, closure in closures if not closure.at]:
+        yield Skipped(f"The ads do not say since when these nodes are closed: {listed(undated)}.", ruled_out=True)
+
+
+CHECK = Check("node_closed", "A node has been closed or drained for long.", _rule, (Need.MACHINES,), Limits)

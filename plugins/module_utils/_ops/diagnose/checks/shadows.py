@@ -1,0 +1,51 @@
+"""The check shadows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...._declare.options import option
+from ...._model.finding import Finding
+from ...._services.snapshot.directory import machine_of, number
+from .check import Check, Examination, Need, Outcomes, Share
+
+_FAILED, *_STARTED = _FIGURES = ("RecentJobsExitException", "RecentShadowsStarted", "RecentJobsStarted")
+# Below this count, a share says nothing.
+_FEW_FAILURES = 5
+_NEARLY_ALL = 0.8
+_FAILING = Finding(
+    "shadows",
+    "exceptions",
+    "Shadows are failing",
+    "Read the ShadowLog. If it is silent, run condor_config_val on that host: "
+    "a broken configuration stops each new one.",
+)
+
+
+@dataclass(frozen=True)
+class Limits:
+    shadow_failures: float = option(
+        Share, "25%", doc="The share of the last 20 minutes' shadows that may fail, from 5 failures."
+    )
+
+
+def _rule(exam: Examination, limits: Limits) -> Outcomes:
+    for name, ad in exam.snapshot.replies.schedd_ads.items():
+        failed = number(ad, _FAILED)
+        # One shadow may serve several jobs in turn. Of long jobs, those that run outnumber those that start.
+        shadows = max(failed, *(number(ad, attribute) for attribute in _STARTED))
+        if failed >= _FEW_FAILURES and failed / shadows >= limits.shadow_failures:
+            finding = _FAILING.critical_if(failed / shadows >= _NEARLY_ALL)
+            yield finding.of(
+                name, machine_of(ad), "{failed:,.0f} of the last {shadows:,.0f}", failed=failed, shadows=shadows
+            )
+
+
+CHECK = Check(
+    "shadows",
+    "Many of a schedd's shadows end with an exception.",
+    _rule,
+    (Need.SCHEDD_ADS,),
+    Limits,
+    {"schedd": _FIGURES},
+)
