@@ -41,8 +41,8 @@ FAULTS = {
         "max(request, had, 1)",
     ),
     "a raise undercuts a release": ("_ops/jobs/resubmit/raising.py", "wanted = max(own, ", "wanted = max(0, "),
-    "START is not asked": ("_model/matching/slots.py", "wanted & self.accepting(job)", "wanted"),
-    "a slot counts as it is now": ("_model/matching/capacity.py", "empty[resource] = str(int(total))", "pass"),
+    "START is not asked": ("_model/matching/matcher.py", "wanted & self.accepting(job)", "wanted"),
+    "a slot counts as it is now": ("_model/slot.py", "empty[resource] = str(int(total))", "pass"),
     "the schedd's policy is not read": ("_services/write/match_context.py", "return Policy(rules)", "return Policy()"),
 }
 

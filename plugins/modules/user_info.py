@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/users/listing.py.
+# Made by `make generate` from plugins/module_utils/_ops/users/users.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -210,7 +210,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.users.listing import USER_INFO
+from ..module_utils._ops.users.users import USER_INFO
 
 
 def main() -> None:

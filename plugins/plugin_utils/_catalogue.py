@@ -11,7 +11,7 @@ OPERATIONS: dict[str, str] = {
     "config_info": "_ops.query.knobs.interface:CONFIG_INFO",
     "daemon_info": "_ops.query.ads:DAEMON_INFO",
     "daemon_restart": "_ops.hosts.restart.interface:DAEMON_RESTART",
-    "glidein_entry_info": "_ops.query.entry.operation:GLIDEIN_ENTRY_INFO",
+    "glidein_entry_info": "_ops.query.entry.interface:GLIDEIN_ENTRY_INFO",
     "health_info": "_ops.diagnose.health.interface:HEALTH",
     "job": "_ops.jobs.interface:JOB",
     "job_analysis_info": "_ops.diagnose.why.interface:WHY",
@@ -28,7 +28,7 @@ OPERATIONS: dict[str, str] = {
     "token_info": "_ops.hosts.token.info:TOKEN_INFO",
     "usage_info": "_ops.query.usage.interface:USAGE_INFO",
     "user": "_ops.users.user:USER",
-    "user_info": "_ops.users.listing:USER_INFO",
+    "user_info": "_ops.users.users:USER_INFO",
 }
 
 COMMANDS: dict[str, str] = {
@@ -39,7 +39,7 @@ COMMANDS: dict[str, str] = {
     "config": "_ops.hosts.config.interface:CONFIG_COMMAND",
     "daemons": "_ops.query.ads:DAEMONS",
     "edit": "_ops.jobs.interface:EDIT",
-    "entry": "_ops.query.entry.operation:ENTRY",
+    "entry": "_ops.query.entry.interface:ENTRY",
     "export": "_ops.export.interface:EXPORT",
     "health": "_ops.diagnose.health.interface:HEALTH_COMMAND",
     "history": "_ops.query.history:HISTORY",
@@ -59,7 +59,7 @@ COMMANDS: dict[str, str] = {
     "undo": "_flows.undo.interface:UNDO",
     "usage": "_ops.query.usage.interface:USAGE",
     "user": "_ops.users.user:USER_COMMAND",
-    "users": "_ops.users.listing:USERS_COMMAND",
+    "users": "_ops.users.users:USERS_COMMAND",
     "vacate": "_ops.jobs.interface:VACATE",
     "why": "_ops.diagnose.why.interface:WHY_COMMAND",
 }
@@ -104,7 +104,7 @@ RUNBOOKS: dict[str, str] = {
     "deploy_watcher": "_flows.fleet.deploy_watcher:DEPLOY_WATCHER",
     "edit_jobs": "_ops.jobs.interface:EDIT_JOBS",
     "export_status": "_ops.export.interface:EXPORT_STATUS",
-    "glidein_entry_report": "_ops.query.entry.operation:GLIDEIN_ENTRY_REPORT",
+    "glidein_entry_report": "_ops.query.entry.interface:GLIDEIN_ENTRY_REPORT",
     "hold_jobs": "_ops.jobs.interface:HOLD_JOBS",
     "node_maintenance": "_flows.fleet.nodes:NODE_MAINTENANCE",
     "open_node": "_flows.fleet.nodes:OPEN_NODE",

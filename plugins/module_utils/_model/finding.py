@@ -19,7 +19,7 @@ class Cure(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """`check` is a health check's name or the verdict on an idle job, and `cause` the case within it.
+    """`check` is a health check's name, or the verdict on an idle job with `cause` as the case within it.
 
     `reason` and `advice` name no subject, so that findings with one cause can be shown as one. `detail` puts the
     `evidence` into words, as in "last heard {age:duration} ago".

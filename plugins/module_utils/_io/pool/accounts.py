@@ -17,6 +17,21 @@ from .bindings import htcondor, remote_setting
 from .daemons import Daemon, query_collector
 from .diagnosis import ask, explained
 
+
+def job_counts(schedd: Daemon) -> dict[str, int]:
+    """In a child: the number of jobs of each user, as alice@example.org. Empty where user records cannot be read."""
+    bindings = htcondor()
+    client = bindings.Schedd(schedd.location())
+    if not hasattr(client, "queryUserAds"):  # as in the bindings of 24.0
+        return {}
+    names = ["User", "NumJobs"]
+    try:
+        records = [row(ad, names) for ad in client.queryUserAds("true", names)]
+    except bindings.HTCondorException:  # an older schedd, or one whose next query will fail with the cause
+        return {}
+    return {str(record["User"]): int(as_number(record["NumJobs"]) or 0) for record in records}
+
+
 # The group of all jobs that name none, or one that the negotiator does not list
 NO_GROUP = "<none>"
 

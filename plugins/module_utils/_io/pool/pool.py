@@ -20,11 +20,19 @@ from . import bindings
 from .daemons import Daemon, configured_collectors, local_schedd
 from .diagnosis import NoAccessError
 from .discovery import choose_schedds, schedds_called
-from .notices import Missing
 from .options import PoolOptions, WritePoolOptions
-from .redundancy import Cover, collectors_reported_to, cover_of
-from .roster import UPDATE_INTERVAL, Roll, absent_schedds, read_roll, schedd_name, schedds_of_the_configured_pool
-from .schedd import Schedd
+from .roster import (
+    UPDATE_INTERVAL,
+    Cover,
+    Roll,
+    absent_schedds,
+    collectors_reported_to,
+    cover_of,
+    read_roll,
+    schedd_name,
+    schedds_of_the_configured_pool,
+)
+from .schedd import Missing, Schedd
 from .tokens import token_directory
 
 T = TypeVar("T")

@@ -6,16 +6,28 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
+from ..._base.children import tell
 from ..._base.rows import as_number
+from ..._declare.incomplete import Gap, gap
 from ..._model.classad.expressions import Expression, references
 from ..._model.classad.library import Ad, classad
 from ..._model.classad.values import evaluate, row
 from .bindings import edit_by_ids, htcondor, remote_setting
 from .daemons import Daemon
 from .diagnosis import DaemonError, NoAccessError, explained
-from .notices import note_gap
 from .unreadable import Fetch, salvage
+
+
+class Missing(NamedTuple):
+    gap: Gap
+
+
+def note_gap(source: str, cause: str, detail: str = "") -> None:
+    """In a child of a Pool: as `pool.incomplete.add`."""
+    tell(Missing(gap(source, cause, detail)))
+
 
 # A group's own attributes, which hide a job's of the same name
 _GROUP_ATTRIBUTES = {"id", "jobcount", "jobids", "servertime"}

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..._base.errors import excerpt
+from ..classad.evaluation import Attributes, clauses, filled, number, truth
 from ..classad.expressions import readable
 from ..classad.syntax import references_in
 from ..job.status import GRID_UNIVERSE, IDLE, LOCAL_UNIVERSE, REMOVED, REQUESTS, SCHEDULER_UNIVERSE
 from . import policy, steps
-from .evaluation import Attributes, clauses, filled, number, truth
+from .matcher import Matcher
 from .policy import REMOVE, Fate, Policy
 from .room import Room
 from .slot_sets import SlotSet
-from .slots import Matcher
 
 UNMATCHABLE = "unmatchable"
 # What foresight reads of every job. The schedd adds the attributes that these refer to.

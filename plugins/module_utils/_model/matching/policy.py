@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ..classad.evaluation import Attributes, filled, number, truth
 from ..classad.syntax import references_in
 from ..job.status import COMPLETED, HELD, HELD_BY_A_PERSON, REMOVED, SPOOLING_INPUT
-from .evaluation import Attributes, filled, number, truth
 from .steps import status
 
 HOLD, RELEASE, REMOVE = "held", "released", "removed"

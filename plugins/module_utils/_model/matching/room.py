@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from ..classad.evaluation import Attributes, number
 from ..slot import Slot, resources_of
-from .evaluation import Attributes, number
+from .matcher import Matcher
 from .slot_sets import SlotSet, picked, slot_set
-from .slots import Matcher
 
 _TAKES_NOTHING = {"requirements": "false"}
 

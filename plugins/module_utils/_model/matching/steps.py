@@ -5,9 +5,9 @@
 
 from __future__ import annotations
 
+from ..classad.evaluation import Attributes, filled, number
 from ..classad.syntax import CURRENT_TIME
 from ..job.status import HELD, HELD_BY_A_PERSON, IDLE, ON_A_MACHINE, RUNNING, SUSPENDED
-from .evaluation import Attributes, filled, number
 
 _HOLD = ("holdreason", "holdreasoncode", "holdreasonsubcode")
 

@@ -21,9 +21,9 @@ from ..._declare.options import option
 from ..._declare.results import Doc
 from ..._declare.views import Column, View
 from ..._io.history.schedd import missing_from, read_history
+from ..._io.pool.accounts import job_counts
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.options import PoolOptions
-from ..._io.pool.owners import job_counts
 from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool
 from ..._model.classad.expressions import MAX_LENGTH, all_of

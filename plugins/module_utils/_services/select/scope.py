@@ -9,7 +9,7 @@ from ..._base.errors import InputError, about_option, spelled
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.discovery import one_schedd
 from ..._io.pool.pool import Pool
-from ..._io.pool.redundancy import Cover
+from ..._io.pool.roster import Cover
 from ..._model.job.ids import GivenIds, global_id_pattern
 from .selection import Selection
 from .typos import warn_of_typos

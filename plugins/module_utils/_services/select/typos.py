@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ..._base.errors import InputError, spelled
 from ..._base.human import listed
 from ..._base.texts import nearest
+from ..._io.pool.accounts import job_counts
 from ..._io.pool.daemons import Daemon
-from ..._io.pool.owners import job_counts
 from ..._io.pool.pool import Pool
 from ..._io.pool.schedd import Schedd
 from ..._model.classad.expressions import all_of

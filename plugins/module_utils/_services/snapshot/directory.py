@@ -15,8 +15,7 @@ from ..._io.pool.diagnosis import ask
 from ..._io.pool.discovery import IDENTITY, choose_schedds, distinct
 from ..._io.pool.options import split_address
 from ..._io.pool.pool import Pool
-from ..._io.pool.redundancy import Cover
-from ..._io.pool.roster import START_TIME, Roll, read_roll, vanished_schedds
+from ..._io.pool.roster import START_TIME, Cover, Roll, read_roll, vanished_schedds
 from ..._io.pool.tokens import token_expiry
 from ..._model.classad.library import Ad
 from ..._model.classad.values import present, row

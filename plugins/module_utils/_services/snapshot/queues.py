@@ -14,14 +14,14 @@ from ..._io.pool import accounts
 from ..._io.pool.daemons import query_collector
 from ..._io.pool.job_kinds import GROUP_ATTRIBUTES, alike_jobs
 from ..._io.pool.schedd import Schedd
+from ..._model.classad.evaluation import UNKNOWN, Attributes, number, string
 from ..._model.classad.expressions import all_of, parse, texts_of
+from ..._model.classad.references import asked_by, read_by
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import row
 from ..._model.job.id_sets import exactly
 from ..._model.job.status import IDLE, PARALLEL_UNIVERSE, REQUESTS, RUNNING, SCHEDULER_UNIVERSE, WAITING
-from ..._model.matching.evaluation import UNKNOWN, Attributes, number, string
 from ..._model.matching.foresight import needs_a_slot
-from ..._model.matching.references import asked_by, read_by
 from ..._model.owner import Owner
 
 IS_IDLE = " || ".join(f"JobStatus == {status}" for status in sorted(WAITING))

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from ..._io.pool.daemons import Daemon, query_collector
 from ..._io.pool.roster import has_just_restarted
 from ..._model.classad.bulk import TextReader
+from ..._model.classad.evaluation import Attributes
 from ..._model.classad.library import Ad
 from ..._model.classad.quoting import literal
+from ..._model.classad.references import asked_by
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import row
 from ..._model.machine import MACHINE_NAMES, RESOURCES
-from ..._model.matching.evaluation import Attributes
-from ..._model.matching.references import asked_by
 from ..._model.slot import SLOT_NAMES, UNFIT, Slot
 
 USUAL_NAMES = (

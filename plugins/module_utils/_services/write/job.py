@@ -15,13 +15,13 @@ from ..._base.errors import InputError, spelled
 from ..._base.rows import Row
 from ..._io.pool.schedd import Schedd
 from ..._io.pool.unreadable import UNREADABLE
+from ..._model.classad.evaluation import Attributes
 from ..._model.classad.expressions import circular, stored, texts_of
 from ..._model.classad.library import Ad
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import present
 from ..._model.job.ids import JobId
 from ..._model.job.status import IDLE, ON_A_MACHINE, PARALLEL_UNIVERSE
-from ..._model.matching.evaluation import Attributes
 from ..._model.matching.foresight import Consequence
 from .edits import Edits
 

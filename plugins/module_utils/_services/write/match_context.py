@@ -10,8 +10,8 @@ from ..._base.inputs import words
 from ..._io.pool.pool import Pool
 from ..._io.pool.schedd import Schedd
 from ..._model.classad.expressions import parse
+from ..._model.classad.references import asked_by
 from ..._model.matching.policy import SYSTEM_KNOBS, Policy, Rule
-from ..._model.matching.references import asked_by
 from ..._model.matching.room import Room
 from ..snapshot.snapshot import Snapshot
 from .job import Job

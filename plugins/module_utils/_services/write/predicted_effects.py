@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
+from ..._model.classad.evaluation import Attributes, number
 from ..._model.classad.expressions import constant
 from ..._model.job.status import HELD
 from ..._model.matching import steps
-from ..._model.matching.evaluation import Attributes, number
 from ..._model.matching.foresight import Consequence, Foresight
 from ..._model.matching.policy import HOLD as HELD_AGAIN
 from ..._model.matching.policy import REMOVE as REMOVED_TOO

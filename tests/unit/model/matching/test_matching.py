@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plugins.module_utils._model.classad import evaluation
+from plugins.module_utils._model.classad.evaluation import filled, truth
 from plugins.module_utils._model.classad.expressions import texts_of
 from plugins.module_utils._model.classad.syntax import operands
-from plugins.module_utils._model.matching import evaluation
-from plugins.module_utils._model.matching.evaluation import filled, truth
+from plugins.module_utils._model.matching.matcher import Matcher
 from plugins.module_utils._model.matching.room import Room
-from plugins.module_utils._model.matching.slots import Matcher
 from plugins.module_utils._model.slot import Slot
 
 VALUES = st.sampled_from(["0", "1", "2", "-1", "1.5", "true", "undefined", '"a"', '"A && (b"', r'"q\" || MY.N"'])
@@ -79,7 +79,7 @@ def test_each_distinct_kind_is_evaluated_once(monkeypatch):
     jobs = [ad(f'RequestDisk = {n}; Owner = "u{n % 2}"; Requirements = {required}') for n in range(300)]
     slots, evaluated = Matcher(machines), []
     monkeypatch.setattr(
-        "plugins.module_utils._model.matching.slots.truth", lambda text: evaluated.append(text) or truth(text)
+        "plugins.module_utils._model.matching.matcher.truth", lambda text: evaluated.append(text) or truth(text)
     )
     assert [matched(slots, job) for job in jobs][280] == ["283", "289", "295"]
     assert len(evaluated) == 3 * 3 + 2 * 2

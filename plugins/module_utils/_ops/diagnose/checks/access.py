@@ -1,14 +1,11 @@
-"""The check access."""
+"""A daemon does not let us read."""
 
 from __future__ import annotations
 
-from ...._model.finding import Finding
-from .check import Check, Examination, Outcomes
+from .check import Check, Examination, Outcomes, problem
 from .outages import State
 
-_DENIED = Finding(
-    "access",
-    "denied",
+_DENIED = problem(
     "The {daemon} does not let us read",
     "Use a token of this pool whose identity is in the daemon's ALLOW_READ. `poolops access` shows more.",
 )
@@ -18,4 +15,4 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
     return exam.outages.told_as(State.DENIED, _DENIED.critical_if(not exam.snapshot.directory.answered))
 
 
-CHECK = Check("access", "A daemon does not let us read.", _rule, needs=())
+CHECK = Check("access", __doc__, _rule, needs=())

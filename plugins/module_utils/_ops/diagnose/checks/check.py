@@ -43,10 +43,16 @@ class Skipped(NamedTuple):
 Outcomes = Iterable[Union[Finding, Skipped]]
 
 
+def problem(reason: str, advice: str, **more: Any) -> Finding:
+    """A finding that has no subject yet. It gets its check's name when the check is made."""
+    return Finding("", "", reason, advice, **more)
+
+
 @dataclass(frozen=True)
 class Check:
-    """`rule` gets the examination and the thresholds, of which the request class `limits` declares this check's own.
+    """`meaning` is its line in the reference.
 
+    `rule` gets the examination and the thresholds, of which the request class `limits` declares this check's own.
     `attributes` are those that it reads of each kind of daemon's ad. `question` is put to each schedd in a child, and
     the answers are in the snapshot's replies under the check's name.
     """

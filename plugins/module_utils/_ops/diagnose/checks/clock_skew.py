@@ -1,4 +1,4 @@
-"""The check clock_skew."""
+"""A host's clock differs from the collector's."""
 
 from __future__ import annotations
 
@@ -6,22 +6,15 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ...._model.finding import Finding
 from ...._services.snapshot.directory import machine_of, number
-from .check import Check, Examination, Need, Outcomes
+from .check import Check, Examination, Need, Outcomes, problem
 
-_THEIRS = Finding(
-    "clock_skew",
-    "hosts",
+_THEIRS = problem(
     "Clocks differ from the collector's",
     "Check the time service on those hosts, or on the central manager if all hosts differ from it alike.",
 )
-_OURS = Finding(
-    "clock_skew",
-    "collector",
-    "The collector's clock differs from this host's",
-    "Check the time service on both hosts.",
-    daemon_type="collector",
+_OURS = problem(
+    "The collector's clock differs from this host's", "Check the time service on both hosts.", daemon_type="collector"
 )
 
 
@@ -56,4 +49,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         yield _OURS.of(name, "", "by more than {seconds:duration}", seconds=limits.clock_skew)
 
 
-CHECK = Check("clock_skew", "A host's clock differs from the collector's.", _rule, (Need.MACHINES,), Limits)
+CHECK = Check("clock_skew", __doc__, _rule, (Need.MACHINES,), Limits)

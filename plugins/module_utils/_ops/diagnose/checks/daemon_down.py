@@ -1,22 +1,15 @@
-"""The check daemon_down."""
+"""A daemon takes no connections, or its master reports that it is not running."""
 
 from __future__ import annotations
 
-from ...._model.finding import Finding
-from .check import Check, Examination, Outcomes, Skipped
+from .check import Check, Examination, Outcomes, Skipped, problem
 from .outages import State
 
-_DOWN = Finding(
-    "daemon_down",
-    "stopped",
-    "The {daemon} is down",
-    "Read the MasterLog and the {log} on its host. If it was switched off, condor_on starts it.",
+_DOWN = problem(
+    "The {daemon} is down", "Read the MasterLog and the {log} on its host. If it was switched off, condor_on starts it."
 )
-_UNREACHABLE = Finding(
-    "daemon_down",
-    "unreachable",
-    "The collector cannot be reached",
-    "Check its address, the network, and that HTCondor runs on the central manager.",
+_UNREACHABLE = problem(
+    "The collector cannot be reached", "Check its address, the network, and that HTCondor runs on the central manager."
 )
 
 
@@ -27,6 +20,4 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
         yield Skipped("No master has an ad, so a dead startd shows only once its ads are stale.", ruled_out=True)
 
 
-CHECK = Check(
-    "daemon_down", "A daemon takes no connections, or its master reports that it is not running.", _rule, needs=()
-)
+CHECK = Check("daemon_down", __doc__, _rule, needs=())

@@ -1,14 +1,11 @@
-"""The check daemon_frozen."""
+"""A daemon takes connections and does not answer."""
 
 from __future__ import annotations
 
-from ...._model.finding import Finding
-from .check import Check
+from .check import Check, problem
 from .outages import State
 
-_FROZEN = Finding(
-    "daemon_frozen",
-    "frozen",
+_FROZEN = problem(
     "The {daemon} is frozen",
     "See whether its process is stopped or waits for a disk or a mount, and where the {log} ends.",
 )
@@ -16,7 +13,7 @@ _FROZEN = Finding(
 
 CHECK = Check(
     "daemon_frozen",
-    "A daemon takes connections and does not answer.",
+    __doc__,
     lambda exam, _: exam.outages.told_as(State.FROZEN, _FROZEN),
     needs=(),
     attributes={"negotiator": ["LastNegotiationCycleEnd0"]},

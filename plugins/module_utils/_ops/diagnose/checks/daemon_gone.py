@@ -1,21 +1,16 @@
-"""The check daemon_gone."""
+"""A daemon has no ad, though its submitters, its master or the list of expected daemons name it."""
 
 from __future__ import annotations
 
 from ...._declare.views import CRITICAL
-from ...._model.finding import Finding
-from .check import Check, Examination, Need, Outcomes, Skipped
+from .check import Check, Examination, Need, Outcomes, Skipped, problem
 from .outages import State
 
-_GONE = Finding(
-    "daemon_gone",
-    "gone",
+_GONE = problem(
     "The {daemon} is gone from the collector",
     "See whether its host is up and HTCondor runs there. If so, the {log} says why its updates fail.",
 )
-_NO_SCHEDD = Finding(
-    "daemon_gone",
-    "no_schedd",
+_NO_SCHEDD = problem(
     "The pool has no schedd",
     "See whether this is the right collector, and whether HTCondor runs on the access points.",
     severity=CRITICAL,
@@ -32,9 +27,4 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
         yield Skipped("No schedd has reported yet.") if "schedd" in outages.starting else _NO_SCHEDD.of("schedd", "")
 
 
-CHECK = Check(
-    "daemon_gone",
-    "A daemon has no ad, though its submitters, its master or the list of expected daemons name it.",
-    _rule,
-    (Need.MACHINES,),
-)
+CHECK = Check("daemon_gone", __doc__, _rule, (Need.MACHINES,))

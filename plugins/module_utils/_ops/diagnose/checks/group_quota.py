@@ -1,14 +1,11 @@
-"""The check group_quota."""
+"""An accounting group has idle jobs and no quota."""
 
 from __future__ import annotations
 
-from ...._model.finding import Finding
 from ...._services.snapshot.directory import number
-from .check import Check, Examination, Need, Outcomes
+from .check import Check, Examination, Need, Outcomes, problem
 
-_NO_QUOTA = Finding(
-    "group_quota",
-    "no_quota",
+_NO_QUOTA = problem(
     "Jobs wait in an accounting group that has no quota",
     "Give the group a GROUP_QUOTA_ or GROUP_QUOTA_DYNAMIC_ setting, or let it accept surplus.",
     daemon_type="negotiator",
@@ -26,7 +23,7 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
 
 CHECK = Check(
     "group_quota",
-    "An accounting group has idle jobs and no quota.",
+    __doc__,
     _rule,
     (Need.MACHINES,),
     attributes={"accounting": ("SubtreeQuota", "SurplusPolicy", "Requested", "WeightedResourcesUsed")},

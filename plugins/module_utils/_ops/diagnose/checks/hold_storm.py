@@ -1,4 +1,4 @@
-"""The check hold_storm."""
+"""Many jobs have just gone on hold without anybody asking for it."""
 
 from __future__ import annotations
 
@@ -10,16 +10,13 @@ from ...._declare.kinds import Count, Duration
 from ...._declare.options import option
 from ...._io.pool.schedd import Schedd
 from ...._model.classad.values import row
-from ...._model.finding import Finding
 from ...._model.job.holds import hold_cause
 from ...._model.job.status import HELD, HELD_ON_PURPOSE
 from ...._services.snapshot.directory import number
-from .check import Check, Examination, Need, Outcomes, Share
+from .check import Check, Examination, Need, Outcomes, Share, problem
 
 _SAMPLE = 500
-_STORM = Finding(
-    "hold_storm",
-    "storm",
+_STORM = problem(
     "Many jobs have just gone on hold",
     "Mend the cause, then release them. `poolops jobs --status held --group-by Owner,hold_cause` lists the causes.",
 )
@@ -64,12 +61,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
             yield _STORM.of(name, "", detail, **holds._asdict(), window=limits.hold_window)
 
 
-CHECK = Check(
-    "hold_storm",
-    "Many jobs have just gone on hold without anybody asking for it.",
-    _rule,
-    (Need.QUEUES,),
-    Limits,
-    {"schedd": ["ShadowsRunning"]},
-    _question,
-)
+CHECK = Check("hold_storm", __doc__, _rule, (Need.QUEUES,), Limits, {"schedd": ["ShadowsRunning"]}, _question)

@@ -1,4 +1,4 @@
-"""The check job_cap."""
+"""MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from ...._base.rows import as_number
 from ...._declare.options import option
-from ...._io.pool.owners import job_counts
+from ...._io.pool.accounts import job_counts
 from ...._io.pool.schedd import Schedd
 from ...._model.classad.values import evaluate, row
-from ...._model.finding import Finding
 from ...._services.snapshot.directory import machine_of, number
-from .check import Check, Examination, Need, Outcomes, Share
+from .check import Check, Examination, Need, Outcomes, Share, problem
 
 _RUNNING, _QUEUED, _PER_OWNER = "MAX_JOBS_RUNNING", "MAX_JOBS_SUBMITTED", "MAX_JOBS_PER_OWNER"
 _EFFECTS = {
@@ -61,13 +60,13 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
             if cap is not None and cap >= 0 and used >= cap * limits.job_cap:
                 advice = f"At the cap, {_EFFECTS[knob]}. Raise it if need be."
                 detail = ("{user} has " if whose else "") + "{used:,.0f} of {cap:,.0f}"
-                finding = Finding("job_cap", knob.lower(), f"{knob} is nearly reached", advice)
+                finding = problem(f"{knob} is nearly reached", advice)
                 yield finding.of(name, machine_of(ad), detail, **whose, used=used, cap=cap)
 
 
 CHECK = Check(
     "job_cap",
-    "MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached.",
+    __doc__,
     _rule,
     (Need.QUEUES,),
     Limits,

@@ -1,15 +1,12 @@
-"""The check negotiation."""
+"""Jobs are idle and no negotiator is at work."""
 
 from __future__ import annotations
 
 from ...._declare.views import CRITICAL
-from ...._model.finding import Finding
-from .check import Check, Examination, Need, Outcomes, Skipped
+from .check import Check, Examination, Need, Outcomes, Skipped, problem
 from .outages import State
 
-_NONE = Finding(
-    "negotiation",
-    "no_negotiator",
+_NONE = problem(
     "Jobs are idle and no negotiator is at work",
     "No new match is made. Read the NegotiatorLog on the central manager; condor_on -negotiator starts it.",
     severity=CRITICAL,
@@ -22,4 +19,4 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
         yield Skipped("The negotiator or the collector has just started, so there is no ad to judge by.")
 
 
-CHECK = Check("negotiation", "Jobs are idle and no negotiator is at work.", _rule, (Need.QUEUES,))
+CHECK = Check("negotiation", __doc__, _rule, (Need.QUEUES,))

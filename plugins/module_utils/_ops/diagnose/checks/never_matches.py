@@ -1,4 +1,4 @@
-"""The check never_matches."""
+"""Idle jobs can match no slot, even an empty one."""
 
 from __future__ import annotations
 
@@ -6,15 +6,11 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Count
 from ...._declare.options import option
-from ...._model.finding import Finding
 from ..why.verdicts import NEVER_MATCHES, by_owner
-from .check import Check, Examination, Need, Outcomes
+from .check import Check, Examination, Need, Outcomes, problem
 
-_NEVER = Finding(
-    "never_matches",
-    "hopeless",
-    "Idle jobs can never match",
-    "Edit or remove them, or tell their owners. `poolops why` gives advice for each kind.",
+_NEVER = problem(
+    "Idle jobs can never match", "Edit or remove them, or tell their owners. `poolops why` gives advice for each kind."
 )
 
 
@@ -34,6 +30,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
             yield _NEVER.of(owner, None, "{jobs:#job}, such as {example}: {why}", jobs=jobs, example=example, why=why)
 
 
-CHECK = Check(
-    "never_matches", "Idle jobs can match no slot, even an empty one.", _rule, (Need.QUEUES, Need.ANALYSIS), Limits
-)
+CHECK = Check("never_matches", __doc__, _rule, (Need.QUEUES, Need.ANALYSIS), Limits)

@@ -1,13 +1,10 @@
-"""The check node_broken."""
+"""A slot is broken, or its START is an error."""
 
 from __future__ import annotations
 
-from ...._model.finding import Finding
-from .check import Check, Examination, Need, Outcomes
+from .check import Check, Examination, Need, Outcomes, problem
 
-_BROKEN = Finding(
-    "node_broken",
-    "broken",
+_BROKEN = problem(
     "Slots are broken and take no jobs",
     "Read the StartLog and check START with condor_config_val. Restart the startd once the cause is mended.",
     daemon_type="startd",
@@ -23,4 +20,4 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
     )
 
 
-CHECK = Check("node_broken", "A slot is broken, or its START is an error.", _rule, (Need.MACHINES,))
+CHECK = Check("node_broken", __doc__, _rule, (Need.MACHINES,))

@@ -1,4 +1,4 @@
-"""The check node_closed."""
+"""A node has been closed or drained for long."""
 
 from __future__ import annotations
 
@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from ...._base.human import listed
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ...._model.finding import Cure, Finding
-from .check import Check, Examination, Need, Outcomes, Skipped
+from ...._model.finding import Cure
+from .check import Check, Examination, Need, Outcomes, Skipped, problem
 
-_CLOSED = Finding(
-    "node_closed",
-    "closed",
+_CLOSED = problem(
     "Nodes have been closed for long",
     "Open them again, or mute this until their repair is due.",
     cure=Cure("node", {"state": "open", "cancel_drain": True}),
@@ -34,4 +32,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         yield Skipped(f"The ads do not say since when these nodes are closed: {listed(undated)}.", ruled_out=True)
 
 
-CHECK = Check("node_closed", "A node has been closed or drained for long.", _rule, (Need.MACHINES,), Limits)
+CHECK = Check("node_closed", __doc__, _rule, (Need.MACHINES,), Limits)

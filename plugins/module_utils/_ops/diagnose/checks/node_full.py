@@ -1,4 +1,4 @@
-"""The check node_full."""
+"""A node has no disk left for jobs."""
 
 from __future__ import annotations
 
@@ -6,12 +6,9 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Size
 from ...._declare.options import option
-from ...._model.finding import Finding
-from .check import Check, Examination, Need, Outcomes
+from .check import Check, Examination, Need, Outcomes, problem
 
-_FULL = Finding(
-    "node_full",
-    "full",
+_FULL = problem(
     "The disk for jobs is full",
     "Make room in the EXECUTE folder or lower RESERVED_DISK, then restart the startd, which measures it at its start.",
     daemon_type="startd",
@@ -34,4 +31,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
             yield _FULL.of(machine.name, machine.name, "{disk:kilobytes} left", disk=disk)
 
 
-CHECK = Check("node_full", "A node has no disk left for jobs.", _rule, (Need.MACHINES,), Limits)
+CHECK = Check("node_full", __doc__, _rule, (Need.MACHINES,), Limits)

@@ -1,4 +1,4 @@
-"""The check overload."""
+"""A schedd, collector or negotiator cannot keep up."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ...._declare.options import option
 from ...._model.finding import Finding
 from ...._services.snapshot.directory import machine_of, number
 from ...._services.snapshot.negotiators import CYCLE_LENGTHS
-from .check import Check, Examination, Need, Outcomes, Share
+from .check import Check, Examination, Need, Outcomes, Share, problem
 from .outages import State
 
 _OUT_OF_TIME = [f"LastNegotiationCycleSubmittersOutOfTime{cycle}" for cycle in range(3)]
@@ -29,34 +29,23 @@ _ATTRIBUTES = {
 _FEW_UPDATES = 100
 _BUSY = "busy {duty_cycle:.0%} of the time"
 
-_SLOW = Finding(
-    "overload",
-    "slow",
+_SLOW = problem(
     "The schedd is alive but did not list its jobs",
     "Read its SchedLog. A very long queue may only need a longer timeout.",
 )
-_SCHEDD = Finding(
-    "overload",
-    "busy",
-    "The schedd is overloaded",
-    "Look for floods of short jobs or of condor_q, and for a slow disk under its spool.",
+_SCHEDD = problem(
+    "The schedd is overloaded", "Look for floods of short jobs or of condor_q, and for a slow disk under its spool."
 )
-_CURBED = Finding(
-    "overload",
-    "curbed",
+_CURBED = problem(
     "The schedd turns down new matches",
     "Its CURB_MATCHMAKING is true; see why with condor_status -schedd -af:r CurbMatchmaking.",
 )
-_COLLECTOR = Finding(
-    "overload",
-    "busy",
+_COLLECTOR = problem(
     "The collector is overloaded",
     "Find who queries it so often in the CollectorLog, raise COLLECTOR_QUERY_WORKERS, or add child collectors.",
     daemon_type="collector",
 )
-_NEGOTIATOR = Finding(
-    "overload",
-    "busy",
+_NEGOTIATOR = problem(
     "The negotiator cannot keep up",
     "The NegotiatorLog shows which submitters take the time; "
     "jobs that all differ in their requests are the usual cause.",
@@ -126,6 +115,4 @@ def _negotiator(ad: Row, limits: Limits) -> Iterator[Finding]:
         yield _NEGOTIATOR.of(name, machine_of(ad), detail, submitters=str(ad[_OUT_OF_TIME[0]]))
 
 
-CHECK = Check(
-    "overload", "A schedd, collector or negotiator cannot keep up.", _rule, (Need.SCHEDD_ADS,), Limits, _ATTRIBUTES
-)
+CHECK = Check("overload", __doc__, _rule, (Need.SCHEDD_ADS,), Limits, _ATTRIBUTES)

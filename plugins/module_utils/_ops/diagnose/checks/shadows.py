@@ -1,21 +1,18 @@
-"""The check shadows."""
+"""Many of a schedd's shadows end with an exception."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 from ...._declare.options import option
-from ...._model.finding import Finding
 from ...._services.snapshot.directory import machine_of, number
-from .check import Check, Examination, Need, Outcomes, Share
+from .check import Check, Examination, Need, Outcomes, Share, problem
 
 _FAILED, *_STARTED = _FIGURES = ("RecentJobsExitException", "RecentShadowsStarted", "RecentJobsStarted")
 # Below this count, a share says nothing.
 _FEW_FAILURES = 5
 _NEARLY_ALL = 0.8
-_FAILING = Finding(
-    "shadows",
-    "exceptions",
+_FAILING = problem(
     "Shadows are failing",
     "Read the ShadowLog. If it is silent, run condor_config_val on that host: "
     "a broken configuration stops each new one.",
@@ -41,11 +38,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
             )
 
 
-CHECK = Check(
-    "shadows",
-    "Many of a schedd's shadows end with an exception.",
-    _rule,
-    (Need.SCHEDD_ADS,),
-    Limits,
-    {"schedd": _FIGURES},
-)
+CHECK = Check("shadows", __doc__, _rule, (Need.SCHEDD_ADS,), Limits, {"schedd": _FIGURES})

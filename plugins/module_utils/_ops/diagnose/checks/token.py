@@ -1,4 +1,4 @@
-"""The check token."""
+"""The token that we use is about to expire."""
 
 from __future__ import annotations
 
@@ -6,12 +6,9 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ...._model.finding import Finding
-from .check import Check, Examination, Outcomes, Skipped
+from .check import Check, Examination, Outcomes, Skipped, problem
 
-_EXPIRING = Finding(
-    "token",
-    "expiring",
+_EXPIRING = problem(
     "Our token is about to expire",
     "Make a new one with condor_token_create and put it in the old one's place.",
     daemon_type="client",
@@ -31,4 +28,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         yield _EXPIRING.of("token", "", "in {left:duration}, at {end:time}", left=max(left, 0), end=pool.token_expires)
 
 
-CHECK = Check("token", "The token that we use is about to expire.", _rule, (), Limits)
+CHECK = Check("token", __doc__, _rule, (), Limits)

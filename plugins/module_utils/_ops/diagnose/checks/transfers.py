@@ -1,4 +1,4 @@
-"""The check transfers."""
+"""File transfers wait in a schedd's queue and do not advance."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ...._model.finding import Finding
 from ...._services.snapshot.directory import machine_of, number
-from .check import Check, Examination, Need, Outcomes
+from .check import Check, Examination, Need, Outcomes, problem
 
 _FIGURES = {
     way.lower(): (
@@ -20,9 +19,7 @@ _FIGURES = {
 }
 # Transfers that together move fewer bytes a second than this stand still.
 _STANDING_STILL = 1000
-_STALLED = Finding(
-    "transfers",
-    "stalled",
+_STALLED = problem(
     "File transfers are stalled",
     "See whose hold the queue with condor_q -io, and check the disks and mounts that they use.",
 )
@@ -55,7 +52,7 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
 
 CHECK = Check(
     "transfers",
-    "File transfers wait in a schedd's queue and do not advance.",
+    __doc__,
     _rule,
     (Need.SCHEDD_ADS,),
     Limits,

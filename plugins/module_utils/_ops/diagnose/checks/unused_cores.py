@@ -1,4 +1,4 @@
-"""The check unused_cores."""
+"""Cores stay free beside idle jobs that fit them."""
 
 from __future__ import annotations
 
@@ -6,15 +6,12 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ...._model.finding import Finding
 from ..why.verdicts import by_owner
-from .check import Check, Examination, Need, Outcomes, Skipped
+from .check import Check, Examination, Need, Outcomes, Skipped, problem
 
 # The checks whose findings keep jobs from free cores, or make dead cores look free
 _EXPLANATIONS = {"negotiation", "daemon_down", "daemon_frozen", "daemon_stale", "overload", "shadows", "job_cap"}
-_UNUSED = Finding(
-    "unused_cores",
-    "passed_over",
+_UNUSED = problem(
     "Cores stay free beside idle jobs that fit them",
     "Look for these submitters in the NegotiatorLog, and for failed claims in the SchedLog.",
     daemon_type="negotiator",
@@ -55,6 +52,4 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         )
 
 
-CHECK = Check(
-    "unused_cores", "Cores stay free beside idle jobs that fit them.", _rule, (Need.QUEUES, Need.ANALYSIS), Limits
-)
+CHECK = Check("unused_cores", __doc__, _rule, (Need.QUEUES, Need.ANALYSIS), Limits)

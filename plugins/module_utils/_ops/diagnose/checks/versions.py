@@ -1,4 +1,4 @@
-"""The check versions."""
+"""The pool mixes versions of HTCondor that are far apart."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Count
 from ...._declare.options import option
-from ...._model.finding import Finding
 from ...._services.snapshot.directory import machine_of
-from .check import Check, Examination, Need, Outcomes
+from .check import Check, Examination, Need, Outcomes, problem
 
 _VERSION = re.compile(r"(\d+)\.\d+\.\d+")
 _ADVICE = "Upgrade them. HTCondor is tested only against the neighbouring major version."
@@ -33,8 +32,8 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
     if old := [found for found in versions if newest - int(found[2][1]) >= limits.version_gap]:
         [(kind, _)] = Counter(kind for kind, _, _ in old).most_common(1)
         reason = f"Versions are mixed, and these hosts lag behind HTCondor {newest}"
-        finding = Finding("versions", "behind", reason, _ADVICE, daemon_type=kind)
+        finding = problem(reason, _ADVICE, daemon_type=kind)
         yield from (finding.of(host, host, "{version}", version=match[0]) for _, host, match in old)
 
 
-CHECK = Check("versions", "The pool mixes versions of HTCondor that are far apart.", _rule, (Need.MACHINES,), Limits)
+CHECK = Check("versions", __doc__, _rule, (Need.MACHINES,), Limits)

@@ -101,7 +101,7 @@ def _run_checks(exam: Examination) -> list[tuple[str, Skipped]]:
             skipped.append((name, Skipped("No collector answered.")))
             continue
         outcomes = [*check.rule(exam, exam.limits), *(lack for need in check.needs for lack in exam.lacks(need))]
-        exam.findings += [one for one in outcomes if isinstance(one, Finding)]
+        exam.findings += [one._replace(check=name) for one in outcomes if isinstance(one, Finding)]
         skipped += [(name, one) for one in outcomes if isinstance(one, Skipped)]
     return skipped
 

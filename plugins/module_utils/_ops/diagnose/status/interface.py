@@ -29,7 +29,7 @@ from ..checks.check import Examination
 from ..health.interface import HealthOptions
 from ..health.verdict import judge, snapshot_for_checks
 from ..why.explaining import analysis_of
-from . import jobs, nodes
+from . import figures
 from .page import page
 from .result import ReportResult, Waiting
 from .view import report_view
@@ -71,7 +71,7 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
         return selection.constraint() if named is None or schedd.name in named else "false"
 
     questions: dict[str, Question] = {
-        "tally": lambda one: jobs.tally(one, selected(one), stuck.constraint(), heartbeat)
+        "tally": lambda one: figures.tally(one, selected(one), stuck.constraint(), heartbeat)
     }
     if selection.parts:
         questions["selected"] = lambda one: read_queue(one, snapshot.slots.asked_of_jobs, selected(one))
@@ -93,7 +93,7 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
 def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResult:
     verdict, snapshot = judge(exam, request.mute), exam.snapshot
     tallies = snapshot.replies.answers["tally"]
-    schedds, slots = jobs.by_schedd(tallies), nodes.slot_counts(snapshot.machines)
+    schedds, slots = figures.by_schedd(tallies), figures.slot_counts(snapshot.machines)
     waiting, not_made = _waiting(exam)
     if request.expects_heartbeats and (note := _missing_heartbeat(request, tallies)):
         not_made.append(note)
@@ -109,11 +109,11 @@ def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResu
             "held": sum(one["held"] for one in schedds),
         },
         "waiting": waiting,
-        "held": jobs.held_jobs(tallies),
-        "stuck": jobs.stuck_jobs(tallies),
-        "capacity": nodes.capacity(snapshot.machines, exam.findings),
-        "closed_nodes": nodes.closed_nodes(snapshot.machines),
-        "owners": jobs.by_owner(tallies),
+        "held": figures.held_jobs(tallies),
+        "stuck": figures.stuck_jobs(tallies),
+        "capacity": figures.capacity(snapshot.machines, exam.findings),
+        "closed_nodes": figures.closed_nodes(snapshot.machines),
+        "owners": figures.by_owner(tallies),
         "schedds": schedds,
         "slots": slots,
         "not_made": not_made,
@@ -125,10 +125,10 @@ def _waiting(exam: Examination) -> tuple[list[Waiting], list[str]]:
     """The checks have analysed all idle jobs already. A selection of them takes an analysis of its own."""
     selected = exam.snapshot.replies.answers.get("selected")
     analysis = exam.analysis if selected is None else analysis_of(exam.snapshot, selected)
-    return jobs.waiting_jobs(analysis.groups), [analysis.lack] if analysis.lack else []
+    return figures.waiting_jobs(analysis.groups), [analysis.lack] if analysis.lack else []
 
 
-def _missing_heartbeat(request: ReportRequest, tallies: Mapping[str, jobs.Tally]) -> str | None:
+def _missing_heartbeat(request: ReportRequest, tallies: Mapping[str, figures.Tally]) -> str | None:
     if any(tally.heartbeats for tally in tallies.values()):
         return None
     return (

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...._base.human import count, plural
+from ...._model.classad.evaluation import Attributes, filled, filled_by_target, number, plain_string, string, truth
+from ...._model.classad.references import read_by
 from ...._model.finding import Finding
 from ...._model.job.status import BLOCKED, GRID_UNIVERSE, PREPARING, SCHEDULER_UNIVERSE
-from ...._model.matching.evaluation import Attributes, filled, filled_by_target, number, plain_string, string, truth
-from ...._model.matching.references import read_by
 from ...._services.snapshot.queues import COOL_DOWN, Queue
 from .limits import users_cap
 from .verdicts import DEFERRED, LIMITED, UNKNOWN

@@ -12,8 +12,8 @@ from ...._base.errors import PoolOpsError, spelled
 from ...._base.failures import Failure
 from ...._io.pool.bindings import htcondor
 from ...._io.pool.pool import Pool
+from ...._model.classad.references import read_by
 from ...._model.finding import Finding
-from ...._model.matching.references import read_by
 from ...._model.owner import labels
 from ...._model.slot import RESOURCES, Slot
 from ...._services.snapshot.negotiators import Negotiator

@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, reduce
 
 from ...._base.human import count, plural
+from ...._model.classad.evaluation import Attributes, clauses, filled, number, plain_string
 from ...._model.classad.expressions import parse
 from ...._model.classad.quoting import quote
+from ...._model.classad.references import read_by
 from ...._model.classad.syntax import CURRENT_TIME, MY, Reference, pieces
 from ...._model.finding import Finding
 from ...._model.job.status import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
-from ...._model.matching.evaluation import Attributes, clauses, filled, number, plain_string
-from ...._model.matching.references import read_by
 from ...._model.matching.room import Fit, Room
 from ...._model.matching.slot_sets import SlotSet
 from ...._model.slot import Slot

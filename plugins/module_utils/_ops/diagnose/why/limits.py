@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from ...._base.human import count, number, plural
 from ...._io.pool.accounts import NO_GROUP, Priorities
+from ...._model.classad import evaluation
+from ...._model.classad.evaluation import Attributes, filled, plain_string, truth
+from ...._model.classad.references import read_by
 from ...._model.finding import Finding
-from ...._model.matching import evaluation
-from ...._model.matching.evaluation import Attributes, filled, plain_string, truth
-from ...._model.matching.references import read_by
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Queue, concurrency_of
 from .verdicts import LIMITED, UNKNOWN

@@ -9,13 +9,13 @@ from functools import reduce
 from operator import and_
 
 from ...._base.human import count, listed, plural
+from ...._model.classad.evaluation import Attributes, clauses, filled, plain_string
+from ...._model.classad.references import read_by
 from ...._model.classad.syntax import references_in
 from ...._model.finding import Finding
-from ...._model.matching.evaluation import Attributes, clauses, filled, plain_string
-from ...._model.matching.references import read_by
+from ...._model.matching.matcher import Matcher
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, first_place, size_of
-from ...._model.matching.slots import Matcher
 from ...._model.slot import NO_REASON
 from .offers import Offer, Offers
 from .verdicts import NEVER_MATCHES, REFUSED, UNKNOWN

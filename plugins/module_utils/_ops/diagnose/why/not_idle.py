@@ -10,10 +10,10 @@ from ...._base.redaction import without_secrets
 from ...._declare.results import Doc
 from ...._io.pool.job_kinds import alike_jobs
 from ...._io.pool.schedd import Schedd
+from ...._model.classad.evaluation import number, plain_string
 from ...._model.classad.expressions import all_of
 from ...._model.job.holds import hold_cause, hold_name
 from ...._model.job.status import COMPLETED, HELD, REMOVED, RUNNING, SPOOLING_INPUT, SUSPENDED, status_name
-from ...._model.matching.evaluation import number, plain_string
 from ...._model.owner import Owner, labels
 from ...._services.snapshot.queues import IS_IDLE
 

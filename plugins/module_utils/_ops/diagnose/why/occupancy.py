@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...._base.human import count, listed, plural
+from ...._model.classad.evaluation import Attributes, number
 from ...._model.finding import Finding
-from ...._model.matching.evaluation import Attributes, number
 from ...._model.matching.room import Fit, Room, jobs_that_fit
 from ...._model.matching.slot_sets import SlotSet, picked
 from ...._services.snapshot.negotiators import Negotiator

@@ -9,10 +9,10 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ...._base.texts import nearest
+from ...._model.classad.evaluation import Attributes, filled, number, number_of
+from ...._model.classad.references import Read, read_by
 from ...._model.classad.syntax import operands, references_in
 from ...._model.job.vocabulary import resembled_attribute
-from ...._model.matching.evaluation import Attributes, filled, number, number_of
-from ...._model.matching.references import Read, read_by
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, picked
 from ...._model.slot import device_names

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+from ...._model.classad.evaluation import Attributes, clauses, filled, number, truth
+from ...._model.classad.references import read_by
 from ...._model.classad.syntax import CURRENT_TIME, references_in
 from ...._model.finding import Finding
 from ...._model.job.vocabulary import resembled_attribute
-from ...._model.matching.evaluation import Attributes, clauses, filled, number, truth
-from ...._model.matching.references import read_by
 from ...._services.snapshot.queues import CRON_NAMES
 from .verdicts import DEFERRED, NEVER_MATCHES, UNKNOWN
 from .words import date, joined, quoted, value_of, values_in

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from ...._base import human
 from ...._base.texts import clip
 from ...._base.times import LAST_TIME
+from ...._model.classad.evaluation import Attributes, filled_attribute, is_unknown, number_of
 from ...._model.classad.expressions import readable
 from ...._model.classad.syntax import CURRENT_TIME, is_bracketed, references_in
-from ...._model.matching.evaluation import Attributes, filled_attribute, is_unknown, number_of
 
 _MAX_LENGTH = 200
 _NOUNS = {"cpus": "core", "gpus": "GPU"}

@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+from ...._model.classad.evaluation import Attributes, filled_attribute
 from ...._model.classad.expressions import constant
 from ...._model.job.status import HELD, IDLE, RUNNING
 from ...._model.matching import steps
-from ...._model.matching.evaluation import Attributes, filled_attribute
 from ...._model.matching.foresight import UNMATCHABLE, Consequence, Foresight
 from ...._model.matching.policy import HOLD, REMOVE
 from ...._services.write import marks

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...._base.errors import InputError, about_option, excerpt, spelled
 from ...._base.inputs import positive
 from ...._base.sizes import size_in_unit_of
-from ...._model.matching.evaluation import Attributes, number
+from ...._model.classad.evaluation import Attributes, number
 from ...._model.matching.foresight import Foresight, largest, needs_a_slot
 from ...._services.write.edits import editable
 from ...._services.write.predicted_effects import BY_THE_MACHINE

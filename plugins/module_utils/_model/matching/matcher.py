@@ -17,8 +17,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
 from operator import and_, ge, gt, le, lt, or_
 
-from ..classad.syntax import TARGET, is_bracketed, operands, references_in
-from .evaluation import (
+from ..classad.evaluation import (
     UNKNOWN,
     Attributes,
     clauses,
@@ -29,6 +28,7 @@ from .evaluation import (
     number_of,
     truth,
 )
+from ..classad.syntax import TARGET, is_bracketed, operands, references_in
 from .slot_sets import SlotSet, SortedIndex, picked, slot_set
 
 _COMPARISON = re.compile(

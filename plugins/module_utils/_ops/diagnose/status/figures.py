@@ -1,19 +1,22 @@
-"""The report's figures about jobs."""
+"""The report's figures about jobs and nodes."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ...._base.times import LAST_TIME, iso_time
 from ...._io.pool.schedd import Schedd
 from ...._model.classad.expressions import all_of
 from ...._model.classad.values import row
+from ...._model.finding import Finding
 from ...._model.job.holds import hold_cause
 from ...._model.job.status import HELD, HELD_ON_PURPOSE, IDLE, RUNNING
+from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, UNAVAILABLE, Machine
 from ...._model.owner import OWNER_ATTRIBUTES, Owner, labels
 from ..why.verdicts import Group
-from .result import Held, JobCounts, Stuck, Waiting
+from .result import Capacity, ClosedNode, Held, JobCounts, SlotCount, Stuck, Waiting
 
 _NAMES = (*OWNER_ATTRIBUTES, "JobStatus", "HoldReasonCode", "HoldReason")
 _COLUMNS = {RUNNING: "running", IDLE: "idle", HELD: "held"}
@@ -112,3 +115,45 @@ def waiting_jobs(groups: Iterable[Group]) -> list[Waiting]:
         }
         rows.setdefault((owner, verdict, group["cause"]), first)["count"] += group["count"]
     return sorted(rows.values(), key=lambda one: (_URGENCY.index(one["verdict"]), -one["count"], one["owner"]))
+
+
+def capacity(machines: Sequence[Machine], findings: Iterable[Finding]) -> list[Capacity]:
+    """The ads of a dead startd look as they did, so the checks say which nodes are of no use. Muting mends none."""
+    faults = [one for one in findings if one.daemon_type == "startd"]
+    dead = {fault.machine for fault in faults if fault.check in ("daemon_down", "daemon_stale")}
+    full = {fault.machine for fault in faults if fault.check == "node_full"}
+    sums: Counter[tuple[str, str]] = Counter()
+    for machine in machines:
+        for (resource, use), amount in machine.capacity().items():
+            faulty = machine.name in dead or (use == FREE and machine.name in full)
+            sums[resource, FAULTY if faulty else use] += amount
+    return [
+        {
+            "resource": resource,
+            "total": sum(sums[resource, use] for use in (IN_USE, FREE, UNAVAILABLE, FAULTY)),
+            "in_use": sums[resource, IN_USE],
+            "free": sums[resource, FREE],
+            "closed": sums[resource, UNAVAILABLE],
+            "faulty": sums[resource, FAULTY],
+        }
+        for resource in RESOURCES
+    ]
+
+
+def closed_nodes(machines: Sequence[Machine]) -> list[ClosedNode]:
+    return [
+        {
+            "name": one.name,
+            "reason": closure.why,
+            "since": iso_time(closure.at) if closure.at and closure.at < LAST_TIME else None,
+        }
+        for one in machines
+        if (closure := one.closure)
+    ]
+
+
+def slot_counts(machines: Sequence[Machine]) -> list[SlotCount]:
+    counts: Counter[tuple[str, str]] = Counter()
+    for slot in (slot for machine in machines for slot in machine.slots):
+        counts[slot.kind, slot.state] += slot.alike
+    return [{"type": kind, "state": state, "count": count} for (kind, state), count in counts.most_common()]

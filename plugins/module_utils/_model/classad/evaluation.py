@@ -13,9 +13,9 @@ import re
 from collections.abc import Mapping
 
 from ..._base.rows import as_number
-from ..classad.library import classad
-from ..classad.syntax import CURRENT_TIME, MY, TARGET, Call, Reference, operands, pieces, references_in
-from ..classad.values import evaluate, plain_scalar
+from .library import classad
+from .syntax import CURRENT_TIME, MY, TARGET, Call, Reference, operands, pieces, references_in
+from .values import evaluate, plain_scalar
 
 Attributes = Mapping[str, str]
 

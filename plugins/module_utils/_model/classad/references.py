@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from ..classad.syntax import CURRENT_TIME, MY, TARGET, references_in
 from .evaluation import Attributes
+from .syntax import CURRENT_TIME, MY, TARGET, references_in
 
 
 class Read(NamedTuple):
