@@ -7,10 +7,10 @@ import pytest
 from plugins.module_utils._ops.apel.group_map import GroupMap
 
 from ..apel_cases import CASES, EXPECTED, SETTINGS, expected_lines, job_text, with_existing, written_lines
-from ..testbed.ansible import BIN, environment, play, task
+from ..testbed.ansible import BIN, environment
 from ..testbed.modules import call
 from ..testbed.programs import CHECKOUT, run
-from .helpers import HELD, runbook
+from .helpers import HELD, refusal, runbook
 
 BATCH_FIELDS = (
     *("RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu", "JobStartDate", "EnteredCurrentStatus"),
@@ -18,37 +18,44 @@ BATCH_FIELDS = (
 )
 
 
-def fixup(folder, sources=CASES / "history", **options):
-    return task("apel_fixup", **{**SETTINGS, "sources": str(sources), "output_dir": str(folder), **options})
+def fixup(folder, sources=CASES / "history", env=None, **options):
+    given = {**SETTINGS, "sources": str(sources), "output_dir": str(folder), **options}
+    return call("apel_fixup", env or environment(), **given)
 
 
-@pytest.mark.parametrize(("dialect", "zone"), [("legacy", "Europe/Berlin"), ("current", "America/Chicago")])
-def test_the_runbook_audits_and_repairs_in_any_time_zone(tmp_path, dialect, zone):
-    folder = with_existing(tmp_path, dialect)
-    before = {path: path.read_bytes() for path in folder.iterdir()}
-    answers = {**SETTINGS, "sources": f"{CASES}/history/*", "output_dir": str(folder), "mode": "0640", "min_job": ""}
-    answers = {f"apel_{name}": value for name, value in answers.items()}
-    preview = runbook("apel_fixup", environment(TZ=zone), "--check", **answers)
-    assert (preview.code, set(folder.iterdir())) == (0, set(before)), preview.output
-    assert "2024-06 beta 1 0 1 6 0 6" in [" ".join(line.split()) for line in preview.shown()]
-    real, again = (runbook("apel_fixup", environment(TZ=zone), **answers) for _ in range(2))
-    missing = {kind: EXPECTED["existing"][dialect][f"missing_{kind}"] for kind in ("blah", "batch")}
-    for kind, names in missing.items():
+def assert_repaired(folder, dialect, written):
+    for kind in ("blah", "batch"):
+        names = EXPECTED["existing"][dialect][f"missing_{kind}"]
         assert written_lines(folder, kind) == expected_lines(dialect, kind, names)
-        assert real.stats["apel_fixup"]["localhost"]["written"][kind] == len(names)
-    assert "changed=0" in again.output
+        assert written[kind] == len(names)
+
+
+def test_the_runbook_audits_and_repairs_with_relative_paths_and_fails_for_errors_if_told_to(tmp_path):
+    folder, env = with_existing(tmp_path, "legacy"), environment(TZ="Europe/Berlin")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    answers = {**SETTINGS, "sources": os.path.relpath(CASES / "history/*", folder), "output_dir": ".", "min_job": ""}
+    answers = {f"apel_{name}": value for name, value in answers.items()}
+    preview = runbook("apel_fixup", env, "--check", cwd=folder, **answers)
+    assert preview.code == 0, preview.output
+    assert set(folder.iterdir()) == set(before)
+    assert "2024-06 beta 1 0 1 6 0 6" in [" ".join(line.split()) for line in preview.shown()]
+    real = runbook("apel_fixup", env, cwd=folder, **answers, apel_mode="0640", apel_on_error="fail")
+    assert real.code == 2
+    assert "files or jobs have errors" in real.output
+    assert_repaired(folder, "legacy", real.stats["apel_fixup"]["localhost"]["written"])
     assert {path: path.read_bytes() for path in before} == before
     assert [path.stat().st_mode & 0o777 for path in set(folder.iterdir()) - set(before)] == [0o640] * 2
 
 
-def test_the_runbook_takes_relative_paths_and_fails_for_errors_if_told_to(tmp_path):
-    folder = with_existing(tmp_path, "legacy")
-    answers = {**SETTINGS, "sources": os.path.relpath(CASES / "history", folder), "output_dir": ".", "on_error": "fail"}
-    answers = {f"apel_{name}": value for name, value in answers.items()}
-    runs = [runbook("apel_fixup", environment(), *flags, cwd=folder, **answers) for flags in (["--check"], [], [])]
-    assert [(done.code, "files or jobs have errors" in done.output) for done in runs] == [(2, True)] * 3
-    assert [done.stats["apel_fixup"]["localhost"]["written"]["batch"] for done in runs] == [9, 9, 0]
-    assert len(written_lines(folder, "batch")) == 9
+def test_errors_fail_a_check_a_repair_and_the_next_run_which_writes_nothing(tmp_path):
+    folder, env = with_existing(tmp_path, "current"), environment(TZ="America/Chicago")
+    preview, real, again = (fixup(folder, env=env, on_error="fail", check=check) for check in (True, False, False))
+    for result in (preview, real, again):
+        assert "files or jobs have errors" in refusal(result)
+    assert preview["written"] == real["written"]
+    assert_repaired(folder, "current", real["written"])
+    assert again["written"] == {"blah": 0, "batch": 0}
+    assert not again["changed"]
 
 
 @pytest.mark.parametrize(
@@ -78,28 +85,29 @@ def test_the_repeated_hour_in_berlin(tmp_path):
     for zone in ("UTC", "Europe/Berlin"):
         folder = tmp_path / zone.replace("/", "-")
         folder.mkdir()
-        play([fixup(folder, tmp_path, dialect="current", settle=0)], env=environment(TZ=zone))
+        fixup(folder, tmp_path, environment(TZ=zone), dialect="current", settle=0)
         lines.append(written_lines(folder, "blah") + written_lines(folder, "batch"))
     assert lines[0] == lines[1]
     assert [line[11:30] for line in lines[0][:2]] == ["2026-10-25 00:30:00", "2026-10-25 01:30:00"]
 
 
 def test_runs_at_once_write_nothing_twice(tmp_path):
-    (tmp_path / "history").write_text("".join(f"{job_text(cluster)}***\n" for cluster in range(10_000)))
-    repair = [fixup(tmp_path, tmp_path / "history", dialect="current")]
+    job = f"{job_text(77777)}***\n"
+    (tmp_path / "history").write_text("".join(job.replace("77777", str(cluster)) for cluster in range(10_000)))
     with ThreadPoolExecutor() as executor:
-        results = [done.results[0] for done in executor.map(lambda _: play(repair, env=environment()), range(2))]
+        results = list(executor.map(lambda _: fixup(tmp_path, tmp_path / "history", dialect="current"), range(2)))
     assert sorted(result["written"]["blah"] for result in results) == [0, 10_000]
     assert len(written_lines(tmp_path, "batch")) == 10_000
 
 
+def test_an_unknown_owner_leaves_no_file(tmp_path):
+    assert "failed to look up user" in refusal(fixup(tmp_path, dialect="current", owner="no such user"))
+    assert list(tmp_path.glob(".poolops*")) == []
+
+
 def test_without_any_htcondor_only_expressions_are_errors(tmp_path):
     (tmp_path / "classad2.py").write_text("raise ImportError")
-    bare = {**fixup(tmp_path, dialect="current"), "environment": {"PYTHONPATH": str(tmp_path)}}
-    denied, result = play(
-        [{**bare, **fixup(tmp_path, dialect="current", owner="no such user")}, bare], env=environment()
-    ).results
-    assert ("failed to look up user" in denied["msg"], list(tmp_path.glob(".poolops*"))) == (True, [])
+    result = fixup(tmp_path, env=environment(PYTHONPATH=tmp_path), dialect="current")
     plain = [name for name, case in EXPECTED["files"].items() if "expression" not in case["needs"]]
     assert written_lines(tmp_path, "batch") == expected_lines("current", "batch", plain)
     assert "pip install" in result["errors"]["needs_classad2"]["examples"][0]["cause"]
@@ -122,7 +130,7 @@ def test_jobs_that_really_ran_get_the_lines_that_condor_history_prints(pool, tmp
         "group_map": f"{tmp_path}/map",
     }
     own = {**pool.client_settings(), "_CONDOR_HISTORY": pool.folder / "spool/AP1/history"}
-    [result] = play([task("apel_fixup", output_dir=str(tmp_path), **options)], env=environment(pool, **own)).results
+    result = call("apel_fixup", environment(pool, **own), output_dir=str(tmp_path), **options)
     formats = [
         ("%s|", "GlobalJobId"),
         ("%s|", "Owner"),

@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from ..testbed.ansible import environment, play, task
+from ..testbed import modules
+from ..testbed.ansible import environment, task
 from ..testbed.command import as_json, poolops
 from ..testbed.pool import Pool
 from ..testbed.programs import TestbedError
@@ -33,8 +34,8 @@ def write_history(pool, name, *jobs):
 
 
 def ask(pool, name, *questions, **variables):
-    tasks = [task("job_history_info", schedds=f"{name}@*", **options) for options in questions]
-    return play(tasks, env=environment(pool, **variables)).results
+    env = environment(pool, **variables)
+    return [modules.call("job_history_info", env, schedds=f"{name}@*", **options) for options in questions]
 
 
 def test_jobs_that_really_ended(pool, run):

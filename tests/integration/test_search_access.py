@@ -1,10 +1,12 @@
-"""Reaching the search server: backends, TLS and credentials."""
+"""Reaching the search server: backends, TLS and credentials.
+
+TLS and logins end at a proxy, so most of these tests have no search server behind it.
+"""
 
 import base64
 import contextlib
 import json
 import socket
-import time
 
 import pytest
 import trustme
@@ -17,14 +19,17 @@ from plugins.module_utils._io.search.options import SearchOptions
 from plugins.module_utils._io.search.server import Server
 
 from ..testbed import modules
-from ..testbed.ansible import environment, play, playbook, task
+from ..testbed.ansible import environment, playbook
 from ..testbed.web import Issuer, front, reply, serving
+
+OPENSEARCH = {"version": {"number": "2.19.1"}, "tagline": "The OpenSearch Project"}
+CLIENT = {"client_id": "exporter", "client_secret": "s3cret"}
 
 
 @pytest.fixture(params=["elasticsearch", "opensearch"])
-def backend(request, search, monkeypatch):
+def backend(request, monkeypatch):
     monkeypatch.setattr(server_module, "PAUSES", (0, 0))
-    return request.param if search.backend == "opensearch" else search.backend
+    return request.param
 
 
 @pytest.fixture
@@ -48,22 +53,22 @@ def connect(url, backend, timeout=3, **more):
     return server
 
 
-def guarded(search, backend, accepts, authority=None):
-    def guard(request, forward):
-        return forward() if accepts(request.headers.get("Authorization")) else reply({"error": "who?"}, 401)
+def guarded(backend, accepts, authority=None):
+    def guard(request, _forward):
+        return reply(OPENSEARCH) if accepts(request.headers.get("Authorization")) else reply({"error": "who?"}, 401)
 
-    return serving(front(search.url, as_elasticsearch=backend != search.backend, intercept=guard), authority)
+    return serving(front("", as_elasticsearch=backend == "elasticsearch", intercept=guard), authority)
 
 
-def test_certificates_are_verified(search, backend, tls):
-    with guarded(search, backend, lambda _: True, tls[0]) as url:
+def test_certificates_are_verified(backend, tls):
+    with guarded(backend, lambda _: True, tls[0]) as url:
         with pytest.raises(PoolOpsError, match=r"TLS with .* failed: .*certificate verify failed.*ca_cert"):
             connect(url, backend)
         connect(url, backend, ca_cert=tls[1])
         connect(url, backend, validate_certs=False)
 
 
-def test_each_kind_of_credentials(search, backend):
+def test_each_kind_of_credentials(backend):
     encoded = base64.b64encode("zoë:pa ss".encode()).decode()
     for header, given in (
         (f"Basic {encoded}", {"username": "zoë", "password": "pa ss\n"}),
@@ -71,23 +76,23 @@ def test_each_kind_of_credentials(search, backend):
         (f"ApiKey {encoded}", {"api_key": encoded}),
         ("ApiKey aWQ6a2V5", {"api_key": "id:key"}),
     ):
-        with guarded(search, backend, lambda sent, header=header: sent == header) as url:
+        with guarded(backend, lambda sent, header=header: sent == header) as url:
             connect(url, backend, **given)
             with pytest.raises(PoolOpsError, match=r"answered 401.*Check the credentials"):
                 connect(url, backend)
 
 
 @pytest.mark.parametrize("given", [{"username": "zoe", "password": "pw"}, {"bearer_token": "a"}, {"api_key": "a"}])
-def test_credentials_go_to_a_bare_host_only_over_tls(search, backend, tls, given):
+def test_credentials_go_to_a_bare_host_only_over_tls(backend, tls, given):
     seen = []
-    with guarded(search, backend, seen.append) as url, pytest.raises(PoolOpsError, match="spell out http://"):
+    with guarded(backend, seen.append) as url, pytest.raises(PoolOpsError, match="spell out http://"):
         connect(url.removeprefix("http://"), backend, **given)
     assert seen == []
-    with guarded(search, backend, bool, tls[0]) as url:
+    with guarded(backend, bool, tls[0]) as url:
         connect(url.removeprefix("https://"), backend, ca_cert=tls[1], **given)
 
 
-def test_a_clients_secret_is_not_led_from_https_to_http(search, tls):
+def test_a_clients_secret_is_not_led_from_https_to_http(tls):
     seen = []
     plain = Request.application(lambda request: seen.append(request) or reply({}))
     with serving(plain) as endpoint:
@@ -95,31 +100,39 @@ def test_a_clients_secret_is_not_led_from_https_to_http(search, tls):
         with serving(Request.application(lambda _request: reply(discovery)), tls[0]) as issuer:
             oauth = {"token_url": issuer.removeprefix("https://"), "client_id": "a", "client_secret": "b"}
             with pytest.raises(PoolOpsError, match="would go unencrypted"):
-                connect(search.url, search.backend, ca_cert=tls[1], **oauth)
+                connect(endpoint, "opensearch", ca_cert=tls[1], **oauth)
     assert seen == []
 
 
-def test_oauth2_tokens_are_renewed(search, backend, tls):
-    issuer = Issuer("s3cret", lifetime=3)
-    with serving(issuer.application, tls[0]) as token_url, guarded(search, backend, issuer.accepts, tls[0]) as url:
-        oauth = {"token_url": token_url, "client_id": "exporter", "client_secret": "s3cret", "ca_cert": tls[1]}
-        server = connect(url, backend, **oauth)
-        time.sleep(3)
+def test_oauth2_tokens_are_renewed(backend, tls):
+    issuer = Issuer("s3cret", lifetime=60)
+    with serving(issuer.application, tls[0]) as token_url, guarded(backend, issuer.accepts, tls[0]) as url:
+        server = connect(url, backend, timeout=30, token_url=token_url, ca_cert=tls[1], **CLIENT)
+        [first] = issuer.tokens
+        issuer.tokens[first] = 0  # it has expired
         server.check_backend()
-        assert len(issuer.tokens) == 2
-        with socket.create_server(("127.0.0.1", 0)) as silent:
-            for change, message in (
-                ({"client_secret": "wrong"}, "invalid_client"),
-                ({"ca_cert": None}, "certificate verify failed"),
-                ({"token_url": f"{token_url}/token"}, "give the issuer's address"),
-                ({"token_url": f"http://127.0.0.1:{silent.getsockname()[1]}"}, "no answer within 3 s"),
-            ):
-                with pytest.raises(PoolOpsError, match=f"token_url: .*{message}"):
-                    connect(url, backend, **{**oauth, **change})
+    assert len(issuer.tokens) == 2
 
 
-def test_a_node_that_is_down_is_passed_over(search, backend):
-    with guarded(search, backend, lambda _: True) as url:
+def test_why_an_issuer_gave_no_token_is_told(tls):
+    with (
+        serving(Issuer("s3cret", lifetime=60).application, tls[0]) as token_url,
+        guarded("opensearch", bool, tls[0]) as url,
+        socket.create_server(("127.0.0.1", 0)) as silent,
+    ):
+        oauth = {"token_url": token_url, "ca_cert": tls[1], "timeout": 30, **CLIENT}
+        for change, message in (
+            ({"client_secret": "wrong"}, "invalid_client"),
+            ({"ca_cert": None}, "certificate verify failed"),
+            ({"token_url": f"{token_url}/token"}, "give the issuer's address"),
+            ({"token_url": f"http://127.0.0.1:{silent.getsockname()[1]}", "timeout": 1}, "no answer within 1 s"),
+        ):
+            with pytest.raises(PoolOpsError, match=f"token_url: .*{message}"):
+                connect(url, "opensearch", **{**oauth, **change})
+
+
+def test_a_node_that_is_down_is_passed_over(backend):
+    with guarded(backend, lambda _: True) as url:
         for _ in range(5):
             connect(["127.0.0.1:1", url.removeprefix("http://") + "/"], backend)
     with pytest.raises(PoolOpsError, match=r"No answer from .*refused"):
@@ -135,17 +148,7 @@ def test_the_wrong_backend_is_named(search):
                 connect(url, "opensearch" if real == "elasticsearch" else "elasticsearch")
 
 
-def test_only_secrets_are_hidden(search, index, env):
-    defaults = {"group/poolops.htcondor.search": {"username": "other", "password": "s3cret", "backend": search.backend}}
-    with guarded(search, search.backend, bool) as url:
-        export = task("status_export", url=url, index=index, cursor_index=f"{index}_cursors")
-        done = play([export], "-vvv", env=env, module_defaults=defaults)
-    [result] = done.results
-    assert (result["sites"][0]["site"], "s3cret" in done.output) == ("other", False)
-    assert result["warnings"] == [f"Credentials go to {url} unencrypted; use https://."]
-
-
-def test_an_issuer_that_refuses_offline_access(search, backend):
+def test_an_issuer_that_refuses_offline_access(backend):
     issuer = Issuer("s3cret", lifetime=60, scopes=["search"])
     refusal = {"error": "unauthorized_client", "error_description": "Service accounts are off"}
     unwilling = front(
@@ -155,14 +158,13 @@ def test_an_issuer_that_refuses_offline_access(search, backend):
     def discovery(request):
         return reply({"token_endpoint": f"{request.url_root}token", "jwks_uri": None})
 
-    with serving(issuer.application) as token_url, guarded(search, backend, issuer.accepts) as url:
-        form = {"grant_type": "client_credentials", "client_id": "exporter", "client_secret": "s3cret"}
+    with serving(issuer.application) as token_url, guarded(backend, issuer.accepts) as url:
+        form = {"grant_type": "client_credentials", **CLIENT}
         refused = issuer.application.test_client().post("/token", data={**form, "scope": "offline_access"})
         assert refused.json["error"] == "invalid_scope"
-        oauth = {"client_id": "exporter", "client_secret": "s3cret"}
-        connect(url, backend, token_url=token_url, **oauth)
+        connect(url, backend, token_url=token_url, **CLIENT)
         with serving(unwilling) as other_url, pytest.raises(PoolOpsError) as error:
-            connect(url, backend, token_url=other_url.replace("://", "://user:hunter2@"), **oauth)
+            connect(url, backend, token_url=other_url.replace("://", "://user:hunter2@"), **CLIENT)
     shown = other_url.replace("://", "://<hidden>@")
     assert str(error.value) == f"token_url: no token from {shown}: it answered 400: {' '.join(refusal.values())}"
 
@@ -185,14 +187,13 @@ def test_elasticsearch_7_is_named(backend):
 def test_a_password_in_an_address_is_never_shown():
     """A module's result has its arguments, which Ansible prints from -vvv."""
     address = "https://zoe:hunter2@127.0.0.1:1"
-    oauth = {"client_id": "exporter", "client_secret": "s3cret"}
     env = environment(POOLOPS_SEARCH_URL=address, POOLOPS_COLLECTORS="127.0.0.1:1")
     for options, message in (
         ({}, "must not hold a password"),
         ({"url": "127.0.0.1:1,https://zoe:hunter2,hunter2@127.0.0.1:1"}, "must not hold a password"),
         ({"url": ["127.0.0.1:1", address], "backend": "mistyped"}, "value of backend"),
         ({"url": "https://127.0.0.1:1/?key=hunter2"}, "not of the form"),
-        ({"url": "127.0.0.1:1", "token_url": address.replace("https", "http"), **oauth}, "no token from"),
+        ({"url": "127.0.0.1:1", "token_url": address.replace("https", "http"), **CLIENT}, "no token from"),
     ):
         result = modules.call("status_export", env, **options)
         assert (message in result["msg"], "hunter2" in json.dumps(result)) == (True, False), result

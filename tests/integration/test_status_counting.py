@@ -1,5 +1,6 @@
 """Each run counts once: under kills, other exports, reset cursors, retention and the migration of version 1."""
 
+import contextlib
 import itertools
 import json
 import re
@@ -8,11 +9,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from plugins.module_utils._io.search import server as server_module
 from plugins.module_utils._ops.export import ledger, lives
 
 from .. import export_sample
 from ..export_sample import ADOPTED, BUSY
 from ..exporting import Site
+from ..testbed.search import OpenSearch
 from ..testbed.web import front, reply, serving, too_large
 
 DAY = 86400
@@ -374,6 +377,33 @@ def test_a_role_that_may_not_hide_the_run_index_is_told_what_to_send(site, searc
     search("PUT", path, json.loads(body))
     assert site.export()["warnings"] == []
     assert found_by_pattern(site) == [site.index]
+
+
+def test_a_server_that_is_killed_in_the_middle(site, search, proxy, monkeypatch):
+    if not isinstance(search, OpenSearch):
+        pytest.skip("the server is not ours to stop")
+
+    def kill(request, forward):
+        with contextlib.suppress(OSError):
+            answer = forward()
+            if b'"poolops.pending":true' not in request.get_data():
+                return answer
+            search.kill()
+        return reply({"error": "no upstream"}, 502)
+
+    for number in range(20):
+        site.start_slot(f"slot1@wn{number}", BORN)
+        site.ran(f"slot1@wn{number}", BORN, 100)
+    monkeypatch.setattr(lives, "_LIVES_AT_ONCE", 8)
+    with monkeypatch.context() as impatient:
+        impatient.setattr(server_module, "PAUSES", (0, 0))
+        proxy.intercept = kill
+        message = site.export()["msg"]
+    search.start()
+    proxy.intercept = forwarding
+    assert "answered 502" in message
+    assert site.new_runs() == 12
+    assert [life["claims.finished.Cpus"] for life in site.lives().values()] == [200] * 20
 
 
 def test_a_document_of_a_later_release_is_left_alone(site, search):

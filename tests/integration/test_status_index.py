@@ -1,6 +1,5 @@
-"""The index under reruns, faults and older documents. Every test runs through both clients."""
+"""The index under reruns, faults and older documents, with made-up slots and jobs that real daemons serve."""
 
-import contextlib
 import json
 import threading
 import time
@@ -12,40 +11,42 @@ from ..exporting import ask_as_grafana
 from ..glideins import finish, glidein
 from ..testbed import modules
 from ..testbed.ansible import environment, play, task
-from ..testbed.pool import Pool
+from ..testbed.pool import Pool, wait_for
 from ..testbed.programs import CHECKOUT
-from ..testbed.search import OpenSearch
 from ..testbed.web import front, reply, serving
 from .helpers import refusal
 
 NOW = int(time.time())
 BORN = NOW - 3000
 SLOT = "slot1@123@wn.example.org"
+BOTH_CLIENTS = pytest.mark.parametrize("export", ["elasticsearch", "opensearch"], indirect=True)
 
 
-@pytest.fixture
-def pool():
+@pytest.fixture(scope="module")
+def daemons():
     with Pool(("ap1",), startd=False, config="HISTORY_HELPER_MAX_HISTORY = 50") as started:
         yield started
 
 
-@pytest.fixture(params=["elasticsearch", "opensearch"])
-def export(request, pool, search, index):
-    backend = request.param if search.backend == "opensearch" else search.backend
+@pytest.fixture
+def pool(daemons):
+    """With no slot and an empty history."""
+    everything = 'MyType = "Query"\nTargetType = "Machine"\nRequirements = true\n'
+    for collector in daemons.collectors:
+        daemons.tool("condor_advertise", "-pool", collector, "INVALIDATE_STARTD_ADS", input=everything)
+        wait_for(lambda c=collector: not daemons.tool("condor_status", "-pool", c, "-af", "Name"), "the slots to go")
+    (daemons.folder / "spool/AP1/history").write_text("")
+    return daemons
 
-    def run(intercept=lambda _request, forward: forward(), zone="UTC", by_playbook=False, **options):
+
+@pytest.fixture
+def export(request, pool, search, index):
+    backend = getattr(request, "param", "elasticsearch") if search.backend == "opensearch" else search.backend
+
+    def run(intercept=lambda _request, forward: forward(), zone="UTC", **options):
         with serving(front(search.url, as_elasticsearch=backend != search.backend, intercept=intercept)) as url:
-            given = {
-                "url": url,
-                "backend": backend,
-                "index": index,
-                "cursor_index": f"{index}_cursors",
-                "after": "1d",
-                **options,
-            }
-            if by_playbook:
-                return play([task("status_export", **given)], env=environment(pool, TZ=zone)).results[0]
-            return modules.call("status_export", environment(pool, TZ=zone), **given)
+            given = {"url": url, "backend": backend, "index": index, "cursor_index": f"{index}_cursors", "after": "1d"}
+            return modules.call("status_export", environment(pool, TZ=zone), **{**given, **options})
 
     return run
 
@@ -58,6 +59,7 @@ def writes_status(request):
     return request.path == "/_bulk" and b"claims." in request.get_data()
 
 
+@BOTH_CLIENTS
 def test_documents_check_mode_and_a_second_run(pool, search, index, export):
     pool.advertise(
         [
@@ -84,7 +86,7 @@ def test_documents_check_mode_and_a_second_run(pool, search, index, export):
         lambda request, forward: methods.append((request.method, request.path)) or forward(), check=True, **options
     )
     assert {path for method, path in methods if method != "GET"} == {"/_mget"}
-    first, second = export(zone="Europe/Berlin", by_playbook=True, **options), export(**options)
+    first, second = export(zone="Europe/Berlin", **options), export(**options)
     counts = {"slots": 2, "created": 2, "updated": 0, "snapshots": 2, "runs": 3, "new_runs": 1, "runs_without_slot": 2}
     assert (preview["counts"], first["counts"], preview["changed"], second["changed"]) == (counts, counts, True, False)
     documents = search.documents(index)
@@ -147,7 +149,7 @@ def test_documents_check_mode_and_a_second_run(pool, search, index, export):
     ]
     assert [answers[3]["Big"][metric]["value"] for metric in "12"] == [0, 0]
 
-    time.sleep(1)
+    wait_for(lambda: time.time() >= heard + 1, "the next second")
     pool.advertise([glidein(SLOT, BORN, Beat=2)])
     pool.wait_for_ad("-any", "Beat == 2")
     assert export()["counts"]["updated"] >= 1
@@ -182,6 +184,7 @@ def test_an_index_of_condor_status_to_es_is_continued(pool, search, index, expor
     )
 
 
+@BOTH_CLIENTS
 def test_a_rejected_document_fails_the_task_and_loses_nothing(pool, search, index, export):
     names = ["slot1@normal", "slot1@odd", "slot1@wide"]
     odd = {"Memory": '"n/a"', "TotalMemory": '"n/a"'}
@@ -254,34 +257,16 @@ def test_the_repeated_hour_in_berlin(pool, search, index, export):
     }
 
 
-def test_a_server_that_stops_in_the_middle(pool, search, index):
-    if not isinstance(search, OpenSearch):
-        pytest.skip("the server is not ours to stop")
-    names = [f"slot1@wn{number}" for number in range(2500)]
-    pool.advertise([glidein(name, BORN) for name in names])
-    finish(pool, [(name, BORN, 100) for name in names[::100]])
+def test_only_secrets_are_hidden(pool, search, index):
+    def guard(request, forward):
+        return forward() if request.headers.get("Authorization") else reply({"error": "who?"}, 401)
 
-    def stop(request, forward):
-        with contextlib.suppress(OSError):
-            answer = forward()
-            if b'"poolops.pending":true' not in request.get_data():
-                return answer
-            search.kill()
-        return reply({"error": "no upstream"}, 502)
-
-    def export(url):
-        options = {
-            "url": url,
-            "backend": "opensearch",
-            "index": index,
-            "cursor_index": f"{index}_cursors",
-            "after": "1d",
-        }
-        return modules.call("status_export", environment(pool), **options)
-
-    with serving(front(search.url, intercept=stop)) as url:
-        assert "answered 502" in refusal(export(url))
-    search.start()
-    assert 0 < export(search.url)["counts"]["new_runs"] < 25
-    claims = [source["claims.finished.Cpus"] for source in search.documents(index).values()]
-    assert (len(claims), claims.count(200), sum(claims)) == (2500, 25, 5000)
+    pool.advertise([glidein(SLOT, BORN)])
+    defaults = {"group/poolops.htcondor.search": {"username": "other", "password": "s3cret", "backend": search.backend}}
+    with serving(front(search.url, intercept=guard)) as url:
+        export = task("status_export", url=url, index=index, cursor_index=f"{index}_cursors")
+        done = play([export], "-vvv", env=environment(pool), module_defaults=defaults)
+    [result] = done.results
+    assert result["sites"][0]["site"] == "other"
+    assert "s3cret" not in done.output
+    assert result["warnings"] == [f"Credentials go to {url} unencrypted; use https://."]

@@ -1,6 +1,7 @@
 """usage_info on real jobs, against condor_history and the event log."""
 
 import gzip
+import json
 import time
 
 import pytest
@@ -27,6 +28,7 @@ def site():
             "fine": script("sleep 2", "request_cpus = 1 + 1\nrequest_memory = 500"),
             "busy": script("(ulimit -t 2; exec sha1sum /dev/zero); true"),
             "failed": script("sleep 2; exit 3"),
+            "meant": script("sleep 2; exit 3", "success_exit_code = 3"),
             "evicted": script(second_run_ends.format(pool.work / "evicted")),
             "held": script(second_run_ends.format(pool.work / "held")),
             "removed": "",
@@ -82,6 +84,16 @@ def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(site):
     )
     assert rows["busy"]["cpu_efficiency"] > rows["fine"]["cpu_efficiency"]
     assert (rows["unstarted"]["jobs"], rows["unstarted"]["cpu_efficiency"]) == (1, None)
+
+
+def test_the_watcher_agrees_on_which_jobs_failed(site):
+    printed = poolops("watch", "--replay", site.journal(site.schedds[0]), "--format=json", env=environment()).stdout
+    ended = [event for event in map(json.loads, printed.splitlines()) if event.get("exit_code") == 3]
+    names = {
+        f"{ad['ClusterId']}.0": ad.get("JobBatchName")
+        for ad in site.jobs("true", "JobBatchName", tool="condor_history")
+    }
+    assert {names[event["job"]]: "failed" in event["flags"] for event in ended} == {"failed": True, "meant": False}
 
 
 def test_files_give_what_the_schedd_gives_and_a_job_in_two_counts_once(site, tmp_path):
