@@ -15,8 +15,7 @@ from plugins.module_utils._declare.options import parse_request
 from plugins.module_utils._model.run import Run
 from plugins.module_utils._ops.export import export as export_module
 from plugins.module_utils._ops.export import slots as slots_module
-from plugins.module_utils._ops.export.cursors import Cursor
-from plugins.module_utils._ops.export.harvest import Harvest
+from plugins.module_utils._ops.export.cursors import Cursor, Harvest
 from plugins.module_utils._ops.export.interface import ExportRequest, export_status
 
 SCHEDD = "ap1@pool.test"

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from plugins.module_utils._ops.apel.group_map import GroupMap
+from plugins.module_utils._ops.apel.site import GroupMap
 
 from ..apel_cases import CASES, EXPECTED, SETTINGS, expected_lines, job_text, with_existing, written_lines
 from ..testbed.ansible import BIN, environment

@@ -29,6 +29,7 @@ def site():
             "busy": script("(ulimit -t 2; exec sha1sum /dev/zero); true"),
             "failed": script("sleep 2; exit 3"),
             "meant": script("sleep 2; exit 3", "success_exit_code = 3"),
+            "retried": script("sleep 1; exit 4", "max_retries = 1"),
             "evicted": script(second_run_ends.format(pool.work / "evicted")),
             "held": script(second_run_ends.format(pool.work / "held")),
             "removed": "",
@@ -77,6 +78,7 @@ def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(site):
     assert lost == pytest.approx(
         {
             ("failed", "failed_core_hours"): truth["failed"][0],
+            ("retried", "failed_core_hours"): truth["retried"][0],
             ("removed", "failed_core_hours"): truth["removed"][0],
             ("evicted", "evicted_core_hours"): truth["evicted"][0] - truth["evicted"][1],
             ("held", "held_core_hours"): truth["held"][0] - truth["held"][1],

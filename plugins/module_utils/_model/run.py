@@ -217,7 +217,7 @@ def _run(ad: Ad, host: object, start: int, end: int, outcome: str | None) -> Run
 def seconds_lost(number: Callable[[str], float], wall: float, last_exit: str) -> tuple[float, float, float]:
     """Of all runs of a finished job, the seconds lost to evictions, to holds and to failures.
 
-    CommittedTime is that of the runs that exited by themselves or wrote a checkpoint. The ad does not say how long
+    CommittedTime is that of the runs that ended the job or wrote a checkpoint. The ad does not say how long
     each other run took, so their time is shared between holds and evictions by their numbers.
     """
     committed = min(wall, number("CommittedTime"))
@@ -236,6 +236,9 @@ def seconds_lost(number: Callable[[str], float], wall: float, last_exit: str) ->
     else:
         # The attempts that exited before the last were retried, and so had failed.
         failures = max(0, committed - last_run) if last_run and number("NumJobCompletions") > 1 else 0
+    if cut_off_runs <= 0 and number("NumJobCompletions") > 1:
+        # Every run exited, but CommittedTime leaves out those after which the job was retried.
+        return 0, 0, failures + cut_off
     held = cut_off * min(1, number("NumHolds") / max(1, cut_off_runs))
     return cut_off - held, held, failures
 

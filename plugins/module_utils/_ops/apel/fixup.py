@@ -16,13 +16,12 @@ from ..._base.rows import Row
 from ..._base.times import iso_time
 from ..._declare.operations import Context
 from ..._io.history.files import PER_JOB_NAME, files_of, matches, require_matches
-from .assessing import Assessor
+from .assessing import Assessor, assessments
 from .comparison import Comparison
 from .options import ApelRequest
 from .output import FixupFile, Readers, plain_attributes, sweep
 from .records import CURRENT, FIXUP, KINDS, LEGACY, Existing
 from .site import Site, schedd_history
-from .sources import assessments
 
 _LOCK_WAIT = 3600
 _LOG_EVERY = 50_000

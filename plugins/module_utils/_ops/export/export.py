@@ -16,8 +16,7 @@ from ..._io.search.indices import Index
 from ..._io.search.searching import existing_ids
 from ..._model.run import EVICTED, Run
 from .assigning import Assignment, Change, assign, find_lives, find_unfinished
-from .cursors import Cursor, Cursors
-from .harvest import harvest
+from .cursors import Cursor, Cursors, harvest
 from .ledger import DAY
 from .lives import Lives
 from .missed import Missed, has_past, missed_before

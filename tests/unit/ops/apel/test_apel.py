@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from plugins.module_utils._base.errors import PoolOpsError
 from plugins.module_utils._io.history import files
 from plugins.module_utils._io.history.files import Fault, job_texts
-from plugins.module_utils._ops.apel import fixup, output, sources
+from plugins.module_utils._ops.apel import assessing, fixup, output
 from plugins.module_utils._ops.apel.records import parse_batch, parse_blah
 
 from ....apel_cases import (
@@ -346,9 +346,9 @@ def test_several_processes_give_what_one_gives(tmp_path, monkeypatch, dialect):
     given = [str(path) for path in (CASES / "history", tmp_path / "cut", many)]
     results = []
     for few in (1000, 2):
-        monkeypatch.setattr(sources, "_FEW", few)
-        monkeypatch.setattr(sources, "_MAX_ITEMS", 25)
-        monkeypatch.setattr(sources, "_cores", lambda: 3)
+        monkeypatch.setattr(assessing, "_FEW", few)
+        monkeypatch.setattr(assessing, "_MAX_ITEMS", 25)
+        monkeypatch.setattr(assessing, "_cores", lambda: 3)
         folder = with_existing(tmp_path, dialect)
         result = repair(folder, given, min_job=0)
         results.append((result, written_lines(folder, "blah"), written_lines(folder, "batch")))

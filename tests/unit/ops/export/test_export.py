@@ -9,7 +9,7 @@ from plugins.module_utils._base.times import iso_time
 from plugins.module_utils._model.job.ids import JobId
 from plugins.module_utils._model.run import Past, Run
 from plugins.module_utils._ops.export import ledger as ledger_module
-from plugins.module_utils._ops.export.harvest import as_stored
+from plugins.module_utils._ops.export.cursors import as_stored
 from plugins.module_utils._ops.export.ledger import DAY, Ledger
 from plugins.module_utils._ops.export.life import MAX_TIMESTAMPS, Life, epoch
 from plugins.module_utils._ops.export.missed import missed_before
