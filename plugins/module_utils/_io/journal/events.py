@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from operator import itemgetter
 
 from ..._base.rows import Row, as_number
-from ..._base.times import LAST_TIME, iso_time, moment
+from ..._base.times import LAST_TIME, iso_time
 from ..._model.job.status import (
     COMPLETED,
     HELD,
@@ -74,7 +75,7 @@ timestamp = lru_cache(maxsize=64)(iso_time)
 @lru_cache(maxsize=64)
 def epoch_of(time: str) -> int:
     """The reverse of `timestamp`."""
-    return moment(time, 0)
+    return int(datetime.fromisoformat(time.replace("Z", "+00:00")).timestamp())
 
 
 @dataclass(frozen=True)
