@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from .testbed import shortcuts
 from .testbed.ansible import STATE
+from .testbed.programs import hear_signals
 from .testbed.search import Client, OpenSearch
 
 settings.register_profile(
@@ -16,6 +17,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    hear_signals()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -55,8 +60,9 @@ def index(search):
             search("DELETE", f"_index_template/{found['name']}")
 
 
-LONGEST = ["search", "test_installing", "test_guides", "test_node", "test_soak", "test_demo", "test_foresight"]
-LONGEST += ["test_watcher_role", "test_awx"]
+LONGEST = ["search", "test_config", "test_undo", "test_roll_out", "test_node", "test_foresight", "test_tokens"]
+LONGEST += ["test_installing", "test_guides", "test_health", "test_soak", "test_demo", "test_awkward_jobs"]
+LONGEST += ["test_results", "test_user", "test_job_resubmit_killed", "test_watcher_role", "test_awx"]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -71,6 +77,8 @@ def pytest_collection_modifyitems(items):
 
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group(item)))
+        if "replay" in item.fixturenames:
+            item.add_marker(pytest.mark.replayed)
     items.sort(
         key=lambda item: (
             LONGEST.index(group(item)) if group(item) in LONGEST else len(LONGEST),

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from ..testbed.programs import CHECKOUT
+from ..testbed.programs import CHECKOUT, hear_signals
 from ..testbed.search import OpenSearch
 from .day import soak
 from .plants import PLANTS, planted
@@ -29,6 +29,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=40, help="the length of a day")
     parser.add_argument("--plant", action="store_true", help="see that one day catches the faults of plants.py")
     arguments = parser.parse_args()
+    hear_signals()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the watcher is stopped too
     reports = []
     with OpenSearch() as search:

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 from ..testbed.command import COMMAND
 from ..testbed.programs import TestbedError
-from ..testbed.watcher import hearing_ctrl_c
 
 _KILLED_SHARE = 0.4
 _PATIENCE = 150
+_INCOMPLETE = 3
 
 
 @dataclass
@@ -25,6 +25,25 @@ class Attempt:
     ended: float
     code: int
     result: dict | None
+
+    @property
+    def is_whole(self):
+        """It succeeded, and heard from every daemon that it asked."""
+        return not self.code and not self.result.get("not_contacted") and not self._is_unknown
+
+    @property
+    def _is_unknown(self):
+        return self.result.get("status") == "unknown"
+
+    def contradiction(self):
+        """Where the exit code and the result disagree on whether the answer is whole."""
+        if self.result is None:
+            return None
+        if self.code == _INCOMPLETE and not (self.result.get("incomplete") or self._is_unknown):
+            return "ended with 3, and names nothing that is missing"
+        if self.code == 0 and self._is_unknown:
+            return "ended with 0, and has the status unknown"
+        return None
 
 
 def kill(site, process, chance, name):
@@ -40,8 +59,7 @@ def kill(site, process, chance, name):
 
 def start(words, env, **streams):
     command = [COMMAND, *map(str, words)]
-    options = {"stdin": subprocess.DEVNULL, "start_new_session": True, "preexec_fn": hearing_ctrl_c}
-    return subprocess.Popen(command, env=env, **options, **streams)
+    return subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, start_new_session=True, **streams)
 
 
 class Runner:
@@ -78,13 +96,16 @@ class Runner:
         site.note(
             f"  {name} ended with {process.returncode}" + (f": {said.strip()[-300:]}" if process.returncode else "")
         )
-        return Attempt(ended, process.returncode, json.loads(printed) if printed.endswith("}\n") else None)
+        attempt = Attempt(ended, process.returncode, json.loads(printed) if printed.endswith("}\n") else None)
+        if contradiction := attempt.contradiction():
+            site.complaints.append(("results", f"poolops {name} {contradiction}"))
+        return attempt
 
     def until_done(self, *words):
-        """All attempts. The last succeeded, and heard from every daemon that it asked."""
+        """All attempts, up to the first that is whole. An incomplete answer is asked for again, as after a failure."""
         deadline = time.time() + _PATIENCE
         attempts = [self.once(*words)]
-        while attempts[-1].code or attempts[-1].result.get("not_contacted"):
+        while not attempts[-1].is_whole:
             if time.time() > deadline:
                 raise TestbedError(f"poolops {words[0]} still fails after {_PATIENCE} s: {attempts[-1].result}")
             time.sleep(min(0.2 * len(attempts), 2))

@@ -3,10 +3,14 @@
 import json
 import os
 import pty
+import select
 import subprocess
 import sys
 
 COMMAND = os.environ.get("POOLOPS_TEST_COMMAND") or os.path.join(os.path.dirname(sys.executable), "poolops")
+
+# For how many seconds the command may be silent at a terminal
+_PATIENCE = 90
 
 
 def poolops(*words, env, code=0, cwd=None):
@@ -56,6 +60,10 @@ class Terminal:
         return self.process.wait()
 
     def _read(self):
+        if not select.select([self._ours], [], [], _PATIENCE)[0]:
+            self.process.kill()
+            self.process.wait()
+            raise AssertionError(f"it has printed nothing for {_PATIENCE} s, and has not ended: {self.screen}")
         try:
             more = os.read(self._ours, 65536)
         except OSError:  # the command has closed the terminal

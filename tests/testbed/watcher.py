@@ -9,11 +9,6 @@ import subprocess
 from .ansible import BIN
 
 
-def hearing_ctrl_c():
-    """A shell starts what it runs in the background with SIGINT ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 @contextlib.contextmanager
 def watching(journal, folder, *flags, stdout=None, **variables):
     """The watcher, once it has told systemd that it is ready."""
@@ -36,7 +31,6 @@ def watching(journal, folder, *flags, stdout=None, **variables):
             env={"NOTIFY_SOCKET": f"@{address}", **variables},
             stdout=stdout,
             stderr=errors,
-            preexec_fn=hearing_ctrl_c,
         ) as process:
             try:
                 assert systemd.recv(100) == b"READY=1"
