@@ -65,13 +65,15 @@ def accounting(user):
 def move_in(pool):
     ap1, ap2 = pool.schedds
     chance = random.Random(1)
-    # What runs comes first, so that it starts while the backlog is being submitted.
+    # What runs starts first: a schedd that is busy with the backlog would claim more and more for the parallel job.
     running = [
         pool.submit(accounting("user000") + "batch_name = reco", count=3, owner="user000"),
         pool.submit("universe = local\nbatch_name = monitor", owner="user001"),
         pool.submit("universe = parallel\nmachine_count = 2\nbatch_name = mpi", owner="user002"),
         pool.submit("request_gpus = 1\nbatch_name = training", owner="dan.ray"),
     ]
+    for cluster in running:
+        pool.wait_until(cluster, "JobStatus == 2")
     pool.submit(f"{ON_THE_FARM}\nmax_materialize = 20\nbatch_name = sweep", count=5000, owner="user005")
     pool.submit(f"{ON_THE_FARM}\nbatch_name = remote", count=2, owner="m-okafor", flags=["-spool"])
     batches = []
@@ -83,7 +85,5 @@ def move_in(pool):
         batches.append((user, ap2 if number % 4 == 3 and not singles else ap1, clusters))
     pool.submit_many(batches)
     pool.submit_dag(["", ""], owner="user003")
-    for cluster in running:
-        pool.wait_until(cluster, "JobStatus == 2")
     for schedd in pool.schedds:
         pool.wait_until_gone("JobStatus == 2 && (NumJobStarts ?: 0) == 0 || HoldReasonCode =?= 16", schedd=schedd)
