@@ -8,9 +8,8 @@ from pathlib import Path
 
 from .testbed.programs import CHECKOUT
 
-TESTS = [f"tests/unit/{name}" for name in ("services/test_writes.py", "ops/jobs", "model/matching", "model/job")]
 # The file under plugins/module_utils, the right text and the wrong one
-FAULTS = {
+_IN_WRITES = {
     "check mode writes": (
         "_services/write/writing.py",
         "if self.context.check:\n            return",
@@ -45,32 +44,82 @@ FAULTS = {
     "a slot counts as it is now": ("_model/slot.py", "empty[resource] = str(int(total))", "pass"),
     "the schedd's policy is not read": ("_services/write/match_context.py", "return Policy(rules)", "return Policy()"),
 }
+_IN_THE_DIAGNOSIS = {
+    "an unmade check reads as passed": (
+        "_ops/diagnose/health/verdict.py",
+        "in not_checked) else UNKNOWN",
+        "in not_checked) else OK",
+    ),
+    "a check does not say what it lacked": (
+        "_ops/diagnose/health/verdict.py",
+        "for need in check.needs for",
+        "for need in () for",
+    ),
+    "a silent schedd's queue is passed": (
+        "_ops/diagnose/checks/check.py",
+        "elif need in (Need.SCHEDD_ADS, Need.QUEUES):",
+        "elif False:",
+    ),
+    "a restarted collector knows every slot": (
+        "_ops/diagnose/checks/check.py",
+        "and self.awaiting_match > 0",
+        "and False",
+    ),
+    "one mute silences all": (
+        "_ops/diagnose/health/verdict.py",
+        "any(mute.covers(finding, exam.now) for mute in mutes)",
+        "mutes",
+    ),
+    "a check is left out": ("_ops/diagnose/checks/table.py", "        hold_storm,\n        never", "        never"),
+    "a schedd that is off is not missed": ("_io/pool/pool.py", "self.absent_schedds(rolls.values())", "[]"),
+    "a job that may flock never matches": (
+        "_ops/diagnose/why/judging.py",
+        "if found.verdict not in (NEVER_MATCHES, REFUSED) or",
+        "if True or",
+    ),
+    "a concurrency limit has one more": ("_ops/diagnose/why/limits.py", "used + taken <= size", "used <= size"),
+    "a faulty node's cores are free": ("_ops/diagnose/status/figures.py", "FAULTY if faulty else use", "use"),
+}
+FAULTS = {**_IN_WRITES, **_IN_THE_DIAGNOSIS}
+# The tests under tests/unit that must catch them
+_GROUPS = [
+    (_IN_WRITES, ["services/test_writes.py", "ops/jobs", "model/matching", "model/job"]),
+    (_IN_THE_DIAGNOSIS, ["ops/test_whole_answers.py", "ops/diagnose"]),
+]
 
 
-def survives(copy, file, right, wrong):
+def run_tests(copy, tests, *flags):
+    command = [sys.executable, *flags, "-m", "pytest", "-qx", "--timeout=120", *(f"tests/unit/{one}" for one in tests)]
+    return subprocess.run(command, cwd=copy, capture_output=True, text=True, check=False)
+
+
+def survives(copy, tests, file, right, wrong):
     path = copy / "plugins/module_utils" / file
     source = path.read_text()
     if right not in source:
         sys.exit(f"{file} no longer has {right!r}; plant this fault anew in tests/mutants.py")
     path.write_text(source.replace(right, wrong))
-    code = subprocess.run(
-        [sys.executable, "-B", "-m", "pytest", "-qx", *TESTS], cwd=copy, capture_output=True, check=False
-    ).returncode
+    code = run_tests(copy, tests, "-B").returncode  # No bytecode of the fault may stay for the next.
     path.write_text(source)
     return code != 1  # which pytest gives only for a test that failed
 
 
-def main():
+def main(*names):
+    if unknown := set(names) - set(FAULTS):
+        sys.exit(f"There is no fault called {', '.join(map(repr, sorted(unknown)))}.")
+    survivors = []
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "checkout")
         shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "build"))
-        subprocess.run([sys.executable, "-B", "-m", "pytest", "-q", *TESTS], cwd=copy, check=True)
-        survivors = []
-        for name, fault in FAULTS.items():
-            survivors += [name] * survives(copy, *fault)
-            print(f"{'NOT CAUGHT' if name in survivors else 'caught':<12}{name}", flush=True)
+        for faults, tests in _GROUPS:
+            chosen = [name for name in faults if name in names or not names]
+            if chosen and (without_faults := run_tests(copy, tests)).returncode:
+                sys.exit(f"The tests fail without any fault:\n{without_faults.stdout}")
+            for name in chosen:
+                survivors += [name] * survives(copy, tests, *faults[name])
+                print(f"{'NOT CAUGHT' if name in survivors else 'caught':<12}{name}", flush=True)
     return bool(survivors)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))
