@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-shell test acceptance test-matrix lint unit record mutants integration bench soak soak-mutants generate guides clean
+.PHONY: demo demo-shell test acceptance test-matrix lint lint-python lint-ansible unit record mutants integration bench soak soak-mutants generate guides clean
 
 demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 	@python -m tests.testbed.demo
@@ -14,7 +14,7 @@ demo-shell: $(VENV)/.demo  ## A shell in which that pool is yours to try things 
 test: lint  ## The linters and the tests
 	pytest -n 4 --dist loadgroup -m 'not acceptance'
 
-acceptance: $(VENV)/.dev  ## The demo, the guides, and every command and runbook from the built packages
+acceptance: $(VENV)/.dev  ## The long tests: the demo, the guides, the built packages, a short soak and new recordings
 	pytest -n 3 --dist loadgroup -m acceptance
 
 test-matrix: $(VENV)/.dev  ## The tests with three versions of ansible-core and of the bindings
@@ -23,10 +23,15 @@ test-matrix: $(VENV)/.dev  ## The tests with three versions of ansible-core and 
 	python -m tests.matrix newest
 
 lint: $(VENV)/.dev
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync lint-python lint-ansible
+
+lint-python:
 	ruff check
 	ruff format --check
 	lint-imports --no-cache
 	mypy
+
+lint-ansible:
 	ansible-lint --offline
 
 unit: $(VENV)/.dev  ## The tests that need no server, which must run 80% of the model and of the diagnosis

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from ..testbed.ansible import BIN, environment, play, task
+from ..testbed.ansible import BIN, environment, task
+from ..testbed.modules import results_of
 from ..testbed.pool import Pool
 from .helpers import HELD, NEVER_RUNS, refusal, runbook
 
@@ -61,9 +62,9 @@ def test_an_entry_from_its_pilots_to_its_jobs(pool):
             {"resources": "Other"},
         ]
         asked += [{"entry": ENTRY, "reports": "pilots"}, {"entry": ENTRY, "factory_collectors": factory.collectors}]
-        full, slotless, unknown, jobs, lacking, wrong_token = play(
-            [task("glidein_entry_info", **o) for o in asked], env=environment(pool)
-        ).results
+        full, slotless, unknown, jobs, lacking, wrong_token = results_of(
+            [task("glidein_entry_info", **o) for o in asked], environment(pool)
+        )
         with factory.frozen(factory.schedds[1]), pool.frozen(ap1):
             done = runbook("glidein_entry_report", environment(pool), entry=ENTRY, resources="", timeout=4, **reach)
     assert full["pilots"] == [

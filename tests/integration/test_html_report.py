@@ -2,6 +2,8 @@ import re
 import time
 from html.parser import HTMLParser
 
+import pytest
+
 from plugins.module_utils._declare.incomplete import gap
 from plugins.module_utils._declare.views import Column, Table, View
 from plugins.module_utils._ops.diagnose.status.page import page as page_of
@@ -30,18 +32,22 @@ class Page(HTMLParser):
         self.words += data.split()
 
 
-def test_the_page_in_chromium(tmp_path):
-    with Pool() as pool:
-        stuck = pool.submit(f"+ChirpCMSSWLastUpdate = {int(time.time()) - 90_000}\nrequest_cpus = 2", count=2)
-        hold(pool, pool.submit(NEVER_RUNS, owner="bob"), 3, 0, "<b>cause<b>")
-        closed = {"Machine": '"wn1"', "PoolopsClosed": True, "PoolopsClosedReason": f'"{HOSTILE}"'}
-        pool.advertise(
-            [{"Name": '"slot1@wn1"', "State": '"Claimed"', "Cpus": 8, "GPUs": 1, "Memory": '"n/a"', **closed}]
-        )
-        pool.wait_until(stuck, "time() - JobCurrentStartDate > 3", 2)
-        env = environment(pool, POOLOPS_CONDOR_TOKEN=pool.token(lifetime=86400))
-        with pool.frozen(pool.schedds[1]):
-            done = runbook("pool_report", env, html=str(tmp_path / "pool.html"), timeout=4, stuck_after=2)
+@pytest.fixture(scope="module")
+def shared_pool():
+    """These tests count what the pool has, and leave a made-up node in it."""
+    with Pool() as started:
+        yield started
+
+
+def test_the_page_in_chromium(pool, tmp_path):
+    stuck = pool.submit(f"+ChirpCMSSWLastUpdate = {int(time.time()) - 90_000}\nrequest_cpus = 2", count=2)
+    hold(pool, pool.submit(NEVER_RUNS, owner="bob"), 3, 0, "<b>cause<b>")
+    closed = {"Machine": '"wn1"', "PoolopsClosed": True, "PoolopsClosedReason": f'"{HOSTILE}"'}
+    pool.advertise([{"Name": '"slot1@wn1"', "State": '"Claimed"', "Cpus": 8, "GPUs": 1, "Memory": '"n/a"', **closed}])
+    pool.wait_until(stuck, "time() - JobCurrentStartDate > 3", 2)
+    env = environment(pool, POOLOPS_CONDOR_TOKEN=pool.token(lifetime=86400))
+    with pool.frozen(pool.schedds[1]):
+        done = runbook("pool_report", env, html=str(tmp_path / "pool.html"), timeout=4, stuck_after=2)
     assert done.code == 0, done.output
     page = Page(chromium(tmp_path / "pool.html", "--dump-dom"))
     assert not page.tags & {"img", "b", "link", "src", "href"}
@@ -62,14 +68,13 @@ def test_what_is_missing_stands_above_the_tables():
     assert f"All is well. Incomplete: ap2 gave no answer: {HOSTILE}. Owners" in " ".join(shown.words)
 
 
-def test_the_arguments_of_held_jobs_are_in_no_page_and_no_event(tmp_path):
-    with Pool(("ap1",)) as pool:
-        gone = "executable = /no/such\ntransfer_executable = false\narguments = -p Zq9$(ProcId)x --token=Zq9"
-        pool.wait_until(pool.submit(gone, count=2), "JobStatus == 5", 2)
-        assert "with arguments -p Zq90x --token=Zq9" in pool.tool("condor_q", "-allusers", "-af", "HoldReason")
-        result = modules.call("pool_report_info", environment(pool), html=str(tmp_path / "pool.html"))
-        replay = [BIN / "poolops", "watch", "--format=json", "--replay", pool.folder / "spool/AP1/job_queue.log"]
-        events = wait_for(lambda: (text := run(*replay)).count('"held"') >= 2 and text, "the events")
+def test_the_arguments_of_held_jobs_are_in_no_page_and_no_event(pool, tmp_path):
+    gone = "executable = /no/such\ntransfer_executable = false\narguments = -p Zq9$(ProcId)x --token=Zq9"
+    pool.wait_until(pool.submit(gone, count=2), "JobStatus == 5", 2)
+    assert "with arguments -p Zq90x --token=Zq9" in pool.tool("condor_q", "-allusers", "-af", "HoldReason")
+    result = modules.call("pool_report_info", environment(pool), html=str(tmp_path / "pool.html"))
+    replay = [BIN / "poolops", "watch", "--format=json", "--replay", pool.folder / "spool/AP1/job_queue.log"]
+    events = wait_for(lambda: (text := run(*replay)).count("with arguments") >= 2 and text, "the events")
     assert [cause["count"] for cause in result["held"]] == [2]
     assert "with arguments <hidden>: (errno=2: 'No such file or directory')" in events
     assert "Zq9" not in events

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from ..testbed.ansible import play, task
+from ..testbed.ansible import task
 from ..testbed.interference import interfere, kill
 from .helpers import PARKED, outcomes, refusal
 
@@ -153,7 +153,7 @@ def test_a_killed_run_is_completed_even_if_its_edit_ends_the_match(pool, env, ru
 
 
 @pytest.mark.parametrize("count", [200, 5001])
-def test_among_many_jobs_the_odd_ones_are_noticed(pool, env, count):
+def test_among_many_jobs_the_odd_ones_are_noticed(pool, env, call, count):
     """So many jobs are read back by counting, and from 5,000 they are edited by constraint."""
     cluster = pool.submit(PARKED, count=count)
     ap1 = pool.schedds[0]
@@ -169,7 +169,5 @@ def test_among_many_jobs_the_odd_ones_are_noticed(pool, env, count):
         f"{cluster}.9": "skipped"
     }
     assert len(pool.jobs('JobStatus == 1 && A == 1 && B == "x"')) == count - 1
-    [refused] = play(
-        [task("job", owners="alice", attributes={"AuthTokenSubject": "x"}, max_jobs=count)], env=env
-    ).results
+    refused = call("job", owners="alice", attributes={"AuthTokenSubject": "x"}, max_jobs=count)
     assert refused["counts"]["failed"] == count - 1

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ..testbed.ansible import environment, play, task
+from ..testbed.ansible import environment, task
 from ..testbed.demo import reading_from
 from ..testbed.interference import interfere
+from ..testbed.modules import results_of
 from ..testbed.pool import Pool, wait_for
 from .helpers import NEVER_RUNS, PARKED, hold, ids, outcomes, refusal, runbook
 
@@ -20,7 +21,7 @@ def memory(factor, **more):
 @pytest.fixture
 def unclaimed_pool():
     """A job that needs the whole machine would wait for any claim that an earlier test has left on the shared pool."""
-    with Pool() as pool:
+    with Pool(("ap1",)) as pool:
         yield pool
 
 
@@ -29,9 +30,9 @@ def test_memory_is_raised_from_the_evaluated_value_up_to_what_can_match(unclaime
     computed = pool.submit(f"{PARKED}\n+Base = 100\nrequest_memory = Base * 2")
     large = pool.submit("hold = true\nrequest_memory = 20000\nexecutable = /bin/true")
     full = pool.submit(f"{PARKED}\nrequest_memory = 24000")
-    preview, result, glideins = play(
-        [{**memory(2), "check_mode": True}, memory(2), memory(2, cap_to_slots=False)], env=environment(pool)
-    ).results
+    preview, result, glideins = results_of(
+        [{**memory(2), "check_mode": True}, memory(2), memory(2, cap_to_slots=False)], environment(pool)
+    )
     assert [(job["outcome"], job["reason"]) for job in result["jobs"]] == [
         ("changed", "raised RequestMemory to 400; released, attempt 1"),
         ("changed", "raised RequestMemory to 24000; released, attempt 1"),
@@ -55,7 +56,7 @@ def test_twice_in_a_row_or_at_once_raises_once(pool, env, run):
     assert [result["changed"] for result in run(triple, triple)] == [True, False]
     at_once = held_job()
     with ThreadPoolExecutor() as executor:
-        both = [done.results[0] for done in executor.map(lambda _: play([triple], env=env), range(2))]
+        both = [result for [result] in executor.map(run, [triple] * 2)]
     assert [result["failed"] for result in both] == [False, False]
     overtaken = []
     for write in (1, 2, 6):
@@ -113,7 +114,7 @@ def test_sites_and_arguments_are_each_jobs_own(pool, run):
     )
 
 
-def test_a_stuck_job_is_backed_up_restarted_and_not_taken_for_stuck_again(pool, env, tmp_path):
+def test_a_stuck_job_is_backed_up_restarted_and_not_taken_for_stuck_again(pool, run, tmp_path):
     (tmp_path / "backup").mkdir()
     for name in ("reco_1_4.stdout", "reco_1_2_9.stdout", "reco_1_x.stdout"):
         (tmp_path / "backup" / name).touch()
@@ -122,13 +123,13 @@ def test_a_stuck_job_is_backed_up_restarted_and_not_taken_for_stuck_again(pool, 
     cluster = pool.submit(f"{reading_from('root://old/')}\noutput = reco_1.stdout\n{heartbeat}", **ap2)
     pool.wait_until(cluster, "NumJobStarts == 1 && time() - JobCurrentStartDate > 15", **ap2)
     restart = task("job_resubmit", stuck_for="15s", log_dir=str(tmp_path), redirector="root://new")
-    [result] = play([restart], env=env).results
+    [result] = run(restart)
     assert result["jobs"][0]["backup"] == f"{tmp_path}/backup/reco_1_5.stdout", result
     assert (tmp_path / "backup/reco_1_5.stdout").read_text() == "reading from root://old/\n"
     assert (tmp_path / "backup/reco_1_5.stdout").stat().st_mode & 0o777 == 0o600
     assert len(list((tmp_path / "backup").iterdir())) == 4
     pool.wait_until(cluster, "JobStatus == 2 && NumJobStarts == 1", **ap2)
-    assert play([restart], env=env).results[0]["jobs"] == []
+    assert run(restart)[0]["jobs"] == []
     wait_for(lambda: "root://new/" in pool.tool("condor_tail", "-name", ap2["schedd"], cluster), "the new run's output")
     assert pool.jobs("NumShadowStarts == 1 && JobRunCount == 1", ATTEMPTS, **ap2)[0][ATTEMPTS] == 1
 

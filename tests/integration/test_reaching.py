@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 
 from ..testbed.ansible import environment, play, task
 from ..testbed.interference import interfere, kill
+from ..testbed.modules import results_of
 from ..testbed.pool import Pool
 from .helpers import HELD, NEVER_RUNS, ids, outcomes, processes_mentioning, refusal
 
@@ -143,11 +144,9 @@ def test_failures_name_their_cause(pool, run, tmp_path):
 def test_without_collectors_the_hosts_own_configuration_counts(pool):
     ap1, ap2 = pool.schedds
     tasks = [task("job_info"), task("job_info", schedds="ap*"), task("slot_info")]
-    local, named, slots = play(
-        tasks, env=environment(CONDOR_CONFIG=pool.config, POOLOPS_CONDOR_TOKEN=pool.token())
-    ).results
+    local, named, slots = results_of(tasks, environment(CONDOR_CONFIG=pool.config, POOLOPS_CONDOR_TOKEN=pool.token()))
     assert (local["contacted"], named["contacted"], slots["contacted"]) == ([ap1], [ap1, ap2], pool.collectors)
-    for result in play(tasks, env=environment()).results:
+    for result in results_of(tasks, environment()):
         assert "collectors is not set" in refusal(result)
 
 
@@ -181,7 +180,7 @@ def test_the_action_group_gives_defaults_to_every_module(pool):
 def test_fs_against_an_older_daemon_names_the_setting():
     config = "SEC_READ_AUTHENTICATION_METHODS = IDTOKENS, FS\nALLOW_READ = *"
     with Pool(("fs",), startd=False, config=config) as pool:
-        strict, relaxed = play(
+        strict, relaxed = results_of(
             [
                 task("daemon_info", collectors=pool.collectors, condor_params=params)
                 for params in (
@@ -189,8 +188,8 @@ def test_fs_against_an_older_daemon_names_the_setting():
                     {"SEC_CLIENT_AUTHENTICATION_METHODS": "FS", "SEC_FS_ENFORCE_CHANNEL_BINDING": False},
                 )
             ],
-            env=environment(),
-        ).results
+            environment(),
+        )
     assert relaxed["count"] == 1
     # Bindings and daemons of the same age get along without it.
     assert strict.get("count") == 1 or "SEC_FS_ENFORCE_CHANNEL_BINDING" in refusal(strict)

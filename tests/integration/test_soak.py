@@ -1,7 +1,10 @@
+import pytest
+
 from ..soak.day import soak
 from ..testbed.search import OpenSearch
 
 
+@pytest.mark.acceptance
 def test_a_short_day():
     """It kills its search server, so it has one of its own."""
     with OpenSearch() as server:

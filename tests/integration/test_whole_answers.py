@@ -1,6 +1,8 @@
-"""No part of the pool is given as the whole, and no two people or jobs are taken for one."""
+"""No part of the pool is given as the whole, and no two people or jobs are taken for one.
 
-import csv
+These are the exit codes and the writes. What each read says is in tests/unit/ops/test_whole_answers.py.
+"""
+
 import signal
 import time
 from pathlib import Path
@@ -49,7 +51,6 @@ def test_on_an_access_point_with_a_neighbour(pool):
     named = f"{AP2}#{theirs}.0"
     assert named in finding["message"]
     assert {group["schedd"] for group in as_json("why", env=pool.on_ap1)["groups"]} == {AP1, AP2}
-    assert poolops("why", "--owners", "bob", env=pool.on_ap1).stdout.startswith(f"Job {named} is idle: it can never")
     assert [group["owner"] for group in as_json("why", named, env=pool.on_ap1)["groups"]] == ["bob"]
 
     for words in (["jobs", "--csv"], ["usage"], ["edit", ours, "A=1", "--check"]):
@@ -69,10 +70,9 @@ def test_every_operation_names_a_schedd_that_is_switched_off(pool):
     pool.wait_for_ad("-submitters", f'ScheddName == "{AP2}" && IdleJobs == 3')
     faults.kill(pool, "AP2", pool.pid(AP2), signal.SIGQUIT)
     try:
-        for name in ("jobs", "history", "usage", "why", "users", "access"):
-            done = poolops(name, env=pool.env, code=3)
-            assert done.stdout.startswith(f"Incomplete: {AP2} gave no answer. Of the rest: "), name
-            assert done.stderr.count("it is gone from the collector") == 1, name
+        done = poolops("why", env=pool.env, code=3)
+        assert done.stdout.startswith(f"Incomplete: {AP2} gave no answer. Of the rest: ")
+        assert done.stderr.count("it is gone from the collector") == 1
         assert AP2 in poolops("jobs", "--csv", env=pool.env, code=3).stderr
         assert sources(as_json("status", env=pool.env, code=3)) == [AP2]
         assert sources(as_json("jobs", "--accept-incomplete", env=pool.env)) == [AP2]
@@ -82,47 +82,19 @@ def test_every_operation_names_a_schedd_that_is_switched_off(pool):
 
         assert AP2 in poolops("edit", "--owners", "alice", "A=1", "--yes", env=pool.env, code=1).stderr
         assert "every schedd numbers its own" in poolops("remove", ours, "--yes", env=pool.env, code=1).stderr
-        assert "No daemon could be used" in poolops("jobs", "ap2#1", env=pool.env, code=1).stderr
-        assert as_json("jobs", f"ap1#{ours}", env=pool.env)["incomplete"] == []
-        assert as_json("jobs", "--exclude-schedds", "ap2", env=pool.env)["incomplete"] == []
-
-        # In time its submitters' ads expire, and then only its master tells of it.
-        query = f'MyType = "Query"\nTargetType = "Submitter"\nRequirements = ScheddName == "{AP2}"\n'
-        for collector in pool.collectors:
-            pool.tool("condor_advertise", "-pool", collector, "INVALIDATE_SUBMITTOR_ADS", input=query)
-        wait_for(lambda: not faults.ads(pool, f'ScheddName == "{AP2}"', "Name"), "the submitters' ads to go")
-        [gap] = as_json("usage", env=pool.env, code=3)["incomplete"]
-        assert gap == {"source": AP2, "reason": "gave no answer: its master reports that it does not run"}
     finally:
         faults.start(pool, "AP2", f'Name == "{AP2}"')
 
 
-def test_people_of_one_name_stay_apart_and_every_printed_name_selects(pool):
+def test_a_write_keeps_people_of_one_name_apart(pool):
     people = ["kim@ad.example", "kim@other.example", "lee@ad.example@pool.test", "o'neil@pool.test", "jürgen@pool.test"]
     clusters = {user: pool.submit(TOO_LARGE, owner=pool.add_user(user)) for user in people}
-    in_a_group = pool.submit(f"{NEVER_RUNS}\naccounting_group = physics\naccounting_group_user = alice")
-    pool.submit(f"{NEVER_RUNS}\naccounting_group_user = dan.ray", owner="bob")
-
-    def selected(name):
-        return [job["id"] for job in as_json("jobs", "--owners", name, env=pool.env)["jobs"]]
-
-    owners = {one["Owner"] for one in as_json("jobs", "--group-by", "Owner", env=pool.env)["groups"]}
-    assert {"kim@ad.example", "kim@other.example", "o'neil", "alice"} < owners
-    assert all(len(selected(name)) == 1 for name in owners)
-    assert {one["name"] for one in as_json("status", env=pool.env)["owners"]} == owners
-    assert {group["owner"] for group in as_json("why", env=pool.env)["groups"]} == owners
-    assert selected("physics.alice@pool.test") == [f"{in_a_group}.0"]
-    assert selected("dan.ray@pool.test") == []
-
     refused = poolops("hold", "--owners", "kim", "--yes", env=pool.env, code=1).stderr
     assert "kim is the name of kim@ad.example and kim@other.example" in refused
     assert pool.jobs("JobStatus == 5") == []
     poolops("hold", "--owners", "kim@ad.example", "--yes", env=pool.env)
     assert [ad["ClusterId"] for ad in pool.jobs("JobStatus == 5")] == [clusters["kim@ad.example"]]
-    assert len(selected("kim@*")) == 2
-
-    listed = [row["name"] for row in csv.DictReader(poolops("users", "--csv", env=pool.env).stdout.splitlines())]
-    assert set(people) < set(listed)
+    pool.wait_for_ad("-submitters", 'Name == "jürgen@pool.test"')
     for name in people[2:]:
         poolops("user", name, "--priority-factor", 2000, "--yes", env=pool.env)
         assert float(share(pool, name, "PriorityFactor")) == 2000
@@ -196,38 +168,20 @@ def test_metrics_come_whatever_happens(pool):
     assert "|" not in nagios
 
 
-def test_a_collector_that_is_dead_or_has_just_restarted(site):
+def test_a_write_beside_a_dead_collector(site):
     """It matters only if no other covers for it. HTCondor's own tools are upset by it, so this test comes last."""
     pool = site
     cluster = pool.submit(NEVER_RUNS)
     elsewhere = f"127.0.0.1:{free_ports(1)[0]}"
     of_two_pools = ["--collectors", ",".join([*pool.collectors, elsewhere])]
-    assert sources(as_json("jobs", *of_two_pools, env=pool.env, code=3)) == [elsewhere]
     assert elsewhere in poolops("edit", "--owners", "alice", "A=1", "--yes", *of_two_pools, env=pool.env, code=1).stderr
 
     [second] = [
         pid for pid in pool.descendants("condor_collecto") if "COLLECTOR2" in Path(f"/proc/{pid}/cmdline").read_text()
     ]
-    first, young = pool.collectors
+    first, dead = pool.collectors
     pool.collectors = [first]
     faults.kill(pool, "COLLECTOR2", second)
     done = poolops("hold", "--owners", "alice", "--yes", env=pool.env)
-    assert done.stderr.startswith(f"Warning: The collector {young} gave no answer")
+    assert done.stderr.startswith(f"Warning: The collector {dead} gave no answer")
     assert [ad["ClusterId"] for ad in pool.jobs("JobStatus == 5")] == [cluster]
-    assert as_json("slots", env=pool.env)["incomplete"] == []
-    assert as_json("health", env=pool.env, code=1)["findings"][0]["subjects"] == [young]
-
-    pool.tool("condor_on", "-daemon", "COLLECTOR2")
-    pool.wait_for_ad("-any", f"{faults.MASTER} && COLLECTOR2_StartTime > 0")
-    wait_for(lambda: poolops("slots", "--collectors", young, env=pool.env, code=None).returncode != 1, "its start")
-    for ad in ('MyType == "Collector"', NEGOTIATOR, f'Name == "{AP1}"', f'Name == "{AP2}"'):
-        pool.wait_for_ad("-any", ad, [young])
-    alone = {**pool.env, "POOLOPS_COLLECTORS": young}
-    assert sources(as_json("slots", env=alone, code=3)) == [young]
-    assert as_json("slots", env=pool.env)["incomplete"] == []
-
-    done = poolops("health", "--expected", "startd:wn9", env=alone, code=3)
-    assert done.stdout.startswith("UNKNOWN - No fault was found, but daemon_gone could not be checked.")
-    assert modules.call("health_info", alone, fail_on="warning")["failed"]
-    assert not modules.call("health_info", alone, fail_on="critical")["failed"]
-    assert as_json("health", "--mute", "daemon_gone", env=alone)["status"] == "ok"

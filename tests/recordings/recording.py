@@ -6,14 +6,18 @@ Most ads and knobs are the same from moment to moment, so the file has each text
 import functools
 import json
 import lzma
+import os
 import re
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 from ..testbed.programs import CHECKOUT, condor_prefix, run
 
-FOLDER = Path(__file__).parent
+# A test of other daemons records elsewhere, and replays from there.
+FOLDER = Path(os.environ.get("POOLOPS_TEST_RECORDINGS") or Path(__file__).parent)
+_READER = Path(__file__).with_name("reader.py")
 _EPOCH_TIME = re.compile(r"(?<![\d.])\d{10}(?!\d)")
 _A_YEAR = 366 * 86400
 
@@ -47,7 +51,7 @@ class Recorder:
         env = {name: str(tokens) if "TOKEN" in name else value for name, value in pool.client_settings().items()}
         knobs = self._knobs.setdefault(tuple(path.read_text() for path in pool.folder.glob("config.d/*")), {})
         request = {"collectors": collectors, "frozen": frozen, "known": list(knobs)}
-        daemons = json.loads(run(sys.executable, FOLDER / "reader.py", input=json.dumps(request), env=env))
+        daemons = json.loads(run(sys.executable, _READER, input=json.dumps(request), env=env))
         now = int(time.time())
         for address, daemon in daemons.items():
             if "knobs" in daemon:
@@ -62,6 +66,11 @@ class Recorder:
 
     def _number(self, text):
         return self._numbers.setdefault(text, len(self._numbers))
+
+
+def can_record():
+    """Older bindings cannot ping a daemon, or read user records."""
+    return tuple(map(int, version("htcondor").split(".")[:2])) >= (25, 14)
 
 
 def as_tools_show(pool):

@@ -56,6 +56,7 @@ class Pool(Throwaway):
         self._prefix = condor_prefix()
         self._master = None
         self._frozen = []
+        self._tokens = {}
         # HTCondor started by root would switch to real accounts, and root may not submit.
         self._account = unprivileged()
 
@@ -192,11 +193,12 @@ class Pool(Throwaway):
 
     def token(self, user="admin", *, lifetime=None, scopes=()):
         limits = [word for scope in scopes for word in ("-authz", scope)]
+        command = ("condor_token_create", "-identity", user if "@" in user else f"{user}@{DOMAIN}", *limits)
         if lifetime:
-            limits += ["-lifetime", lifetime]
-        return self.tool(
-            "condor_token_create", "-identity", user if "@" in user else f"{user}@{DOMAIN}", *limits
-        ).strip()
+            return self.tool(*command, "-lifetime", lifetime).strip()
+        if command not in self._tokens:
+            self._tokens[command] = self.tool(*command).strip()
+        return self._tokens[command]
 
     def submit(self, description="", *, count=1, owner="alice", schedd=None, flags=()):
         """Submit jobs, by default ones that sleep for an hour, and return their cluster id."""

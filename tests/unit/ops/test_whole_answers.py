@@ -2,6 +2,9 @@
 
 import pytest
 
+from plugins.plugin_utils._catalogue import COMMANDS
+from plugins.plugin_utils._declared import load
+
 AP1, AP2 = "ap1@pool.test", "ap2@pool.test"
 READS = ["job_info", "job_history_info", "usage_info", "job_analysis_info", "user_info", "access_info"]
 
@@ -80,6 +83,7 @@ def test_a_collector_that_has_just_restarted_matters_only_alone(replay):
     assert sources(pool.call("slot_info")) == []
     del pool.collectors[0]
     assert sources(pool.call("slot_info")) == pool.collectors
+    assert load(COMMANDS["health"]).exit_code(pool.call("health_info")) == 3
     headline = pool.shown("health_info", expected="startd:wn9")[0]
     assert headline.startswith("UNKNOWN - No fault was found, but daemon_gone, never_matches and unused_cores could")
     assert pool.call("health_info", fail_on="warning")["failed"]
