@@ -135,20 +135,6 @@ def test_a_setting_that_a_lease_would_wipe_is_refused(pool, setting, flag):
     assert as_json("user", "alice", f"--{setting}", 20, "--yes", env=pool.env)["changed"]
 
 
-def test_health_does_not_call_an_analysis_that_ran_out_of_time_ok():
-    """Each job has its own long list of machines, and no negotiator is there to be kept busy by them."""
-    with Pool(("ap1",), startd=False) as pool:
-        slot = {"State": '"Unclaimed"', "Requirements": "true"}
-        pool.advertise([{"Name": f'"slot1@wn{n}"', "Machine": f'"wn{n}"', **slot} for n in range(1000)])
-        wishes = " || ".join(f'regexp("^far{n}-$(Process)", TARGET.Machine)' for n in range(100))
-        pool.submit(f"requirements = {wishes}", count=200)
-        env = environment(pool)
-        result = as_json("health", "--timeout", 4, "--mute", "negotiation", env=env, code=None)
-    assert result["status"] != "ok"
-    assert {"never_matches", "unused_cores"} <= {one["check"] for one in result["not_checked"] if not one["accepted"]}
-    assert "the analysis of idle jobs" in sources(result)
-
-
 def test_a_page_keeps_its_mode(pool, tmp_path):
     page = tmp_path / "pool.html"
     page.touch(0o600)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from plugins.module_utils._ops.diagnose.why.judging import Judge
 from plugins.plugin_utils._catalogue import COMMANDS
 from plugins.plugin_utils._declared import load
 
@@ -63,6 +64,17 @@ def test_people_of_one_name_stay_apart_and_every_printed_name_selects(replay):
     assert selected("dan.ray@pool.test") == []
     assert len(selected("kim@*")) == 2
     assert set(pool.truth["clusters"]) < {user["name"] for user in pool.call("user_info")["users"]}
+
+
+def test_health_does_not_call_an_analysis_that_ran_out_of_time_ok(replay, monkeypatch):
+    def never_ends(*_):
+        raise TimeoutError
+
+    monkeypatch.setattr(Judge, "finding", never_ends)
+    result = replay("sick", "busy").call("health_info")
+    assert result["status"] == "unknown"
+    assert {"never_matches", "unused_cores"} <= {one["check"] for one in result["not_checked"] if not one["accepted"]}
+    assert "the analysis of idle jobs" in sources(result)
 
 
 def test_a_silent_collector_of_another_pool_is_a_gap(replay):
