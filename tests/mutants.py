@@ -74,7 +74,7 @@ _IN_THE_DIAGNOSIS = {
     "a schedd that is off is not missed": ("_io/pool/pool.py", "self.absent_schedds(rolls.values())", "[]"),
     "a job that may flock never matches": (
         "_ops/diagnose/why/judging.py",
-        "if found.verdict not in (NEVER_MATCHES, REFUSED) or",
+        "if found.check not in (NEVER_MATCHES, REFUSED) or",
         "if True or",
     ),
     "a concurrency limit has one more": ("_ops/diagnose/why/limits.py", "used + taken <= size", "used <= size"),
