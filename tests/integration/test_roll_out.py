@@ -60,13 +60,12 @@ def test_a_good_change_reaches_all(fleet, roll_out):
 @pytest.mark.parametrize(
     ("settings", "answers", "said"),
     [
-        ({"START": "(Owner =="}, {}, "START"),
-        ({"PREEMPT": True}, {}, "PREEMPT"),
         ({"USER_JOB_WRAPPER": "/bin/false"}, {"canary": True, "canary_timeout": 30}, "No canary passed"),
         ({"START": "error"}, {}, "START"),
     ],
 )
 def test_a_bad_change_stops_at_the_first_host(fleet, roll_out, settings, answers, said):
+    """test_config.py has the other changes that the module refuses."""
     before = texts(fleet[1])
     done = roll_out(settings, **answers)
     assert (done.code, list(done.stats["roll_out_config"]), texts(fleet[1])) == (2, ["wn1"], before), done.output
