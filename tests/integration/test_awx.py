@@ -138,6 +138,7 @@ def _fetch_awx_collection(folder):
         wheel.extractall(folder, [name for name in wheel.namelist() if name.startswith("ansible_collections/awx/")])
 
 
+@pytest.mark.acceptance
 def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
     [setup] = load("setup.yml")
     given = {"collectors": "cm", "token": SECRET, "image": "image", "project_url": "url", "search": {"url": "url"}}

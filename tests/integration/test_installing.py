@@ -61,6 +61,7 @@ def test_without_an_installation_there_is_no_runbook(venv):
     assert (done.code, "could not be found" in done.output) == (1, True), done.output
 
 
+@pytest.mark.acceptance
 def test_pip_from_a_clone_brings_all_that_it_needs(pool, clone, tmp_path):
     run("sh", clone / "tools/make_venv.sh", sys.executable, tmp_path / "venv")
     run(tmp_path / "venv/bin/pip", "install", "--no-compile", clone)

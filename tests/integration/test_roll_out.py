@@ -65,7 +65,7 @@ def test_a_good_change_reaches_all(fleet, roll_out):
     ],
 )
 def test_a_bad_change_stops_at_the_first_host(fleet, roll_out, settings, answers, said):
-    """test_config.py has the other changes that the module refuses."""
+    """test_config.py has the changes that the module refuses."""
     before = texts(fleet[1])
     done = roll_out(settings, **answers)
     assert (done.code, list(done.stats["roll_out_config"]), texts(fleet[1])) == (2, ["wn1"], before), done.output

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 
+import pytest
 import trustme
 
 from ..testbed.ansible import BIN, environment
@@ -67,6 +68,7 @@ def test_a_hold_for_memory_is_triaged_over_https_in_batches_with_a_token_of_digi
         wait(lambda: pool.jobs(f"ClusterId == {cluster} && {raised}"))
 
 
+@pytest.mark.acceptance
 def test_a_black_hole_is_closed_once_the_rule_is_enabled(tmp_path):
     shipped = (CHECKOUT / "extensions/eda/rulebooks/job_events.yml").read_text()
     (tmp_path / "own.yml").write_text(shipped.replace("enabled: false", "enabled: true"))

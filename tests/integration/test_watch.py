@@ -42,11 +42,15 @@ def test_live_events_match_the_event_log_across_rotations_and_a_kill(tmp_path):
             pool.wait_until(crashing, "NumShadowStarts > 1 && JobStatus == 2 && time() - JobCurrentStartDate > 2")
             pool.submit("executable = /bin/false")
             wait_for(lambda: any(event.get("exit_code") for event in lines(file)), "the last event")
+        [starts] = pool.values(crashing, "NumShadowStarts")
         truth = [(job, kind) for job, kind in transitions(pool, schedd) if int(job.split(".")[0]) >= crashing]
     assert (watcher.returncode, (tmp_path / "errors").read_text()) == (0, "")
     assert (f"{crashing}.0", "evicted") in truth
     events = list({event["id"]: event for event in lines(file)}.values())
-    assert by_job((event["job"], event["event"]) for event in events) == truth
+    # The slot that lost its starter may refuse the next run. The schedd counts that start, and the event log has none.
+    crashed = [(f"{crashing}.0", kind) for kind in ("submitted", *("started", "evicted") * (starts - 1), "started")]
+    others = [(job, kind) for job, kind in truth if job != f"{crashing}.0"]
+    assert by_job((event["job"], event["event"]) for event in events) == crashed + others
     assert {event["host"] for event in events if event["event"] == "started"} == {"ep1.pool.test"}
     assert len({event["id"].split(".")[-2] for event in events}) > 1  # the journals' numbers
 

@@ -2,6 +2,8 @@ import json
 import shlex
 import subprocess
 
+import pytest
+
 from ..testbed.ansible import BIN, environment
 from ..testbed.host import Host, connection_settings
 from ..testbed.programs import CHECKOUT, run
@@ -41,6 +43,7 @@ def refuses_what_the_service_cannot_use(host, inventory):
         assert (problem in printed, bool(printed)) == (True, bool(problem)), (file, printed)
 
 
+@pytest.mark.acceptance
 @needs_root
 def test_molecule(tmp_path):
     with Host("ap") as host:
