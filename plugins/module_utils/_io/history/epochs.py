@@ -1,4 +1,4 @@
-"""Runs that ended with the code of a hold, but whose job the schedd put back in the queue instead.
+"""The runs of an epoch history. One that ended with the code of a hold may have been put back in the queue instead.
 
 Schedds of 25.x do that for retry_request_memory and other eviction transforms, and for a cool-down. They decide after
 the shadow has written the run's epoch record, so only a later ad of the job tells whether a hold followed.

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from ..._base.errors import InputError, about_option, excerpt, spelled
 from ..._base.inputs import words
 from ..._base.redaction import without_secrets
-from .names import BACKENDS, CREDENTIALS, WAYS_IN
+from .names import CREDENTIALS, WAYS_IN
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,6 @@ class SearchOptions:
             urls = [_url(url, "https" if has_credentials else "http") for url in words(options["url"] or [])]
             if not urls:
                 raise InputError("is not set; set it, or POOLOPS_SEARCH_URL in the environment")
-        if options["backend"] not in BACKENDS:
-            raise InputError(
-                f"{spelled('backend')}: must be {' or '.join(BACKENDS)}, not {excerpt(options['backend'])}"
-            )
         if options["ca_cert"]:
             check_ca_cert(options["ca_cert"])
         # A value from a file or a vault often ends in a line break.
