@@ -24,6 +24,7 @@ _JOBS = itertools.count(1)
 
 class Site:
     def __init__(self, monkeypatch, search, url, index):
+        """`url` gives the address for the next export."""
         self.search, self.url, self.index = search, url, index
         self.slots, self.history = {}, []
         monkeypatch.setattr(export_module, "harvest", lambda _schedd, cursor, now: self._harvest(cursor, now))
@@ -41,7 +42,7 @@ class Site:
 
     def export(self, check=False, **options):
         """The module's result."""
-        reach = {"url": self.url, "backend": self.search.backend}
+        reach = {"url": self.url(), "backend": self.search.backend}
         indices = {"index": self.index, "cursor_index": f"{self.index}_cursors", "after": "10000d"}
         pool = SimpleNamespace(
             warnings=[],

@@ -40,7 +40,7 @@ def site(monkeypatch, search, index, proxy):
         return proxy.intercept(request, forward)
 
     with serving(front(search.url, intercept=intercept)) as url, search.tidying(index):
-        yield Site(monkeypatch, search, url, index)
+        yield Site(monkeypatch, search, lambda: search.url if proxy.intercept is forwarding else url, index)
 
 
 @pytest.fixture
