@@ -114,23 +114,15 @@ def test_files_give_what_the_schedd_gives_and_a_job_in_two_counts_once(site, tmp
 
 
 def test_adjoining_periods_add_up(site):
-    edge = int(
-        site.tool(
-            "condor_history",
-            "-file",
-            history_file(site),
-            "-constraint",
-            'JobBatchName == "failed"',
-            "-af",
-            "CompletionDate",
-        )
-    )
-    before, after, whole = usage(site, until=edge), usage(site, since=edge), usage(site, month="this")
+    [failed] = site.jobs('JobBatchName == "failed"', "CompletionDate", tool="condor_history")
+    edge = failed["CompletionDate"]
+    before, after, month = usage(site, until=edge), usage(site, since=edge), usage(site, month="this")
+    whole = usage(site)
     assert before["total"]["jobs"] > 0 < after["total"]["jobs"]
     assert {key: before["total"][key] + after["total"][key] for key in _FIGURES} == pytest.approx(
-        {key: usage(site)["total"][key] for key in _FIGURES}
+        {key: whole["total"][key] for key in _FIGURES}
     )
-    assert (whole["since"], whole["truncated"]) == (time.strftime("%Y-%m-01T00:00:00Z", time.gmtime()), False)
+    assert (month["since"], month["truncated"]) == (time.strftime("%Y-%m-01T00:00:00Z", time.gmtime()), False)
     listed = as_json("history", "--until", edge, env=environment(site))
     assert (listed["count"], max(job["ended"] for job in listed["jobs"]) < edge) == (before["total"]["jobs"], True)
     report = runbook("usage_report", environment(site), month="2020-02")
@@ -148,8 +140,9 @@ def test_a_date_is_shown_in_the_zone_in_which_it_was_read(site):
     for command in ("usage", "history"):
         headline = poolops(command, "--since", "2020-12-01", env=env).stdout.splitlines()[0]
         assert "since 2020-12-01 00:00 UTC" in headline
-    assert "February 2020 (UTC)" in poolops("usage", "--month", "2020-02", env=env).stdout
-    assert "The period begins in" in poolops("usage", "--since", "2099-01-01", env=env).stderr
+    future = poolops("usage", history_file(site), "--month", "2099-02", env=env)
+    assert "February 2099 (UTC)" in future.stdout
+    assert "The period begins in" in future.stderr
 
 
 def test_a_history_that_is_capped_says_so(site):

@@ -236,9 +236,9 @@ def seconds_lost(number: Callable[[str], float], wall: float, last_exit: str) ->
     else:
         # The attempts that exited before the last were retried, and so had failed.
         failures = max(0, committed - last_run) if last_run and number("NumJobCompletions") > 1 else 0
-    if cut_off_runs <= 0 and number("NumJobCompletions") > 1:
-        # Every run exited, but CommittedTime leaves out those after which the job was retried.
-        return 0, 0, failures + cut_off
+    if cut_off_runs <= 0 < number("NumJobCompletions"):
+        # Every run exited. CommittedTime leaves out those that were retried, and the moment that a run takes to end.
+        return 0, 0, failures + cut_off if failures or number("NumJobCompletions") > 1 else 0
     held = cut_off * min(1, number("NumHolds") / max(1, cut_off_runs))
     return cut_off - held, held, failures
 

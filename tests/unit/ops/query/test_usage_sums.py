@@ -40,6 +40,14 @@ def test_retries_parallel_jobs_and_requests_that_are_expressions():
     assert figures(grown)["memory_efficiency"] == 0.25
 
 
+@pytest.mark.parametrize(("code", "hours"), [(0, 0), (1, 1)])
+def test_a_job_that_ran_once_to_its_end_was_not_evicted(code, hours):
+    job = {"RemoteWallClockTime": 3600, "CommittedTime": 3599, "NumShadowStarts": 1, "NumJobCompletions": 1}
+    row = figures({**job, "ExitCode": code})
+    assert row["failed_core_hours"] == hours
+    assert row["evicted_core_hours"] == 0
+
+
 @pytest.mark.parametrize(("code", "hours"), [(3, 3), (0, 2)])
 def test_runs_that_were_retried_have_failed_and_were_not_evicted(code, hours):
     job = {"RemoteWallClockTime": 3 * 3600, "CommittedTime": 3600, "LastRemoteWallClockTime": 3600, "ExitCode": code}
