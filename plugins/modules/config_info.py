@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/query/knobs/interface.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/knobs.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -202,7 +202,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.query.knobs.interface import CONFIG_INFO
+from ..module_utils._ops.query.knobs import CONFIG_INFO
 
 
 def main() -> None:

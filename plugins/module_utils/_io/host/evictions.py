@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import itertools
 import os
 import re
 import stat
@@ -148,8 +149,7 @@ class Evictions:
         if unknown := sum(slot["GLOBALJOBID"] not in jobs for slot in slots):
             self._warn(
                 f"The ads of {plural(unknown, 'running job')} cannot be read in EXECUTE, "
-                f"so {listed(list(tests))} could "
-                "be tried only on what their slots say of them."
+                f"so {listed(list(tests))} could be tried only on what their slots say of them."
             )
         pairs = [({**slot, **overlay}, jobs.get(slot["GLOBALJOBID"], {})) for slot in slots]
         for name, test in tests.items() if pairs else ():
@@ -159,13 +159,8 @@ class Evictions:
         """The jobs for which the test holds. No tool evaluates one ad against another, so each pair is made one ad."""
         with scratch_folder() as folder, open(f"{folder}/ads", "w", encoding="utf-8") as file:
             for slot, job in pairs:
-                merged = {
-                    **job,
-                    **{_OF_THE_JOB + name: value for name, value in job.items()},
-                    **slot,
-                    "PoolopsTest": test,
-                }
-                for name, value in merged.items():
+                target = {_OF_THE_JOB + name: value for name, value in job.items()}
+                for name, value in {**job, **target, **slot, "PoolopsTest": test}.items():
                     file.write(f"{name} = {re.sub(r'(?i)(?<![A-Za-z0-9_])TARGET[.]', _OF_THE_JOB, value)}\n")
                 file.write("\n")
             file.flush()
@@ -211,10 +206,8 @@ def _job_ads(knobs: Knobs) -> dict[str, dict[str, str]]:
     """The ads that starters leave in the jobs' scratch folders, by GlobalJobId. A job may have put anything there."""
     ads = {}
     folders = knobs.values(name for name in knobs.knobs if re.fullmatch(r"(SLOT\d+_)?EXECUTE", name)).values()
-    for pattern in (
-        os.path.join(glob.escape(folder), "dir_*", inner) for folder in folders for inner in ("", "scratch")
-    ):
-        for path in glob.glob(os.path.join(pattern, ".job.ad")):
+    for folder, inner in itertools.product(folders, ("", "scratch")):
+        for path in glob.glob(os.path.join(glob.escape(folder), "dir_*", inner, ".job.ad")):
             with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                     ad = _attributes(file.read(_LARGEST_AD).decode(errors="replace"))

@@ -149,8 +149,7 @@ class ConfigFile:
         if any(os.path.dirname(source) == self.folder and self._is_copied(source, sources) for source in sources):
             raise PoolOpsError(
                 f"A local file names {self.folder} anew, in LOCAL_CONFIG_DIR or LOCAL_CONFIG_FILE, "
-                "so HTCondor reads it "
-                "twice and a staged copy would prove nothing. Name it in the root file alone."
+                "so HTCondor reads it twice and a staged copy would prove nothing. Name it in the root file alone."
             )
         if not self._is_copied(self.path, sources):
             with about_option("name"):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ..._base.errors import InputError, PoolOpsError, excerpt, spelled
 from ..._base.jwt import Token, claims_of
+from .folder import explained
 from .tools import knob
 
 MAX_FILE_BYTES = 2**20
@@ -100,12 +101,9 @@ class Candidate:
 def survey(folder: str, account: Account, planned: Mapping[str, Token] | None = None) -> list[Candidate]:
     """Everything in the folder, in the order in which HTCondor reads it. `planned` has files as they are to be."""
     planned = planned or {}
-    try:
+    names: list[str] = []
+    with explained(folder, "read"), suppress(FileNotFoundError):
         names = os.listdir(folder)
-    except FileNotFoundError:
-        names = []
-    except OSError as error:
-        raise PoolOpsError(f"{folder} cannot be read: {error.strerror}. Does the task have become?") from None
     excluded = _excluded_names()
     candidates = []
     for name in sorted({*names, *planned}, key=os.fsencode):

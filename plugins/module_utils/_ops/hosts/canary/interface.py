@@ -174,9 +174,7 @@ def _send_and_watch(
 def _conclude(pool: Pool, outcomes: Mapping[str, Outcome], schedd: str, cluster: int | None) -> CanaryResult:
     counts = Counter(found.outcome for found in outcomes.values())
     result: CanaryResult = {
-        "machines": [
-            {"name": name, "outcome": found.outcome, "reason": found.reason} for name, found in outcomes.items()
-        ],
+        "machines": [{"name": name, "outcome": outcome, "reason": why} for name, (outcome, why) in outcomes.items()],
         "passed": set(counts) == {"passed"},
         "counts": {outcome: counts[outcome] for outcome in OUTCOMES},
         "schedd": schedd,

@@ -19,7 +19,7 @@ from ...._io.host.master import DaemonLost, LocalDaemon, Master
 from ...._io.host.plan import Plan, is_readable, refuse, waiting_faults
 from ...._io.host.record import Record, Unconfirmed
 from ...._model.config.contents import altered_in, dropped_from, file_text, is_as_written, is_ours, key_of
-from ..restart.restarting import RESTARTABLE, Patience, Restart
+from ..restart.restarting import RESTARTABLE, Restart
 from .doubts import describe, is_by_closing, misspellings, openings, overrides, surprises, unquoted
 from .request import ConfigRequest, ConfigResult
 
@@ -382,8 +382,7 @@ class Change:
         return due
 
     def _restarter(self, name: str) -> Restart:
-        patience = Patience(self._request.timeout, self._request.wait_timeout)
-        return Restart(self._master, name, self._plan.staged.daemons, patience, self._context)
+        return Restart(self._master, name, self._plan.staged.daemons, self._request, False, self._context)
 
     def _restart(self, due: Collection[str]) -> None:
         for name in due:

@@ -3,16 +3,74 @@
 from __future__ import annotations
 
 import re
+import time
 from dataclasses import dataclass
-from typing import Annotated, TypedDict
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Annotated, NamedTuple, TypedDict
 
 from ...._base.errors import InputError, excerpt, spelled
+from ...._base.times import duration, moment
 from ...._declare.kinds import Choice, Duration, Flag, Line, Raw, Text
 from ...._declare.options import option
 from ...._declare.results import Doc
-from .deadlines import Deadline, parse_deadline
 
-_RETURNED = "when HTCondor is there"
+# With one digit before the colon, as in 1:30, it could as well be a duration.
+_TIME_OF_DAY = re.compile(r"(?P<tomorrow>tomorrow,? (?:at )?)?(?P<hour>[01]\d|2[0-3]):(?P<minute>[0-5]\d)", re.ASCII)
+_WITHOUT_ITS_COLON = re.compile(r"(?:[01]\d|2[0-3])[0-5]\d", re.ASCII)
+_HAS_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)|^20[1-9]\d[01]\d[0-3]\d(?!\d)", re.ASCII)
+_HAS_ZONE = re.compile(r"(z|utc|gmt)$|:\d\d(\.\d+)? ?[+-]\d\d(:?\d\d)?$|t\d{4,6}[+-]\d\d(\d\d)?$", re.ASCII)
+_LONGEST_AGO = 7 * 86400
+_Doc = partial(Doc, returned="when HTCondor is there")
+
+
+class Deadline(NamedTuple):
+    """How long to wait for jobs. `at` is an epoch time, or None for a duration from the start of the wait."""
+
+    seconds: int = 0
+    at: int | None = None
+    # It arrived as a number that YAML makes of a time of day without quotes, as it makes 1080 of 18:00.
+    may_be_a_time: bool = False
+
+    def seconds_left(self) -> float:
+        return self.seconds if self.at is None else max(0, self.at - time.time())
+
+
+def parse_deadline(value: object, now: float | None = None) -> Deadline:
+    now = time.time() if now is None else now
+    text = " ".join(str(value).lower().split())
+    if clock := _TIME_OF_DAY.fullmatch(text):
+        present = datetime.fromtimestamp(now)
+        today = present.replace(hour=int(clock["hour"]), minute=int(clock["minute"]), second=0, microsecond=0)
+        return Deadline(at=_epoch(today + timedelta(days=1 if clock["tomorrow"] or today <= present else 0)))
+    if _WITHOUT_ITS_COLON.fullmatch(text):
+        raise InputError(f'{text} could be seconds or a time; give a form such as {text}s, "18:30" or 2026-03-01 06:30')
+    try:
+        seconds = duration(value)
+    except InputError as error:
+        if not _HAS_YEAR.search(text) or text.endswith("ago"):
+            raise InputError(f"{error}. A time of day is written as 06:30, and a date as 2026-03-01 06:30") from None
+    else:
+        if text.isdecimal():
+            moment(text, now)  # which refuses a number that could be a date, such as 202603
+        return Deadline(seconds, may_be_a_time=isinstance(value, int) and 10 * 60 <= value < 24 * 60)
+    at = moment(text, now)
+    if not _HAS_ZONE.search(text):
+        at = _epoch(datetime(*time.gmtime(at)[:6]))
+    # A rerun may come after its deadline. But a mistyped year or month must not have jobs evicted at once.
+    if at < now - _LONGEST_AGO:
+        raise InputError(f"{excerpt(str(value))} is over a week ago; give 0 to wait no longer")
+    return Deadline(at=at)
+
+
+def _epoch(local: datetime) -> int:
+    at = int(time.mktime(local.timetuple()))
+    if time.localtime(at)[:5] != local.timetuple()[:5]:
+        raise InputError(
+            f"{local:%Y-%m-%d %H:%M} does not exist on this host, whose clock skips it for daylight saving time; "
+            "give another time, or name a zone"
+        )
+    return at
 
 
 def _canary_user(text: str) -> str:
@@ -119,53 +177,42 @@ class _Changes(TypedDict, total=False):
 class NodeResult(_Changes):
     state: Annotated[
         str,
-        Doc(
+        _Doc(
             [
                 "V(open) where a C(START) of the site or of a drain decides which jobs start. V(closed) where this "
                 "module, a drain or a shutdown keeps all jobs out, and V(empty) for such a node whose startd reports "
                 "no job.",
                 "If the startd did not answer, the state that is stored.",
-            ],
-            _RETURNED,
+            ]
         ),
     ]
-    machine: Annotated[str | None, Doc("The node's name in the pool, or null if the startd did not answer.", _RETURNED)]
-    reason: Annotated[str | None, Doc("Why it is closed, or null.", _RETURNED)]
+    machine: Annotated[str | None, _Doc("The node's name in the pool, or null if the startd did not answer.")]
+    reason: Annotated[str | None, _Doc("Why it is closed, or null.")]
     stored_reason: Annotated[
         str | None,
-        Doc(
-            "The reason with which this module closed the node, or null if it has not, whatever a drain does.",
-            _RETURNED,
-        ),
+        _Doc("The reason with which this module closed the node, or null if it has not, whatever a drain does."),
     ]
-    closed_by: Annotated[str | None, Doc("Who closed it. Null also if release 0.1.0 did.", _RETURNED)]
-    closed_at: Annotated[
-        str | None, Doc("When it was closed, in UTC. Null also if release 0.1.0 closed it.", _RETURNED)
-    ]
+    closed_by: Annotated[str | None, _Doc("Who closed it. Null also if release 0.1.0 did.")]
+    closed_at: Annotated[str | None, _Doc("When it was closed, in UTC. Null also if release 0.1.0 closed it.")]
     replaced: Annotated[
-        str | None,
-        Doc("The earlier closing that this run ended or replaced, with who made it and why, or null.", _RETURNED),
+        str | None, _Doc("The earlier closing that this run ended or replaced, with who made it and why, or null.")
     ]
-    canary_user: Annotated[str | None, Doc("The user whose canaries the closed node admits, or null.", _RETURNED)]
-    draining: Annotated[
-        bool | None, Doc("Whether a drain is in force, or null if the startd did not answer.", _RETURNED)
-    ]
-    drain: Annotated[str | None, Doc("The reason of a drain that is in force, or null.", _RETURNED)]
+    canary_user: Annotated[str | None, _Doc("The user whose canaries the closed node admits, or null.")]
+    draining: Annotated[bool | None, _Doc("Whether a drain is in force, or null if the startd did not answer.")]
+    drain: Annotated[str | None, _Doc("The reason of a drain that is in force, or null.")]
     accepts_jobs: Annotated[
         bool | None,
-        Doc(
+        _Doc(
             [
                 "Whether a slot that has room would start some job that is no canary. An open node whose own C(START) "
                 "is false does not.",
                 "Null where that is not known, as for a C(START) that is false unless a job has some attribute.",
-            ],
-            _RETURNED,
+            ]
         ),
     ]
     jobs: Annotated[
-        list[str] | None,
-        Doc("The global ids of the jobs that run, or null if the startd did not answer.", _RETURNED),
+        list[str] | None, _Doc("The global ids of the jobs that run, or null if the startd did not answer.")
     ]
-    running: Annotated[list[Running], Doc("More about each of RV(jobs).", _RETURNED)]
-    evicted: Annotated[list[str], Doc("The jobs that were evicted.", _RETURNED)]
-    deadline: Annotated[str | None, Doc("O(wait_timeout) in UTC if it is a time, and null for a duration.", _RETURNED)]
+    running: Annotated[list[Running], _Doc("More about each of RV(jobs).")]
+    evicted: Annotated[list[str], _Doc("The jobs that were evicted.")]
+    deadline: Annotated[str | None, _Doc("O(wait_timeout) in UTC if it is a time, and null for a duration.")]

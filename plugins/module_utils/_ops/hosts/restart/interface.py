@@ -20,7 +20,7 @@ from ...._io.host.folder import Folders
 from ...._io.host.master import Master
 from ...._io.host.plan import refuse, waiting_faults
 from ...._io.host.record import Record
-from .restarting import RESTARTABLE, Patience, Restart, Survival, Waiting
+from .restarting import RESTARTABLE, Restart, Survival, Waiting
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,7 @@ def restart_daemon(request: RestartRequest, context: Context) -> RestartResult:
             ) from None
         if request.if_needed and not _is_needed(name, master, folders, configuration):
             return RestartResult(changed=False, daemon=name, running=0, survived=0, finished=0, interrupted=[])
-        patience = Patience(request.timeout, request.wait_timeout, request.evict)
-        restart = Restart(master, name, configuration.daemons, patience, context)
+        restart = Restart(master, name, configuration.daemons, request, request.evict, context)
         losses = restart.unprotected()
         for other, daemon in master.daemons().items():
             if name in (other, "MASTER") and daemon.address and other in configuration.daemons:

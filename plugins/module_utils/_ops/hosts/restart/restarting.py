@@ -47,22 +47,13 @@ class Survival(TypedDict):
     ]
 
 
-@dataclass(frozen=True)
-class Patience:
-    """`timeout` is for a daemon to stop or start, and `wait_timeout` for a startd's jobs. Then they are `evict`ed."""
-
-    timeout: int
-    wait_timeout: int
-    evict: bool = False
-
-
 class Restart:
-    """Of one daemon, or of the master with all. A startd is always stopped peacefully."""
+    """Of one daemon, or of the master with all. A startd is stopped peacefully, and evicts only after the wait."""
 
     def __init__(
-        self, master: Master, name: str, readers: Mapping[str, Reader], patience: Patience, context: Context
+        self, master: Master, name: str, readers: Mapping[str, Reader], waiting: Waiting, evict: bool, context: Context
     ) -> None:
-        self._master, self._name, self._patience, self._context = master, name, patience, context
+        self._master, self._name, self._waiting, self._evict, self._context = master, name, waiting, evict, context
         self._subsystem = readers[name].subsystem
         everyone = master.daemons()
         self._old = {
@@ -115,7 +106,7 @@ class Restart:
     def foresee(self) -> Survival:
         """How long a startd's jobs will take is not known. They count as survivors unless they may be evicted."""
         ending = f"{RUNNING} && (JobUniverse == 7 || {_CANNOT_RECONNECT})"
-        names = {global_id: global_id for global_id in self._on_slots if self._patience.evict}
+        names = {global_id: global_id for global_id in self._on_slots if self._evict}
         for schedd in self._schedds:
             ended = queued(self._master, schedd, ending)
             for job, [_, global_id] in self._runs[schedd.name].items():
@@ -131,12 +122,12 @@ class Restart:
             self._context.progress(f"Restarting {self._name}")
             self._master.tool("condor_restart", f"-{self._subsystem.lower()}", "-addr", self._old[self._name].address)
             self.has_begun = True
-            if not wait_for(lambda: self._has_ended(self._name), self._patience.timeout):
+            if not wait_for(lambda: self._has_ended(self._name), self._waiting.timeout):
                 raise PoolOpsError(
-                    f"{self._name} has not stopped within {self._patience.timeout} s; it restarts once it has. If it "
+                    f"{self._name} has not stopped within {self._waiting.timeout} s; it restarts once it has. If it "
                     f"is only slow, raise {spelled('timeout')}."
                 )
-        daemons = self._master.await_running(self._old, self._patience.timeout)
+        daemons = self._master.await_running(self._old, self._waiting.timeout)
         return self._survival(daemons)
 
     def _has_ended(self, name: str) -> bool:
@@ -150,15 +141,14 @@ class Restart:
         """The master starts it again. From now until then it takes no new job."""
         self._master.tool("condor_restart", "-peaceful", "-startd", "-addr", startd.address)
         self.has_begun = True
-        if self._await_end(startd, self._patience.wait_timeout):
+        if self._await_end(startd, self._waiting.wait_timeout):
             return
         if jobs := self._jobs_left(startd):
-            if not self._patience.evict:
+            if not self._evict:
                 raise PoolOpsError(
-                    f"{plural(len(jobs), 'job')} still ran after {self._patience.wait_timeout} s. "
-                    f"{startd.name} takes no "
-                    f"new ones, and restarts by itself when the last has ended. Run again, or raise "
-                    f"{spelled('wait_timeout')}."
+                    f"{plural(len(jobs), 'job')} still ran after {self._waiting.wait_timeout} s. "
+                    f"{startd.name} takes no new ones, and restarts by itself when the last has ended. "
+                    f"Run again, or raise {spelled('wait_timeout')}."
                 )
             self._evicted = jobs
         for manner in ("-graceful", "-fast"):
@@ -167,7 +157,7 @@ class Restart:
                     self._master.tool("condor_vacate", manner, "-addr", startd.address)
                 if manner == "-graceful":
                     end_retirement(startd, self._context.warn)
-            if self._await_end(startd, self._patience.timeout):
+            if self._await_end(startd, self._waiting.timeout):
                 return
         raise PoolOpsError(
             f"{startd.name} has not stopped; it restarts once it has. See its log for what it waits for."
@@ -208,11 +198,11 @@ class Restart:
     def _await_reconnects(self, schedd: LocalDaemon) -> None:
         """Until then the queue shows a job as running even if its machine has dropped it."""
         self._context.progress("Waiting for the schedd to reconnect to its jobs")
-        for _ in attempts(growing(0.2, 2), self._patience.timeout):
+        for _ in attempts(growing(0.2, 2), self._waiting.timeout):
             if not (left := schedd_figure(self._master, schedd, "JobsRestartReconnectsAttempting")):
                 return
         raise PoolOpsError(
-            f"{schedd.name} has restarted, but after {self._patience.timeout} s it has not reached "
-            f"{plural(left, 'job')}, "
-            "so it is not known whether they survived. It goes on trying until their leases end."
+            f"{schedd.name} has restarted, but after {self._waiting.timeout} s it has not reached "
+            f"{plural(left, 'job')}, so it is not known whether they survived. "
+            "It goes on trying until their leases end."
         )

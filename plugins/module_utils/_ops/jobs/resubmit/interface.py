@@ -18,7 +18,7 @@ from ...._services.write.results import LOOKED, JobOutcome, WriteResult, report
 from ...._services.write.view import write_stats, write_view
 from ...._services.write.writing import Write, through
 from ..interface import SURVEY_END, SURVEY_START
-from .log_folder import locked_folders
+from .backups import locked_folders
 from .recipe import Recipe, ResubmissionOptions
 from .resubmit import Resubmit
 

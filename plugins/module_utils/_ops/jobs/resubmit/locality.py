@@ -20,8 +20,7 @@ from ...._io.pool.pool import Pool
 from ...._model.classad.kinds import Attribute
 from ...._services.write.job import Job
 from ...._services.write.marks import held_by_us
-from .backups import needs_tail, tail
-from .log_folder import LogFolder
+from .backups import LogFolder, needs_tail, tail
 from .rewriting import SITE
 
 # The owner's text goes into the lookup's query, so it is kept to the characters of a file's name.

@@ -13,8 +13,8 @@ from ...._model.classad.expressions import Expression, constant
 from ...._services.write.edits import EditOptions, Edits, canonical, editable
 from ...._services.write.job import Job
 from ...._services.write.marks import ATTEMPTS, MARK
+from .backups import LogFolder
 from .locality import Locality
-from .log_folder import LogFolder
 from .raising import Raise, parse_raises
 from .rewriting import Obstacle, redirector_url, redirector_word, with_redirector, with_sites
 

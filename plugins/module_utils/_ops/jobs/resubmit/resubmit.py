@@ -23,7 +23,7 @@ from ...._services.write.job import CHANGED, SKIPPED, SPOOLING, UNCHANGED, Job, 
 from ...._services.write.marks import ATTEMPTS, MARK, PENDING, Attempt, Pending, begun, held_by_us
 from ...._services.write.operation import JobOperation, Work
 from ...._services.write.predicted_effects import RELEASE_NAMES, USAGE, of_routing, only_a_mirror, with_its_cluster
-from . import backups, log_folder
+from . import backups
 from .course import Course, written
 from .locality import InputLocation
 from .raising import Raised
@@ -48,7 +48,7 @@ class Resubmit(JobOperation):
         self.reading = Reading(
             [
                 *(*marks.NAMES, PENDING, USAGE, "Cmd", *recipe.rewritten()),
-                *((*log_folder.NAMES, *backups.NAMES) if recipe.folder else ()),
+                *(backups.NAMES if recipe.folder else ()),
                 *([source] if source else []),
             ],
             [*recipe.written(), ATTEMPTS, MARK, PENDING],

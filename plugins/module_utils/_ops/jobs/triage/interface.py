@@ -27,7 +27,7 @@ from ...._services.write.results import LOOKED, Counts, JobOutcome, WriteResult,
 from ...._services.write.view import write_view
 from ...._services.write.writing import Write, through
 from ..interface import SURVEY_END
-from ..resubmit.log_folder import locked_folders
+from ..resubmit.backups import locked_folders
 from ..resubmit.resubmit import Resubmit
 from .default_rules import DefaultRuleOptions, default_rules
 from .rules import MAX_RULES, Rule, Rules, parse_rules
@@ -79,10 +79,7 @@ class TriagedJob(JobOutcome, total=False):
 class TriageResult(WriteResult, total=False):
     rules: Annotated[list[RuleOutcome], Doc("What each rule did.", LOOKED)]
     unmatched: Annotated[list[HoldCause], Doc("The held jobs that no rule took, the commonest cause first.", LOOKED)]
-    jobs: Annotated[
-        list[TriagedJob],
-        Doc("The jobs of the rules that act.", LOOKED),
-    ]
+    jobs: Annotated[list[TriagedJob], Doc("The jobs of the rules that act.", LOOKED)]
 
 
 def triage_jobs(pool: Pool, request: TriageRequest, context: Context) -> TriageResult:
