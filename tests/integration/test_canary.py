@@ -132,7 +132,7 @@ def test_canaries_that_are_held_killed_refused_or_too_slow(canary):
     result = canary(machines="ep1", command="true", submit={"+Project": '"none"'})
     assert "Name a project" in refusal(result)
     result = canary(
-        machines="ep1,ep2", command="sleep 600", submit={"+AvoidEp2": True}, wait_timeout=8, wait_for_slot=60
+        machines="ep1,ep2", command="sleep 600", submit={"+AvoidEp2": True}, wait_timeout=4, wait_for_slot=60
     )
     assert outcomes(result) == {"ep1": "timeout", "ep2": "timeout"}
     assert "START refuses it" in reasons(result)["ep2"]

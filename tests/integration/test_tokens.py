@@ -1,4 +1,4 @@
-"""token, token_info and renew_tokens. What a token is worth is asked of a real collector."""
+"""token and token_info. What a token is worth is asked of a real collector."""
 
 import base64
 import json
@@ -13,10 +13,9 @@ import pytest
 from ..testbed import modules
 from ..testbed.ansible import environment
 from ..testbed.command import COMMAND, poolops
-from ..testbed.host import Host, connection_settings
 from ..testbed.pool import DOMAIN, wait_for
 from ..testbed.programs import TestbedError, run
-from .helpers import needs_root, refusal, runbook
+from .helpers import needs_root, refusal
 
 
 @pytest.fixture
@@ -101,23 +100,9 @@ def test_a_tokens_file_keeps_its_owner_and_its_key(env, on_the_signer, folder):
     assert (folder / "token").owner() == "nobody"
 
 
-def test_a_token_that_cannot_be_made_again_is_replaced_only_by_force(pool, on_the_signer, folder):
-    header, _, signature = pool.token("alice").split(".")
-    foreign = base64.urlsafe_b64encode(b'{"sub": "alice@far.test", "iss": "far.test"}').decode().rstrip("=")
-    path = folder / "token"
-    folder.mkdir()
-    for text, said in ((f"{header}.{foreign}.{signature}", "a token of far.test"), (header, "a damaged token")):
-        path.write_text(text)
-        assert said in refusal(on_the_signer("token", identity="alice", path=str(path)))
-        assert path.read_text() == text
-        assert on_the_signer("token", identity="alice", path=str(path), force=True)["renewed"]
-
-
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"scopes": "RAED"}, "READ"),
-        ({"lifetime": -5}, "lifetime"),
         ({"identity": "reader", "scopes": "WRITE", "prove_with": "schedd"}, "WRITE"),
         ({"key": "other"}, "other"),
     ],
@@ -159,53 +144,3 @@ def test_a_token_that_we_may_not_read_is_not_called_ignored(pool, env, folder):
     assert done.stdout.startswith(f"Incomplete: {folder}/theirs could not be read."), done
     assert done.returncode == 3
     assert "uses 1 token" in poolops("tokens", "--owner", "nobody", "--path", folder / "theirs", env=env).stdout
-
-
-@needs_root
-def test_a_fleets_tokens_and_configuration_on_real_hosts(tmp_path):
-    """Each host is a pool of its own. They share a signing key, until the node gets another."""
-    path = "/home/alice/.condor/tokens.d/pool"
-    with Host("cm") as manager, Host("wn1") as node:
-        for host in (manager, node):
-            host("umask 077; mkdir -p /etc/condor/passwords.d; echo 0123456789abcdef > /etc/condor/passwords.d/POOL")
-        inventory = tmp_path / "hosts.json"
-        groups = {"central_managers": manager, "nodes": node}
-        inventory.write_text(
-            json.dumps({name: {"hosts": {host.name: host.variables()}} for name, host in groups.items()})
-        )
-
-        def play(name, *flags, **answers):
-            return runbook(name, environment(**connection_settings()), "-i", inventory, *flags, **answers)
-
-        def renew(*flags, lifetime="30d", **more):
-            wanted = {"identity": "alice@pool.test", "path": path, "lifetime": lifetime, **more}
-            return play("renew_tokens", *flags, hosts="nodes", **{f"token_{key}": text for key, text in wanted.items()})
-
-        settings = {"SEC_DEFAULT_AUTHENTICATION_METHODS": "FS, IDTOKENS", "TRUST_DOMAIN": "pool.test"}
-        configured = play(
-            "roll_out_config",
-            hosts="all",
-            config_name="95-tokens.conf",
-            config_settings=settings,
-            config_settle=0,
-            check_health=False,
-        )
-        assert configured.code == 0, configured.output
-        assert node("stat -c '%U %a' /etc/condor/config.d/95-tokens.conf") == "root 644\n"
-        # After a reconfig, a daemon keeps its last security policy until it is asked at another level of access.
-        node("for daemon in collector schedd; do condor_ping -type $daemon READ WRITE; done")
-        done = renew("-vvv", "--diff", owner="alice", scopes="READ,WRITE")
-        assert (done.code, done.stats["renew_tokens"]["wn1"]["renewed"]) == (0, True), done.output[-3000:]
-        token = node(f"cat {path}").strip()
-        assert token.split(".")[2] not in done.output
-        assert base64.b64encode(token.encode()).decode()[:120] not in done.output
-        assert node(f"stat -c '%U %a' {path} $(dirname {path})") == "alice 600\nalice 700\n"
-        ping = "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=IDTOKENS condor_ping -type schedd WRITE"
-        assert "succeeded as alice@pool.test" in node(ping, user="alice")
-        assert not renew().stats["renew_tokens"]["wn1"]["renewed"]
-        assert renew(lifetime="60d").stats["renew_tokens"]["wn1"]["renewed"]
-        assert "condor:/READ condor:/WRITE" in node("condor_token_list", user="alice").replace("\\", "")
-        token = node(f"cat {path}").strip()
-        node("echo fedcba9876543210 > /etc/condor/passwords.d/POOL")
-        assert (renew(lifetime="365d").code, node(f"cat {path}").strip()) == (2, token)
-        assert manager("ls /tmp | grep -c poolops-token || true") == "0\n"

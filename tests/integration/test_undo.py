@@ -1,6 +1,5 @@
 """The change log and undo, against what condor_q shows."""
 
-import json
 import random
 
 import pytest
@@ -10,7 +9,7 @@ from ..testbed.ansible import environment, task
 from ..testbed.command import as_json, poolops
 from ..testbed.interference import interfere, kill
 from ..testbed.lived_in import LivedInPool
-from .helpers import HELD, NEVER_RUNS, PARKED, hold, outcomes, refusal, runbook
+from .helpers import HELD, NEVER_RUNS, PARKED, hold, outcomes, runbook
 
 # HTCondor's own counters, times and hold reasons
 _ITS_OWN = ("Hold", "Release", "Time", "Last", "Entered", "AutoCluster", "NumJobMatches", "Rej")
@@ -85,31 +84,6 @@ def test_it_says_what_cannot_be_undone(pool, write, call):
     assert (job["reason"], job["note"]) == ("released", "the run that the change ended cannot be brought back")
 
 
-def test_another_job_with_the_same_id_is_left_alone(pool, write, call, tmp_path):
-    cluster = pool.submit(NEVER_RUNS)
-    change = write(ids=[cluster], state="held")["change"]
-    record = tmp_path / "log" / f"{change}.jsonl"
-    record.write_text(record.read_text().replace(f"#{cluster}.0#", f"#{cluster}.0#1"))
-    assert outcomes(call("job_undo", change=change)) == {f"{cluster}.0": "skipped"}
-    assert pool.values(cluster, "JobStatus") == [5]
-
-
-def test_a_change_that_was_killed_half_way(pool, write, call, tmp_path):
-    """The record is cut back to what is on disk before the first write, and some jobs are put back as they were."""
-    cluster = pool.submit(NEVER_RUNS, count=3)
-    others = pool.submit(NEVER_RUNS)
-    change = write(ids=[cluster], state="held", attributes={"JobPrio": 5})["change"]
-    record = tmp_path / "log" / f"{change}.jsonl"
-    header, entry, _ = map(json.loads, record.read_text().splitlines())
-    entry["targets"][f"{others}.0"] = pool.values(others, "GlobalJobId")[0]
-    record.write_text(f"{json.dumps(header)}\n{json.dumps(entry)}\n")
-    pool.tool("condor_hold", "-name", pool.schedds[0], others, user="alice")
-    assert call("change_info")["changes"][0]["state"] == "interrupted"
-    assert call("job_undo", change=change)["counts"] == {"changed": 3, "unchanged": 0, "skipped": 1, "failed": 0}
-    assert (pool.values(cluster, "JobStatus"), pool.values(cluster, "JobPrio")) == ([1] * 3, [0] * 3)
-    assert pool.values(others, "JobStatus") == [5]
-
-
 def test_the_command_continues_the_change_of_a_module_that_was_killed(pool, env):
     cluster = pool.submit(PARKED, count=600)
     editing = task("job", owners="alice", attributes={"JobPrio": 5})
@@ -169,16 +143,6 @@ def test_the_command_and_the_runbook_keep_a_log_and_say_how_to_undo(pool, tmp_pa
     assert held.shown()[-1].endswith(f"poolops.htcondor.undo_change -e poolops_change={change}")
     assert runbook("undo_change", env, change=change).stats["undo_change"]["changed"] == 2
     assert pool.values(cluster, "JobStatus") == [1, 1]
-
-
-def test_a_log_that_cannot_be_written_stops_a_write_only_if_it_was_asked_for(pool, tmp_path):
-    (tmp_path / "file").touch()
-    cluster = pool.submit(NEVER_RUNS)
-    env = environment(pool, XDG_STATE_HOME=tmp_path / "file")
-    asked = modules.call("job", env, owners="alice", state="held", change_log=str(tmp_path / "file/log"))
-    assert ("Nothing was changed" in refusal(asked), pool.values(cluster, "JobStatus")) == (True, [1])
-    assert "cannot be undone" in poolops("hold", "--owners", "alice", "--yes", env=env).stderr
-    assert "cannot be undone" in modules.call("job", env, owners="alice", state="released")["warnings"][-1]
 
 
 def test_a_users_settings_are_undone(pool, env, call):

@@ -329,6 +329,36 @@ def test_an_undo_that_leaves_a_part_says_so_and_quotes_no_arguments(paper, log):
     assert paper.shown("job_undo", change="latest")[0].startswith("Incomplete: ap1 had 1 job that could not be put")
 
 
+def test_another_job_with_the_same_id_is_left_alone(paper, log):
+    job = paper.add(status=1)
+    paper.call("job", owners="alice", state="held")
+    paper.queue[job]["GlobalJobId"] = f"ap1#{job}#2000"
+    assert [one["outcome"] for one in undo(paper)["jobs"]] == ["skipped"]
+    assert paper.value(job, "JobStatus") == 5
+
+
+def test_of_a_change_that_was_killed_only_its_own_holds_are_released(paper, log):
+    """The record is cut back to what is on disk before the first write. Somebody else holds one of its jobs."""
+    paper.add(status=1, count=4)
+    change = paper.call("job", owners="alice", state="held", attributes={"JobPrio": 5})["change"]
+    rewrite(log, change, list.pop)
+    paper.queue["1.3"]["HoldReason"] = "via condor_hold (by user alice)"
+    del paper.queue["1.3"]["JobPrio"]
+    assert listed(log)[0][0]["state"] == "interrupted"
+    assert undo(paper)["counts"] == {"changed": 3, "unchanged": 0, "skipped": 1, "failed": 0}
+    assert [paper.value(job, "JobStatus") for job in paper.queue] == [1, 1, 1, 5]
+    assert 5 not in [paper.value(job, "JobPrio") for job in paper.queue]
+
+
+def test_a_log_that_cannot_be_written_stops_a_write_only_if_it_was_asked_for(paper, log):
+    log.parent.touch()
+    paper.add()
+    assert "Nothing was changed" in edit(paper, 7, change_log=str(log))["msg"]
+    assert memory(paper) == [100]
+    assert "cannot be undone" in edit(paper, 7)["warnings"][-1]
+    assert memory(paper) == [7]
+
+
 def test_the_latest_change_of_another_person_must_be_named(paper, log, monkeypatch):
     paper.add()
     monkeypatch.setenv("SUDO_USER", "carol")
