@@ -1,7 +1,9 @@
 """The checks on facts that one host cannot bring about, above all those that must raise no alarm."""
 
 import dataclasses
+import inspect
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -267,6 +269,11 @@ def test_an_unmade_check_is_unknown_until_it_is_muted(case):
 def test_every_check_that_needs_the_slots_says_so_when_they_are_missing():
     unmade = {one["check"] for one in verdict({"slots_lack": "no answer", "machines": []})["not_checked"]}
     assert {"node_broken", "node_full", "node_closed", "daemon_stale", "daemon_gone"} <= unmade < set(CHECKS)
+
+
+def test_no_check_is_left_out_of_the_table():
+    files = Path(inspect.getfile(Examination)).parent.glob("*.py")
+    assert {path.stem for path in files if "\nCHECK = " in path.read_text()} == set(CHECKS)
 
 
 def test_a_finding_has_its_evidence_and_its_cure_as_data():
