@@ -60,7 +60,7 @@ def index(search):
             search("DELETE", f"_index_template/{found['name']}")
 
 
-LONGEST = ["search", "test_config", "test_undo", "test_roll_out", "test_node", "test_foresight", "test_tokens"]
+LONGEST = ["search", "test_config", "test_undo", "test_roll_out", "test_real_hosts", "test_node", "test_foresight"]
 LONGEST += ["test_installing", "test_guides", "test_health", "test_soak", "test_demo", "test_awkward_jobs"]
 LONGEST += ["test_results", "test_user", "test_job_resubmit_killed", "test_watcher_role", "test_awx"]
 

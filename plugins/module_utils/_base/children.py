@@ -116,7 +116,8 @@ class _Child(Generic[T]):
             die_with_parent()
             if os.getppid() == parent:
                 for number in (signal.SIGINT, signal.SIGTERM):
-                    signal.signal(number, signal.SIG_DFL)
+                    if signal.getsignal(number) is not signal.SIG_IGN:
+                        signal.signal(number, signal.SIG_DFL)
                 # A module's standard output is its JSON result.
                 os.dup2(self._output.fileno(), 1)
                 os.dup2(self._output.fileno(), 2)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -58,10 +57,6 @@ def spelling(names: Mapping[str, str]) -> Iterator[None]:
 
 def spelled(option_name: str) -> str:
     """The name that this user must type: max_jobs in a task, poolops_max_jobs in a runbook, or --max-jobs."""
-    for entry in () if _names[-1] else os.environ.get("POOLOPS_SPELLING", "").split():
-        names, _, pattern = entry.rpartition("=")
-        if not names or option_name in names.split(","):
-            return pattern.replace("*", option_name)
     return _names[-1].get(option_name, option_name)
 
 

@@ -94,12 +94,6 @@ def variables_for(options: Mapping[str, Option], prefix: str = "", *, own: bool 
     return [Variable(declared.variable or prefix + name, name, declared, own) for name, declared in options.items()]
 
 
-class VariableSet(NamedTuple):
-    name: str
-    request: type[Any]
-    prefix: str = ""
-
-
 @dataclass(frozen=True)
 class Runbook:
     """Its variables are the operation's options after `prefix`, and those of the request class `own`.

@@ -5,7 +5,7 @@ import pytest
 
 from plugins.module_utils._base.children import run_all
 from plugins.module_utils._base.errors import InputError, PoolOpsError
-from plugins.module_utils._base.failures import Failure
+from plugins.module_utils._base.failures import Cause, Failure
 
 
 def raising(error):
@@ -27,7 +27,7 @@ def test_each_task_has_its_own_outcome(tmp_path):
 
     big = "x" * 5_000_000
     assert run_all([hanging, lambda: big, raising(PoolOpsError("denied")), exiting], timeout=2, at_once=2) == [
-        Failure("no answer within 2 s; if it is only slow, raise timeout"),
+        Failure("no answer within 2 s; if it is only slow, raise timeout", Cause.FROZEN),
         big,
         Failure("denied"),
         Failure("a library ended its process: bad configuration", "bad configuration"),

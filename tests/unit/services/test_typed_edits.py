@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._base.errors import InputError, about_option, spelled
+from plugins.module_utils._base.errors import InputError
 from plugins.module_utils._declare.options import parse_request
 from plugins.module_utils._io.pool.discovery import choose_schedds
 from plugins.module_utils._services.write.edits import EditOptions, edit_warnings
@@ -61,17 +61,6 @@ def test_sizes_and_durations_get_the_attributes_unit(kind):
 def test_other_text_is_refused_there(typed):
     with pytest.raises(InputError, match="break"):
         texts(typed)
-
-
-def test_only_the_outermost_option_is_spelled_for_the_user(monkeypatch):
-    monkeypatch.setenv("POOLOPS_SPELLING", "url,index=poolops_search_* poolops_*")
-    assert [spelled(name) for name in ("url", "max_jobs")] == ["poolops_search_url", "poolops_max_jobs"]
-    with (
-        pytest.raises(InputError, match=r"^poolops_rules: mine: owners: no$"),
-        about_option("rules: mine"),
-        about_option("owners"),
-    ):
-        raise InputError("no")
 
 
 def chosen(wanted, excluded=()):

@@ -45,7 +45,7 @@ def account_of(user: str | int) -> Account:
         found = pwd.getpwuid(int(user)) if is_number else pwd.getpwnam(str(user))
         return Account(found.pw_name, found.pw_uid, found.pw_gid, found.pw_dir)
     if not is_number:
-        raise InputError(f"{spelled('owner')}: this host has no account {excerpt(user)}")
+        raise InputError(f"{spelled('owner')}: this host has no account {excerpt(user)}", "owner")
     return Account(str(user), int(user), int(user), "/")
 
 

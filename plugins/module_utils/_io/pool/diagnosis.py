@@ -27,7 +27,7 @@ class NoAccessError(DaemonError):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Permission:
     """A daemon's answer to the question whether we have a permission."""
 
     allowed: bool
@@ -50,7 +50,7 @@ def explained(address: str, level: str) -> Iterator[None]:
         raise DaemonError(str(error).removesuffix(", errmsg=")) from None
 
 
-def ask(address: str, level: str) -> Verdict:
+def ask(address: str, level: str) -> Permission:
     """Whether the daemon grants READ, WRITE or ADMINISTRATOR. An error if it cannot be reached."""
     mark = f"poolops asks for {level}"
     reply = ping(_reach(address), level, mark)
@@ -60,7 +60,7 @@ def ask(address: str, level: str) -> Verdict:
     found = row(reply, ["AuthorizationSucceeded", "MyRemoteUserName", "RemoteVersion", "TrustDomain"])
     if found["AuthorizationSucceeded"] is False:
         return _denial(found["MyRemoteUserName"], level)
-    return Verdict(True, found["MyRemoteUserName"], found["RemoteVersion"], found["TrustDomain"])
+    return Permission(True, found["MyRemoteUserName"], found["RemoteVersion"], found["TrustDomain"])
 
 
 def _reach(address: str) -> str:
@@ -84,20 +84,20 @@ def _reach(address: str) -> str:
     return f"<{f'[{peer}]' if ':' in peer else peer}:{port}{extra}{'&' if extra else '?'}alias={host}>"
 
 
-def _denial(identity: str | None, level: str) -> Verdict:
+def _denial(identity: str | None, level: str) -> Permission:
     refusal = (
         f"{level} permission is denied to {identity or 'us'}: "
         f"the daemon's ALLOW_{level} does not list that identity, or the token is limited to other scopes."
     )
-    return Verdict(False, identity, refusal=refusal)
+    return Permission(False, identity, refusal=refusal)
 
 
-def _refusal(log: str, level: str) -> Verdict:
+def _refusal(log: str, level: str) -> Permission:
     denied = re.search(r'Received "DENIED" from server for user (\S+)', log)
     if denied:
         return _denial(denied[1], level)
     if not re.search("Failed to authenticate|required authentication with .* failed|no auth method!", log):
-        return Verdict(
+        return Permission(
             False,
             refusal="it takes connections but does not answer as an HTCondor daemon that we may use.",
             cause=Cause.FROZEN,
@@ -114,4 +114,4 @@ def _refusal(log: str, level: str) -> Verdict:
             " Bindings of 25.x and later refuse FS authentication with older daemons "
             f"unless {spelled('condor_params')} has SEC_FS_ENFORCE_CHANNEL_BINDING: false."
         )
-    return Verdict(False, refusal=refusal)
+    return Permission(False, refusal=refusal)

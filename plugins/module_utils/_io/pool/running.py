@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypedDict, TypeVar, cast
 
 from ..._base.errors import PartialError, PoolOpsError
-from ..._declare.front_ends import VariableSet
 from ..._declare.operations import Context
 from ..._declare.results import Doc
 from .options import PoolOptions
@@ -14,8 +13,6 @@ from .pool import Pool
 
 Request = TypeVar("Request", bound=PoolOptions)
 Result = TypeVar("Result", bound=Mapping[str, Any])
-
-POOL_VARIABLES = VariableSet("pool", PoolOptions)
 
 
 class Silence(TypedDict):

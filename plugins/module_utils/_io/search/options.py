@@ -46,11 +46,11 @@ class SearchOptions:
                 f"Give one kind of credentials, not {' as well as '.join(spelled(way[0]) for way in ways)}."
             )
         for name in (name for way in ways for name in way if name not in given):
-            raise InputError(f"{spelled(name)}: is not set, and {', '.join(map(spelled, given))} needs it")
+            raise InputError(f"{spelled(name)}: is not set, and {', '.join(map(spelled, given))} needs it", name)
         for name in given.keys() & {"bearer_token", "api_key"}:
             given[name] = given[name].strip()
             if not re.fullmatch("[!-~]+", given[name]):
-                raise InputError(f"{spelled(name)}: holds spaces or characters that no token has")
+                raise InputError(f"{spelled(name)}: holds spaces or characters that no token has", name)
         if "://" not in given.get("token_url", "://"):
             given["token_url"] = f"https://{given['token_url']}"
         return cls(urls, options["backend"], options["ca_cert"] or None, options["validate_certs"], timeout, given)
@@ -69,7 +69,8 @@ def check_ca_cert(path: str) -> None:
         ssl.create_default_context(cafile=path)
     except OSError as error:
         raise InputError(
-            f"{spelled('ca_cert')}: {os.path.abspath(path)} is no readable file of PEM certificates ({error.strerror})"
+            f"{spelled('ca_cert')}: {os.path.abspath(path)} is no readable file of PEM certificates ({error.strerror})",
+            "ca_cert",
         ) from None
 
 

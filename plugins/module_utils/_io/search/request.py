@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from ..._declare.front_ends import VariableSet
 from ..._declare.kinds import Choice, FilePath, Flag, Kind, Names, Secret, Text
 from ..._declare.options import option, options_of
 from .names import BACKENDS
@@ -83,6 +82,3 @@ def addresses_with_secrets(given: Mapping[str, Any]) -> list[str]:
         for name in ("url", "token_url")
         if _MAY_BE_SECRET.search(str([given.get(name), os.environ.get(f"POOLOPS_SEARCH_{name.upper()}")]))
     ]
-
-
-SEARCH_VARIABLES = VariableSet("search", SearchAccess)

@@ -107,7 +107,7 @@ class Server:
                 return
             raise
         if not isinstance(about, dict) or "version" not in about:
-            raise InputError(f"{spelled('url')}: {self._where} answers, but not as a search server")
+            raise InputError(f"{spelled('url')}: {self._where} answers, but not as a search server", "url")
         if not self._elastic and about.get("tagline") == "You Know, for Search":
             raise self._wrong_backend(about)
 

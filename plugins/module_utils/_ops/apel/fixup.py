@@ -33,7 +33,9 @@ def apel_fixup(request: ApelRequest, context: Context) -> Row:
     site = Site.of(request)
     set_attributes = context.set_file_attributes or plain_attributes(request)
     if not os.path.isdir(site.output_dir):
-        raise InputError(f"{spelled('output_dir')}: {site.output_dir} is no folder on the host where this runs")
+        raise InputError(
+            f"{spelled('output_dir')}: {site.output_dir} is no folder on the host where this runs", "output_dir"
+        )
     files = {kind: FixupFile(kind, site.output_dir, site.ce_host, preview=context.check) for kind in KINDS}
     written: list[str] = []
     readers = Readers()
@@ -133,7 +135,7 @@ def _default_sources(site: Site, dialect: str) -> list[str]:
     folder = glob.escape(site.per_job_history)
     sources = [schedd_history(), f"{folder}/quarantine", *([folder] if dialect == LEGACY else [])]
     if not any(next(matches(pattern), None) for pattern in sources):
-        raise InputError(f"{spelled('sources')}: is not set, and there is none of {', '.join(sources)}")
+        raise InputError(f"{spelled('sources')}: is not set, and there is none of {', '.join(sources)}", "sources")
     return sources
 
 

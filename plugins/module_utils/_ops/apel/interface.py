@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, TypedDict, cast
 
 from ..._base.rows import Row
-from ..._declare.front_ends import Command, Runbook, VariableSet
+from ..._declare.front_ends import Command, Runbook
 from ..._declare.operations import Operation
 from ..._declare.results import Doc
 from .fixup import apel_fixup
@@ -108,7 +108,6 @@ APEL = Command(
     ],
     arguments=["sources"],
 )
-APEL_VARIABLES = VariableSet("apel", ApelRequest, "apel_")
 APEL_RUNBOOK = Runbook(
     "apel_fixup",
     APEL_FIXUP,

@@ -142,4 +142,4 @@ class ApelRequest(FileAttributes):
         for low, high in (("min_job", "max_job"), ("since", "until")):
             if getattr(self, high) is not None and (getattr(self, low) or 0) > getattr(self, high):
                 how = "above" if low == "min_job" else "after"
-                raise InputError(f"{spelled(low)} is {how} {spelled(high)}, so no job would be looked at")
+                raise InputError(f"{spelled(low)} is {how} {spelled(high)}, so no job would be looked at", low)

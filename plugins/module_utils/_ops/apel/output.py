@@ -106,7 +106,7 @@ class FixupFile:
 def plain_attributes(wanted: FileAttributes) -> Callable[[str], None]:
     """What gives a file its owner, group and mode where there is no Ansible to do that."""
     if wanted.mode is not None and not re.fullmatch("[0-7]{3,4}", str(wanted.mode)):
-        raise InputError(f"{spelled('mode')}: {excerpt(wanted.mode)} is not in octal digits, such as 0644")
+        raise InputError(f"{spelled('mode')}: {excerpt(wanted.mode)} is not in octal digits, such as 0644", "mode")
 
     def apply(path: str) -> None:
         try:

@@ -144,7 +144,7 @@ def schedd_history() -> str:
 
 def _checked(name: str, value: str, form: str = r"[\w.-]+") -> str:
     if not re.fullmatch(form, value, re.ASCII):
-        raise InputError(f"{spelled(name)}: {excerpt(value)} has characters that cannot stand in a record")
+        raise InputError(f"{spelled(name)}: {excerpt(value)} has characters that cannot stand in a record", name)
     return value
 
 

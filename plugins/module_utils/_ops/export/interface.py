@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypedDict, cast
 
 from ..._base.errors import InputError, PartialError, PoolOpsError, about_option
 from ..._base.rows import Row
-from ..._declare.front_ends import Command, Runbook, VariableSet
+from ..._declare.front_ends import Command, Runbook
 from ..._declare.kinds import Duration, Names, Settings, Text
 from ..._declare.operations import Context, Operation
 from ..._declare.options import option
@@ -219,7 +219,6 @@ EXPORT = Command(
         ("From cron, with POOLOPS_SEARCH_URL and POOLOPS_SEARCH_API_KEY set", "poolops export --yes > /dev/null"),
     ],
 )
-EXPORT_VARIABLES = VariableSet("export", ExportOptions)
 EXPORT_STATUS = Runbook(
     "export_status",
     STATUS_EXPORT,

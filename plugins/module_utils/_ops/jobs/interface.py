@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
 from ..._base.errors import InputError, spelled
-from ..._declare.front_ends import Command, Runbook, VariableSet
+from ..._declare.front_ends import Command, Runbook
 from ..._declare.kinds import Choice, Flag, Line
 from ..._declare.operations import Context, Operation
 from ..._declare.options import option
@@ -178,8 +178,6 @@ EDIT = Command(
 SURVEY_START = ("schedds", "ids", "owners", "hold_codes", "match", "constraint")
 SURVEY_END = ("max_jobs", "on_max_jobs")
 
-SELECTION = VariableSet("selection", SelectionOptions)
-EDITS = VariableSet("edits", EditOptions)
 HOLD_JOBS = Runbook(
     "hold_jobs",
     _HOLD,

@@ -72,7 +72,7 @@ class StateChange(JobOperation):
         if state is None and not edits:
             raise InputError("Nothing to do: give state, attributes or expressions.")
         if force and state != "absent":
-            raise InputError(f"{spelled('force')} goes only with state: absent")
+            raise InputError(f"{spelled('force')} goes only with state: absent", "force")
         self._state = STATES[state] if state else None
         self._selection = selection
         self.whole_clusters = selection.whole_clusters

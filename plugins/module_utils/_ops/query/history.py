@@ -71,7 +71,9 @@ class PeriodOptions:
 
     def __post_init__(self) -> None:
         if self.until is not None and self.until <= (self.since or 0):
-            raise InputError(f"{spelled('until')} is not after {spelled('since')}, so no job can have ended between.")
+            raise InputError(
+                f"{spelled('until')} is not after {spelled('since')}, so no job can have ended between.", "until"
+            )
 
     @property
     def zone(self) -> timezone | None:

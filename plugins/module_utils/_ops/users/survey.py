@@ -104,7 +104,8 @@ class Survey:
             shared = f", together with those of {listed(others)}" if others else ""
             raise InputError(
                 f"{spelled('name')}: the negotiator accounts for the jobs of {name} as {listed(own, ' and ')}{shared}. "
-                f"A share belongs to such a name, so give that."
+                f"A share belongs to such a name, so give that.",
+                "name",
             )
         if others:
             self._pool.warnings.append(f"The share of {name} is also that of {listed(others)}.")
@@ -173,7 +174,8 @@ class Survey:
                 option_name, effect = ("max_running", "cap any jobs") if caps else ("enabled", "decide who may submit")
                 raise InputError(
                     f"{spelled('name')}: {name} is an accounting name and no schedd's user, so {spelled(option_name)} "
-                    f"would not {effect}.{hint}{new}"
+                    f"would not {effect}.{hint}{new}",
+                    "name",
                 )
         if enabled is False and (others or in_group):
             self._pool.warnings.append(f"Other users can still submit jobs under the accounting name {name}.{hint}")

@@ -218,7 +218,9 @@ def manage_user(pool: Pool, request: UserRequest, context: Context) -> UserResul
 def _plan_shares(survey: Survey, name: str, shares: Mapping[str, float | None]) -> list[Setting]:
     for negotiator, leases in survey.leases.items():
         if lease := next((one for one in leases if one.name == name and one.setting in shares), None):
-            raise InputError(f"{spelled(lease.setting)}: on {negotiator}, {lease.obstacle()}. Nothing was changed.")
+            raise InputError(
+                f"{spelled(lease.setting)}: on {negotiator}, {lease.obstacle()}. Nothing was changed.", lease.setting
+            )
     if CEILING in shares or FLOOR in shares:
         for negotiator in survey.priorities:
             ceiling, floor = (shares.get(kind, survey.shares_of(name, kind)[negotiator]) for kind in (CEILING, FLOOR))
@@ -243,7 +245,8 @@ def _plan_records(survey: Survey, name: str, request: UserRequest) -> list[Setti
     if cap is not None and too_old:
         raise InputError(
             f"{spelled(MAX_RUNNING)}: {listed(too_old)} would store it and ignore it, as schedds before 25.4 do. "
-            f"Nothing was changed. Leave them out with {spelled('exclude_schedds')}, or set a {spelled(CEILING)}."
+            f"Nothing was changed. Leave them out with {spelled('exclude_schedds')}, or set a {spelled(CEILING)}.",
+            MAX_RUNNING,
         )
     planned = []
     for schedd, users in survey.users.items():

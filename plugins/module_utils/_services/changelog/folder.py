@@ -86,9 +86,13 @@ def folder_for(request: Logged) -> Path | None:
 
 def folder_to_read(change_log: str | None) -> Path:
     if change_log == NO_LOG:
-        raise InputError(f"{spelled('change_log')} is {NO_LOG}, so there is no log to read; name its folder.")
+        raise InputError(
+            f"{spelled('change_log')} is {NO_LOG}, so there is no log to read; name its folder.", "change_log"
+        )
     if change_log and not os.path.exists(change_log):
-        raise InputError(f"{spelled('change_log')}: {change_log} does not exist. Has a change been recorded there?")
+        raise InputError(
+            f"{spelled('change_log')}: {change_log} does not exist. Has a change been recorded there?", "change_log"
+        )
     return Path(change_log) if change_log else default_folder()
 
 

@@ -179,7 +179,8 @@ class Reading:
                 if check and referenced and (looping := circular(check, ad)):
                     raise InputError(
                         f"{spelled('expressions')}: in job {job_id} of {schedd.name}, {looping} would depend on "
-                        "itself through the job's other attributes, and so be undefined"
+                        "itself through the job's other attributes, and so be undefined",
+                        "expressions",
                     )
             values, texts, whole = parts
             jobs.append(Job(schedd.name, job_id, values, texts, now, whole, intern(own[2] or ""), own[3] or ""))

@@ -114,7 +114,9 @@ class ConfigRequest(Waiting):
                 f"Give {spelled('settings')} or {spelled('use')}. To remove the file, set {spelled('state')} to absent."
             )
         if self.drop and not (self.merge and self.state == "present"):
-            raise InputError(f"{spelled('drop')} goes only with {spelled('merge')}, and with a file that stays.")
+            raise InputError(
+                f"{spelled('drop')} goes only with {spelled('merge')}, and with a file that stays.", "drop"
+            )
         given = {key_of(name) for name in (*self.settings, *(f"use {entry}" for entry in self.use))}
         if both := [name for name in self.drop if key_of(name) in given]:
             raise InputError(f"{both[0]} cannot be both set and dropped.")

@@ -150,17 +150,18 @@ class NodeRequest(NodeOptions):
 
     def __post_init__(self) -> None:
         if self.evict and self.state != "empty":
-            raise InputError(f"{spelled('evict')} goes only with state: empty")
+            raise InputError(f"{spelled('evict')} goes only with state: empty", "evict")
         if self.evict and self.wait_timeout.may_be_a_time:
             seconds = self.wait_timeout.seconds
             raise InputError(
                 f"{spelled('wait_timeout')}: YAML makes {seconds} of the time {seconds // 60}:{seconds % 60:02}. Put a "
-                f"time in quotes, and write a duration as {seconds}s."
+                f"time in quotes, and write a duration as {seconds}s.",
+                "wait_timeout",
             )
         if self.cancel_drain and self.state is None:
-            raise InputError(f"{spelled('cancel_drain')} goes only with a state")
+            raise InputError(f"{spelled('cancel_drain')} goes only with a state", "cancel_drain")
         if self.canary_user and self.state not in ("closed", "empty"):
-            raise InputError(f"{spelled('canary_user')} goes only with state: closed or empty")
+            raise InputError(f"{spelled('canary_user')} goes only with state: closed or empty", "canary_user")
 
 
 class Running(TypedDict):

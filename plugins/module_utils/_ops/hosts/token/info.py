@@ -71,7 +71,7 @@ def token_info(request: TokenInfoRequest, context: Context) -> TokenInfoResult:
     domain, account = trust_domain(), account_of(request.owner or os.getuid())
     folder = request.path or folder_of(account)
     if request.path and not os.path.exists(folder):
-        raise InputError(f"{spelled('path')} must be a token's file or a folder of them, and is neither.")
+        raise InputError(f"{spelled('path')} must be a token's file or a folder of them, and is neither.", "path")
     # Whether a file's token is used depends on the files beside it.
     folder, name = os.path.split(os.path.abspath(folder)) if os.path.isfile(folder) else (folder, "")
     candidates = survey(folder, account)

@@ -85,7 +85,8 @@ def _wanted(request: TokenRequest, present: Present | None) -> Token:
         if (uid_domain := knob("UID_DOMAIN")) != issuer:
             raise InputError(
                 f"{spelled('identity')}: {identity} needs a domain, "
-                f"such as {identity}@{issuer} or {identity}@{uid_domain}."
+                f"such as {identity}@{issuer} or {identity}@{uid_domain}.",
+                "identity",
             )
         identity = f"{identity}@{issuer}"
     if present and not request.force and (loss := _why_irreplaceable(present, request, issuer)):

@@ -146,7 +146,8 @@ class TokenClaims:
     def require_time_to_renew(self, lifetime: int) -> None:
         if self.renew_before is not None and self.renew_before >= lifetime:
             raise InputError(
-                f"{spelled('renew_before')} needs a {spelled('lifetime')} that is longer, or every run would renew."
+                f"{spelled('renew_before')} needs a {spelled('lifetime')} that is longer, or every run would renew.",
+                "renew_before",
             )
 
 

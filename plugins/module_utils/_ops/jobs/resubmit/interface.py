@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Annotated, cast
 
-from ...._declare.front_ends import Command, Runbook, VariableSet
+from ...._declare.front_ends import Command, Runbook
 from ...._declare.operations import Context, Operation
 from ...._declare.results import Doc
 from ...._io.pool.pool import Pool
@@ -95,7 +95,6 @@ RESUBMIT = Command(
     ],
     arguments=["ids", "attributes"],
 )
-RESUBMISSION = VariableSet("resubmission", ResubmissionOptions)
 RESUBMIT_JOBS = Runbook(
     "resubmit_jobs",
     JOB_RESUBMIT,

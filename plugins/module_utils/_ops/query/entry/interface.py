@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...._base import human
-from ...._declare.front_ends import Command, Runbook, VariableSet
+from ...._declare.front_ends import Command, Runbook
 from ...._declare.operations import Operation
 from ...._declare.views import OK, WARNING, Column, Table, View, columns_of
 from ...._io.pool.running import on_pool
 from .entry import entry_info
-from .request import REPORTS, EntryOptions, EntryRequest, EntryResult
+from .request import REPORTS, EntryRequest, EntryResult
 
 
 def _table(result: Mapping[str, Any], report: str) -> Table:
@@ -62,7 +62,6 @@ ENTRY = Command(
     ],
     arguments=["entry"],
 )
-GLIDEIN_VARIABLES = VariableSet("glidein", EntryOptions)
 GLIDEIN_ENTRY_REPORT = Runbook(
     "glidein_entry_report",
     GLIDEIN_ENTRY_INFO,

@@ -129,7 +129,9 @@ class Groups:
         key = repr(values)
         if key not in self._found:
             if len(self._found) == MAX_GROUPS:
-                raise InputError(f"{spelled('group_by')} gives over {MAX_GROUPS:,} groups; group by fewer attributes.")
+                raise InputError(
+                    f"{spelled('group_by')} gives over {MAX_GROUPS:,} groups; group by fewer attributes.", "group_by"
+                )
             self._found[key] = values, Sums()
         return self._found[key][1]
 
