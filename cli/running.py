@@ -12,9 +12,9 @@ from typing import Any
 from ..plugins.module_utils._base.errors import InputError, PartialError, PoolOpsError, spelling
 from ..plugins.module_utils._base.table import printable
 from ..plugins.module_utils._declare.front_ends import Command, ReportOptions
-from ..plugins.module_utils._declare.incomplete import in_full
 from ..plugins.module_utils._declare.operations import Context
 from ..plugins.module_utils._declare.options import options_of, parse_request, with_options
+from ..plugins.module_utils._declare.results import in_full
 from ..plugins.module_utils._declare.views import OK, View
 from ..plugins.plugin_utils._catalogue import COMMANDS
 from ..plugins.plugin_utils._declared import load

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/query/entry/interface.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/entry.py.
 # Variables: docs/reference/runbooks.md
 - name: Report on a glidein entry
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'glidein_entry_report') }}"

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_flows/fleet/nodes.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/runbooks.py.
 # Variables: docs/reference/runbooks.md
 - name: Open execution points, whoever closed them
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'open_node') }}"

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from plugins.module_utils._declare.incomplete import Answer
+from plugins.module_utils._declare.results import Answer
 
 from .declarations import CHECKOUT, Declaration, declared, notice
 from .plugin_docs import attribute_docs, fragments, option_docs, own_options, plugin_docs, return_docs

@@ -63,9 +63,9 @@ from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._base.errors import PoolOpsError
 from ..module_utils._base.rows import Row
-from ..module_utils._declare.incomplete import in_full
 from ..module_utils._declare.operations import Context
 from ..module_utils._declare.options import options_of, parse_request
+from ..module_utils._declare.results import in_full
 from ..module_utils._io.pool.running import on_pool
 from ..module_utils._ops.hosts.node.machines import GROUPS, InventoryRequest, machines
 from ..plugin_utils._lookup import CONTEXT

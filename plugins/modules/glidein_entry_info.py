@@ -1,6 +1,6 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-# Made by `make generate` from plugins/module_utils/_ops/query/entry/interface.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/entry.py.
 # Only EXAMPLES are written by hand.
 
 from __future__ import annotations
@@ -139,7 +139,7 @@ incomplete:
 """
 
 from ..module_utils._declare.ansible import run_operation
-from ..module_utils._ops.query.entry.interface import GLIDEIN_ENTRY_INFO
+from ..module_utils._ops.query.entry import GLIDEIN_ENTRY_INFO
 
 
 def main() -> None:

@@ -26,32 +26,6 @@ description:
   - Runs on one node take turns, and the last one decides. Check mode warns of a write that
     would be denied.
 options:
-  state:
-    description: V(closed) takes no new jobs and lets running ones go on. V(empty) is V(closed),
-      and waits for those to end. V(open) restores the site's own policy. Leave it out only
-      to ask.
-    type: str
-    choices: [open, closed, empty]
-  closed_by:
-    description:
-      - Who closes the node; by default the account that has logged in to it, before C(sudo).
-      - The name and the time of closing stay until the node is opened or gets another O(reason).
-    type: str
-    version_added: 0.2.0
-  canary_user:
-    description:
-      - Let this user's canaries onto the closed node, and no other job. It is the jobs' C(User);
-        a name without a domain gets the node's C(UID_DOMAIN). The site's own C(START) does
-        not apply to them.
-      - Without it, a task that gives a O(reason) admits no canaries, and one that gives none
-        changes nothing about that.
-    type: str
-    version_added: 0.2.0
-  cancel_drain:
-    description: Cancel a drain by C(condor_drain) or the defrag daemon, so that O(state) alone
-      decides. What the drain was to do on completion, such as a restart, is not done.
-    type: bool
-    default: false
   reason:
     description: Why the node is closed. Without it, an earlier reason stays.
     type: str
@@ -79,6 +53,32 @@ options:
     description: How long to wait for the startd to answer, and to take up a change.
     type: raw
     default: 60
+  state:
+    description: V(closed) takes no new jobs and lets running ones go on. V(empty) is V(closed),
+      and waits for those to end. V(open) restores the site's own policy. Leave it out only
+      to ask.
+    type: str
+    choices: [open, closed, empty]
+  closed_by:
+    description:
+      - Who closes the node; by default the account that has logged in to it, before C(sudo).
+      - The name and the time of closing stay until the node is opened or gets another O(reason).
+    type: str
+    version_added: 0.2.0
+  canary_user:
+    description:
+      - Let this user's canaries onto the closed node, and no other job. It is the jobs' C(User);
+        a name without a domain gets the node's C(UID_DOMAIN). The site's own C(START) does
+        not apply to them.
+      - Without it, a task that gives a O(reason) admits no canaries, and one that gives none
+        changes nothing about that.
+    type: str
+    version_added: 0.2.0
+  cancel_drain:
+    description: Cancel a drain by C(condor_drain) or the defrag daemon, so that O(state) alone
+      decides. What the drain was to do on completion, such as a restart, is not done.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Can say what it would change without changing it.

@@ -11,9 +11,9 @@ from ansible.utils.display import Display
 from ..module_utils._base.errors import InputError, PoolOpsError
 from ..module_utils._base.table import printable
 from ..module_utils._declare.front_ends import Lookup
-from ..module_utils._declare.incomplete import in_full
 from ..module_utils._declare.operations import Context
 from ..module_utils._declare.options import parse_request, refuse_unknown
+from ..module_utils._declare.results import in_full
 
 CONTEXT = Context(warn=lambda warning: Display().warning(printable(warning)))
 

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from plugins.module_utils._declare.incomplete import gap
+from plugins.module_utils._declare.results import gap
 from plugins.module_utils._declare.views import Column, Table, View
 from plugins.module_utils._ops.diagnose.status.page import page as page_of
 

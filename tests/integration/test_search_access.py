@@ -14,7 +14,7 @@ from werkzeug import Request
 
 from plugins.module_utils._base.errors import PoolOpsError
 from plugins.module_utils._io.search import server as server_module
-from plugins.module_utils._io.search.names import CREDENTIALS
+from plugins.module_utils._io.search.libraries import CREDENTIALS
 from plugins.module_utils._io.search.options import SearchOptions
 from plugins.module_utils._io.search.server import Server
 

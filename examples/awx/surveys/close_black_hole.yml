@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_flows/fleet/nodes.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/runbooks.py.
 name: close_black_hole
 description: Close a node that ends jobs quickly and badly
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_flows/fleet/nodes.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/runbooks.py.
 name: close_node
 description: Close execution points, and let their running jobs go on
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_ops/query/entry/interface.py.
+# Made by `make generate` from plugins/module_utils/_ops/query/entry.py.
 name: glidein_entry_report
 description: Report on a glidein entry
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_flows/fleet/nodes.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/runbooks.py.
 name: node_maintenance
 description: Empty execution points a few at a time, work on them, and open them again
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_flows/fleet/nodes.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/runbooks.py.
 name: open_node
 description: Open execution points, whoever closed them
 spec:

@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_flows/fleet/renew_tokens.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/runbooks.py.
 name: renew_tokens
 description: Keep a token on each host fresh, signed on the central manager
 spec:

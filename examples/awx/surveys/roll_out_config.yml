@@ -1,5 +1,5 @@
 ---
-# Made by `make generate` from plugins/module_utils/_flows/fleet/roll_out_config.py.
+# Made by `make generate` from plugins/module_utils/_flows/fleet/runbooks.py.
 name: roll_out_config
 description: Change a file of HTCondor's configuration, on one host first and then in growing
   batches

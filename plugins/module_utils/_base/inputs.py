@@ -1,8 +1,9 @@
-"""Lists, numbers and reasons, as people type them."""
+"""Lists, numbers and reasons, as people type them or set them in the environment."""
 
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -95,3 +96,12 @@ def one_line(text: str) -> str:
     if not 0 < len(line) <= _MAX_LINE or not line.isprintable():
         raise InputError(f"must have from 1 to {_MAX_LINE} printable characters")
     return line
+
+
+def from_environment(name: str, *, keep_blank: bool = False) -> str | None:
+    """A blank variable counts as not set, since AWX sets one for each field of a credential, also for empty ones.
+
+    `keep_blank` is for options whose default is risky. A blank POOLOPS_COLLECTORS must not mean this host's own pool.
+    """
+    value = os.environ.get(name)
+    return value if value is None or keep_blank or value.strip() else None

@@ -13,12 +13,12 @@ from typing import Any
 from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS, AnsibleModule, _load_params
 from ansible.module_utils.errors import AnsibleFallbackNotFound
 
-from .._base.environment import from_environment
 from .._base.errors import InputError, PartialError, PoolOpsError, spelling
+from .._base.inputs import from_environment
 from .._base.table import printable
-from .incomplete import in_full
 from .operations import FRONT_END, OPTION_NAMES, Context, Operation
 from .options import Option, options_of, parse_request, refuse_nulls
+from .results import in_full
 
 _LONG = 500
 

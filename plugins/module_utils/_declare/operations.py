@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from .._base.errors import PartialError
-from .incomplete import Gaps, in_brief
 from .options import Option, options_of
+from .results import Gaps, in_brief
 from .views import OK, WARNING, View
 
 Request = TypeVar("Request")

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from .._base.environment import from_environment
 from .._base.errors import InputError, about_option, inside_an_option, spelled
+from .._base.inputs import from_environment
 from .._base.texts import nearest
 from .kinds import Kind, Settings
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.module_utils._declare.incomplete import gap, in_brief, in_full
+from plugins.module_utils._declare.results import gap, in_brief, in_full
 from plugins.module_utils._io.pool.roster import Cover, cover_of
 
 PAIR = "cm1.example.org, cm2.example.org:9618"

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..._base.errors import PoolOpsError
-from ..._model.classad.patterns import LONGEST_NAME, any_name
-from ..._model.classad.texts import NoValueError, value_of
+from ..._model.classad.texts import LONGEST_NAME, NoValueError, any_name, value_of
 from .files import Fault
 
 _VALUE = re.compile(rb"[ \t]*=(.*)")

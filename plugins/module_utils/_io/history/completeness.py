@@ -10,7 +10,7 @@ from contextlib import suppress
 from datetime import timezone
 
 from ..._base import human
-from ..._declare.incomplete import Gap, gap
+from ..._declare.results import Gap, gap
 from .ads import JobAd
 from .files import shown
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timezone
 
 from ..._base.rows import as_number
-from ..._declare.incomplete import Gap, gap
+from ..._declare.results import Gap, gap
 from ..._model.classad.expressions import all_of, stored
 from ..._model.classad.library import Ad
 from ..._model.classad.values import evaluate, row

@@ -8,8 +8,7 @@ from typing import Any, Optional
 from ..._base.errors import PoolOpsError
 from ..._base.redaction import without_secrets
 from ..._model.classad.names import is_hidden
-from ..._model.classad.patterns import LONGEST_NAME
-from ..._model.classad.texts import value_of
+from ..._model.classad.texts import LONGEST_NAME, value_of
 from .records import Attributes
 
 MAX_LEARNED = 200

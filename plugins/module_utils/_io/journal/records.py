@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import Optional
 
-from ..._model.classad.patterns import any_name
+from ..._model.classad.texts import any_name
 
 MAX_LINE = 1_000_000
 # In a change, beside the attributes. None stands for an attribute that was unset.

@@ -1,4 +1,4 @@
-"""The htcondor2 module. Only a child process may load it: see _children.py."""
+"""The htcondor2 module. Only a child process may load it: see _base/children.py."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from ..._base.failures import Cause, Failure
 from ..._base.human import duration, listed
 from ..._base.rows import Row
 from ..._base.times import iso_time
-from ..._declare.incomplete import Gaps
+from ..._declare.results import Gaps
 from . import bindings
 from .daemons import Daemon, configured_collectors, local_schedd
 from .diagnosis import NoAccessError

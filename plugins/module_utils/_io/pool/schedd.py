@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from ..._base.children import tell
 from ..._base.rows import as_number
-from ..._declare.incomplete import Gap, gap
-from ..._model.classad.expressions import Expression, references
+from ..._declare.results import Gap, gap
+from ..._model.classad.expressions import Expression, TextReader, references, texts_of
 from ..._model.classad.library import Ad, classad
 from ..._model.classad.values import evaluate, row
 from .bindings import edit_by_ids, htcondor, remote_setting
@@ -187,3 +187,56 @@ class Schedd:
             reply = self._schedd.act(getattr(htcondor().JobAction, action), jobs, (reason, subcode))
         self.after_write()
         return Totals(reply["TotalSuccess"], reply["TotalPermissionDenied"])
+
+
+def submit(schedd: Daemon, description: Mapping[str, str], variable: str, items: Sequence[str]) -> int:
+    """Queue one job for each item, as the submit variable, in one transaction. Returns their cluster."""
+    bindings = htcondor()
+    with explained(schedd.address, "WRITE"):
+        result = bindings.Schedd(schedd.location()).submit(
+            bindings.Submit(dict(description)), itemdata=({variable: item} for item in items)
+        )
+    return int(result.cluster())
+
+
+# The schedd puts these into each group's ad, over any that its jobs have.
+GROUP_ATTRIBUTES = ("id", "jobcount", "jobids")
+# The schedd tests the constraint on the jobs, and then again on the groups, which lack most attributes.
+_IS_A_GROUP = "isString(JobIds) && isInteger(JobCount) && !(isString(GlobalJobId) && isString(Iwd))"
+
+
+def alike_jobs(
+    schedd: Schedd, constraint: str, names: Sequence[str]
+) -> Iterator[tuple[dict[str, str], int, tuple[int, int]]]:
+    """The texts of the named attributes and of those that they refer to, the number of jobs, and the lowest id.
+
+    Two groups may have the same texts.
+    """
+    try:
+        with explained(schedd.daemon.address, "READ"):
+            groups = schedd._schedd.query(
+                f"({_IS_A_GROUP}) || ({constraint})", list(names), opts=htcondor().QueryOpt.GroupBy
+            )
+    except NoAccessError:
+        raise
+    except DaemonError:  # some job's ad may be unreadable
+        yield from _single_jobs(schedd, constraint, names)
+        return
+    reader = TextReader()
+    while groups:  # each ad is freed once it is read
+        texts = reader.texts(groups.pop())
+        _, count, ids = (texts.pop(name, "") for name in GROUP_ATTRIBUTES)
+        texts.pop("servertime", None)
+        cluster, proc = ids.strip('"').split()[0].split(".")
+        yield texts, int(count), (int(cluster), int(proc))
+
+
+def _single_jobs(
+    schedd: Schedd, constraint: str, names: Sequence[str]
+) -> Iterator[tuple[dict[str, str], int, tuple[int, int]]]:
+    for ad in schedd.query(constraint, [*names, "ClusterId", "ProcId"]):
+        texts = texts_of(ad)
+        texts.pop("servertime", None)
+        job_id = (int(texts["clusterid"]), int(texts["procid"]))
+        others = " ".join([*names, *texts.values()]).lower()
+        yield {name: text for name, text in texts.items() if name in others}, 1, job_id

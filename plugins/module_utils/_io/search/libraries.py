@@ -1,10 +1,15 @@
-"""The search clients and rest_tools, imported on first use."""
+"""The backends, and their clients and rest_tools, which are imported on first use."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from ..._base.errors import missing_library
+
+BACKENDS = ("elasticsearch", "opensearch")
+WAYS_IN = [("bearer_token",), ("api_key",), ("username", "password"), ("token_url", "client_id", "client_secret")]
+CREDENTIALS = tuple(name for way in WAYS_IN for name in way)
+
 
 ELASTICSEARCH = "elasticsearch>=8.18,<9"
 

@@ -11,9 +11,9 @@ from contextlib import nullcontext
 
 from ..._base.errors import InputError, PartialError, PoolOpsError, about_option, spelled
 from ..._base.human import plural
-from ..._base.locks import locked
 from ..._base.rows import Row
 from ..._base.times import iso_time
+from ..._base.waiting import locked
 from ..._declare.operations import Context
 from ..._io.history.files import PER_JOB_NAME, files_of, matches, require_matches
 from .assessing import Assessor, assessments

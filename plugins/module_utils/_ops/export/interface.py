@@ -16,8 +16,7 @@ from ..._declare.results import Doc
 from ..._io.pool.options import PoolOptions
 from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool, silent_names
-from ..._io.search.options import index_name
-from ..._io.search.request import SearchAccess, addresses_with_secrets
+from ..._io.search.options import SearchAccess, addresses_with_secrets, index_name
 from ..._io.search.server import Server
 from .export import Export
 from .slots import SlotOptions, parse_extra_attributes, parse_site_map
@@ -29,7 +28,7 @@ _ACCEPTED = "when the options were accepted"
 
 
 @dataclass(frozen=True)
-class ExportOptions:
+class ExportRequest(SearchAccess, PoolOptions):
     index: str = option(
         _Index,
         "condor_status",
@@ -96,11 +95,6 @@ class ExportOptions:
                         "each of index, snapshot_index, cursor_index and run_index (which is by default the first, "
                         "followed by _runs) must be an index of its own"
                     )
-
-
-@dataclass(frozen=True)
-class ExportRequest(ExportOptions, SearchAccess, PoolOptions):
-    pass
 
 
 class Counts(TypedDict):

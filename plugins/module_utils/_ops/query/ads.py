@@ -18,7 +18,7 @@ from ..._io.pool.options import PoolOptions
 from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool
 from ..._model.classad.kinds import Constraint, Projection
-from ..._services.select.listing_options import EvaluationOptions, ListingOptions
+from ..._services.select.listing import EvaluationOptions, ListingOptions
 from .views import listing_view
 
 _DAEMON = ["Name", "Machine", "MyAddress", "CondorVersion"]

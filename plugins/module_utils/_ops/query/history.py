@@ -14,11 +14,10 @@ from ..._base.errors import InputError, spelled
 from ..._base.rows import Row
 from ..._base.times import iso_time
 from ..._declare.front_ends import Command
-from ..._declare.incomplete import Gap
 from ..._declare.kinds import Moment
 from ..._declare.operations import Context, Operation
 from ..._declare.options import option
-from ..._declare.results import Doc
+from ..._declare.results import Doc, Gap
 from ..._declare.views import Column, View
 from ..._io.history.schedd import missing_from, read_history
 from ..._io.pool.accounts import job_counts

@@ -11,7 +11,7 @@ from ..._base.errors import InputError
 from ..._base.sizes import has_size_unit, size_in_unit_of
 from ..._declare.kinds import Choice, Count, Duration, Flag, Names, Number, Raw, RawList, Secret, Text
 from ..._declare.options import option
-from ..._io.search.names import BACKENDS
+from ..._io.search.libraries import BACKENDS
 
 # The shorter flags of some options, and the names that the modules and runbooks have for them
 SHORT_FLAGS = {"users": "-u", "groups": "-g", "machines": "-m", "jobs": "-j"}

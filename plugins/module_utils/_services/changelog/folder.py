@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ..._base.environment import from_environment
 from ..._base.errors import InputError, PoolOpsError, excerpt, spelled
 from ..._base.files import sync_folder
-from ..._base.inputs import positive
+from ..._base.inputs import from_environment, positive
 from ..._declare.kinds import Duration, FilePath, Raw
 from ..._declare.options import option
 

@@ -15,8 +15,8 @@ from functools import cached_property, reduce
 from pathlib import Path
 
 from ..._base import human
-from ..._base.environment import from_environment
 from ..._base.errors import InputError, excerpt, spelled
+from ..._base.inputs import from_environment
 from ..._base.rows import Row
 from ..._declare.kinds import Text
 from .folder import CHANGE_ID, change_ids, is_being_written, is_private, path_of, time_of

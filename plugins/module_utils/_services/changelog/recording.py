@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Annotated, Any, BinaryIO, TypedDict
 
-from ..._base.environment import from_environment
 from ..._base.errors import PoolOpsError, spelled
+from ..._base.inputs import from_environment
 from ..._base.rows import Row
 from ..._declare.operations import Context
 from ..._declare.results import Doc

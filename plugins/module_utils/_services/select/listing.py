@@ -13,13 +13,37 @@ from ..._declare.kinds import Count, Flag
 from ..._declare.options import option
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.pool import Pool
-from ..._model.classad.kinds import Projection
-from ..._model.job.details import DETAILS
-from ..._model.job.fields import DERIVED, Derived, Fields
+from ..._model.classad.kinds import Grouping, Projection
+from ..._model.job.fields import DERIVED, DETAILS, Derived, Fields
 from ..._model.job.vocabulary import resembled_attribute
 from ..._model.owner import Owner, labels
-from .listing_options import ListingOptions
 from .selection import Selection, SelectionOptions
+
+
+@dataclass(frozen=True)
+class EvaluationOptions:
+    evaluate: bool = option(
+        Flag,
+        True,
+        doc=[
+            "Whether an attribute that is an expression, such as C(Requirements), is evaluated. It is then null if it "
+            "needs the other side of a match.",
+            "With V(false) it is returned as its text. Literal values keep their types.",
+        ],
+    )
+
+
+@dataclass(frozen=True)
+class ListingOptions(EvaluationOptions):
+    group_by: list[str] | None = option(
+        Grouping,
+        excludes=["projection"],
+        doc=[
+            "Count instead of listing. Gives a row for each combination of these attributes' values, with its "
+            "C(count), largest first.",
+            "Excludes O(projection).",
+        ],
+    )
 
 
 @dataclass(frozen=True)

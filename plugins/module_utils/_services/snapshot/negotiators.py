@@ -11,13 +11,12 @@ from ..._base.errors import InputError
 from ..._base.failures import Cause, Failure
 from ..._base.rows import Row, as_number
 from ..._io.pool.accounts import Priorities, concurrency_limits, priorities
+from ..._io.pool.ads import read_ads
 from ..._io.pool.bindings import remote_setting
-from ..._io.pool.daemons import LOCATION, Daemon, query_collector
+from ..._io.pool.daemons import LOCATION, Daemon
 from ..._io.pool.diagnosis import SEE_ACCESS, NoAccessError, explained
-from ..._io.pool.discovery import IDENTITY, distinct
 from ..._io.pool.pool import Pool
 from ..._model.classad.expressions import parse
-from ..._model.classad.values import row
 
 # The start of the cycle before the last: a job that was idle then has surely been offered to the negotiator.
 _EARLIER_CYCLE = "LastNegotiationCycleTime1"
@@ -59,12 +58,8 @@ def read_negotiators(
 
 
 def read_negotiator_ads(pool: Pool) -> list[Row]:
-    def read(collector: Daemon) -> list[tuple[Row, Row]]:
-        ads = query_collector(collector, "negotiator", "true", [*IDENTITY, *NEGOTIATOR_NAMES])
-        return [(row(ad, IDENTITY), row(ad, NEGOTIATOR_NAMES)) for ad in ads]
-
     with pool.aside():
-        return distinct(pair for answer in pool.serve(pool.collectors(), read).values() for pair in answer)
+        return read_ads(pool, "negotiator", "true", NEGOTIATOR_NAMES)
 
 
 def _read(

@@ -12,8 +12,7 @@ from ..._base.errors import InputError
 from ..._base.rows import as_number
 from ..._io.pool import accounts
 from ..._io.pool.daemons import query_collector
-from ..._io.pool.job_kinds import GROUP_ATTRIBUTES, alike_jobs
-from ..._io.pool.schedd import Schedd
+from ..._io.pool.schedd import GROUP_ATTRIBUTES, Schedd, alike_jobs
 from ..._model.classad.evaluation import UNKNOWN, Attributes, number, string
 from ..._model.classad.expressions import all_of, parse, texts_of
 from ..._model.classad.references import asked_by, read_by

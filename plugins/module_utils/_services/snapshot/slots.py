@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from ..._io.pool.daemons import Daemon, query_collector
 from ..._io.pool.roster import has_just_restarted
-from ..._model.classad.bulk import TextReader
 from ..._model.classad.evaluation import Attributes
+from ..._model.classad.expressions import TextReader
 from ..._model.classad.library import Ad
 from ..._model.classad.quoting import literal
 from ..._model.classad.references import asked_by

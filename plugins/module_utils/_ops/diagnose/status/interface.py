@@ -30,8 +30,8 @@ from ..health.interface import HealthOptions
 from ..health.verdict import judge, snapshot_for_checks
 from ..why.explaining import analysis_of
 from . import figures
+from .figures import ReportResult, Waiting
 from .page import page
-from .result import ReportResult, Waiting
 from .view import report_view
 
 _STUCK_AFTER = 12 * 3600

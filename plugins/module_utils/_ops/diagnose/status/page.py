@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ...._base.human import count
 from ...._base.rows import as_number
 from ...._base.table import printable
-from ...._declare.incomplete import Gap, in_full
+from ...._declare.results import Gap, in_full
 from ...._declare.text import cell
 from ...._declare.views import LEVELS, Column, Table, View
 from .page_assets import SCRIPT, STYLE

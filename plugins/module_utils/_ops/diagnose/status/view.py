@@ -7,12 +7,12 @@ from typing import cast
 
 from ...._base import human
 from ...._base.rows import Row
-from ...._declare.incomplete import Answer, in_brief
+from ...._declare.results import Answer, in_brief
 from ...._declare.views import OK, WARNING, Column, Table, View
 from ...._model.job.status import HELD_ON_PURPOSE
 from ..health.view import findings_table, headline, notes
+from .figures import Capacity, Held, JobCounts, ReportResult
 from .page import Bars
-from .result import Capacity, Held, JobCounts, ReportResult
 
 _OWNER, _JOBS = Column("owner", "Owner"), Column("count", "Jobs", human.count)
 _STATUSES = Bars({"running": "green", "idle": "blue", "held": "red", "other": "grey"})

@@ -8,8 +8,7 @@ from typing import Annotated, NamedTuple, TypedDict
 from ...._base.human import plural
 from ...._base.redaction import without_secrets
 from ...._declare.results import Doc
-from ...._io.pool.job_kinds import alike_jobs
-from ...._io.pool.schedd import Schedd
+from ...._io.pool.schedd import Schedd, alike_jobs
 from ...._model.classad.evaluation import number, plain_string
 from ...._model.classad.expressions import all_of
 from ...._model.job.holds import hold_cause, hold_name

@@ -18,7 +18,7 @@ from ...._base.waiting import attempts, growing, wait_for
 from ...._io.pool.daemons import Daemon
 from ...._io.pool.diagnosis import ask
 from ...._io.pool.pool import Pool
-from ...._io.pool.submitting import submit
+from ...._io.pool.schedd import submit
 from ...._model.classad.values import row
 from .description import ITEM, MACHINE, RUN, describe
 from .outcomes import JOB_ATTRIBUTES, Outcome, final_outcome

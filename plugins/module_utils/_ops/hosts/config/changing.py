@@ -8,9 +8,8 @@ from contextlib import contextmanager, nullcontext
 from ...._base.errors import PartialError, PoolOpsError, spelled
 from ...._base.files import scratch_folder
 from ...._base.human import listed
-from ...._base.locks import locked
 from ...._base.programs import ProgramError
-from ...._base.waiting import attempts, growing
+from ...._base.waiting import attempts, growing, locked
 from ...._declare.operations import Context
 from ...._io.host.configuration import TOOL
 from ...._io.host.evictions import Evictions

@@ -11,10 +11,9 @@ from dataclasses import replace
 
 from ...._base import human
 from ...._base.errors import InputError, PartialError, PoolOpsError, spelled
-from ...._base.locks import locked
 from ...._base.programs import ProgramError
 from ...._base.times import iso_time
-from ...._base.waiting import attempts, growing
+from ...._base.waiting import attempts, growing, locked
 from ...._declare.operations import Context
 from ...._io.host.closing_file import ClosingFile, closing_text
 from ...._io.host.master import Master, end_retirement

@@ -86,9 +86,7 @@ CanaryUser = Text.then(_canary_user, "USER")
 
 
 @dataclass(frozen=True)
-class NodeOptions:
-    """The set `node` of the lookup runbook_inputs. Playbooks hand it to tasks with any state."""
-
+class NodeRequest:
     reason: str | None = option(Line, doc="Why the node is closed. Without it, an earlier reason stays.")
     wait_timeout: Deadline = option(
         Raw.then(parse_deadline, "DURATION|TIME"),
@@ -114,10 +112,6 @@ class NodeOptions:
         ],
     )
     timeout: int = option(Duration, 60, doc="How long to wait for the startd to answer, and to take up a change.")
-
-
-@dataclass(frozen=True)
-class NodeRequest(NodeOptions):
     state: str | None = option(
         Choice("open", "closed", "empty"),
         doc="V(closed) takes no new jobs and lets running ones go on. V(empty) is V(closed), and waits for those to "

@@ -17,11 +17,11 @@ from typing import BinaryIO
 
 from ...._base.errors import InputError
 from ...._base.failures import Failure
-from ...._base.locks import locked
 from ...._base.programs import run_program
+from ...._base.waiting import locked
 from ...._io.pool.daemons import Daemon
 from ...._io.pool.pool import Pool
-from ...._model.job.details import output_name
+from ...._model.job.fields import output_name
 from ...._model.job.status import RUNNING
 from ...._services.write.job import FAILED, Ending, Job
 from ...._services.write.operation import Work

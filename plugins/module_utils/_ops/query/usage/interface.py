@@ -9,9 +9,8 @@ from ...._base.errors import InputError, PartialError
 from ...._base.rows import Row
 from ...._base.times import iso_time
 from ...._declare.front_ends import Command, Runbook
-from ...._declare.incomplete import Gap
 from ...._declare.operations import Context, Operation
-from ...._declare.results import Doc
+from ...._declare.results import Doc, Gap
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import Reached, on_pool, silent_names
 from ..history import warn_of_the_future

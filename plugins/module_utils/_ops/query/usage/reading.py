@@ -9,7 +9,7 @@ from typing import Any
 
 from ...._base import human
 from ...._base.errors import InputError, about_option
-from ...._declare.incomplete import Gap, gap
+from ...._declare.results import Gap, gap
 from ...._io.history.ads import AdReader, JobAd
 from ...._io.history.completeness import Reach
 from ...._io.history.files import PER_JOB_NAME, Fault, files_of, job_texts, require_matches, shown
