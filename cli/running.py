@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import select
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -105,6 +106,9 @@ class _Run:
         output.print_view(preview.view, preview.result.get("diff"), self._max_rows, sys.stderr)
         self._warn(preview)
         print("\nGo ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+        # A Ctrl-C that arrives just before a read does not end that read, so we look up now and then.
+        while not select.select([sys.stdin], [], [], 0.2)[0]:
+            pass
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def _finish(self, outcome: Outcome, code_of_an_error: int = exit_codes.FAILED) -> int:

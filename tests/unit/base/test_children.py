@@ -30,7 +30,7 @@ def test_each_task_has_its_own_outcome(tmp_path):
         Failure("no answer within 2 s; if it is only slow, raise timeout", Cause.FROZEN),
         big,
         Failure("denied"),
-        Failure("a library ended its process: bad configuration", "bad configuration"),
+        Failure("a library ended its process: bad configuration", printed="bad configuration"),
     ]
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)
