@@ -62,6 +62,8 @@ def test_on_an_access_point_with_a_neighbour(pool):
     poolops("edit", named, "A=1", "--yes", env=pool.on_ap1)
     assert pool.values(theirs, "A", schedd=AP2) == [1]
     assert pool.jobs("A == 1", schedd=AP1) == []
+    poolops("undo", "--yes", env=pool.on_ap1)
+    assert pool.jobs("A == 1", schedd=AP2) == []
 
 
 def test_every_operation_names_a_schedd_that_is_switched_off(pool):

@@ -21,6 +21,10 @@ from .programs import CHECKOUT, TestbedError
 from .residents import ON_THE_FARM
 
 _TOKENS = "/etc/condor/tokens.d"
+# The pool has a fault, and made-up nodes that answer nobody.
+_OTHER_CODES = {("poolops", "health"): 1, ("poolops", "knobs"): 3}
+# The pages are written for a pool with one access point.
+_OTHER_SCHEDDS = re.compile(r"^Note: This is about .* alone.*\n", re.MULTILINE)
 _BLOCK = re.compile(r"```(console|sh|yaml)\n(.*?)```", re.DOTALL)
 _COMMAND = re.compile(r"^(\w*)\$ (.*)\n((?:(?!\w*\$ ).*\n)*)", re.MULTILINE)
 
@@ -99,7 +103,7 @@ class Site:
         tokens = self.pool.own_token_folder("admin")
         script = script.replace(_TOKENS, tokens)
         done = subprocess.run(["bash", "-ec", script], env=self._env[host], cwd=self._home, check=False, **streams)
-        if done.returncode and not (done.returncode == 1 and script.startswith("poolops health")):
+        if done.returncode not in (0, _OTHER_CODES.get(tuple(script.split()[:2]))):
             raise TestbedError(f"{script} ended with {done.returncode}:\n{done.stdout}")
         if script.startswith("poolops node"):
             closed = bool(re.search(r"is (now )?closed", done.stdout))
@@ -110,7 +114,7 @@ class Site:
         text = re.sub(
             rf"{self.pool.folder}(/wn\d)?",
             "/etc/condor",
-            done.stdout.replace(f"{self._home}/", "").replace(tokens, _TOKENS),
+            _OTHER_SCHEDDS.sub("", done.stdout).replace(f"{self._home}/", "").replace(tokens, _TOKENS),
         )
         return re.sub(rf"\b on {re.escape(socket.gethostname())}\b", f" on {host or 'ap1'}", text)
 

@@ -225,7 +225,8 @@ def seconds_lost(number: Callable[[str], float], wall: float, last_exit: str) ->
     cut_off_runs = number("NumShadowStarts") - number("NumJobCompletions")
     last_run = number("LastRemoteWallClockTime")
     if number("JobStatus") == REMOVED:
-        ended_by_removal = min(cut_off, last_run or cut_off) if number("LastJobStatus") in ON_A_MACHINE else 0
+        last_run = last_run if last_run and cut_off_runs > 1 else cut_off
+        ended_by_removal = min(cut_off, last_run) if number("LastJobStatus") in ON_A_MACHINE else 0
         failures = committed + ended_by_removal
         cut_off, cut_off_runs = cut_off - ended_by_removal, cut_off_runs - bool(ended_by_removal)
     elif not number("NumShadowStarts") or not committed:

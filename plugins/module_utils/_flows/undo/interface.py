@@ -136,7 +136,7 @@ def _daemons(pool: Pool, targets: Mapping[Key, Target]) -> tuple[Sequence[Daemon
     """The schedds and the negotiators of the change. One that is not to be found counts as one that is silent."""
     of_negotiators = {key.daemon for key in targets if key.kind in ON_NEGOTIATORS}
     of_schedds = {key.daemon for key in targets if key.kind not in ON_NEGOTIATORS}
-    schedds = [daemon for daemon in (pool.schedds() if of_schedds else ()) if daemon.name in of_schedds]
+    schedds = pool.schedds_named(of_schedds) if of_schedds else []
     negotiators = [one for one in (find_negotiators(pool) if of_negotiators else ()) if one.name in of_negotiators]
     missing = of_negotiators - {daemon.name for daemon in negotiators}
     unreached = of_schedds - {daemon.name for daemon in schedds}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from glob import has_magic
 from typing import TypeVar
@@ -187,6 +187,15 @@ class Pool:
         if not schedds:
             self.warnings.append(f"{spelled('schedds')} and {spelled('exclude_schedds')} leave no schedd to ask.")
         return schedds
+
+    def schedds_named(self, names: Collection[str]) -> list[Daemon]:
+        """Those in scope. On an access point the others are looked for in the pool, and its own needs no collector."""
+        if not self._whole_pool and not self.options.exclude_schedds:
+            with suppress(InputError):  # No schedd runs on this host.
+                if set(names) == {(local := self._from_configuration(local_schedd)).name}:
+                    return [local]
+        self.take_whole_pool()
+        return [schedd for schedd in self.schedds() if schedd.name in names]
 
     def absent_schedds(self, rolls: Collection[Roll]) -> list[Daemon]:
         stopped = list(dict.fromkeys(daemon for roll in rolls for daemon in roll.stopped))
