@@ -39,7 +39,7 @@ COMMANDS = {
     "config 50-limits.conf MATLAB_LIMIT=2 --check": "50-limits.conf",
     "entry Site_ce1 --factory-collectors COLLECTOR": "pilot",
     "export --check": "slots",
-    "knobs POLLING_INTERVAL": "POLLING_INTERVAL",
+    "knobs POLLING_INTERVAL --accept-incomplete": "POLLING_INTERVAL",
     "node": "open",
     "restart startd --check": "restart",
     "token alice@pool.test --lifetime 1d --path FOLDER/token --yes": "alice@pool.test",
