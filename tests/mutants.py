@@ -26,7 +26,7 @@ _IN_WRITES = {
     "a table of ids takes other jobs": ("_model/job/id_sets.py", "&&ProcId<{width}&&{", "&&{"),
     "max_jobs is one too many": ("_services/write/options.py", "len(due) <= max_jobs", "len(due) <= max_jobs + 1"),
     "edits are believed": ("_services/write/batch.py", "schedd.total(as_expected) == len(expected)", "True"),
-    "a job meets several rules": ("_ops/jobs/triage/rules.py", "? true : false) =!= true", "? true : false) =!= 7"),
+    "a job meets several rules": ("_ops/jobs/triage/interface.py", "? true : false) =!= true", "? true : false) =!= 7"),
     "spooling is released": ("_ops/jobs/states.py", "== SPOOLING_INPUT:", "== -1:"),
     "a lost job is skipped": ("_services/write/portions.py", "CHANGED if foreseen else FAILED", "SKIPPED"),
     "time is never up": ("_services/write/portions.py", "(schedd.may_wait() or not endings)", "True"),
