@@ -114,12 +114,13 @@ class _Run:
     def _finish(self, outcome: Outcome, code_of_an_error: int = exit_codes.FAILED) -> int:
         is_wrong = outcome.error or outcome.warnings or (outcome.view and outcome.view.level != OK)
         is_news = is_wrong or outcome.result["changed"] or self._arguments.format in self._command.formats
+        speaks = is_news or not self._arguments.quiet
         try:
-            if is_news or not self._arguments.quiet:
+            if speaks:
                 self._print(outcome)
                 sys.stdout.flush()
         finally:
-            if is_news or not self._arguments.quiet:
+            if speaks:
                 self._warn(outcome)
             if outcome.error:
                 output.say(self._command.reword(f"poolops {self._command.name}: {outcome.error}"), "red")

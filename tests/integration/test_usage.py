@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from ..recordings.finished import run_jobs, script
 from ..testbed import modules
 from ..testbed.ansible import environment
 from ..testbed.command import as_json, poolops
@@ -15,39 +16,15 @@ from .helpers import refusal, runbook
 _FIGURES = ("jobs", "core_hours", "gpu_hours", "evicted_core_hours", "held_core_hours", "failed_core_hours")
 
 
-def script(text, more=""):
-    return f"executable = /bin/sh\narguments = \"-c '{text}'\"\n{more}"
-
-
 @pytest.fixture(scope="module")
 def site():
     """The batch name of each job says how it fared."""
     with Pool(schedds=["ap1"]) as pool:
-        second_run_ends = "[ -e {0} ] || {{ touch {0}; sleep 600; }}; sleep 1"
-        fates = {
-            "fine": script("sleep 2", "request_cpus = 1 + 1\nrequest_memory = 500"),
-            "busy": script("(ulimit -t 2; exec sha1sum /dev/zero); true"),
-            "failed": script("sleep 2; exit 3"),
-            "meant": script("sleep 2; exit 3", "success_exit_code = 3"),
-            "retried": script("sleep 1; exit 4", "max_retries = 1"),
-            "evicted": script(second_run_ends.format(pool.work / "evicted")),
-            "held": script(second_run_ends.format(pool.work / "held")),
-            "removed": "",
-            "unstarted": "hold = true",
-        }
-        ids = {
-            name: pool.submit(f"{text}\nbatch_name = {name}", owner="bob" if name == "fine" else "alice")
-            for name, text in fates.items()
-        }
-        for name in ("evicted", "held", "removed"):
-            pool.wait_until(ids[name], "JobStatus == 2 && time() - JobCurrentStartExecutingDate > 2")
-        pool.tool("condor_vacate_job", "-fast", ids["evicted"])
-        pool.tool("condor_hold", ids["held"])
-        pool.tool("condor_rm", ids["removed"], ids["unstarted"])
-        pool.wait_until(ids["held"], "JobStatus == 5 && ShadowBday is undefined")
-        pool.tool("condor_release", ids["held"])
-        pool.wait_until_gone("true")
-        wait_for(lambda: len(pool.jobs("true", tool="condor_history")) == len(fates) + 1, "the history")
+        run_jobs(
+            pool,
+            meant=script("sleep 2; exit 3", "success_exit_code = 3"),
+            retried=script("sleep 1; exit 4", "max_retries = 1"),
+        )
         yield pool
 
 

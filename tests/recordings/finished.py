@@ -11,12 +11,14 @@ def script(text, more=""):
     return f"executable = /bin/sh\narguments = \"-c '{text}'\"\n{more}"
 
 
-def run_jobs(pool):
+def run_jobs(pool, **more_fates):
+    """`more_fates` are the descriptions of further jobs that end by themselves, by their batch names."""
     second_run_ends = "[ -e {0} ] || {{ touch {0}; sleep 600; }}; sleep 1"
     fates = {
         "fine": script("sleep 2", "request_cpus = 1 + 1\nrequest_memory = 500"),
         "busy": script("(ulimit -t 2; exec sha1sum /dev/zero); true"),
         "failed": script("sleep 2; exit 3"),
+        **more_fates,
         "evicted": script(second_run_ends.format(pool.work / "evicted")),
         "held": script(second_run_ends.format(pool.work / "held")),
         "removed": "",

@@ -11,13 +11,14 @@ from ..._base.human import number
 from ..._base.rows import as_number
 from ..._io.pool import accounts
 from ..._io.pool.ads import read_ads
-from ..._io.pool.daemons import LOCATION, Daemon
+from ..._io.pool.daemons import Daemon
 from ..._io.pool.pool import Pool
 from ..._io.pool.schedd import Schedd
 from ..._model.account import FACTOR
 from ..._model.classad.quoting import literal, quote
 from ..._model.classad.values import row
 from ..._model.owner import domain_of, without_domain
+from ..._services.snapshot.negotiators import read_negotiator_ads
 from .names import Names, listed
 from .settings import share_value
 
@@ -36,8 +37,7 @@ class Users:
 
 
 def find_negotiators(pool: Pool) -> list[Daemon]:
-    with pool.aside():
-        return [Daemon.from_row(found) for found in read_ads(pool, "negotiator", "true", LOCATION)]
+    return [Daemon.from_row(ad) for ad in read_negotiator_ads(pool)]
 
 
 def users_to_change(pool: Pool, option_name: str, schedd: Daemon) -> Users:
