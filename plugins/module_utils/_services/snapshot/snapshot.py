@@ -22,6 +22,7 @@ from . import slots
 from .directory import OF_A_DAEMON, Directory, Silence, machine_of, number, read_directory
 from .negotiators import CYCLE_LENGTHS, NEGOTIATOR_NAMES, Negotiator, read_negotiator_ads, read_negotiators
 from .queues import Queue, read_queue
+from .recent import Bounds, Recent, read_recent
 
 T = TypeVar("T")
 # In a child: one more thing to ask of each schedd, so that a silent one is waited for only once
@@ -68,6 +69,7 @@ class Snapshot:
     attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     clock_skew: int = 120
     slots_are_only_wanted: bool = False
+    bounds: Bounds = field(default_factory=Bounds)
 
     def edited(self, **parts: Any) -> Snapshot:
         """A what-if: the same, but for these parts."""
@@ -127,6 +129,23 @@ class Snapshot:
             if max(number(ad, name) for name in CYCLE_LENGTHS) * _CYCLES_TO_WAIT <= self.pool.options.timeout
         }
         return self._ask([Daemon.from_row(ad) for ad in self.directory.schedds], negotiators)
+
+    @cached_property
+    def recent(self) -> Mapping[str, Recent]:
+        """The recent past of each schedd that gave its queue: of all its jobs, whatever the selection.
+
+        It is asked apart from the queue, since a schedd whose history is slow to come is not frozen.
+        """
+        pool = self.pool
+        known = self.schedds if self.schedds is not None else map(Daemon.from_row, self.directory.schedds)
+        schedds = [one for one in known if one.name in self.replies.queues]
+        outcomes = pool.run([partial(lambda one: read_recent(pool.connect(one), self.bounds), one) for one in schedds])
+        return {
+            one.name: Recent(lack=f"its recent runs were not read: {found.error}")
+            if isinstance(found, Failure)
+            else found
+            for one, found in zip(schedds, outcomes)
+        }
 
     def negotiators(self, limits: Collection[str]) -> list[Negotiator]:
         """With the sizes of these concurrency limits."""
