@@ -1,8 +1,4 @@
-"""The rules by which a triage goes unless it is given others. They never remove a job.
-
-The marks that a killed triage leaves in job ads carry a hash of a rule's selection. So once a constraint here is
-changed, jobs that were half-way through that rule are only finished if they still match it.
-"""
+"""The rules by which a triage goes unless it is given others, and the options that tune them."""
 
 from __future__ import annotations
 
@@ -12,46 +8,8 @@ from typing import Any
 from ...._base.inputs import positive
 from ...._declare.kinds import Count, Flag, Number, Size
 from ...._declare.options import option
+from ...._model.job.triage_rules import DEFAULT_RULES, MAX_ATTEMPTS, MEMORY_FACTOR, MEMORY_MAX
 from ..resubmit.raising import raising_factor
-
-# HTCondor 23 and some 24 give subcode 0 both for memory and for disk.
-_OUT_OF_MEMORY = r"""
-HoldReasonSubCode =?= 102
-|| (HoldReasonCode == 34 && (HoldReasonSubCode ?: 0) == 0 && regexp("\bmemory\b", HoldReason, "i"))
-"""
-# What is missing, forbidden or over its quota will be so again. The subcodes are errnos, such as 2 for ENOENT;
-# a transfer plugin's error is only in the reason. The option x lets a pattern have spaces, so \s stands for one.
-_TRANSFER_MAY_PASS = r"""
-!member(HoldReasonSubCode ?: 0, {2, 13, 17, 20, 21, 27, 30, 36, 40, 122})
-&& regexp("(http(/[\d.]+)?|status|code|returned|error|response)[\s:=(]+4(0[013-59]|1[0134])\b(?![.-]\w)
-| :\s40[134]:\s | errno[\s=]+(1|2|13|17|20|21|27|30|36|40|122)\b
-| (^|\s)(forbidden|unauthorized|not\s(authorized|permitted|writable)|(permission|access)\sdenied)\b
-| (^|\s)(no\ssuch\s(file|bucket|key)|does\snot\sexist|already\sexists|(is|not)\sa\sdirectory|read-only\sfile)\b
-| (?<!host|server|route)\snot\sfound\b | quota\sexceeded | transfers\sare\sdisabled | credential\sis\srequired
-| \b(specification|authorization|parameter)(\.\w+)?\serror", HoldReason, "ix") =!= true
-"""
-# The job's, the startd's and the schedd's policies choose their own subcodes, so only the reason tells. Where a policy
-# gives no reason, HTCondor prints its expression. That must test the memory in use, and words must speak of too much of
-# it. If either could also mean disk or time, the job's MemoryUsage decides.
-_MEMORY_POLICY = r"""
-regexp("expression '.*' evaluated to", HoldReason)
-? (regexp("(?<!GPUs)(MemoryUsage|ResidentSetSize|ProportionalSetSize)[^&|<>]*>(?!=?\s*0(?![\d.]))
-| <[^&|<>]*(?<!GPUs)(MemoryUsage|ResidentSetSize|ProportionalSetSize)", HoldReason, "ix")
-&& (!regexp("'.*(disk|time|date|duration|EnteredCurrent|cpu|gpu|wall|starts|count|bytes).*'", HoldReason, "i")
-|| MemoryUsage > RequestMemory))
-: (regexp("(?<![a-z@./-])((request|max)?mem(ory)?(usage|limit)?|ram|rss|oom|ResidentSetSize)(?![a-z])
-| out-of-memory", HoldReason, "ix")
-&& regexp("exceed | \bover | above | more\s | too\s(much|high) | \bhigh | limit | usage | \bused | > | \boom
-| out.of.mem | insufficient | enough | due\sto\smem", HoldReason, "ix")
-&& !regexp("gpus?[\s_]?mem | vram | cuda | shared\smem | (node|machine|host|system)\s(is|was|ran)\sout
-| too\s(little|low) | less\sthan | \bbelow | \bunder | \bonly\s\d | \blow\smem | wast | efficien | over-?request
-| request(s|ed|ing)\s(too\smuch|far\smore|much\smore)
-| (request(ed)?[\s_]?memory|memory\srequest(ed)?) (\sof)? (\s\(?[\d.]+\s?\w*\)?)? (\sis)?
-\s(exceeds|too\s(high|large|big)|above|over|larger|greater|>)", HoldReason, "ix")
-&& (!regexp("(?<![a-z@./-])((request)?disk|scratch|(run|cpu)?time\b|wall|hours|days|too\slong|(re)?start(s|ed)
-|cpus?\s|cores\s)", HoldReason, "ix")
-|| (regexp("\bor\b", HoldReason) && MemoryUsage > RequestMemory)))
-"""
 
 
 def _checked_factor(factor: float) -> float:
@@ -62,17 +20,23 @@ def _checked_factor(factor: float) -> float:
 @dataclass(frozen=True)
 class DefaultRuleOptions:
     memory_factor: float = option(
-        Number.then(_checked_factor), 2, added="0.2.0", doc="By how much the default rules multiply C(RequestMemory)."
+        Number.then(_checked_factor),
+        MEMORY_FACTOR,
+        added="0.2.0",
+        doc="By how much the default rules multiply C(RequestMemory).",
     )
     memory_max: int = option(
         Size("RequestMemory").then(positive),
-        "16GB",
+        MEMORY_MAX,
         added="0.2.0",
         question="Most memory, such as 8GB",
         doc="The most memory that the default rules give a job, in MB or with a unit.",
     )
     max_attempts: int = option(
-        Count, 3, added="0.2.0", doc="How often a job is resubmitted at most, unless its rule says otherwise."
+        Count,
+        MAX_ATTEMPTS,
+        added="0.2.0",
+        doc="How often a job is resubmitted at most, unless its rule says otherwise.",
     )
     cap_to_slots: bool = option(
         Flag,
@@ -88,15 +52,15 @@ class DefaultRuleOptions:
 
 def default_rules(options: DefaultRuleOptions) -> list[dict[str, Any]]:
     """As a user would write them."""
-
-    def rule(name: str, hold_codes: list[int], constraint: str, resubmission: dict[str, Any]) -> dict[str, Any]:
-        selection = {"hold_codes": hold_codes, "constraint": " ".join(constraint.strip().splitlines())}
-        return {"name": name, **selection, "action": "resubmit", "options": resubmission}
-
     memory = {"factor": options.memory_factor, "max": options.memory_max}
     more_memory = {"raise_requests": {"RequestMemory": memory}, **options.for_resubmissions()}
     return [
-        rule("out of memory", [21, 34], _OUT_OF_MEMORY, more_memory),
-        rule("failed transfer", [12, 13], _TRANSFER_MAY_PASS, {"max_attempts": options.max_attempts}),
-        rule("memory policy", [3, 21, 26], _MEMORY_POLICY, more_memory),
+        {
+            "name": rule.name,
+            "hold_codes": list(rule.hold_codes),
+            "constraint": rule.constraint,
+            "action": "resubmit",
+            "options": more_memory if rule.raises_memory else {"max_attempts": options.max_attempts},
+        }
+        for rule in DEFAULT_RULES
     ]
