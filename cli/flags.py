@@ -56,6 +56,8 @@ def make_parser(command: Command) -> Parser:
     shapes = [
         f"[{options[name].kind.metavar}{'...' if _takes_many(options[name]) else ''}]" for name in command.arguments
     ]
+    if "ids" in command.arguments and "owners" in options:
+        shapes[command.arguments.index("ids")] = "[ID...|OWNER...]"
     examples = "".join(f"\n  # {sentence}\n  {line}\n" for sentence, line in command.examples)
     parser = Parser(
         prog=f"poolops {command.name}",

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..plugins.module_utils._base.errors import InputError, about_option, excerpt
+from ..plugins.module_utils._base.errors import InputError, about_option, excerpt, spelled
 from ..plugins.module_utils._base.inputs import items, json_as_typed
 from ..plugins.module_utils._declare.front_ends import Command
 from ..plugins.module_utils._declare.kinds import Kind
@@ -17,12 +18,23 @@ from .flags import OPTION
 
 # ClassAds take these in any case.
 _LITERALS = {"true": True, "false": False, "undefined": None}
+# A job's id begins with a digit, or has a # after its schedd's name.
+_OWNER = re.compile(r"\s*[^\W\d][^#]*")
 
 
 def given_options(command: Command, arguments: argparse.Namespace) -> dict[str, Any]:
     options = command.operation.options()
     typed = {key.removeprefix(OPTION): words for key, words in vars(arguments).items() if key.startswith(OPTION)}
-    for name, words in _place(arguments.words, {name: options[name] for name in command.arguments}).items():
+    placed = _place(arguments.words, {name: options[name] for name in command.arguments})
+    if "owners" in options and (owners := [word for word in placed.get("ids", ()) if _OWNER.fullmatch(word)]):
+        # Such a word is more likely a stray one, as from --reason without quotes, than one more owner.
+        if len(owners) < len(placed["ids"]) or typed["ids"] or typed["owners"]:
+            raise InputError(
+                f"{excerpt(owners[0])} is no job id. Give either ids or owners without a flag; "
+                f"to take only one owner's jobs among some ids, name the owner in {spelled('owners')}."
+            )
+        placed["owners"] = placed.pop("ids")
+    for name, words in placed.items():
         typed[name] = [*words, *(typed[name] or ())]
     given = {}
     for name, words in typed.items():

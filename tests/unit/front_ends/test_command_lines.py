@@ -110,3 +110,15 @@ def test_a_rule_may_override_what_it_merges(tmp_path):
 def test_json_may_spell_a_character_as_two_escapes():
     attributes = {"Note": "\N{WRENCH}"}
     assert module_options(f"poolops edit 12 --attributes '{json.dumps(attributes)}'")["attributes"] == attributes
+
+
+@pytest.mark.parametrize("command", ["jobs", "history", "why", "hold"])
+@pytest.mark.parametrize("owner", ["alice", "dan.ray", "kim@ad.example", "alice,bob"])
+def test_a_word_that_is_no_id_is_an_owner(command, owner):
+    assert module_options(f"poolops {command} {owner}") == module_options(f"poolops {command} --owners {owner}")
+
+
+@pytest.mark.parametrize("line", ["hold 12 --reason disk full", "hold --owners bob --reason disk full"])
+def test_a_stray_word_beside_a_selection_is_no_further_owner(line):
+    with pytest.raises(InputError, match="is no job id"):
+        module_options(f"poolops {line}")
