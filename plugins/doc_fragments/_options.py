@@ -362,6 +362,14 @@ options:
       and V(suspended), or numbers of C(JobStatus), such as V(9) for blocked and V(10) for preparing.
     type: list
     elements: raw
+  machines:
+    description:
+      - Jobs that run on these machines, and held or ended jobs whose last run was there. As
+        V(wn1), V(wn1.example.org) or V(wn1*), in any case.
+      - An idle job is on no machine, wherever it ran before.
+    type: list
+    elements: str
+    version_added: 0.3.0
   hold_codes:
     description: Numbers of C(HoldReasonCode).
     type: list

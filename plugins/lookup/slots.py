@@ -21,6 +21,12 @@ extends_documentation_fragment:
   - poolops.htcondor._options.pool_options
   - poolops.htcondor._options.pool_access
 options:
+  machines:
+    description: Only the slots of these machines, as V(wn1), V(wn1.example.org) or V(wn1*),
+      in any case.
+    type: list
+    elements: str
+    version_added: 0.3.0
   _terms:
     description: Optionally the O(constraint).
     type: str

@@ -22,7 +22,13 @@ extends_documentation_fragment:
   - poolops.htcondor._options.evaluation_options
   - poolops.htcondor._options.pool_options
   - poolops.htcondor._options.pool_access
-options: {}
+options:
+  machines:
+    description: Only the slots of these machines, as V(wn1), V(wn1.example.org) or V(wn1*),
+      in any case.
+    type: list
+    elements: str
+    version_added: 0.3.0
 attributes:
   check_mode:
     description: Can say what it would change without changing it.

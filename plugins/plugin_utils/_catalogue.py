@@ -219,6 +219,7 @@ VARIABLES: dict[str, str] = {
     "index": "export_status",
     "locality": "resubmit_jobs",
     "log_dir": "resubmit_jobs",
+    "machines": "edit_jobs",
     "match": "edit_jobs",
     "max_attempts": "resubmit_jobs",
     "max_jobs": "edit_jobs",

@@ -159,7 +159,7 @@ VACATE = Command(
     "Stop running jobs, so that they wait for a slot again",
     [
         ("Take one job off its machine", "poolops vacate 12.3"),
-        ("Vacate the jobs on one node", "poolops vacate --constraint 'regexp(\"@wn17[.]\", RemoteHost)'"),
+        ("Vacate the jobs on one node", "poolops vacate --machines wn17"),
     ],
     arguments=["ids", "attributes"],
 )

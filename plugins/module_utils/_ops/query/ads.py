@@ -17,8 +17,11 @@ from ..._io.pool.ads import read_ads
 from ..._io.pool.options import PoolOptions
 from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool
+from ..._model.classad.expressions import all_of
 from ..._model.classad.kinds import Constraint, Projection
+from ..._model.machine_names import slots_of
 from ..._services.select.listing import EvaluationOptions, ListingOptions
+from ..._services.select.selection import Machines
 from .views import listing_view
 
 _DAEMON = ["Name", "Machine", "MyAddress", "CondorVersion"]
@@ -55,7 +58,12 @@ class AdOptions:
 
 @dataclass(frozen=True)
 class SlotRequest(AdOptions, ListingOptions, PoolOptions):
-    pass
+    machines: list[str] | None = option(
+        Machines,
+        refuse_null=True,
+        added="0.3.0",
+        doc="Only the slots of these machines, as V(wn1), V(wn1.example.org) or V(wn1*), in any case.",
+    )
 
 
 class SlotResult(Reached, total=False):
@@ -66,7 +74,10 @@ class SlotResult(Reached, total=False):
 
 def list_slots(pool: Pool, request: SlotRequest, _context: Context) -> SlotResult:
     names = request.names("slot") if request.group_by is None else request.group_by
-    slots = read_ads(pool, "slot", request.constraint, names, request.evaluate)
+    constraint = request.constraint
+    if request.machines is not None:
+        constraint = all_of([slots_of(request.machines), constraint])
+    slots = read_ads(pool, "slot", constraint, names, request.evaluate)
     if request.group_by is None:
         return {"slots": slots, "count": len(slots)}
     return {"groups": group(((slot, 1) for slot in slots), request.group_by), "count": len(slots)}
@@ -92,6 +103,7 @@ SLOTS = Command(
     "List or count slots",
     [
         ("Count slots by state", "poolops slots --group-by SlotType,State"),
+        ("List the slots of one machine", "poolops slots --machines wn1"),
         ("Find free GPUs", "poolops slots --constraint 'PartitionableSlot && GPUs > 0' --projection Name,GPUs"),
     ],
     max_rows=None,

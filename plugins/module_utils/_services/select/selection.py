@@ -17,6 +17,7 @@ from ..._model.classad.kinds import Attribute, Constraint
 from ..._model.classad.quoting import contains, literal
 from ..._model.job.ids import GivenIds, given_ids
 from ..._model.job.status import RUNNING, status_number
+from ..._model.machine_names import jobs_on, machine_names
 from ..._model.owner import owners_constraint
 
 _MAX_PATTERN = 8000  # the schedd's regular expressions fail silently when they are much longer
@@ -25,6 +26,7 @@ _LEAST_BARE_SECONDS = 200
 _FIXED = ("ids", "owners")
 
 _Words = replace(Names, elements="raw")
+Machines = Names.then(machine_names, "NAMES")
 _Codes = _Words.then(lambda words: [integer(word) for word in words], "CODES")
 
 
@@ -117,6 +119,16 @@ class SelectionOptions:
         lambda numbers, _: _among("JobStatus", numbers),
         doc="Any of V(idle), V(running), V(removed), V(completed), V(held), V(transferring_output) and V(suspended), "
         "or numbers of C(JobStatus), such as V(9) for blocked and V(10) for preparing.",
+    )
+    machines: list[str] | None = _selecting(
+        Machines,
+        lambda names, _: jobs_on(names),
+        added="0.3.0",
+        doc=[
+            "Jobs that run on these machines, and held or ended jobs whose last run was there. As V(wn1), "
+            "V(wn1.example.org) or V(wn1*), in any case.",
+            "An idle job is on no machine, wherever it ran before.",
+        ],
     )
     hold_codes: list[int] | None = _selecting(
         _Codes, lambda codes, _: _among("HoldReasonCode", codes), doc="Numbers of C(HoldReasonCode)."
