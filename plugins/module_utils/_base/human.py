@@ -101,9 +101,9 @@ def plural(how_many: float, noun: str, nouns: str | None = None) -> str:
 
 def listed(names: Sequence[object], most: int = 5) -> str:
     """a, b and c; or a, b and 198 more"""
-    shown = [str(name) for name in names]
-    if len(shown) > most:
-        shown[most:] = [f"{count(len(shown) - most)} more"]
+    shown = [str(name) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{count(len(names) - most)} more")
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from .evaluation import Attributes
-from .syntax import CURRENT_TIME, MY, TARGET, references_in
+from .evaluation import Attributes, holds
+from .syntax import CURRENT_TIME, MY, TARGET, mentions, references_in
 
 
 class Read(NamedTuple):
@@ -40,18 +40,34 @@ def read_by(texts: Iterable[str], ad: Attributes) -> Read:
     return found
 
 
+def is_false_anywhere(clause: str, job: Attributes) -> bool:
+    """Whether the clause reads nothing of a slot, and is not true."""
+    read = read_by([clause], job)
+    # It is still evaluated as in a match, where the negotiator adds to the job's ad.
+    return not read.other and _is_plain([clause], read, job) and holds(clause, job, target={}) is False
+
+
+def _is_plain(texts: Iterable[str], read: Read, ad: Attributes) -> bool:
+    return all(mentions(text).is_plain for text in _with_own(texts, read, ad))
+
+
+def _with_own(texts: Iterable[str], read: Read, ad: Attributes) -> list[str]:
+    return [*texts, *(ad[name] for name in read.own if name in ad)]
+
+
 def asked_by(ads: Iterable[Attributes], names: Collection[str] | None = None) -> set[str]:
     """What these attributes, or all, of any of the ads look up on the other side, as names that are safe in a query."""
     asked: set[str] = set()
     seen = set()
     for ad in ads:
         # Ads that differ only in numbers and strings ask the same.
-        shape = (tuple(ad), tuple([text for text in ad.values() if not _is_literal(text)]))
+        shape = (tuple(ad), tuple([text for text in ad.values() if mentions(text).names]))
         if shape not in seen:
             seen.add(shape)
-            asked.update(read_by([ad[name] for name in names or ad if name in ad], ad).other)
+            texts = [ad[name] for name in names or ad if name in ad]
+            read = read_by(texts, ad)
+            asked.update(read.other)
+            # Inside a nested ad, or in countMatches, a name may be either side's whatever stands before it.
+            if not _is_plain(texts, read, ad):
+                asked.update(name for text in _with_own(texts, read, ad) for name in mentions(text).names)
     return {name for name in asked if name.isascii() and name.isidentifier()} - {CURRENT_TIME}
-
-
-def _is_literal(text: str) -> bool:
-    return " " not in text and text[0] in '"0123456789'

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..._base.errors import excerpt
-from ..classad.evaluation import Attributes, clauses, filled, number, truth
+from ..classad.evaluation import Attributes, clauses, number
 from ..classad.expressions import readable
-from ..classad.syntax import references_in
+from ..classad.references import is_false_anywhere
 from ..job.status import GRID_UNIVERSE, IDLE, LOCAL_UNIVERSE, REMOVED, REQUESTS, SCHEDULER_UNIVERSE
 from . import policy, steps
 from .matcher import Matcher
@@ -80,16 +80,15 @@ class Foresight:
         room = self.room
         if not room or not room.slots or not needs_a_slot(idle):
             return None
-        matching = room.empty.matching(idle)
-        if matching & room.open:
+        if room.empty.matches_any(idle, room.open):
             return None
-        if matching:
+        if room.empty.matching(idle, room.closed):
             return Consequence(UNMATCHABLE, "will match only nodes that are closed or draining")
-        required = {clause: filled(clause, idle) for clause in clauses("requirements", idle)}
-        if any(not references_in(text) and truth(text) is False for text in required.values()):
+        required = clauses("requirements", idle)
+        if any(is_false_anywhere(clause, idle) for clause in required):
             # That is how people park a job.
             return Consequence(UNMATCHABLE, "will match no slot: its Requirements are false anywhere", alarming=False)
-        unmet = [clause for clause, text in required.items() if not room.empty.meeting(text)]
+        unmet = [clause for clause in required if not room.empty.meeting(clause, idle)]
         if unmet:
             why = f"none meets {excerpt(readable(unmet[0]))}"
         elif room.empty.wanted_by(idle):
@@ -120,8 +119,8 @@ def _largest_request(
 
     def matching(size: int) -> SlotSet:
         # Requirements that were written by hand need not ask for what is requested.
-        large_enough = among and among & slots.meeting(f"TARGET.{resource} >= ({size})")
-        return large_enough and large_enough & slots.matching({**idle, request: str(size)})
+        large_enough = slots.meeting(f"TARGET.{resource} >= {size}", among=among)
+        return slots.matching({**idle, request: str(size)}, large_enough)
 
     if matching(wanted):
         return wanted

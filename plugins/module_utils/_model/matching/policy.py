@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..classad.evaluation import Attributes, filled, number, truth
-from ..classad.syntax import references_in
+from ..classad.evaluation import Attributes, holds, number, reachable
+from ..classad.syntax import mentions
 from ..job.status import COMPLETED, HELD, HELD_BY_A_PERSON, REMOVED, SPOOLING_INPUT
 from .steps import status
 
@@ -30,11 +30,11 @@ class Rule(NamedTuple):
 
 
 class Fate(NamedTuple):
-    """`doubt` is the filled text of a rule that uses what only the schedd can know, such as random()."""
+    """`doubt` has all that a rule reads, if that uses what only the schedd can know, such as random()."""
 
     effect: str
     source: str
-    doubt: str | None = None
+    doubt: object = None
 
 
 _FIRST = (
@@ -60,7 +60,7 @@ class Policy:
 
     def names(self) -> set[str]:
         """The attributes of a job that the schedd's rules read."""
-        return {reference.name for rule in self.system for reference in references_in(rule.text)}
+        return {name for rule in self.system for name in mentions(rule.text).names}
 
     def fate(self, job: Attributes) -> Fate | None:
         """What the schedd does the next time that it looks at the job: the first rule that is true decides."""
@@ -74,12 +74,11 @@ class Policy:
         possible = None
         for rule in self._rules:
             if applies.get(rule.effect, True) and (rule.needs is None or job.get(rule.needs, "false") != "false"):
-                text = filled(rule.text, job)
-                fires = truth(text)
+                fires = holds(rule.text, job)
                 if fires:
                     return Fate(rule.effect, rule.source)
                 if fires is None and (possible is None or rule.effect == REMOVE):
-                    possible = Fate(rule.effect, rule.source, text)
+                    possible = Fate(rule.effect, rule.source, (rule.text, reachable(rule.text, job)))
         return possible
 
     @cached_property

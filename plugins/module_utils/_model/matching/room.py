@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
-from ..classad.evaluation import Attributes, number
+from ..classad.evaluation import NO_AD, Attributes, number
 from ..slot import Slot, resources_of
+from .conditions import TooSlowError
 from .matcher import Matcher
-from .slot_sets import SlotSet, picked, slot_set
+from .slot_sets import Amounts, Machines, SlotSet, slot_set, windows
 
 _TAKES_NOTHING = {"requirements": "false"}
 
 
 class Fit(NamedTuple):
-    """The slots that would take a job once their jobs have ended, closed ones too; and those that take it now."""
+    """The slots that would take a job once their jobs have ended, closed ones too; and those that take it now.
+
+    Unless it `is_whole`, more slots may fit. `now` is then empty only if no slot takes the job now.
+    """
 
     empty: SlotSet
     now: SlotSet
+    is_whole: bool = True
 
     def within(self, other: Fit) -> Fit:
-        return Fit(self.empty & other.empty, self.now & other.now)
+        return Fit(self.empty & other.empty, self.now & other.now, self.is_whole)
 
 
 class Room:
@@ -29,7 +34,8 @@ class Room:
 
     def __init__(self, slots: Sequence[Slot], strict: bool = False) -> None:
         # A dynamic slot is a part of its partitionable one, and ends with its claim.
-        self.slots = [slot for slot in slots if slot.kind != "Dynamic"]
+        self.slots = sorted((slot for slot in slots if slot.kind != "Dynamic"), key=_machine_of)
+        self._is_strict = strict
         self.ads = [slot.ad for slot in self.slots]
         self.closed = self._where(lambda slot: slot.is_closed)
         self.offline = self._where(lambda slot: slot.offline)
@@ -45,19 +51,36 @@ class Room:
             for slot, empty in zip(self.slots, self.empty.ads)
         ]
         self._changing = Matcher(changing, strict)
-        # Many kinds of job fit the same slots.
-        self.machines = lru_cache(maxsize=256)(self._machines)
-        self.free = lru_cache(maxsize=1024)(self._free)
-        self._left: dict[str, list[int]] = {}
+        self._partly_free = slot_set((at for at, ad in enumerate(changing) if ad is not _TAKES_NOTHING), len(changing))
+        self._left: dict[str, Amounts] = {}
 
     def fit(self, job: Attributes) -> Fit:
-        empty = self.empty.matching(job)
-        return Fit(empty, empty & self._unused | self._changing.matching(job))
+        """All slots that fit. That no open one does is confirmed by the library."""
+        return self._confirmed(job, self._fit(job, self.empty.all))
 
-    def meeting(self, clause: str) -> Fit:
-        """Where a job's filled clause holds."""
-        empty = self.empty.meeting(clause)
-        return Fit(empty, empty & self._unused | self._changing.meeting(clause) & ~self._unused)
+    def first_fit(self, job: Attributes) -> Fit:
+        """As `fit`. Where that would take long, it ends at the first slots that take the job now, or else later."""
+        try:
+            return self._confirmed(job, self._fit(job, self.empty.all, impatient=True))
+        except TooSlowError:
+            fits = (self._fit(job, some) for some in windows(self._unused | self._partly_free))
+            later = (self._fit(job, some) for some in windows(self.open))
+            found = next((fit for fit in fits if fit.now), None) or next((fit for fit in later if fit.empty), None)
+            return found._replace(is_whole=False) if found else self.fit(job)
+
+    def _fit(self, job: Attributes, among: SlotSet, impatient: bool = False) -> Fit:
+        empty = self.empty.matching(job, among, impatient)
+        return Fit(empty, empty & self._unused | self._changing.matching(job, among & self._partly_free, impatient))
+
+    def _confirmed(self, job: Attributes, fit: Fit) -> Fit:
+        if self.usable(fit) or self._is_strict or not (empty := self.empty.overlooked(job, self.open)):
+            return fit
+        return Fit(fit.empty | empty, empty & self._unused | self._changing.overlooked(job, self._partly_free))
+
+    def meeting(self, clause: str, job: Attributes = NO_AD) -> Fit:
+        """Where a clause of the job holds."""
+        empty = self.empty.meeting(clause, job)
+        return Fit(empty, empty & self._unused | self._changing.meeting(clause, job, self._partly_free))
 
     def usable(self, fit: Fit) -> SlotSet:
         return fit.empty & self.open | fit.now
@@ -84,34 +107,34 @@ class Room:
     def largest(self, resource: str, among: SlotSet | None = None) -> int:
         """The most that any of these slots has when it is empty."""
         among = self.empty.all if among is None else among
-        index = self.empty.index(resource)
-        if index:
-            return int(index.highest(among) or 0)
-        return int(max((number(resource, ad) or 0 for ad in self.empty.members(among)), default=0))
+        return int(self.empty.index(resource).highest(among) or 0)
 
     def having(self, resource: str, amount: float) -> SlotSet:
         """The slots that have at least so much free now."""
         clause = f"TARGET.{resource} >= {amount}"
         return self.meeting(clause).now
 
-    def _machines(self, slots: SlotSet) -> list[str]:
-        return list(dict.fromkeys(picked(self._machine_names, slots)))
+    def machines(self, slots: SlotSet) -> Sequence[str]:
+        return self._machines.of(slots)
 
     @cached_property
-    def _machine_names(self) -> list[str]:
-        return [slot.machine or slot.name for slot in self.slots]
+    def _machines(self) -> Machines:
+        return Machines([_machine_of(slot) for slot in self.slots])
 
-    def _free(self, resource: str, slots: SlotSet) -> tuple[int, int]:
+    def free(self, resource: str, slots: SlotSet) -> tuple[int, int]:
         """How much is free now on these slots: in all, and the most on one."""
         if resource not in self._left:
-            self._left[resource] = [
-                0 if slot.is_busy else max(0, int(number(resource, slot.ad) or 0)) for slot in self.slots
-            ]
-        amounts = list(picked(self._left[resource], slots))
-        return sum(amounts), max(amounts, default=0)
+            self._left[resource] = Amounts(
+                [0 if slot.is_busy else max(0, int(number(resource, slot.ad) or 0)) for slot in self.slots]
+            )
+        return self._left[resource].total(slots), self._left[resource].most(slots)
 
     def _where(self, test: Callable[[Slot], bool]) -> SlotSet:
         return slot_set((place for place, slot in enumerate(self.slots) if test(slot)), len(self.ads))
+
+
+def _machine_of(slot: Slot) -> str:
+    return slot.machine or slot.name
 
 
 def jobs_that_fit(slots: Iterable[Attributes], requests: dict[str, float]) -> int:

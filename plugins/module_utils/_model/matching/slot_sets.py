@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
-from typing import TypeVar
+from itertools import compress, islice
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -29,12 +30,84 @@ def picked(values: Sequence[T], slots: SlotSet) -> Iterator[T]:
     return compress(values, f"{slots:b}".encode().translate(_DIGITS_AS_FLAGS)[::-1])
 
 
+def places_of(slots: SlotSet) -> Iterator[int]:
+    return picked(range(slots.bit_length()), slots)
+
+
 def size_of(slots: SlotSet) -> int:
+    if sys.version_info >= (3, 10):
+        return slots.bit_count()
     return f"{slots:b}".count("1")
 
 
 def first_place(slots: SlotSet) -> int:
     return (slots & -slots).bit_length() - 1
+
+
+def windows(slots: SlotSet) -> Iterator[SlotSet]:
+    """The slots in ever larger parts, for a search that ends at the first that will do."""
+    width = 2
+    while slots:
+        window = slots & (1 << first_place(slots) + width) - 1
+        yield window
+        slots, width = slots & ~window, 2 * width
+
+
+class Amounts:
+    """A whole number for each slot, such as its free cores. For each binary digit it keeps a set of slots."""
+
+    def __init__(self, amounts: Sequence[int]) -> None:
+        digits = range(max(amounts, default=0).bit_length())
+        self._sets = [
+            slot_set((place for place, amount in enumerate(amounts) if amount >> digit & 1), len(amounts))
+            for digit in digits
+        ]
+
+    def total(self, slots: SlotSet) -> int:
+        return sum(size_of(slots & having) << digit for digit, having in enumerate(self._sets))
+
+    def most(self, slots: SlotSet) -> int:
+        found = 0
+        for having in reversed(self._sets):
+            found = 2 * found + bool(slots & having)
+            slots = slots & having or slots
+        return found
+
+
+class Machines:
+    """The slots by their machines, whose `names` are given for each slot. Those of one machine must be neighbours."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        ends = (place for place, name in enumerate(names) if place + 1 == len(names) or names[place + 1] != name)
+        self._last = slot_set(ends, len(names))
+        self._others = (1 << len(names)) - 1 & ~self._last
+
+    def of(self, slots: SlotSet) -> Sequence[str]:
+        # In the sum, any slot of a machine carries over into the bit of its last one.
+        return _Picked(self._names, ((slots & self._others) + self._others | slots) & self._last)
+
+
+class _Picked(Sequence[str]):
+    """As list(picked(...)), but it tells its length and its first items without a look at each slot."""
+
+    def __init__(self, names: Sequence[str], slots: SlotSet) -> None:
+        self._names, self._slots = names, slots
+
+    def __len__(self) -> int:
+        return size_of(self._slots)
+
+    def __iter__(self) -> Iterator[str]:
+        slots = self._slots
+        while slots:
+            yield self._names[first_place(slots)]
+            slots &= slots - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        last = chosen if isinstance(chosen, int) else max(chosen, default=0)
+        first_ones = list(islice(self, last + 1))
+        return first_ones[chosen] if isinstance(chosen, int) else [first_ones[at] for at in chosen]
 
 
 class SortedIndex:

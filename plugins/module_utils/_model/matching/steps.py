@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from ..classad.evaluation import Attributes, filled, number
+from ..._base.rows import as_number
+from ..classad.evaluation import Attributes, number, value
 from ..classad.syntax import CURRENT_TIME
 from ..job.status import HELD, HELD_BY_A_PERSON, IDLE, ON_A_MACHINE, RUNNING, SUSPENDED
 
@@ -30,8 +31,8 @@ def held(job: Attributes, reason: str, subcode: int = 0) -> Attributes:
     hold = dict(zip(_HOLD, (reason, str(HELD_BY_A_PERSON), str(subcode))))
     by_reason = job.get("numholdsbyreason", "")
     others = by_reason[1:-1].strip() if by_reason.startswith("[") else ""
-    count = filled("MY.numholdsbyreason.UserRequest ?: 0", job)
-    hold["numholdsbyreason"] = f"[ {others}{'; ' if others else ''}UserRequest = ({count}) + 1 ]"
+    count = int(as_number(value("MY.numholdsbyreason.UserRequest", job)) or 0)
+    hold["numholdsbyreason"] = f"[ {others}{'; ' if others else ''}UserRequest = {count + 1} ]"
     return _entering({**_stopped(job), **hold, **_counted(job, "numholds")}, HELD)
 
 

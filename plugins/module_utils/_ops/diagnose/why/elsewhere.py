@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...._base.human import count, plural
-from ...._model.classad.evaluation import Attributes, filled, filled_by_target, number, plain_string, string, truth
+from ...._model.classad.evaluation import Attributes, holds, number, plain_string, string
 from ...._model.classad.references import read_by
 from ...._model.finding import Finding
 from ...._model.job.status import BLOCKED, GRID_UNIVERSE, PREPARING, SCHEDULER_UNIVERSE
@@ -44,7 +44,7 @@ def on_the_access_point(job: Attributes, queue: Queue) -> Finding:
     if name in ad:
         read = read_by([ad[name]], ad)
         # The schedd evaluates it in an ad that has more than the one it publishes.
-        if read.bare <= set(job) and truth(filled_by_target(filled(ad[name], ad), job)) is False:
+        if read.bare <= set(job) and holds(ad[name], ad, job) is False:
             values = [*values_in(ad, read.own.items()), *values_in(job, read.other.items())]
             reason = f"The schedd's {knob}, {quoted(ad[name])}, is not true for it"
             reason += f": {joined(values)}." if values else "."

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, reduce
 
 from ...._base.human import count, plural
-from ...._model.classad.evaluation import Attributes, clauses, filled, number, plain_string
+from ...._model.classad.evaluation import Attributes, clauses, number, plain_string
 from ...._model.classad.expressions import parse
 from ...._model.classad.quoting import quote
 from ...._model.classad.references import read_by
@@ -22,7 +22,7 @@ from ...._services.snapshot.queues import Kind, Queue, is_parallel
 from . import elsewhere, limits, occupancy, timing
 from .mismatch import mismatch, refusing_clauses
 from .offers import Offers
-from .verdicts import DEFERRED, LIMITED, NEVER_MATCHES, REFUSED, UNKNOWN, WAITING
+from .verdicts import DEFERRED, LIMITED, NEVER_MATCHES, READY, REFUSED, UNKNOWN, WAITING
 from .words import clipped, continued, joined, quoted
 
 # What the negotiator says of nearly every job that it does not match
@@ -61,18 +61,22 @@ class Judge:
         room = self._room
         if not room.ads:
             return obstacle or _without_slots(job, queue)
-        fit = room.fit(job)
+        fit = room.fit(job) if is_parallel(job) else room.first_fit(job)
         if not room.usable(fit):
             found = self._later(job) or self._unless_elsewhere(mismatch(job, room, self._offers), job, queue)
             # That a job will not run when its time comes is the more urgent news.
             return found if not obstacle or found.check == NEVER_MATCHES else obstacle
-        return obstacle or self._of_a_job_that_fits(kind, schedd, queue, fit)
+        found = obstacle or self._of_a_job_that_fits(kind, schedd, queue, fit)
+        # One slot settles that a job is ready, or that it waits where none has room. Any other verdict needs them all.
+        if obstacle or fit.is_whole or found.check == (READY if fit.now else WAITING):
+            return found
+        return self._of_a_job_that_fits(kind, schedd, queue, room.fit(job))
 
     def _later(self, job: Attributes) -> Finding | None:
         """Some jobs widen their requirements after a while: Site == "north" || time() - QDate > 3600."""
         room = self._room
         timed = [clause for clause in clauses("requirements", job) if read_by([clause], job).reads_the_clock]
-        timed = [clause for clause in timed if room.empty.meeting(filled(clause, job)) != room.empty.all]
+        timed = [clause for clause in timed if room.empty.meeting(clause, job) != room.empty.all]
         if not timed:
             return None
         moment = timing.first_time(job, timed, lambda later: bool(room.empty.matching(later) & room.open))
@@ -95,7 +99,7 @@ class Judge:
         job, room = kind.ad, self._room
         gates = self._gates(job, schedd, queue)
         for clause, closed in gates:
-            fit = fit.within(room.meeting(clause))
+            fit = fit.within(room.meeting(clause, job))
             if not room.usable(fit):
                 return self._unless_elsewhere(closed, job, queue)
         if not is_parallel(job) and (
@@ -103,11 +107,12 @@ class Judge:
         ):
             return limit
         if room.doubted:
-            sure = reduce(Fit.within, (room.strict.meeting(clause) for clause, _ in gates), room.strict.fit(job))
+            sure = room.strict.fit(job) if fit.is_whole else room.strict.first_fit(job)
+            sure = reduce(Fit.within, (room.strict.meeting(clause, job) for clause, _ in gates), sure)
             if not (sure.now if fit.now else room.usable(sure)):
                 return self._doubt(job, queue, fit.now or room.usable(fit))
-            fit = sure
-        awake = Fit(fit.empty & ~room.offline, fit.now & ~room.offline)
+            fit = sure._replace(is_whole=fit.is_whole)
+        awake = fit.within(Fit(~room.offline, ~room.offline))
         if not room.usable(awake):
             reason = "It fits only machines that are switched off to save power (Offline)."
             return Finding(UNKNOWN, "offline", reason, "Check that condor_rooster wakes them, or switch one on.")
@@ -115,10 +120,10 @@ class Judge:
             return self._of_a_parallel_job(job, awake)
         if not awake.now:
             return self._with_negotiators_trouble(occupancy.waiting(job, room, awake))
-        return self._hidden_obstacle(kind) or occupancy.ready(job, kind.count, room, awake.now, self._negotiators)
+        return self._hidden_obstacle(kind) or occupancy.ready(job, kind.count, room, awake, self._negotiators)
 
     def _gates(self, job: Attributes, schedd: str, queue: Queue) -> list[tuple[str, Finding]]:
-        """What daemons add to the job's Requirements, as filled clauses, each with the finding if it leaves no slot."""
+        """What daemons add to the job's Requirements, as clauses, each with the finding if it leaves no slot."""
         gates = []
         if is_parallel(job):
             name = f"DedicatedScheduler@{schedd}"
@@ -130,7 +135,7 @@ class Judge:
             written, clause = queue.start_vanilla
             reason = f"Its schedd's START_VANILLA_UNIVERSE, {quoted(written)}, allows it none of the slots that fit it."
             advice = "Change the job so that it meets that, or change START_VANILLA_UNIVERSE on the schedd."
-            gates.append((filled(clause, job), Finding(LIMITED, "schedd", reason, advice)))
+            gates.append((clause, Finding(LIMITED, "schedd", reason, advice)))
         return gates + self._slot_constraint
 
     @cached_property
@@ -138,8 +143,7 @@ class Judge:
         constraints = [one.slot_constraint for one in self._running if one.slot_constraint]
         if not constraints or len(constraints) < len(self._running):
             return []
-        clock = {CURRENT_TIME: self._room.ads[0][CURRENT_TIME]}
-        clause = " || ".join(f"({filled(as_a_clause(constraint), clock)})" for constraint in constraints)
+        clause = " || ".join(f"({as_a_clause(constraint)})" for constraint in constraints)
         reason = (
             f"NEGOTIATOR_SLOT_CONSTRAINT, {quoted(constraints[0])}, hides all slots that fit it from the negotiator."
         )
@@ -147,7 +151,7 @@ class Judge:
 
     def _doubt(self, job: Attributes, queue: Queue, hoped_for: SlotSet) -> Finding:
         strict = self._room.strict.empty
-        own = [clause for clause in clauses("requirements", job) if hoped_for & ~strict.meeting(filled(clause, job))]
+        own = [clause for clause in clauses("requirements", job) if hoped_for & ~strict.meeting(clause, job)]
         if own:
             subject = f"its clause {quoted(own[0])}"
         elif theirs := refusing_clauses(strict, job, hoped_for):

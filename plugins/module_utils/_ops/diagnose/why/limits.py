@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from ...._base.human import count, number, plural
 from ...._io.pool.accounts import NO_GROUP, Priorities
 from ...._model.classad import evaluation
-from ...._model.classad.evaluation import Attributes, filled, plain_string, truth
+from ...._model.classad.evaluation import Attributes, holds, plain_string
 from ...._model.classad.references import read_by
 from ...._model.finding import Finding
 from ...._services.snapshot.negotiators import Negotiator
@@ -35,7 +35,7 @@ def schedd_limit(job: Attributes, queue: Queue) -> Finding | None:
     if most is not None and shadows is not None and shadows >= most:
         reason = f"Its schedd runs at most {plural(most, 'job')} at a time (MAX_JOBS_RUNNING), and {_run(shadows)}."
         return Finding(LIMITED, "schedd", reason, "Raise MAX_JOBS_RUNNING on the schedd, or wait for jobs to end.")
-    if "curbmatchmaking" in ad and truth(filled("MY.curbmatchmaking", ad)):
+    if "curbmatchmaking" in ad and holds("MY.curbmatchmaking", ad):
         values = values_in(ad, read_by([ad["curbmatchmaking"]], ad).own.items())
         reason = f"Its schedd takes no new matches while CURB_MATCHMAKING, {quoted(ad['curbmatchmaking'])}, is true"
         reason += f": {joined(values)}." if values else "."

@@ -9,13 +9,14 @@ from functools import reduce
 from operator import and_
 
 from ...._base.human import count, listed, plural
-from ...._model.classad.evaluation import Attributes, clauses, filled, plain_string
+from ...._model.classad.evaluation import Attributes, clauses, plain_string
+from ...._model.classad.filling import filled
 from ...._model.classad.references import read_by
 from ...._model.classad.syntax import references_in
 from ...._model.finding import Finding
 from ...._model.matching.matcher import Matcher
 from ...._model.matching.room import Room
-from ...._model.matching.slot_sets import SlotSet, first_place, size_of
+from ...._model.matching.slot_sets import SlotSet, first_place, places_of, size_of
 from ...._model.slot import NO_REASON
 from .offers import Offer, Offers
 from .verdicts import NEVER_MATCHES, REFUSED, UNKNOWN
@@ -54,7 +55,7 @@ def mismatch(job: Attributes, room: Room, offers: Offers) -> Finding:
 
 def _slots_by_clause(job: Attributes, room: Room) -> dict[str, SlotSet]:
     """Each clause with the slots that meet it. A slot checks the job's requests even if its Requirements do not."""
-    meeting = {clause: room.empty.meeting(filled(clause, job)) for clause in clauses("requirements", job)}
+    meeting = {clause: room.empty.meeting(clause, job) for clause in clauses("requirements", job)}
     for resource, asked in room.requests(job).items():
         # A slot that lacks a resource does not check it either.
         too_small = room.empty.meeting(f"TARGET.{resource} < {asked}")
@@ -143,7 +144,7 @@ def _refusal(job: Attributes, room: Room, wanted: SlotSet) -> Finding:
 def _closure(room: Room, slots: SlotSet) -> tuple[str, str]:
     """Such as: closed (new kernel). With the advice."""
     states, reasons = set(), Counter[str]()
-    for slot in (room.slots[place] for place in _places(slots)):
+    for slot in (room.slots[place] for place in places_of(slots)):
         states.add("closed" if slot.closing else "draining")
         reasons.update(clipped(one.reason) for one in [slot.closing or slot.drain] if one)
     named = [reason for reason, _ in reasons.most_common() if reason != NO_REASON]
@@ -153,10 +154,6 @@ def _closure(room: Room, slots: SlotSet) -> tuple[str, str]:
         "draining": "wait for the drain to end, or cancel it with condor_drain -cancel",
     }
     return " or ".join(sorted(states)) + because, sentence("; or ".join(advice[state] for state in sorted(states)))
-
-
-def _places(slots: SlotSet) -> list[int]:
-    return [place for place, digit in enumerate(reversed(f"{slots:b}")) if digit == "1"]
 
 
 def refusing_clauses(slots: Matcher, job: Attributes, among: SlotSet) -> dict[str, SlotSet]:

@@ -8,7 +8,7 @@ from ...._base.human import count, listed, plural
 from ...._model.classad.evaluation import Attributes, number
 from ...._model.finding import Finding
 from ...._model.matching.room import Fit, Room, jobs_that_fit
-from ...._model.matching.slot_sets import SlotSet, picked
+from ...._model.matching.slot_sets import picked
 from ...._services.snapshot.negotiators import Negotiator
 from .verdicts import READY, UNKNOWN, WAITING
 from .words import amount, joined, lowering, noun_for
@@ -25,6 +25,8 @@ def waiting(job: Attributes, room: Room, fit: Fit) -> Finding:
         else f"{count(machines)} machines fit it once their jobs end"
     )
     advice = "Wait: which of the waiting jobs goes first depends on their users' priorities."
+    if not fit.is_whole:
+        return Finding(WAITING, "busy", f"At least {opening}; no slot has room for it now.", advice)
     if closed := fit.empty & room.closed & ~usable:
         advice += f" It would also fit {plural(len(room.machines(closed)), 'closed or draining machine')}."
     requests = room.requests(job)
@@ -63,14 +65,15 @@ def _fragmented(job: Attributes, room: Room, opening: str, sizes: dict[str, tupl
     return Finding(WAITING, "fragmented", reason, advice)
 
 
-def ready(job: Attributes, jobs: int, room: Room, free: SlotSet, negotiators: Sequence[Negotiator]) -> Finding:
-    machines, cpus = room.machines(free), room.free("cpus", free)[0]
-    where = listed(machines) if len(machines) <= 2 else plural(len(machines), "machine")
-    opening = f"There is room for it now on {where}, with {plural(cpus, 'free core')}"
+def ready(job: Attributes, jobs: int, room: Room, fit: Fit, negotiators: Sequence[Negotiator]) -> Finding:
+    machines, cpus = room.machines(fit.now), room.free("cpus", fit.now)[0]
+    where = listed(machines) if len(machines) <= 2 and fit.is_whole else plural(len(machines), "machine")
+    at_least = "" if fit.is_whole else "at least "
+    opening = f"There is room for it now on {at_least}{where}, with {plural(cpus, 'free core')}"
     if any(not negotiator.silent for negotiator in negotiators):
         cause, reason = "room", f"{opening}, and the negotiator is running."
         advice = "It should start within a negotiation cycle, unless jobs of a better priority take the room first."
-        if jobs * (number("requestcpus", job) or 1) > cpus:
+        if jobs * (number("requestcpus", job) or 1) > cpus and fit.is_whole:
             advice = "The first of these jobs should start within a negotiation cycle; the room is not enough for all."
     else:
         cause, (state, advice) = "no_negotiator", negotiator_trouble(negotiators)

@@ -8,8 +8,10 @@ from collections.abc import Callable, Collection
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from ...._base.rows import as_number
 from ...._base.texts import nearest
-from ...._model.classad.evaluation import Attributes, filled, number, number_of
+from ...._model.classad.evaluation import NO_AD, Attributes, number, value
+from ...._model.classad.filling import filled
 from ...._model.classad.references import Read, read_by
 from ...._model.classad.syntax import operands, references_in
 from ...._model.job.vocabulary import resembled_attribute
@@ -136,12 +138,12 @@ class Offers:
         devices = {slot[name] for slot in slots for name in device_names(slot, resource) if name in slot}
         offered = []
         for name, spelling in list(properties.other.items())[:_VALUES_NAMED]:
-            values = {value for device in devices if (value := number_of(f"{device}.{name}")) is not None}
+            values = {found for device in devices if (found := as_number(value(f"{device}.{name}", NO_AD))) is not None}
             if values:
                 offered.append(f"the highest {spelling} is {figure(max(values))}")
             else:
                 pattern = re.compile(rf"\b{re.escape(name)} = ({_STRING.pattern}|\w+)", re.IGNORECASE)
-                texts = sorted({shown(found[1]) for device in devices if (found := pattern.search(device))})
+                texts = sorted({shown(match[1]) for device in devices if (match := pattern.search(device))})
                 offered.append(_choice(spelling, texts) if texts else f"none has the property {clipped(spelling)}")
         own = values_in(job, properties.own.items())
         where = f", where its {joined(own)}" if own else ""
@@ -184,7 +186,7 @@ class Offers:
             match = pattern.fullmatch(text)
             if not match or references_in(match["limit"]) or match["name"].lower() not in read.other:
                 continue
-            name, limit = match["name"].lower(), number_of(match["limit"])
+            name, limit = match["name"].lower(), as_number(value(match["limit"], NO_AD))
             numbers = self._numbers(name, among) if limit is not None else []
             if limit is None or not numbers:
                 continue
@@ -214,8 +216,8 @@ class Offers:
             if not references_in(text):
                 values[text if text.isdigit() else shown(text)] += count
         for ad in picked(ads, among) if sum(values.values()) < sum(alike.values()) else ():
-            if name in ad and references_in(ad[name]) and (value := value_of(name, ad)) is not None:
-                values[value] += 1
+            if name in ad and references_in(ad[name]) and (shown_value := value_of(name, ad)) is not None:
+                values[shown_value] += 1
         return values
 
     @cached_property

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from ...._model.classad.evaluation import Attributes, clauses, filled, number, truth
-from ...._model.classad.references import read_by
-from ...._model.classad.syntax import CURRENT_TIME, references_in
+from ...._model.classad.evaluation import Attributes, clauses, holds, number
+from ...._model.classad.filling import filled
+from ...._model.classad.references import is_false_anywhere, read_by
+from ...._model.classad.syntax import CURRENT_TIME
 from ...._model.finding import Finding
 from ...._model.job.vocabulary import resembled_attribute
 from ...._services.snapshot.queues import CRON_NAMES
@@ -28,8 +29,7 @@ def at(job: Attributes, moment: int) -> Attributes:
 
 def false_anywhere(job: Attributes) -> list[str]:
     """The clauses of its Requirements that read nothing of a slot, and are not true."""
-    texts = {clause: filled(clause, job) for clause in clauses("requirements", job)}
-    return [clause for clause, text in texts.items() if not references_in(text) and truth(text) is False]
+    return [clause for clause in clauses("requirements", job) if is_false_anywhere(clause, job)]
 
 
 def own_obstacle(job: Attributes) -> tuple[Finding | None, Attributes]:
@@ -47,7 +47,7 @@ def own_obstacle(job: Attributes) -> tuple[Finding | None, Attributes]:
         return deferred_by(unmet[0], moment), at(job, moment)
     far = at(job, int(job[CURRENT_TIME]) + _FROM_NOW_ON[-1])
     for clause in unmet:
-        if _ONE_COMPARISON.fullmatch(text := filled(clause, far)) and truth(text) is False:
+        if _ONE_COMPARISON.fullmatch(filled(clause, far)) and holds(clause, far) is False:
             reason = f"The time in which it could start is over: {quoted(clause)} will not be true again."
             return Finding(NEVER_MATCHES, "missed_time", reason, "Change that clause, or remove the job."), job
     reason = f"Its clause {quoted(unmet[0])} is false now, and no time was found at which it will be true."
@@ -59,15 +59,15 @@ def deferred_by(clause: str, moment: int) -> Finding:
     return Finding(DEFERRED, "time", reason, "Wait, or change that clause.")
 
 
-def first_time(job: Attributes, waited_for: Sequence[str], holds: Callable[[Attributes], bool]) -> int | None:
+def first_time(job: Attributes, waited_for: Sequence[str], is_met: Callable[[Attributes], bool]) -> int | None:
     """To the minute. A short window between two of the times that are tried is missed."""
     now = low = int(job[CURRENT_TIME])
     periodic = any(_PERIODIC.search(filled(clause, job)) for clause in waited_for)
     for step in sorted({*_FROM_NOW_ON, *(_EVERY_QUARTER_HOUR_OF_A_WEEK if periodic else ())}):
-        if holds(at(job, high := now + step)):
+        if is_met(at(job, high := now + step)):
             while high - low > 30:
                 middle = (low + high) // 2
-                low, high = (low, middle) if holds(at(job, middle)) else (middle, high)
+                low, high = (low, middle) if is_met(at(job, middle)) else (middle, high)
             return int(high)
         low = high
     return None

@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterable, Sequence
 
 from ...._base import human
+from ...._base.rows import as_number
 from ...._base.texts import clip
 from ...._base.times import LAST_TIME
-from ...._model.classad.evaluation import Attributes, filled_attribute, is_unknown, number_of
+from ...._model.classad.evaluation import UNKNOWN, Attributes, reference_to, value
 from ...._model.classad.expressions import readable
-from ...._model.classad.syntax import CURRENT_TIME, is_bracketed, references_in
+from ...._model.classad.filling import filled
+from ...._model.classad.syntax import CURRENT_TIME, references_in, unbracketed
 
 _MAX_LENGTH = 200
 _NOUNS = {"cpus": "core", "gpus": "GPU"}
@@ -22,8 +24,7 @@ _KB_IN_A_GB = 1024**2
 
 def shown(canonical: str) -> str:
     """An expression as condor_q would print it. Its owner decides how long it is."""
-    while is_bracketed(canonical):
-        canonical = canonical[1:-1]
+    canonical = unbracketed(canonical)
     return clipped(readable(canonical))
 
 
@@ -38,20 +39,21 @@ def clipped(text: str) -> str:
 
 def value_of(name: str, ad: Attributes) -> str | None:
     """None if the attribute has no value without the other side of a match."""
-    text = filled_attribute(name, ad)
-    if is_unknown(text) or references_in(text):
+    text = filled(reference_to(name), ad)
+    if references_in(text):
         return None
-    value = number_of(text)
-    return shown(text) if value is None else figure(value)
+    if (number := as_number(value(reference_to(name), ad))) is not None:
+        return figure(number)
+    return None if UNKNOWN in text else shown(text)
 
 
 def values_in(ad: Attributes, spellings: Iterable[tuple[str, str]], most: int = 3) -> list[str]:
     """["RequestCpus is 8", "AcctGroup is not set"], for pairs of a name and its spelling."""
     found = []
     for name, spelling in spellings:
-        value = value_of(name, ad) if name in ad else "not set"
-        if value is not None and name != CURRENT_TIME:
-            found.append(f"{clipped(spelling)} is {value}")
+        text = value_of(name, ad) if name in ad else "not set"
+        if text is not None and name != CURRENT_TIME:
+            found.append(f"{clipped(spelling)} is {text}")
     return found[:most]
 
 

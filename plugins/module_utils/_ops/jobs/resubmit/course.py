@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from ...._model.classad.evaluation import Attributes, filled_attribute
+from ...._model.classad.evaluation import Attributes, number, reachable
 from ...._model.classad.expressions import constant
 from ...._model.job.status import HELD, IDLE, RUNNING
 from ...._model.matching import steps
@@ -127,10 +127,10 @@ def _with_values(ad: Attributes, values: Mapping[str, int]) -> Attributes:
     return steps.edited(ad, {name: str(value) for name, value in values.items()})
 
 
-def _requests(ad: Attributes) -> list[str]:
-    """Those that are expressions, by their values."""
+def _requests(ad: Attributes) -> list[object]:
+    """Those that are expressions: by their values, or by all that they read if a value cannot be told."""
     names = [name for name, text in ad.items() if name.startswith("request") and not text.isdigit()]
-    return [filled_attribute(name, ad) for name in names]
+    return [reachable(ad[name], ad) if (asked := number(name, ad)) is None else asked for name in names]
 
 
 def _effects(consequences: Sequence[Consequence]) -> set[str]:
