@@ -31,6 +31,7 @@ extends_documentation_fragment:
 options:
   html:
     description: Also write the report to this file, as a web page that needs no other file.
+      The page adds a map of the machines, and the starts and failures of the last day.
     type: path
   stuck_after:
     description:
@@ -161,10 +162,15 @@ totals:
       description: All slots.
       type: int
     jobs:
-      description: The selected jobs on the schedds that answered.
+      description: The selected jobs on the schedds that answered. A routed job and its copy
+        are one.
       type: int
     running:
       description: Those of them that run.
+      type: int
+    disconnected:
+      description: Those that C(condor_q) shows as running, though their schedd has lost touch
+        with their slot.
       type: int
     idle:
       description: Those that are idle.
@@ -190,6 +196,9 @@ waiting:
       type: str
     example:
       description: A job of the most numerous kind among them, as V(ap1.example.org#12.0).
+      type: str
+    cause:
+      description: The case within the verdict.
       type: str
     reason:
       description: Why that job waits.
@@ -283,6 +292,9 @@ owners:
     running:
       description: Running jobs.
       type: int
+    disconnected:
+      description: Jobs whose schedd has lost touch with their slot.
+      type: int
     idle:
       description: Idle jobs.
       type: int
@@ -303,6 +315,9 @@ schedds:
       type: str
     running:
       description: Running jobs.
+      type: int
+    disconnected:
+      description: Jobs whose schedd has lost touch with their slot.
       type: int
     idle:
       description: Idle jobs.

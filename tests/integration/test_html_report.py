@@ -4,9 +4,9 @@ from html.parser import HTMLParser
 
 import pytest
 
+from plugins.module_utils._declare.page.document import page as page_of
 from plugins.module_utils._declare.results import gap
 from plugins.module_utils._declare.views import Column, Table, View
-from plugins.module_utils._ops.diagnose.status.page import page as page_of
 
 from ..testbed import modules
 from ..testbed.ansible import BIN, environment

@@ -244,6 +244,12 @@ def seconds_lost(number: Callable[[str], float], wall: float, last_exit: str) ->
     return cut_off - held, held, failures
 
 
+def disconnected_at(ad: Ad) -> int:
+    """When the shadow of the ad's current run lost touch with its starter, unless it has found it again; else 0."""
+    when = time_in(ad, "JobDisconnectedDate")
+    return when if when >= time_in(ad, "JobCurrentStartDate") else 0
+
+
 def amount(value: Any) -> float | None:
     """A number that can be a size or a time. A boolean is none."""
     return value if type(value) in (int, float) and 0 <= value < _LARGEST else None

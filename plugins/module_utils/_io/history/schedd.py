@@ -49,13 +49,16 @@ def _window(schedd: Schedd, since: int, cap: int) -> tuple[str | None, bool]:
     Stopping at the first old record would hide every newer job behind it.
     """
     proof = min(_PROOF, max(1, cap // 10))
-    names = ["ClusterId", "ProcId", "EnteredCurrentStatus"]
+    names = ["ClusterId", "ProcId", *_ENDED.sources]
     size = 2 * _PROOF
     while True:
         ads = schedd.history("true", [*names, "LeaveJobInQueue"], size)
         old = 0
         for ad in ads:
-            cluster, proc, entered = row(ad, names).values()
+            cluster, proc, completed, entered = row(ad, names).values()
+            # A router completes a job without touching its EnteredCurrentStatus.
+            if isinstance(entered, int) and isinstance(completed, int):
+                entered = max(entered, completed)
             if not isinstance(entered, int) or entered >= since:
                 old = 0
             elif stored(ad, "LeaveJobInQueue") in (None, "false"):

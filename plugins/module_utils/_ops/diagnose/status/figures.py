@@ -6,17 +6,20 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, NamedTuple, TypedDict
 
+from ...._base.rows import Row
 from ...._base.times import LAST_TIME, iso_time
 from ...._declare.results import Doc
 from ...._io.pool.running import Reached
 from ...._io.pool.schedd import Schedd
+from ...._model import copies
 from ...._model.classad.expressions import all_of
-from ...._model.classad.values import row
+from ...._model.classad.values import present, row
 from ...._model.finding import Finding
 from ...._model.job.holds import hold_cause
 from ...._model.job.status import HELD, HELD_ON_PURPOSE, IDLE, RUNNING
 from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, UNAVAILABLE, Machine
 from ...._model.owner import OWNER_ATTRIBUTES, Owner, labels
+from ...._model.run import disconnected_at
 from ..health.verdict import Verdict
 from ..why.verdicts import Group
 
@@ -24,8 +27,11 @@ from ..why.verdicts import Group
 class Totals(TypedDict):
     schedds: Annotated[int, Doc("The schedds in scope that have an ad.")]
     slots: Annotated[int, Doc("All slots.")]
-    jobs: Annotated[int, Doc("The selected jobs on the schedds that answered.")]
+    jobs: Annotated[int, Doc("The selected jobs on the schedds that answered. A routed job and its copy are one.")]
     running: Annotated[int, Doc("Those of them that run.")]
+    disconnected: Annotated[
+        int, Doc("Those that C(condor_q) shows as running, though their schedd has lost touch with their slot.")
+    ]
     idle: Annotated[int, Doc("Those that are idle.")]
     held: Annotated[int, Doc("Those that are held.")]
 
@@ -33,6 +39,7 @@ class Totals(TypedDict):
 class JobCounts(TypedDict):
     name: Annotated[str, Doc("The owner's or the schedd's name.")]
     running: Annotated[int, Doc("Running jobs.")]
+    disconnected: Annotated[int, Doc("Jobs whose schedd has lost touch with their slot.")]
     idle: Annotated[int, Doc("Idle jobs.")]
     held: Annotated[int, Doc("Held jobs.")]
     other: Annotated[int, Doc("Jobs of any other status.")]
@@ -43,6 +50,7 @@ class Waiting(TypedDict):
     count: Annotated[int, Doc("The number of jobs.")]
     verdict: Annotated[str, Doc("As M(poolops.htcondor.job_analysis_info) gives it.")]
     example: Annotated[str, Doc("A job of the most numerous kind among them, as V(ap1.example.org#12.0).")]
+    cause: Annotated[str, Doc("The case within the verdict.")]
     reason: Annotated[str, Doc("Why that job waits.")]
     advice: Annotated[str, Doc("What would let it start.")]
 
@@ -99,30 +107,51 @@ class ReportResult(Reached):
 
 
 _NAMES = (*OWNER_ATTRIBUTES, "JobStatus", "HoldReasonCode", "HoldReason")
+# An earlier run may have left its JobDisconnectedDate behind.
+_DISCONNECTED = f"JobStatus == {RUNNING} && JobDisconnectedDate >= JobCurrentStartDate"
 _COLUMNS = {RUNNING: "running", IDLE: "idle", HELD: "held"}
 # What somebody must act on comes before what time will mend.
 _URGENCY = ("never_matches", "refused", "limited", "unknown", "waiting", "ready", "deferred")
 
 
-class Tally(NamedTuple):
-    """One schedd's jobs. `heartbeats` is false if jobs run there and none reports a heartbeat."""
+class Standing(NamedTuple):
+    """A job's owner, the column in which it is counted, and for a held one its code and cause."""
 
-    by_status: Counter[tuple[Owner, str]]
-    held: Counter[tuple[Owner, int | None, str | None]]
+    owner: Owner
+    column: str
+    code: int | None = None
+    cause: str | None = None
+
+
+class Tally(NamedTuple):
+    """One schedd's jobs. `heartbeats` is false if jobs run there and none reports a heartbeat.
+
+    `originals` are those of the jobs that run as a copy, and `copies` those that are one, each by its link.
+    """
+
+    jobs: Counter[Standing]
     stuck: Counter[Owner]
-    heartbeats: bool
+    originals: dict[str, Standing]
+    copies: set[str]
+    heartbeats: bool = False
 
 
 def tally(schedd: Schedd, selected: str, stuck: str, heartbeat: str | None) -> Tally:
     """In a child. The schedd groups the jobs itself. `heartbeat` is the attribute whose absence is worth a warning."""
-    found = Tally(Counter(), Counter(), Counter(), False)
+    found = Tally(Counter(), Counter(), {}, set())
     for ad, count in schedd.count(selected, _NAMES):
-        name, user, status, code, reason = row(ad, _NAMES).values()
-        owner = Owner.of(name, user)
-        found.by_status[owner, _COLUMNS.get(status, "other")] += count
-        if status == HELD:
-            found.held[owner, code if isinstance(code, int) else None, hold_cause(reason)] += count
-    if not any(column == "running" for _, column in found.by_status):
+        found.jobs[_standing(row(ad, _NAMES))] += count
+    names = (*_NAMES, *copies.NAMES, "JobDisconnectedDate", "JobCurrentStartDate")
+    special = f"{copies.MAY_BE_AN_ORIGINAL} || {copies.IS_A_COPY} || {_DISCONNECTED}"
+    for page in schedd.query_in_pages(all_of([selected, special]), names):
+        for job in (present(ad, names) for ad in page):
+            standing = _standing(job)
+            found.copies.update(copies.links_to_originals(job))
+            if link := copies.link_to_copy(job):
+                found.originals[link] = standing
+            elif standing.column == "running" and disconnected_at(job) and found.jobs[standing]:
+                found.jobs.update({standing: -1, standing._replace(column="disconnected"): 1})
+    if not any(one.column == "running" for one in found.jobs):
         return found
     stuck_ads = schedd.query(all_of([selected, stuck]), OWNER_ATTRIBUTES)
     found.stuck.update(Owner.of(*row(ad, OWNER_ATTRIBUTES).values()) for ad in stuck_ads)
@@ -130,30 +159,53 @@ def tally(schedd: Schedd, selected: str, stuck: str, heartbeat: str | None) -> T
     return found._replace(heartbeats=bool(heartbeat and schedd.query(beating, ["ProcId"], 1)))
 
 
+def _standing(job: Row) -> Standing:
+    owner, code = Owner.of(job["Owner"], job["User"]), job["HoldReasonCode"]
+    if job["JobStatus"] != HELD:
+        return Standing(owner, _COLUMNS.get(job["JobStatus"], "other"))
+    return Standing(owner, "held", code if isinstance(code, int) else None, hold_cause(job["HoldReason"]))
+
+
+def each_job_once(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
+    """Without the originals whose copy is counted, on whichever schedd that is."""
+    links = {link for one in tallies.values() for link in one.copies}
+    return {
+        name: one._replace(jobs=one.jobs - Counter(job for link, job in one.originals.items() if link in links))
+        for name, one in tallies.items()
+    }
+
+
 def _labels(tallies: Mapping[str, Tally]) -> dict[Owner, str]:
-    return labels(owner for one in tallies.values() for owner in (*(key[0] for key in one.by_status), *one.stuck))
+    return labels(owner for one in tallies.values() for owner in (*(job.owner for job in one.jobs), *one.stuck))
 
 
 def by_owner(tallies: Mapping[str, Tally]) -> list[JobCounts]:
     counts: dict[str, Counter[str]] = {}
     called = _labels(tallies)
     for one in tallies.values():
-        for (owner, column), count in one.by_status.items():
-            counts.setdefault(called[owner], Counter())[column] += count
+        for job, count in one.jobs.items():
+            counts.setdefault(called[job.owner], Counter())[job.column] += count
     return _largest_first(counts)
 
 
 def by_schedd(tallies: Mapping[str, Tally]) -> list[JobCounts]:
     counts: dict[str, Counter[str]] = {schedd: Counter() for schedd in tallies}
     for schedd, one in tallies.items():
-        for (_, column), count in one.by_status.items():
-            counts[schedd][column] += count
+        for job, count in one.jobs.items():
+            counts[schedd][job.column] += count
     return _largest_first(counts)
 
 
 def _largest_first(counts: Mapping[str, Counter[str]]) -> list[JobCounts]:
     return [
-        {"name": name, "running": jobs["running"], "idle": jobs["idle"], "held": jobs["held"], "other": jobs["other"]}
+        {
+            "name": name,
+            "running": jobs["running"],
+            "disconnected": jobs["disconnected"],
+            "idle": jobs["idle"],
+            "held": jobs["held"],
+            "other": jobs["other"],
+        }
         for name, jobs in sorted(counts.items(), key=lambda pair: (-sum(pair[1].values()), pair[0]))
     ]
 
@@ -162,8 +214,9 @@ def held_jobs(tallies: Mapping[str, Tally]) -> list[Held]:
     counts: Counter[tuple[str, int | None, str | None]] = Counter()
     called = _labels(tallies)
     for one in tallies.values():
-        for (owner, code, cause), count in one.held.items():
-            counts[called[owner], code, cause] += count
+        for job, count in one.jobs.items():
+            if job.column == "held":
+                counts[called[job.owner], job.code, job.cause] += count
     rows: list[Held] = [
         {"owner": owner, "count": count, "code": code, "cause": cause} for (owner, code, cause), count in counts.items()
     ]
@@ -189,6 +242,7 @@ def waiting_jobs(groups: Iterable[Group]) -> list[Waiting]:
             "owner": owner,
             "count": 0,
             "verdict": verdict,
+            "cause": group["cause"],
             "example": f"{group['schedd']}#{group['example']}",
             "reason": group["reason"],
             "advice": group["advice"],

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
-from ...._base.errors import InputError, PartialError, about_option, spelled
-from ...._base.files import replace_file
+from ...._base.errors import PartialError, spelled
 from ...._base.rows import Row
 from ...._declare.front_ends import Command, Runbook
 from ...._declare.kinds import Duration, FilePath
 from ...._declare.operations import Context, Operation
 from ...._declare.options import option, options_of
+from ...._declare.page.document import write_page
 from ...._declare.views import View
 from ...._io.pool.daemons import Daemon
 from ...._io.pool.options import BINDINGS
@@ -31,7 +30,9 @@ from ..health.verdict import judge, snapshot_for_checks
 from ..why.explaining import analysis_of
 from . import figures
 from .figures import ReportResult, Waiting
-from .page import page
+from .last_day import last_day
+from .machine_map import machine_map
+from .page import status_page
 from .view import report_view
 
 _STUCK_AFTER = 12 * 3600
@@ -40,7 +41,9 @@ _STUCK_AFTER = 12 * 3600
 @dataclass(frozen=True)
 class ReportRequest(HealthOptions, SelectionOptions):
     html: str | None = option(
-        FilePath, doc="Also write the report to this file, as a web page that needs no other file."
+        FilePath,
+        doc="Also write the report to this file, as a web page that needs no other file. The page adds a map of "
+        "the machines, and the starts and failures of the last day.",
     )
     stuck_after: int | None = option(
         Duration,
@@ -77,13 +80,17 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
         questions["selected"] = lambda one: read_queue(one, snapshot.slots.asked_of_jobs, selected(one))
     snapshot = snapshot_for_checks(pool, request.thresholds, questions)
     directory = snapshot.directory
-    result = _result(pool, request, Examination(snapshot, request.thresholds, request.expected))
+    exam = Examination(snapshot, request.thresholds, request.expected)
+    result = _result(pool, request, exam)
     answered = [Daemon.from_row(ad) for ad in directory.schedds if ad["Name"] in snapshot.replies.queues]
     warn_of_typos(pool, answered, [selection])
     if request.html:
         pool.note_gaps()
-        view = _view({**result, "incomplete": list(pool.incomplete)}, request, False)
-        result["changed"] = _write_page(request.html, view, pool, context)
+        view = report_view(
+            cast("ReportResult", {**result, "incomplete": list(pool.incomplete)}), request.stuck_age, True
+        )
+        html = status_page(result, view, machine_map(snapshot.machines, exam.findings), last_day(pool, answered), pool)
+        result["changed"] = write_page(request.html, html, context.check)
     if not answered and (directory.schedds or not directory.out_of_scope):
         causes = " ".join(f"{name}: {error.rstrip('.')}." for name, error in pool.not_contacted.items())
         raise PartialError(f"No schedd could be read, so no job was counted. {causes}".strip(), dict(result))
@@ -92,7 +99,7 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
 
 def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResult:
     verdict, snapshot = judge(exam, request.mute), exam.snapshot
-    tallies = snapshot.replies.answers["tally"]
+    tallies = figures.each_job_once(snapshot.replies.answers["tally"])
     schedds, slots = figures.by_schedd(tallies), figures.slot_counts(snapshot.machines)
     waiting, not_made = _waiting(exam)
     if request.expects_heartbeats and (note := _missing_heartbeat(request, tallies)):
@@ -103,8 +110,9 @@ def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResu
         "totals": {
             "schedds": len(snapshot.directory.schedds),
             "slots": sum(one["count"] for one in slots),
-            "jobs": sum(sum(tally.by_status.values()) for tally in tallies.values()),
+            "jobs": sum(sum(tally.jobs.values()) for tally in tallies.values()),
             "running": sum(one["running"] for one in schedds),
+            "disconnected": sum(one["disconnected"] for one in schedds),
             "idle": sum(one["idle"] for one in schedds),
             "held": sum(one["held"] for one in schedds),
         },
@@ -135,16 +143,6 @@ def _missing_heartbeat(request: ReportRequest, tallies: Mapping[str, figures.Tal
         f"no running job has the attribute {request.heartbeat_attribute}, so none can be found stuck. "
         f"Set {spelled('heartbeat_attribute')} to the one in which your jobs report their last progress."
     )
-
-
-def _write_page(path: str, view: View, pool: Pool, context: Context) -> bool:
-    subtitle = f"{', '.join(pool.collector_names)}, at {time.strftime('%Y-%m-%d %H:%M %Z')}"
-    text = page(view, "HTCondor pool", subtitle, list(pool.incomplete))
-    try:
-        return replace_file(path, text.encode(), check=context.check)
-    except OSError as error:
-        with about_option("html"):
-            raise InputError(f"{path} cannot be written: {error.strerror}") from None
 
 
 def _view(result: Any, request: ReportRequest, _check: bool) -> View:

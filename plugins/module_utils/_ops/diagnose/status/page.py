@@ -1,114 +1,31 @@
-"""A view as a web page in one file, which loads nothing. Every text is escaped, since owners write much of it."""
+"""The pool at a glance, as a web page."""
 
 from __future__ import annotations
 
-import base64
-import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from html import escape
-from typing import Any, NamedTuple
+import time
 
-from ...._base.human import count
-from ...._base.rows import as_number
-from ...._base.table import printable
-from ...._declare.results import Gap, in_full
-from ...._declare.text import cell
-from ...._declare.views import LEVELS, Column, Table, View
-from .page_assets import SCRIPT, STYLE
-
-# A browser sorts this many rows at once, and the file stays small enough to mail.
-MAX_ROWS = 1000
+from ...._base import human
+from ...._declare.page.charts import Card, Cards, Columns, Tiles
+from ...._declare.page.document import Block, page
+from ...._declare.views import View
+from ...._io.pool.pool import Pool
+from .figures import ReportResult
 
 
-class Bars(NamedTuple):
-    """A table's `chart`: a stacked bar in each row, with a part for each of these columns in the colour given.
-
-    The colours are green, blue, red, amber and grey. Bars that are `shares` all have the full length.
-    """
-
-    colours: Mapping[str, str]
-    shares: bool = False
-
-
-def page(view: View, title: str, subtitle: str, gaps: Sequence[Gap] = ()) -> str:
-    digest = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    parts = [
-        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
-        f"<title>{_text(title)}: {view.level}</title>\n<style>{STYLE}</style>\n</head>\n<body>",
-        f'<header><h1>{_text(title)}</h1><p class="note">{_text(subtitle)}</p></header>',
-        f'<p class="headline {view.level}">{_text(view.headline)}</p>',
-        *(f'<p class="gap warning" role="alert">{_text(sentence)}</p>' for sentence in in_full(gaps)),
-        *(part for table in view.tables if table.rows for part in _section(table)),
-        *(f'<p class="note">{_text(note)}</p>' for note in view.notes),
-        f"<script>{SCRIPT}</script>\n</body>\n</html>\n",
+def status_page(result: ReportResult, view: View, machines: Tiles, day: Columns, pool: Pool) -> str:
+    totals, cores = result["totals"], result["capacity"][0]
+    cards = [
+        Card(human.percent(cores["in_use"] / cores["total"]) if cores["total"] else "-", "of the cores in use"),
+        Card(human.count(cores["free"]), "cores free"),
+        *(Card(human.count(count), f"jobs {status}") for status, count in _by_status(result).items()),
     ]
-    return "\n".join(parts)
+    findings, *tables = view.tables
+    blocks: list[Block] = [Cards(cards), findings, *([machines] if totals["slots"] else []), day, *tables]
+    subtitle = f"{', '.join(pool.collector_names)}, at {time.strftime('%Y-%m-%d %H:%M %Z')}"
+    return page(view, "HTCondor pool", subtitle, list(pool.incomplete), blocks)
 
 
-def _text(text: str) -> str:
-    return escape(printable(text))
-
-
-def _section(table: Table) -> Iterator[str]:
-    rows, columns, bars = table.rows[:MAX_ROWS], table.shown_columns(), table.chart
-    beside = [column for column in columns if not column.below]
-    numeric = {column.key for column in beside if all(as_number(row.get(column.key) or 0) is not None for row in rows)}
-    yield f"<section>\n<h2>{_text(table.title)}</h2>"
-    if bars:
-        keys = (
-            f'<li><i class="{bars.colours[c.key]}"></i>{_text(c.heading)}</li>' for c in beside if c.key in bars.colours
-        )
-        yield f'<ul class="legend">{"".join(keys)}</ul>'
-    headings = "".join(
-        f'<th scope="col" class="{"number" if column.key in numeric else "text"}">'
-        f"{_text(column.heading or column.key)}</th>"
-        for column in beside
-    )
-    yield f'<div class="frame"><table>\n<thead><tr>{headings}<td class="rest"></td></tr></thead>'
-    longest = max(_length(row, bars) for row in rows) if bars else 0
-    for row in rows:
-        bar = _bar(row, bars, beside, _length(row, bars) if bars.shares else longest) if bars else ""
-        cells = "".join(_cell(column, row, column.key in numeric) for column in beside)
-        # A row and what stands under it are one tbody, so that they stay together when the table is sorted.
-        below = [_sentence(column, row, len(beside) + 1) for column in columns if column.below and row.get(column.key)]
-        # On a narrow screen the bar has no room beside the figures.
-        below += [f'<tr class="narrow"><td colspan="{len(beside) + 1}">{bar}</td></tr>'] if bars else []
-        yield f'<tbody><tr>{cells}<td class="rest">{bar}</td></tr>{"".join(below)}</tbody>'
-    yield "</table></div>"
-    if len(rows) < len(table.rows):
-        yield f'<p class="note">{count(len(table.rows) - len(rows))} more rows are left out.</p>'
-    if table.note:
-        yield f'<p class="note">{_text(table.note)}</p>'
-    yield "</section>"
-
-
-def _cell(column: Column, row: Mapping[str, Any], numeric: bool) -> str:
-    value, text = row.get(column.key), escape(cell(column, row))
-    if numeric:
-        return f'<td class="number{"" if value else " zero"}" data-value="{value or 0}">{text}</td>'
-    if column.key == "severity" and value in LEVELS:
-        text = f'<span class="badge {value}">{text}</span>'
-    return f'<td class="{"text long" if len(text) > 20 else "text"}">{text}</td>'
-
-
-def _sentence(column: Column, row: Mapping[str, Any], width: int) -> str:
-    text = escape(cell(column, row))
-    content = f'<span class="note">{_text(column.heading)}: {text}</span>' if column.heading else text
-    return f'<tr class="below"><td colspan="{width}">{content}</td></tr>'
-
-
-def _length(row: Mapping[str, Any], bars: Bars) -> float:
-    return sum(row.get(key) or 0 for key in bars.colours)
-
-
-def _bar(row: Mapping[str, Any], bars: Bars, columns: list[Column], full: float) -> str:
-    parts = (
-        f'<i class="{bars.colours[column.key]}" style="width:{100 * row[column.key] / full:.2f}%" '
-        f'title="{_text(column.heading)}: {escape(cell(column, row))}"></i>'
-        for column in columns
-        if column.key in bars.colours and row.get(column.key)
-    )
-    return f'<div class="bar" aria-hidden="true">{"".join(parts)}</div>'
+def _by_status(result: ReportResult) -> dict[str, int]:
+    totals = result["totals"]
+    counts = {"running": totals["running"], "idle": totals["idle"], "held": totals["held"]}
+    return {**counts, "disconnected": totals["disconnected"]} if totals["disconnected"] else counts

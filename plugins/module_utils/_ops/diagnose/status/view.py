@@ -2,36 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import cast
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
 
 from ...._base import human
 from ...._base.rows import Row
+from ...._declare.page.document import Bars
 from ...._declare.results import Answer, in_brief
 from ...._declare.views import OK, WARNING, Column, Table, View
-from ...._model.job.status import HELD_ON_PURPOSE
 from ..health.view import findings_table, headline, notes
-from .figures import Capacity, Held, JobCounts, ReportResult
-from .page import Bars
+from .figures import Capacity, JobCounts, ReportResult
 
 _OWNER, _JOBS = Column("owner", "Owner"), Column("count", "Jobs", human.count)
-_STATUSES = Bars({"running": "green", "idle": "blue", "held": "red", "other": "grey"})
+_STATUSES = Bars({"running": "green", "disconnected": "amber", "idle": "blue", "held": "red", "other": "grey"})
+_DISCONNECTED = (
+    "condor_q shows a disconnected job as running, but its schedd has lost touch with its slot. "
+    "It runs again elsewhere unless that is mended."
+)
 _USES = Bars({"in_use": "green", "free": "blue", "closed": "amber", "faulty": "red"}, shares=True)
-_MAX_OWNERS_APART = 3
+# The owners that are named with one cause, in the terminal and on the page
+_FEW_OWNERS, _MANY_OWNERS = 3, 12
 
 
-def report_view(result: ReportResult, stuck_after: int) -> View:
+def report_view(result: ReportResult, stuck_after: int, for_the_page: bool = False) -> View:
     health, totals = result["health"], result["totals"]
-    waiting = [_OWNER, _JOBS, Column("verdict", "Verdict", lambda verdict: verdict.replace("_", " "))]
+    most = _MANY_OWNERS if for_the_page else _FEW_OWNERS
+    whose = [Column("owners", "Owners"), _JOBS]
+    waiting = [*whose, Column("verdict", "Verdict", lambda verdict: verdict.replace("_", " "))]
     waiting += [Column("example", "Example"), Column("reason", below=True)]
-    held = [_OWNER, _JOBS, Column("code", "Code"), Column("cause", below=True)]
+    waiting += [Column("advice", "Advice", below=True)] if for_the_page else []
+    held = [*whose, Column("code", "Code"), Column("cause", below=True)]
     closed = [Column("name", "Node"), Column("since", "Since", human.local_time), Column("reason", below=True)]
     slots = [Column("type", "Type"), Column("state", "State"), Column("count", "Slots", human.count)]
     owners = _job_counts("Jobs by owner", "Owner", result["owners"])
     tables = [
         findings_table(health),
-        Table(f"Why jobs wait: {human.count(totals['idle'])} idle", result["waiting"], waiting),
-        Table(f"Why jobs are held: {human.count(totals['held'])} held", _folded(result["held"]), held),
+        Table(
+            f"Why jobs wait: {human.count(totals['idle'])} idle",
+            _by_cause(result["waiting"], _cause_of_a_wait, most),
+            waiting,
+        ),
+        Table(
+            f"Why jobs are held: {human.count(totals['held'])} held",
+            _by_cause(result["held"], lambda one: (one["code"], one["cause"]), most),
+            held,
+        ),
         Table(
             f"Jobs stuck for {human.duration(stuck_after)}",
             result["stuck"],
@@ -47,7 +64,7 @@ def report_view(result: ReportResult, stuck_after: int) -> View:
     return View(
         f"{headline(health)} {f'Incomplete: {in_brief(gaps)}. Of the rest: ' if gaps else ''}{_figures(result)}",
         tables,
-        [*result["not_made"], *notes(health)],
+        [*([_DISCONNECTED] if totals["disconnected"] else []), *result["not_made"], *notes(health)],
         WARNING if gaps and health["status"] == OK else health["status"],
         owners,
         names_the_gaps=True,
@@ -56,28 +73,37 @@ def report_view(result: ReportResult, stuck_after: int) -> View:
 
 def _figures(result: ReportResult) -> str:
     totals, cores = result["totals"], result["capacity"][0]
+    disconnected = f"{totals['disconnected']:,} disconnected, " if totals["disconnected"] else ""
     return (
         f"{human.plural(totals['jobs'], 'job')}: "
-        f"{totals['running']:,} running, {totals['idle']:,} idle, {totals['held']:,} held. "
+        f"{totals['running']:,} running, {disconnected}{totals['idle']:,} idle, {totals['held']:,} held. "
         f"{human.plural(cores['total'], 'core')}: {cores['in_use']:,} in use, {cores['free']:,} free."
     )
 
 
-def _folded(held: Sequence[Held]) -> list[Held]:
-    """Holds that owners asked for would fill the table, so where many owners share one, it takes one row."""
-    rows = [one for one in held if one["code"] not in HELD_ON_PURPOSE]
-    alike: dict[object, list[Held]] = {}
-    for one in held[len(rows) :]:
-        alike.setdefault((one["code"], one["cause"]), []).append(one)
+def _cause_of_a_wait(waiting: Mapping[str, Any]) -> object:
+    """Sentences that differ only in their numbers tell of one cause, and the example's stands for all."""
+    return waiting["verdict"], waiting["cause"], re.sub(r"\d[\d,.]*", "", waiting["reason"])
+
+
+def _by_cause(rows: Sequence[Mapping[str, Any]], cause: Callable[[Mapping[str, Any]], object], most: int) -> list[Row]:
+    """One row for each cause, in the place of its first, with the owners of whom `most` are named."""
+    alike: dict[object, list[Mapping[str, Any]]] = {}
+    for one in rows:
+        alike.setdefault(cause(one), []).append(one)
+    merged = []
     for some in alike.values():
-        owners = human.listed([one["owner"] for one in some], 1)
-        together: Held = {**some[0], "owner": owners, "count": sum(one["count"] for one in some)}
-        rows += some if len(some) <= _MAX_OWNERS_APART else [together]
-    return rows
+        counts: Counter[str] = Counter()
+        for one in some:
+            counts[one["owner"]] += one["count"]
+        names = [f"{name} ({count:,})" if len(counts) > 1 else name for name, count in counts.most_common()]
+        merged.append({**some[0], "owners": human.listed(names, most), "count": sum(counts.values())})
+    return merged
 
 
 def _job_counts(title: str, heading: str, rows: Sequence[JobCounts]) -> Table:
-    statuses = [status for status in _STATUSES.colours if status != "other" or any(row["other"] for row in rows)]
+    rare = {"other": any(row["other"] for row in rows), "disconnected": any(row["disconnected"] for row in rows)}
+    statuses = [status for status in _STATUSES.colours if rare.get(status, True)]
     columns = [Column("name", heading), *(Column(status, status.capitalize(), human.count) for status in statuses)]
     return Table(title, rows, columns, _STATUSES)
 
