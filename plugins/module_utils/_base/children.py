@@ -171,9 +171,8 @@ class _Child(Generic[T]):
                 f"no answer within {self._timeout:g} s; if it is only slow, raise {spelled('timeout')}", Cause.FROZEN
             )
         if not self._answers:
-            return Failure(
-                f"a library ended its process: {self._printed or 'it gave no reason'}", printed=self._printed
-            )
+            last_words = self._printed or "it gave no reason"
+            return Failure(f"a library ended its process: {last_words}", printed=last_words)
         answer = self._answers.pop()
         if isinstance(answer, InputError):
             raise answer

@@ -17,7 +17,7 @@ from ..._model.classad.values import evaluate, row
 from .bindings import edit_by_ids, htcondor, remote_setting
 from .daemons import Daemon
 from .diagnosis import DaemonError, NoAccessError, explained
-from .unreadable import Fetch, salvage
+from .unreadable import UNREADABLE, Fetch, salvage
 
 
 class Missing(NamedTuple):
@@ -239,4 +239,4 @@ def _single_jobs(
         texts.pop("servertime", None)
         job_id = (int(texts["clusterid"]), int(texts["procid"]))
         others = " ".join([*names, *texts.values()]).lower()
-        yield {name: text for name, text in texts.items() if name in others}, 1, job_id
+        yield {name: text for name, text in texts.items() if name in others or name == UNREADABLE.lower()}, 1, job_id

@@ -15,7 +15,7 @@ from ..._base.errors import InputError, spelled
 from ..._base.rows import Row
 from ..._io.pool.schedd import Schedd
 from ..._io.pool.unreadable import UNREADABLE
-from ..._model.classad.evaluation import Attributes
+from ..._model.classad.evaluation import UNKNOWN, Attributes, string
 from ..._model.classad.expressions import circular, stored, texts_of
 from ..._model.classad.library import Ad
 from ..._model.classad.syntax import CURRENT_TIME
@@ -205,6 +205,7 @@ class Reading:
         values = present(ad, self._names)
         if whole:
             whole[CURRENT_TIME] = str(values["ServerTime"] or int(time.time()))
+            whole.update(dict.fromkeys(filter(None, string(UNREADABLE.lower(), whole).lower().split(", ")), UNKNOWN))
         return values, texts, whole
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..._base.errors import InputError, PoolOpsError, about_option, spelled
+from ..._base.errors import InputError, about_option, spelled
 from ..._base.failures import Failure
 from ..._declare.operations import Context
 from ..._io.pool import bindings
+from ..._io.pool.budget import each_in_its_time
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.permissions import denial_of_writes
 from ..._io.pool.pool import Pool
 from ..._model.job.id_sets import merged
-from ..._model.matching.foresight import JOB_NAMES, Foresight
+from ..._model.matching.foresight import JOB_NAMES, UNMATCHABLE, Consequence, Foresight
 from ..._model.matching.policy import Policy
 from ..changelog.recording import Exceptions, Recorder
 from ..changelog.records import Entry
@@ -200,23 +200,38 @@ class Write:
         return [job for job in jobs if (job.schedd, job.id) not in taken] if taken else jobs
 
     def _add(self, operation: JobOperation, jobs: Sequence[Job]) -> None:
-        def plan(some: Sequence[Job]) -> list[Plan]:
-            bindings.htcondor()  # which gives the ClassAd library HTCondor's own functions
-            return operation.plans(some)
-
         kinds = [operation.kind(job) for job in jobs]
         by_kind = dict(zip(kinds, jobs))
         # With nothing to foresee, no owner's expression is evaluated, so no child is needed.
         plans = {kind: operation.plan(job) for kind, job in by_kind.items() if not job.ad}
         examples = [job for job in by_kind.values() if job.ad]
-        shares = [examples[start : start + _KINDS_PER_CHILD] for start in range(0, len(examples), _KINDS_PER_CHILD)]
-        answers = self.pool.run([partial(plan, share) for share in shares], os.cpu_count() or 1)
-        for share, answer in zip(shares, answers):
-            if isinstance(answer, Failure):
-                raise PoolOpsError(f"The plan could not be made, so no job was changed: {answer.error}")
-            plans.update(zip(map(operation.kind, share), answer))
+        plans.update(zip(map(operation.kind, examples), self._foreseeing(operation, examples)))
         self.works += [Work(operation, job, plans[kind]) for job, kind in zip(jobs, kinds)]
         self.works.sort(key=lambda work: work.job[:2])
+
+    def _foreseeing(self, operation: JobOperation, jobs: Sequence[Job]) -> list[Plan]:
+        """A job whose matching cannot be foreseen in time is planned without that, and its plan says so."""
+
+        def planned(some: Sequence[Job]) -> list[Plan | Failure]:
+            rooms = [foresight.room for foresight in operation.foresight.values() if foresight.room]
+            slots = len(rooms[0].slots) if rooms else 0
+            return each_in_its_time(
+                self.pool, some, lambda: operation.plan, lambda job: job.text("Owner"), slots, _KINDS_PER_CHILD
+            )
+
+        plans = planned(jobs)
+        failed = {place: plan for place, plan in enumerate(plans) if isinstance(plan, Failure)}
+        if failed and any(foresight.room for foresight in operation.foresight.values()):
+            operation.foresight = {name: Foresight(policy) for name, policy in self._policies.items()}
+            for (place, failure), plan in zip(failed.items(), planned([jobs[place] for place in failed])):
+                unseen = Consequence(UNMATCHABLE, f"may match no slot, which was not checked: {failure.error}", False)
+                plans[place] = plan if isinstance(plan, Failure) else replace(plan, foreseen=[*plan.foreseen, unseen])
+        return [
+            Plan(FAILED, f"what its schedd would do with it could not be foreseen: {plan.error}")
+            if isinstance(plan, Failure)
+            else plan
+            for plan in plans
+        ]
 
     def _due(self, operation: JobOperation | None = None) -> list[Work]:
         return [work for work in self.works if work.outcome == CHANGED and operation in (None, work.operation)]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from ...._base.children import tell
 from ...._base.errors import PoolOpsError, spelled
-from ...._base.failures import Failure
-from ...._io.pool.bindings import htcondor
+from ...._base.failures import Cause, Failure
+from ...._io.pool.budget import each_in_its_time
 from ...._io.pool.pool import Pool
+from ...._io.pool.unreadable import UNREADABLE
+from ...._model.classad.evaluation import string
 from ...._model.classad.references import read_by
 from ...._model.finding import Finding
 from ...._model.owner import labels
@@ -43,15 +44,13 @@ def explain(snapshot: Snapshot, queues: Mapping[str, Queue]) -> Analysis:
     negotiators = snapshot.negotiators({name for queue in queues.values() for name in queue.concurrency_limits})
     slots = snapshot.slots_for_matching(_slot_names(queues.values(), snapshot.slots.all, negotiators))
     pool, lack = snapshot.pool, None
-    findings: list[Finding] = []
-    [outcome] = pool.run([partial(_judge, pool, kinds, queues, slots, negotiators)], listener=findings.append)
-    if isinstance(outcome, Failure):
-        left = f"{len(kinds) - len(findings):,} of {len(kinds):,} kinds of job were not judged ({outcome.error})"
+    prepare = partial(_judge, pool, queues, slots, negotiators)
+    outcomes = each_in_its_time(pool, kinds, prepare, lambda pair: pair[1].owner, len(slots))
+    findings = [_not_judged(one) if isinstance(one, Failure) else one for one in outcomes]
+    if failures := [one for one in outcomes if isinstance(one, Failure)]:
+        left = f"{len(failures):,} of {len(kinds):,} kinds of job were not judged ({failures[-1].error})"
         pool.incomplete.add(_SOURCE, "ended early", left)
         lack = f"The analysis of idle jobs ended early: {left}."
-        advice = f"Select fewer jobs, or raise {spelled('timeout')}."
-        left_out = Finding(UNKNOWN, "not_checked", "The analysis ended before it came to these jobs.", advice)
-        findings += [left_out] * (len(kinds) - len(findings))
     called = labels(kind.owner for _, kind in kinds)
     groups = [
         (_group(schedd, kind, called[kind.owner], finding), kind.example)
@@ -83,24 +82,33 @@ def _slot_names(queues: Collection[Queue], slots: Sequence[Slot], negotiators: S
 
 
 def _judge(
-    pool: Pool,
-    kinds: Sequence[tuple[str, Kind]],
-    queues: Mapping[str, Queue],
-    slots: Sequence[Slot],
-    negotiators: Sequence[Negotiator],
-) -> None:
-    """In a child, which tells each finding at once: an owner's expression can take any time to evaluate."""
+    pool: Pool, queues: Mapping[str, Queue], slots: Sequence[Slot], negotiators: Sequence[Negotiator]
+) -> Callable[[tuple[str, Kind]], Finding]:
+    """In a child."""
 
     def spellings() -> set[str]:
         with suppress(PoolOpsError):  # a verdict does not depend on them
             return attribute_names(collector, slots)
         return set()
 
-    htcondor()  # which gives the ClassAd library HTCondor's functions
+    def finding(pair: tuple[str, Kind]) -> Finding:
+        schedd, kind = pair
+        if unread := string(UNREADABLE.lower(), kind.ad):
+            reason = f"HTCondor's Python bindings cannot read {unread} in its ad, which may be nested too deeply."
+            return Finding(UNKNOWN, "unevaluable", reason, "Ask condor_q -better-analyze about it.")
+        return judge.finding(kind, schedd, queues[schedd])
+
     collector = pool.collectors()[0]
     judge = Judge(slots, negotiators, spellings)
-    for schedd, kind in kinds:
-        tell(judge.finding(kind, schedd, queues[schedd]))
+    return finding
+
+
+def _not_judged(failure: Failure) -> Finding:
+    if failure.cause is Cause.FROZEN:
+        advice = f"Select fewer jobs, or raise {spelled('timeout')}."
+        return Finding(UNKNOWN, "not_checked", "The analysis ended before it came to these jobs.", advice)
+    advice = "Read its Requirements and what they refer to, with condor_q -long."
+    return Finding(UNKNOWN, "not_checked", f"It was not judged: {failure.error}.", advice)
 
 
 def _group(schedd: str, kind: Kind, owner: str, finding: Finding) -> Group:
