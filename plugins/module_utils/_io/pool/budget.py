@@ -50,9 +50,12 @@ def each_in_its_time(
         work = prepare()
         tell((share[0],))
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        for place in share:
-            signal.setitimer(signal.ITIMER_PROF, SECONDS + slots * _MORE_FOR_EACH_SLOT)
-            tell((place, work(kinds[place])))
+        try:
+            for place in share:
+                signal.setitimer(signal.ITIMER_PROF, SECONDS + slots * _MORE_FOR_EACH_SLOT)
+                tell((place, work(kinds[place])))
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
 
     def hear(news: tuple[Any, ...]) -> None:
         if len(news) == 1:

@@ -56,10 +56,16 @@ def read_slots(collector: Daemon, of_machines: bool) -> SlotAnswer:
     return SlotAnswer(slots, asked, has_just_restarted(collector))
 
 
-def read_demands(collector: Daemon) -> set[str]:
-    """In a child: only the names that slots look up in a job. Most make the same demands, so one of each will do."""
-    kinds = {repr(ad): ad for ad in query_collector(collector, "slot", _WHOLE_SLOTS, _DEMANDS)}
-    return asked_by(_texts(list(kinds.values())), _DEMANDS)
+def read_demands(collector: Daemon) -> tuple[set[str], int]:
+    """In a child: only the names that slots look up in a job, and the number of slots. Most make the same demands."""
+    ads = query_collector(collector, "slot", _WHOLE_SLOTS, _DEMANDS)
+    return asked_by(_texts(list({repr(ad): ad for ad in ads}.values())), _DEMANDS), len(ads)
+
+
+def read_sample(collector: Daemon, one_in: int) -> SlotAnswer:
+    """In a child: some slots, chosen by chance, with all their attributes."""
+    ads = query_collector(collector, "slot", f"random({one_in}) == 0 && {_WHOLE_SLOTS}", [])
+    return SlotAnswer([Slot.from_ad(ad) for ad in _texts(ads)], set(), has_just_restarted=False)
 
 
 def freshest(answers: Iterable[SlotAnswer]) -> list[Slot]:

@@ -95,12 +95,16 @@ class Snapshot:
         asked = {name for answer in answers.values() for name in answer.asked_of_jobs}
         return Slots(slots.freshest(answers.values()), asked)
 
-    def demands(self) -> Slots:
-        """Only what the slots ask of jobs, which takes less time."""
+    def demands(self) -> tuple[Slots, int]:
+        """Only what the slots ask of jobs, which takes less time, and how many slots there are."""
         try:
-            return Slots((), set().union(*self._from_collectors(slots.read_demands).values()))
+            answers = self._from_collectors(slots.read_demands).values()
         except PoolOpsError as error:
-            return Slots(lack=str(error))
+            return Slots(lack=str(error)), 0
+        return Slots((), {name for asked, _ in answers for name in asked}), max(count for _, count in answers)
+
+    def sample_of_slots(self, one_in: int) -> list[Slot]:
+        return slots.freshest(self._from_collectors(partial(slots.read_sample, one_in=one_in)).values())
 
     def slots_for_matching(self, asked: Collection[str]) -> list[Slot]:
         """The static and partitionable slots, with these attributes too."""

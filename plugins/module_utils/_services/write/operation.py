@@ -47,6 +47,8 @@ class JobOperation(ABC):
     action: Action | None = None
     foresees = True
     affects_matching = True
+    # Whether it keeps a request within the largest slot, for which it must know them all
+    caps_requests = False
     # Whether the user's selection picks its jobs, and could name their clusters whole
     selects = True
     # Its own attributes, which a diff leaves out

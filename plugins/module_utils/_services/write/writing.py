@@ -154,9 +154,9 @@ class Write:
             # Finding the schedds has shown that this host's configuration loads. From now on, each child inherits the
             # bindings and is spared importing them.
             bindings.htcondor()
-        if matching := [operation for operation, _ in self._operations if operation.affects_matching]:
+        if any(operation.affects_matching for operation, _ in self._operations):
             self.context.progress("Reading the slots")
-            self._slots.survey(whole=not all(operation.only_edits_other_than(JOB_NAMES) for operation in matching))
+            self._slots.survey()
         self.context.progress("Reading the jobs")
         answers = self.pool.serve(self._schedds, self._select)
         self._policies = {name: policy for name, (policy, _) in answers.items()}
@@ -164,8 +164,8 @@ class Write:
         for index, (operation, _) in enumerate(self._operations):
             jobs = self._new([job for _, found in answers.values() for job in found[index]])
             needs_slots = operation.affects_matching and any(job.ad for job in jobs)
-            capacity = self._slots.capacity(jobs, operation) if needs_slots else None
-            operation.foresight = {name: Foresight(policy, capacity) for name, policy in self._policies.items()}
+            foresight = self._slots.foresight(jobs, operation) if needs_slots else Foresight
+            operation.foresight = {name: foresight(policy) for name, policy in self._policies.items()}
             operation.prepare(self.pool, self._schedds, jobs)
             self._add(operation, jobs)
 
@@ -213,15 +213,14 @@ class Write:
         """A job whose matching cannot be foreseen in time is planned without that, and its plan says so."""
 
         def planned(some: Sequence[Job]) -> list[Plan | Failure]:
-            rooms = [foresight.room for foresight in operation.foresight.values() if foresight.room]
-            slots = len(rooms[0].slots) if rooms else 0
+            slots = self._slots.count
             return each_in_its_time(
                 self.pool, some, lambda: operation.plan, lambda job: job.text("Owner"), slots, _KINDS_PER_CHILD
             )
 
         plans = planned(jobs)
         failed = {place: plan for place, plan in enumerate(plans) if isinstance(plan, Failure)}
-        if failed and any(foresight.room for foresight in operation.foresight.values()):
+        if failed and not operation.caps_requests and any(foresight.room for foresight in operation.foresight.values()):
             operation.foresight = {name: Foresight(policy) for name, policy in self._policies.items()}
             for (place, failure), plan in zip(failed.items(), planned([jobs[place] for place in failed])):
                 unseen = Consequence(UNMATCHABLE, f"may match no slot, which was not checked: {failure.error}", False)

@@ -39,6 +39,7 @@ class Resubmit(JobOperation):
 
     def __init__(self, selection: Selection, recipe: Recipe, through: str, spare: bool = False) -> None:
         self.selection = selection
+        self.caps_requests = bool(recipe.raises and recipe.cap_to_slots)
         self.whole_clusters = selection.whole_clusters
         self.identity = repr([selection.fingerprint(), recipe.identity()])
         self.bookkeeping = (*recipe.counters, ATTEMPTS)
@@ -69,7 +70,7 @@ class Resubmit(JobOperation):
         recipe = self._recipe
         pool.warnings += edit_warnings(self.given)
         eligible = [job for job in jobs if self._obstacle(job) is None]
-        to_cap = [job for job in eligible if recipe.raises and recipe.cap_to_slots and _found_held(job)]
+        to_cap = [job for job in eligible if self.caps_requests and _found_held(job)]
         if to_cap and self.foresight[to_cap[0].schedd].room is None:
             raise PoolOpsError(
                 "The pool's slots cannot be read, so no raise can be capped by them. Nothing was written. "
