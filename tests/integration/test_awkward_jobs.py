@@ -149,9 +149,24 @@ def test_a_job_that_the_bindings_cannot_read_stops_no_other(pool, call):
     assert [job["RequestMemory"] for job in listed["jobs"]] == [128, 128, 128, None, None, 128]
     assert counted["groups"] == [{"RequestMemory": 128, "count": 4}, {"RequestMemory": None, "count": 2}]
     assert f"cannot read RequestMemory of job {deep}.0, {deep}.1" in listed["warnings"][0]
+    idle = pool.submit(f"requirements = {'int(' * 250}0{')' * 250}")
+    [group] = call("job_analysis_info", schedds="ap1", ids=[idle])["groups"]
+    assert group["verdict"] == "unknown"
+    assert "cannot read requirements" in group["reason"].lower()
+    pool.clear(f"ClusterId == {idle}")
     resubmitted = outcomes(call("job_resubmit", status="held"))
     assert [job for job, outcome in resubmitted.items() if outcome != "changed"] == [f"{deep}.0", f"{deep}.1"]
     assert call("job", constraint="true", state="absent")["counts"]["changed"] == 6
     pool.wait_until_gone("true")
     history = call("job_history_info", ids=[good, deep, bobs], projection="RequestMemory")
     assert (history["count"], len(history["warnings"])) == (6, 1)
+
+
+def test_a_job_that_crashes_the_classad_library_is_still_written_to(pool, call):
+    """No schedd evaluates a held job's Requirements, so only our foresight meets the cycle."""
+    crashing = "hold = true\n+Loop = countMatches(MY.Loop, {[a = 1]}) > 0\nrequirements = Loop"
+    odd, plain = pool.submit(crashing), pool.submit("hold = true")
+    result = call("job", schedds="ap1", ids=[odd, plain], attributes={"RequestMemory": 99_000})
+    assert [row["outcome"] for row in result["jobs"]] == ["changed", "changed"]
+    assert "may match no slot, which was not checked" in result["jobs"][0]["foreseen"]
+    assert "will match no slot" in result["jobs"][1]["foreseen"]

@@ -227,3 +227,13 @@ def test_the_plan_names_the_run_that_a_job_loses(paper, state):
 def test_a_removal_says_that_it_is_final(paper, check):
     paper.add()
     assert paper.shown("job", check, owners="alice", state="absent")[-1] == "A removal cannot be undone."
+
+
+@pytest.mark.parametrize(("memory", "foreseen"), [(100, False), (5000, False), (5001, True)])
+def test_a_sample_of_the_slots_settles_only_that_a_job_matches(paper, monkeypatch, memory, foreseen):
+    monkeypatch.setattr("plugins.module_utils._services.write.match_context._SAMPLE", 10)
+    for size in [5000, *[1000] * 200]:
+        paper.add_slot(size)
+    job = paper.add(1, RequestMemory=50)
+    [row] = paper.call("job", check=True, ids=[job], attributes={"RequestMemory": memory})["jobs"]
+    assert ("will match no slot" in row.get("foreseen", "")) == foreseen

@@ -61,7 +61,7 @@ def asked_by(ads: Iterable[Attributes], names: Collection[str] | None = None) ->
     seen = set()
     for ad in ads:
         # Ads that differ only in numbers and strings ask the same.
-        shape = (tuple(ad), tuple([text for text in ad.values() if mentions(text).names]))
+        shape = (tuple(ad), tuple([text for text in ad.values() if " " in text or text[0] not in '"0123456789']))
         if shape not in seen:
             seen.add(shape)
             texts = [ad[name] for name in names or ad if name in ad]

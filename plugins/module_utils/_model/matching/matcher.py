@@ -15,9 +15,10 @@ from .conditions import Conditions, TooSlowError
 from .slot_sets import SlotSet, SortedIndex, first_place, picked, places_of, size_of, slot_set, windows
 
 _REQUIREMENTS = "MY.requirements"
-# The library takes about 15 microseconds for a job and a slot. Once it has been given this many pairs, each further
-# job is confirmed on a sample of the slots.
-_PAIRS_CONFIRMED = 30_000
+# The library takes about 15 microseconds for a job and a slot, and 70 to read a slot. So a job is confirmed on at most
+# _MOST_SLOTS, and once the library has been given _PAIRS_CONFIRMED, each further job only on a sample.
+_MOST_SLOTS = 2048
+_PAIRS_CONFIRMED = 20_000
 _SAMPLE = 4
 
 
@@ -30,7 +31,7 @@ class Matcher:
         self._strict = strict
         self._conditions = Conditions(ads)
         self._sizes: dict[str, dict[int, SlotSet]] = {}
-        self._whole_ad = lru_cache(maxsize=2048)(lambda place: whole_ad(ads[place]))
+        self._whole_ad = lru_cache(maxsize=_MOST_SLOTS)(lambda place: whole_ad(ads[place]))
         self._pairs_confirmed = 0
 
     def matching(self, job: Attributes, among: SlotSet | None = None, impatient: bool = False) -> SlotSet:
@@ -50,8 +51,8 @@ class Matcher:
         """For a job that we found to match none of these slots: those that the library finds, on whole ads."""
         if not among:
             return 0
-        if self._pairs_confirmed + size_of(among) <= _PAIRS_CONFIRMED:
-            places = list(places_of(among))
+        if self._pairs_confirmed < _PAIRS_CONFIRMED:
+            places = list(places_of(among))[:: (size_of(among) - 1) // _MOST_SLOTS + 1]
         else:
             # Each job gets other slots.
             starts = ((self._pairs_confirmed + step) * 7919 % len(self.ads) for step in range(_SAMPLE))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -33,6 +34,7 @@ _TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {_FOR_
 # From 25.x, a START that does not parse becomes `error`, and a failed health check is a clause of Requirements.
 _UNFIT = f'isError(Start) && {_FOR_ANY_JOB} || Healthy =?= false && regexp("Healthy", unparse(Requirements))'
 _SLOTS_READ_FOR_SPELLING = 200
+_A_NUMBER = re.compile(r" \d+")
 
 
 class SlotAnswer(NamedTuple):
@@ -59,7 +61,8 @@ def read_slots(collector: Daemon, of_machines: bool) -> SlotAnswer:
 def read_demands(collector: Daemon) -> tuple[set[str], int]:
     """In a child: only the names that slots look up in a job, and the number of slots. Most make the same demands."""
     ads = query_collector(collector, "slot", _WHOLE_SLOTS, _DEMANDS)
-    return asked_by(_texts(list({repr(ad): ad for ad in ads}.values())), _DEMANDS), len(ads)
+    unlike = {_A_NUMBER.sub("", repr(ad)): ad for ad in ads}
+    return asked_by(_texts(list(unlike.values())), _DEMANDS), len(ads)
 
 
 def read_sample(collector: Daemon, one_in: int) -> SlotAnswer:
