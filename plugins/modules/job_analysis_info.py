@@ -18,7 +18,8 @@ description:
     that those which do refuse it by their START or are closed. V(limited) is a concurrency
     limit, a group quota, a ceiling or a limit of the schedd. A V(waiting) job fits machines
     that are busy, a V(deferred) one waits for a time, and for a V(ready) one there is room
-    now.
+    now. A V(failing) job is matched again and again, and does not start or is evicted each
+    time.
   - Where the answer cannot be told, as for grid jobs or jobs that may flock, the verdict is
     V(unknown).
 notes:
@@ -82,8 +83,8 @@ groups:
       type: str
       sample: '12.0'
     verdict:
-      description: V(never_matches), V(refused), V(limited), V(waiting), V(deferred), V(ready)
-        or V(unknown).
+      description: V(never_matches), V(refused), V(failing), V(limited), V(waiting), V(deferred),
+        V(ready) or V(unknown).
       type: str
     cause:
       description: The case within the verdict, such as V(concurrency) or V(quota) for V(limited).
@@ -97,25 +98,45 @@ groups:
       description: What would make them start.
       type: str
       sample: Lower RequestMemory to 24000 or less.
+    evidence:
+      description: The names and figures from which the reason is made. Their keys depend on
+        the cause.
+      type: dict
+    cure:
+      description: What ends that cause, where a module can; or null.
+      type: dict
+      contains:
+        module:
+          description: V(job), V(user), V(node) or V(config).
+          type: str
+          sample: job
+        options:
+          description: The module's options. Those of V(job) select just this group's jobs.
+          type: dict
+        hosts:
+          description: For V(node) and V(config), where to run it. Of several nodes, one will
+            do.
+          type: list
+          elements: str
     idle_since:
       description: When the example last became idle, in epoch seconds. Null beyond a schedd's
         5,000 largest groups.
       type: int
     free_cpus:
-      description: For V(ready), the free cores of the slots that have room for the jobs; else
-        0.
+      description: Where slots have room for the jobs now, their free cores; else 0.
       type: int
     machines:
-      description: For V(ready), up to five of the machines that have room for the jobs.
+      description: Where slots have room for the jobs now, up to five of their machines.
       type: list
       elements: str
 counts:
-  description: The number of jobs for each of the seven verdicts.
+  description: The number of jobs for each of the eight verdicts.
   returned: success
   type: dict
   sample:
     never_matches: 303
     refused: 0
+    failing: 0
     limited: 20
     waiting: 9
     deferred: 0

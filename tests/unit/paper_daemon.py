@@ -60,7 +60,7 @@ class PaperDaemon:
 
     def __init__(self):
         self.state, self.error = "up", "Failed to connect"
-        self.ads, self.queue, self.settings, self.pings = {}, {}, {}, {}
+        self.ads, self.queue, self.settings, self.pings, self.matches = {}, {}, {}, {}, {}
         self.clusters, self.finished, self.epochs, self.users, self.priorities = [], [], [], [], []
         self.listed_settings = None
 

@@ -109,6 +109,7 @@ class _Site:
             monkeypatch.setattr(htcondor2, name, stand_in, raising=False)
         monkeypatch.setattr(htcondor2.htcondor2_impl, "_remote_param_get", self._setting)
         monkeypatch.setattr(htcondor2.htcondor2_impl, "_negotiator_command_return", self._priorities)
+        monkeypatch.setattr(htcondor2.htcondor2_impl, "_negotiator_command_user_return", self._matches)
 
     def call(self, module, check=False, diff=False, **given):
         """The result, as the module gives it."""
@@ -149,6 +150,10 @@ class _Site:
         location._handle = handle
         return self.daemon_at(location["MyAddress"]).setting(name)
 
+    def _matches(self, address, _command, name):
+        slots = self.daemon_at(address).answering().matches.get(name, [])
+        return {f"Name{number}": slot for number, slot in enumerate(slots, 1)}
+
     def _priorities(self, address, _command):
         return self.daemon_at(address).answering().priorities[0]
 
@@ -165,7 +170,8 @@ class RecordedPool(_Site):
         monkeypatch.setattr(time, "time", lambda: float(self.now))
 
     def daemon_at(self, address):
-        return self.daemons[address.strip("<>").partition("?")[0]]
+        """Startds are not recorded, and so are out of reach."""
+        return self.daemons.get(address.strip("<>").partition("?")[0]) or _replayed({"state": "down"}, [])
 
     def named(self, name, kind="Schedd"):
         """The schedd or negotiator itself."""

@@ -13,7 +13,7 @@ RESOURCES = ("Cpus", "Memory", "GPUs")
 IN_USE, FREE, UNAVAILABLE, FAULTY = "in_use", "free", "closed", "faulty"
 # What is read of its slots' ads, besides what every slot is made from
 MACHINE_NAMES = (
-    *("BackfillSlot", "TotalDisk", "EnteredCurrentState", "NumDynamicSlotsTime", "MyCurrentTime", "ClassAdLifetime"),
+    *("BackfillSlot", "TotalDisk", "MyCurrentTime", "ClassAdLifetime"),
     *("LastHeardFrom", "DaemonStartTime", "CondorVersion"),
 )
 
@@ -76,6 +76,14 @@ class Machine:
         """The static or partitionable slot that has reported last. What is true of the startd is taken from it."""
         return max(self._parents, key=lambda slot: slot.figure("lastheardfrom") or 0, default=Slot(self.name))
 
+    @cached_property
+    def losses(self) -> dict[str, float]:
+        """By resource in lower case, what is broken or offline beside slots that work."""
+        lost: Counter[str] = Counter()
+        for slot in self._parents:
+            lost.update(slot.losses)
+        return dict(lost)
+
     @property
     def heard(self) -> float:
         return self.latest.figure("lastheardfrom") or 0
@@ -103,15 +111,17 @@ class Machine:
         for slot, use in self._uses():
             for resource in RESOURCES:
                 amounts[resource, use] += max(0, int(slot.figure(resource.lower()) or 0)) * slot.alike
+        for resource in RESOURCES:
+            if lost := self.losses.get(resource.lower()):
+                amounts[resource, FAULTY] += int(lost)
         return amounts
 
     def cores_freed_since(self, moment: float) -> float:
         """The free cores of the slots that have changed since then."""
-        changes = ("enteredcurrentstate", "numdynamicslotstime")
         return sum(
             max(0, slot.figure("cpus") or 0) * slot.alike
             for slot, use in self._uses()
-            if use != IN_USE and (max(slot.figure(name) or 0 for name in changes) or self.heard) > moment
+            if use != IN_USE and (slot.changed_at or self.heard) > moment
         )
 
     def _uses(self) -> Iterable[tuple[Slot, str]]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .classad.evaluation import Attributes, plain_string
+from .classad.evaluation import UNKNOWN, Attributes, plain_string
 
 # Attributes of a closed node's slots
 CLOSED, REASON = "PoolopsClosed", "PoolopsClosedReason"
@@ -21,8 +21,13 @@ SLOT_NAMES = (
     *("Name", "Machine", "SlotType", "PartitionableSlot", "DynamicSlot", "State", "Draining", "DrainReason", "Offline"),
     *("Requirements", "Start", "WithinResourceLimits", "MachineResources", "SlotBrokenReason"),
     *("GLIDEIN_Site", "IS_GLIDEIN", CLOSED, REASON, CLOSED_BY, CLOSED_AT),
-    *(prefix + resource for resource in RESOURCES for prefix in ("", "TotalSlot")),
+    *("EnteredCurrentState", "NumDynamicSlotsTime", "AssignedGPUs", "OfflineGPUs"),
+    *(prefix + resource for resource in RESOURCES for prefix in ("", "TotalSlot", "BrokenSlot")),
 )
+# With the name of a resource after them, what a slot tells of it
+OF_A_RESOURCE = ("totalslot", "brokenslot", "assigned", "offline")
+# The kind of a slot that has no ad, and is made up from the configuration of its node
+UNSEEN = "Unseen"
 NO_REASON, UNFIT = "no reason given", "START is an error, or a health check fails"
 _UNCLAIMED = {"state": '"Unclaimed"', "activity": '"Idle"', "numdynamicslots": "0"}
 # A job that lacks an attribute such as MemoryUsage would find that of the job which runs there now.
@@ -96,6 +101,27 @@ class RunningJob:
     started: int | None
 
 
+class Rounding(NamedTuple):
+    """A startd's MODIFY_REQUEST_EXPR_ for each resource. Unless it `is_forced`, it gives way where it does not fit."""
+
+    expressions: tuple[tuple[str, str], ...]
+    is_forced: bool = False
+
+    @property
+    def asked_of_slots(self) -> list[str]:
+        names = (name.lower() for _, text in self.expressions for name in re.findall(r"[A-Za-z_]\w*(?![\w(.])", text))
+        return [name for name in names if not name.startswith("request")]
+
+
+USUAL_ROUNDING = Rounding(
+    (
+        ("cpus", "quantize(RequestCpus,{ 1 })"),
+        ("memory", "quantize(RequestMemory,{ 128 })"),
+        ("disk", "quantize(RequestDisk,{ 1024 })"),
+    )
+)
+
+
 class Slot(NamedTuple):
     """`job` is None on a slot that runs none, and `closing` on one that we have not closed.
 
@@ -119,6 +145,7 @@ class Slot(NamedTuple):
     glidein: bool = False
     ad: Attributes = {}  # noqa: RUF012 - A mapping of this type is never changed.
     alike: int = 1
+    rounding: Rounding = USUAL_ROUNDING
 
     @classmethod
     def from_ad(cls, ad: Attributes) -> Slot:
@@ -201,15 +228,46 @@ class Slot(NamedTuple):
         text = self.ad.get(name, "")
         return int(text) if text.isdigit() else float(text) if _REAL.fullmatch(text) else None
 
+    @property
+    def changed_at(self) -> float:
+        """When it last got or lost a job."""
+        return max(self.figure(name) or 0 for name in ("enteredcurrentstate", "numdynamicslotstime"))
+
+    @property
+    def losses(self) -> dict[str, float]:
+        """By resource, what it cannot offer: devices that are offline, and what a broken dynamic slot has kept."""
+        if not any(name.startswith(("offline", "brokenslot")) for name in self.ad):
+            return {}
+        lost = {name: self.figure(f"brokenslot{name}") or 0 for name in (*RESOURCES, *resources_of(self.ad))}
+        # All slots of a startd name its offline devices. They are a static slot's loss only if they were its own.
+        for name in lost:
+            offline = _devices(self.ad, f"offline{name}")
+            own = offline if self.kind == "Partitionable" else offline & _devices(self.ad, f"assigned{name}")
+            lost[name] += len(own)
+        return {name: size for name, size in lost.items() if size}
+
+    def when_mended(self) -> Attributes:
+        """As `when_empty`, once it has back what it has lost."""
+        ad = {**self._emptied(), "start": "true" if self.ad.get("start") == "error" else self.ad.get("start", "true")}
+        for resource, lost in self.losses.items():
+            has = self._replace(ad=ad).figure(resource) or 0
+            ad[resource] = ad[f"totalslot{resource}"] = str(int(has + lost))
+            if f"available{resource}" in ad:
+                ad[f"available{resource}"] = UNKNOWN
+        return {**ad, "requirements": _usual_requirements(ad)}
+
     def when_empty(self) -> Attributes:
         """Its ad once its jobs have ended, and it is open again."""
-        if not (self.is_closed or self.is_in_use):
-            return self.ad
+        return self._emptied() if self.is_closed or self.is_in_use else self.ad
+
+    def _emptied(self) -> Attributes:
         empty = {**{name: text for name, text in self.ad.items() if name not in _OF_THE_CLAIM}, **_UNCLAIMED}
         # A partitionable slot's Memory is only what is left of it.
         for resource in {*RESOURCES, *resources_of(self.ad)}:
             if (total := self.figure(f"totalslot{resource}")) is not None:
-                empty[resource] = str(int(total))
+                # A device that was set offline while the startd ran is still in the total.
+                offline = _devices(self.ad, f"offline{resource}") & _devices(self.ad, f"assigned{resource}")
+                empty[resource] = str(int(total) - len(offline))
             if f"available{resource}" in empty:
                 devices = [name for name in device_names(self.ad, resource) if name in empty]
                 empty[f"available{resource}"] = f"{{ {','.join(devices)} }}"
@@ -218,9 +276,16 @@ class Slot(NamedTuple):
             empty["start"] = "true"
         # A slot shows false in place of its Requirements while it is drained, claimed or vacated.
         if self.is_closed or (self.stopped and self.is_busy) or "requirements" not in empty:
-            parts = [f"MY.{name}" for name in ("start", "withinresourcelimits") if name in empty]
-            empty["requirements"] = " && ".join(parts) or "true"
+            empty["requirements"] = _usual_requirements(empty)
         return empty
+
+
+def _usual_requirements(ad: Attributes) -> str:
+    return " && ".join(f"MY.{name}" for name in ("start", "withinresourcelimits") if name in ad) or "true"
+
+
+def _devices(ad: Attributes, name: str) -> set[str]:
+    return set(re.findall(r"[^\s,]+", plain_string(name, ad))) if name in ad else set()
 
 
 def resources_of(ad: Attributes) -> list[str]:
@@ -228,8 +293,9 @@ def resources_of(ad: Attributes) -> list[str]:
 
 
 def device_names(ad: Attributes, resource: str) -> list[str]:
-    """The attributes that describe each device: GPUs_GPU_a1 for the GPU-a1 in AssignedGPUs."""
-    assigned = re.findall(r"[^\s,]+", plain_string(f"assigned{resource}", ad))
+    """The attributes that describe each device that is not offline: GPUs_GPU_a1 for the GPU-a1 in AssignedGPUs."""
+    offline = _devices(ad, f"offline{resource}")
+    assigned = [one for one in re.findall(r"[^\s,]+", plain_string(f"assigned{resource}", ad)) if one not in offline]
     return [f"{resource}_{re.sub(r'[^0-9a-z]', '_', device.lower())}" for device in assigned]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -35,7 +34,7 @@ def job_counts(schedd: Daemon) -> dict[str, int]:
 # The group of all jobs that name none, or one that the negotiator does not list
 NO_GROUP = "<none>"
 
-_GET_PRIORITY, _SET_CEILING, _SET_FLOOR = 451, 525, 530
+_GET_PRIORITY, _GET_RESOURCES, _SET_CEILING, _SET_FLOOR = 451, 463, 525, 530
 _LIMIT_IN_USE = "concurrencylimit_"
 # HTCondor's own settings that are named as a concurrency limit's would be
 _NO_LIMITS = {"arc_gahp_command", "cgroup_low_memory", "create_startup", "detected_cpus", "omp_thread"}
@@ -140,6 +139,17 @@ def priorities(negotiator: Daemon) -> Priorities:
     return found
 
 
+def matched_slots(negotiator: Daemon, name: str) -> set[str]:
+    """The slots that it has given to an accounting name. One that was never claimed stays listed until the next cycle.
+
+    Negotiator.getResourceUsage() mixes up its records as getPriorities() does.
+    """
+    with explained(negotiator.address, "READ"):
+        ad = htcondor().htcondor2_impl._negotiator_command_user_return(negotiator.address, _GET_RESOURCES, name)
+    # A name ends in the startd's address, and with a consumption policy in the number of the match.
+    return {str(ad[key]).partition("@<")[0] for key in ad if key.startswith("Name")}
+
+
 def leases(negotiator: Daemon) -> list[Lease]:
     """A negotiator answers a collector's query for accounting ads itself, and only those ads have the leases."""
     ads = query_collector(
@@ -214,8 +224,7 @@ def require_writable_user_records(option_name: str) -> None:
 
 def enforces_max_running(schedd: Daemon) -> bool:
     """An older schedd stores a user's MaxJobsRunning, reads it back, and starts as many jobs as before."""
-    version = re.search(r"(\d+)\.(\d+)\.\d+", schedd.version)
-    return version is not None and (int(version[1]), int(version[2])) >= _FIRST_WITH_MAX_RUNNING
+    return schedd.release >= _FIRST_WITH_MAX_RUNNING
 
 
 def access_refusal(schedd: Daemon) -> str | None:

@@ -73,6 +73,10 @@ def ping(address: str, level: str, mark: str) -> Ad | None:
         import htcondor as first
 
         library, send = first, partial(first.SecMan().ping, address)
+    # A schedd that grants WRITE to anybody does not ask who sends a ping, but does ask who writes.
+    own = library.param.get("SEC_CLIENT_AUTHENTICATION") or library.param.get("SEC_DEFAULT_AUTHENTICATION")
+    if level == "WRITE" and str(own or "OPTIONAL").upper() == "OPTIONAL":
+        library.param["SEC_CLIENT_AUTHENTICATION"] = "PREFERRED"
     library.param["TOOL_DEBUG"] = "D_SECURITY"
     library.enable_debug()
     library.log(library.LogLevel.Always, mark)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,6 +39,12 @@ class Daemon:
     def from_row(cls, found: Row) -> Daemon:
         return cls(*(str(found[name] or "") for name in LOCATION))
 
+    @property
+    def release(self) -> tuple[int, int]:
+        """Such as (25, 4), and (0, 0) if its version is not known."""
+        version = re.search(r"(\d+)\.(\d+)\.\d+", self.version)
+        return (int(version[1]), int(version[2])) if version else (0, 0)
+
     def location(self, kind: str = "Scheduler") -> Ad:
         return make_ad(dict(zip(LOCATION, (self.name, self.address, self.version)), MyType=kind))
 
@@ -52,7 +59,9 @@ def query_collector(collector: Daemon, kind: str, constraint: str, projection: S
 
 def configured_collectors() -> list[str]:
     """In a child: the collectors of this host's own configuration."""
-    addresses = str(htcondor().param.get("COLLECTOR_HOST") or "").replace(",", " ").split()
+    # An access point that only flocks out has no pool of its own.
+    knobs = (htcondor().param.get(knob) for knob in ("COLLECTOR_HOST", "FLOCK_COLLECTOR_HOSTS"))
+    addresses = str(next(filter(None, knobs), "")).replace(",", " ").split()
     if not addresses:
         blame_configuration(own_output())
         raise InputError(

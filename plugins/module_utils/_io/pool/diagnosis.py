@@ -9,13 +9,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..._base.children import own_output
-from ..._base.errors import spelled
+from ..._base.errors import InputError, spelled
 from ..._base.failures import Cause, FailureError
 from ..._model.classad.values import row
 from .bindings import htcondor, ping
 from .options import split_address
 
 SEE_ACCESS = "To see what each daemon allows, run: ansible localhost -m poolops.htcondor.access_info"
+# In seconds
+_GLANCE = 0.2
 
 
 class DaemonError(FailureError):
@@ -61,6 +63,18 @@ def ask(address: str, level: str) -> Permission:
     if found["AuthorizationSucceeded"] is False:
         return _denial(found["MyRemoteUserName"], level)
     return Permission(True, found["MyRemoteUserName"], found["RemoteVersion"], found["TrustDomain"])
+
+
+def is_within_reach(address: str) -> bool:
+    """Whether it takes a connection at once. For a daemon that is worth no wait: a firewall may drop what we send."""
+    try:
+        host, port, extra = split_address(address)
+        if "CCBID" in extra:
+            return False
+        with socket.create_connection((host, port), timeout=_GLANCE):
+            return True
+    except (OSError, UnicodeError, InputError):
+        return False
 
 
 def _reach(address: str) -> str:

@@ -28,6 +28,7 @@ from .roster import (
     absent_schedds,
     collectors_reported_to,
     cover_of,
+    guests_of,
     read_roll,
     schedd_name,
     schedds_of_the_configured_pool,
@@ -177,16 +178,36 @@ class Pool:
             rolls = self.serve(self.collectors() if collectors is None else collectors, read_roll)
         if not rolls:
             raise PoolOpsError("No collector lets us read where the schedds are.")
-        known, absent = {name: roll.schedds for name, roll in rolls.items()}, self.absent_schedds(rolls.values())
-        if not any(known.values()) and not absent:
-            raise PoolOpsError(f"No schedd is known to {', '.join(known)}; is that the right pool, and is it up?")
-        schedds, warnings = choose_schedds(known, absent, options.schedds, options.exclude_schedds)
-        self.warnings += warnings
+        absent = self.absent_schedds(rolls.values())
+        if not any(roll.schedds for roll in rolls.values()) and not absent:
+            if guests := sorted(guests_of(rolls.values())):
+                raise PoolOpsError(
+                    f"This pool has no schedd of its own; ask that of {listed(guests, 3)}, which flocks here."
+                )
+            raise PoolOpsError(f"No schedd is known to {', '.join(rolls)}; is that the right pool, and is it up?")
+        schedds = self.choose_schedds(rolls, absent)
         if options.schedds is None or any(map(has_magic, options.schedds)):
             self.note_restarts({name: roll.has_just_restarted for name, roll in rolls.items()})
         if not schedds:
             self.warnings.append(f"{spelled('schedds')} and {spelled('exclude_schedds')} leave no schedd to ask.")
         return schedds
+
+    def choose_schedds(self, rolls: Mapping[str, Roll], absent: Sequence[Daemon]) -> list[Daemon]:
+        """A schedd that only flocks here is another pool's, and is in scope only if it is named or we have no other."""
+        known, options = {name: roll.schedds for name, roll in rolls.items()}, self.options
+        schedds, warnings = choose_schedds(known, absent, options.schedds, options.exclude_schedds)
+        self.warnings += warnings
+        guests = guests_of(rolls.values())
+        guests -= {one for name in options.schedds or () if not has_magic(name) for one in schedds_called(name, guests)}
+        own = [schedd for schedd in schedds if schedd.name not in guests]
+        if not own or len(own) == len(schedds):
+            return schedds
+        left_out = [schedd.name for schedd in schedds if schedd.name in guests]
+        self.remarks.append(
+            f"Schedds of other pools, which only flock here, are left out: {listed(left_out, 3)}. "
+            f"To include one, name it in {spelled('schedds')}."
+        )
+        return own
 
     def schedds_named(self, names: Collection[str]) -> list[Daemon]:
         """Those in scope. On an access point the others are looked for in the pool, and its own needs no collector."""

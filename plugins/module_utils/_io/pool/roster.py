@@ -36,16 +36,16 @@ def collectors_reported_to(collector: Daemon) -> set[str]:
 def cover_of(silent: str, answering: Sequence[str], reported_to: Iterable[str]) -> Cover:
     cover = Cover.NONE
     for pool in (text.replace(",", " ").split() for text in reported_to):
-        unheard = [one for one in pool if not any(_is_same(one, other) for other in answering)]
+        unheard = [one for one in pool if not any(is_same_collector(one, other) for other in answering)]
         # Where we reach the collectors under aliases, their number is all that can be compared.
-        if any(_is_same(silent, one) for one in unheard) or len(unheard) == len(pool) > len(answering):
+        if any(is_same_collector(silent, one) for one in unheard) or len(unheard) == len(pool) > len(answering):
             return Cover.CERTAIN
         if 0 < len(unheard) < len(pool):
             cover = Cover.POSSIBLE
     return cover
 
 
-def _is_same(one: str, other: str) -> bool:
+def is_same_collector(one: str, other: str) -> bool:
     """cm1 is short for cm1.example.org."""
     try:
         (host, port, _), (other_host, other_port, _) = split_address(one.lower()), split_address(other.lower())
@@ -60,10 +60,14 @@ def _is_same(one: str, other: str) -> bool:
 UPDATE_INTERVAL = 300
 START_TIME = "_StartTime"
 JOB_COUNTS = ("IdleJobs", "RunningJobs", "HeldJobs")
-_OF_A_SCHEDD = (*LOCATION, *IDENTITY, "Machine")
+_OF_A_SCHEDD = (*LOCATION, *IDENTITY, "Machine", "CollectorHost")
 # A tag marks the submitters of another pool's schedd, which only flocks here.
 _OF_THIS_POOL = '(SubmitterTag ?: "") == ""'
-_NO_SCHEDDS = {"MASTER", "COLLECTOR", "NEGOTIATOR", "STARTD", "HAD", "REPLICATION", "SHARED_PORT", "JOB_ROUTER"}
+# Of the names in DAEMON_LIST, those that are neither a schedd's nor a startd's
+OTHER_DAEMONS = {"MASTER", "COLLECTOR", "NEGOTIATOR", "HAD", "REPLICATION", "SHARED_PORT", "JOB_ROUTER"}
+_NO_SCHEDDS = {"STARTD", *OTHER_DAEMONS}
+# The masters of glideins come and go by the thousand, and are not the site's to mend.
+NO_GLIDEIN = 'GLIDEIN_Site is undefined && substr(Name, 0, 8) != "glidein_"'
 
 
 class Stopped(NamedTuple):
@@ -75,12 +79,16 @@ class Stopped(NamedTuple):
 
 
 class Roll(NamedTuple):
-    """What one collector knows. `orphans` are the submitter ads of schedds that have no ad of their own."""
+    """What one collector knows. `orphans` are the submitter ads of schedds that have no ad of their own.
+
+    `guests` are the names of other pools' schedds, which only flock here. They need not have an ad.
+    """
 
     schedds: list[Row]
     orphans: list[Row]
     stopped: list[Stopped]
     has_just_restarted: bool
+    guests: frozenset[str] = frozenset()
 
 
 def read_roll(collector: Daemon) -> Roll:
@@ -98,7 +106,32 @@ def read_roll(collector: Daemon) -> Roll:
         stopped += [
             Stopped(name, str(master["Machine"]), Daemon.from_row(master)) for name in sorted(off - _NO_SCHEDDS)
         ]
-    return Roll(schedds, orphans, stopped, has_just_restarted(collector))
+    return Roll(schedds, orphans, stopped, has_just_restarted(collector), _guests(collector, schedds))
+
+
+def _guests(collector: Daemon, schedds: Sequence[Row]) -> frozenset[str]:
+    """One that has no collector but those to which it flocks is no guest: this is as near to a home as it has."""
+
+    def of_submitters(constraint: str) -> set[str]:
+        return {str(ad["ScheddName"]) for ad in query_collector(collector, "submitter", constraint, ["ScheddName"])}
+
+    homes = {str(ad["Name"]): str(ad["CollectorHost"] or "").replace(",", " ").split() for ad in schedds}
+    flocking = of_submitters(f"!({_OF_THIS_POOL}) && isString(ScheddName)")
+    if not flocking and len({frozenset(home) for home in homes.values()}) <= 1:
+        return frozenset()
+    own = of_submitters(f"{_OF_THIS_POOL} && isString(ScheddName)")
+    own |= {name for name, home in homes.items() if any(is_same_collector(collector.name, one) for one in home)}
+    # A schedd that flocks sends its ad also while it has no job to offer. Then only its COLLECTOR_HOST tells.
+    ours = [one for name in own for one in homes.get(name, ())]
+    apart = {name for name, home in homes.items() if not any(is_same_collector(a, b) for a in home for b in ours)}
+    homeless = {name for name, home in homes.items() if not home}
+    return frozenset((flocking | (apart if ours else set())) - own - homeless)
+
+
+def guests_of(rolls: Collection[Roll]) -> set[str]:
+    """The schedds that flock to these collectors, and are at home with none of them."""
+    own = {str(ad["Name"]) for roll in rolls for ad in roll.schedds if ad["Name"] not in roll.guests}
+    return {name for roll in rolls for name in roll.guests} - own
 
 
 def schedds_of_the_configured_pool() -> set[str]:

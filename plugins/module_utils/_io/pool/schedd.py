@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..._base.children import tell
 from ..._base.rows import as_number
 from ..._declare.results import Gap, gap
-from ..._model.classad.expressions import Expression, TextReader, references, texts_of
+from ..._model.classad.expressions import Expression, TextReader, references
 from ..._model.classad.library import Ad, classad
 from ..._model.classad.values import evaluate, row
 from .bindings import edit_by_ids, htcondor, remote_setting
@@ -212,6 +212,13 @@ def alike_jobs(
 
     Two groups may have the same texts.
     """
+    return ((texts, count, first) for texts, count, first, _ in alike_jobs_between(schedd, constraint, names))
+
+
+def alike_jobs_between(
+    schedd: Schedd, constraint: str, names: Sequence[str]
+) -> Iterator[tuple[dict[str, str], int, tuple[int, int], tuple[int, int]]]:
+    """As `alike_jobs`, with the highest id too."""
     try:
         with explained(schedd.daemon.address, "READ"):
             groups = schedd._schedd.query(
@@ -220,23 +227,30 @@ def alike_jobs(
     except NoAccessError:
         raise
     except DaemonError:  # some job's ad may be unreadable
-        yield from _single_jobs(schedd, constraint, names)
+        yield from ((texts, 1, job, job) for texts, job in single_jobs(schedd, constraint, names))
         return
     reader = TextReader()
     while groups:  # each ad is freed once it is read
         texts = reader.texts(groups.pop())
         _, count, ids = (texts.pop(name, "") for name in GROUP_ATTRIBUTES)
         texts.pop("servertime", None)
-        cluster, proc = ids.strip('"').split()[0].split(".")
-        yield texts, int(count), (int(cluster), int(proc))
+        named = ids.strip('"').split()
+        yield texts, int(count), _job_id(named[0]), _job_id(named[-1])
 
 
-def _single_jobs(
+def _job_id(text: str) -> tuple[int, int]:
+    cluster, proc = text.split(".")
+    return int(cluster), int(proc)
+
+
+def single_jobs(
     schedd: Schedd, constraint: str, names: Sequence[str]
-) -> Iterator[tuple[dict[str, str], int, tuple[int, int]]]:
+) -> Iterator[tuple[dict[str, str], tuple[int, int]]]:
+    """Each job's texts as its group has them, and its id. One that is partly unreadable has UNREADABLE too."""
+    reader = TextReader()
     for ad in schedd.query(constraint, [*names, "ClusterId", "ProcId"]):
-        texts = texts_of(ad)
+        texts = reader.texts(ad)
         texts.pop("servertime", None)
         job_id = (int(texts["clusterid"]), int(texts["procid"]))
-        others = " ".join([*names, *texts.values()]).lower()
-        yield {name: text for name, text in texts.items() if name in others or name == UNREADABLE.lower()}, 1, job_id
+        others = " ".join([UNREADABLE, *names, *texts.values()]).lower()
+        yield {name: text for name, text in texts.items() if name in others}, job_id

@@ -12,7 +12,6 @@ from ..classad.expressions import readable
 from ..classad.references import is_false_anywhere
 from ..job.status import GRID_UNIVERSE, IDLE, LOCAL_UNIVERSE, REMOVED, REQUESTS, SCHEDULER_UNIVERSE
 from . import policy, steps
-from .matcher import Matcher
 from .policy import REMOVE, Fate, Policy
 from .room import Room
 from .slot_sets import SlotSet
@@ -80,9 +79,9 @@ class Foresight:
         room = self.room
         if not room or not room.slots or not needs_a_slot(idle):
             return None
-        if room.empty.matches_any(idle, room.open):
+        if room.takes_any(idle, room.open) or room.usable(fit := room.fit(idle)):
             return None
-        if room.empty.matching(idle, room.closed):
+        if fit.empty:
             return Consequence(UNMATCHABLE, "will match only nodes that are closed or draining")
         required = clauses("requirements", idle)
         if any(is_false_anywhere(clause, idle) for clause in required):
@@ -106,21 +105,17 @@ class Foresight:
         room = self.room
         if not room or not needs_a_slot(idle):
             return None
-        sizes = (
-            _largest_request(room.empty, some, idle, name.lower(), above, wanted) for some in (room.open, room.closed)
-        )
+        sizes = (_largest_request(room, some, idle, name.lower(), above, wanted) for some in (room.open, room.closed))
         return next((size for size in sizes if size is not None), None)
 
 
-def _largest_request(
-    slots: Matcher, among: SlotSet, idle: Attributes, request: str, above: int, wanted: int
-) -> int | None:
-    resource = request.removeprefix("request")
+def _largest_request(room: Room, among: SlotSet, idle: Attributes, request: str, above: int, wanted: int) -> int | None:
+    resource, slots = request.removeprefix("request"), room.empty
 
     def matching(size: int) -> SlotSet:
         # Requirements that were written by hand need not ask for what is requested.
         large_enough = slots.meeting(f"TARGET.{resource} >= {size}", among=among)
-        return slots.matching({**idle, request: str(size)}, large_enough)
+        return room.taking({**idle, request: str(size)}, large_enough)
 
     if matching(wanted):
         return wanted

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from ..classad.evaluation import NO_AD, Attributes, number
 from ..slot import Slot, resources_of
+from .claims import Claims
 from .conditions import TooSlowError
 from .matcher import Matcher
-from .slot_sets import Amounts, Machines, SlotSet, slot_set, windows
+from .slot_sets import Amounts, Machines, SlotSet, SortedIndex, slot_set, windows
 
 _TAKES_NOTHING = {"requirements": "false"}
 
@@ -69,13 +70,38 @@ class Room:
             return found._replace(is_whole=False) if found else self.fit(job)
 
     def _fit(self, job: Attributes, among: SlotSet, impatient: bool = False) -> Fit:
-        empty = self.empty.matching(job, among, impatient)
-        return Fit(empty, empty & self._unused | self._changing.matching(job, among & self._partly_free, impatient))
+        empty, changing = self.taking(job, among, impatient), self._changing_claims
+        now = changing.granting(job, changing.matching(job, among & self._partly_free, impatient))
+        return Fit(empty, empty & self._unused | now)
+
+    def taking(self, job: Attributes, among: SlotSet, impatient: bool = False) -> SlotSet:
+        """Those of the slots that would take the job when empty: they match it, and their startd agrees."""
+        return self.claims.granting(job, self.claims.matching(job, among, impatient))
+
+    def takes_any(self, job: Attributes, among: SlotSet) -> bool:
+        """One slot settles it."""
+        try:
+            return bool(self.taking(job, among, impatient=True))
+        except TooSlowError:
+            return any(self.taking(job, some) for some in windows(among))
+
+    @cached_property
+    def claims(self) -> Claims:
+        return Claims(self.slots, self.empty, self._is_strict)
+
+    @cached_property
+    def _changing_claims(self) -> Claims:
+        return Claims(self.slots, self._changing, self._is_strict)
 
     def _confirmed(self, job: Attributes, fit: Fit) -> Fit:
-        if self.usable(fit) or self._is_strict or not (empty := self.empty.overlooked(job, self.open)):
+        """The library knows nothing of consumption policies, nor of what a startd does after the match."""
+        if self.usable(fit) or self._is_strict:
             return fit
-        return Fit(fit.empty | empty, empty & self._unused | self._changing.overlooked(job, self._partly_free))
+        plain = ~self.claims.consuming
+        if not (empty := self.claims.granting(job, self.empty.overlooked(job, self.open & plain))):
+            return fit
+        now = self._changing_claims.granting(job, self._changing.overlooked(job, self._partly_free & plain))
+        return Fit(fit.empty | empty, empty & self._unused | now)
 
     def meeting(self, clause: str, job: Attributes = NO_AD) -> Fit:
         """Where a clause of the job holds."""
@@ -108,6 +134,15 @@ class Room:
         """The most that any of these slots has when it is empty."""
         among = self.empty.all if among is None else among
         return int(self.empty.index(resource).highest(among) or 0)
+
+    def unchanged_since(self, moment: float) -> SlotSet:
+        """The slots that have neither got nor lost a job since then."""
+        return self._changes.where("<", moment)
+
+    @cached_property
+    def _changes(self) -> SortedIndex:
+        times = ((slot.changed_at, place) for place, slot in enumerate(self.slots))
+        return SortedIndex((pair for pair in times if pair[0]), len(self.slots))
 
     def having(self, resource: str, amount: float) -> SlotSet:
         """The slots that have at least so much free now."""

@@ -22,6 +22,7 @@ from ..._io.pool import accounts
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.options import BINDINGS, PoolOptions
 from ..._io.pool.pool import Pool
+from ..._io.pool.routes import counted_here
 from ..._io.pool.running import Reached, on_pool
 from ..._model.classad.values import row
 from ..._model.job.status import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
@@ -70,7 +71,8 @@ class _Queue(NamedTuple):
 def list_users(pool: Pool, request: UserInfoRequest, context: Context) -> UserInfoResult:
     pool.take_whole_pool()
     negotiators, schedds = find_negotiators(pool), pool.schedds()
-    queues = (pool.attempt if negotiators else pool.serve)(schedds, partial(_read_queue, pool))
+    read_queue = partial(_read_queue, pool, [schedd.name for schedd in schedds])
+    queues = (pool.attempt if negotiators else pool.serve)(schedds, read_queue)
     jobs = [some for queue in queues.values() for some in queue.jobs]
     idle = shares.limits_named(jobs)
 
@@ -103,10 +105,11 @@ def list_users(pool: Pool, request: UserInfoRequest, context: Context) -> UserIn
     return {"users": list(filter(_is_active, users)) if request.active else users, "groups": groups, "limits": limits}
 
 
-def _read_queue(pool: Pool, daemon: Daemon) -> _Queue:
+def _read_queue(pool: Pool, all_read: Sequence[str], daemon: Daemon) -> _Queue:
     """In a child. The schedd counts the jobs; the submitter ads in a collector can be five minutes old."""
     counts: Counter[tuple[str, int, float, str]] = Counter()
-    for ad, number in pool.connect(daemon).count("true", _OF_A_JOB):
+    schedd = pool.connect(daemon)
+    for ad, number in schedd.count(counted_here(schedd, all_read), _OF_A_JOB):
         user, account, status, universe, cpus, limits = row(ad, _OF_A_JOB).values()
         if not isinstance(account, str) or not account:
             account = str(user)

@@ -12,18 +12,16 @@ from ..._base.failures import Cause
 from ..._base.rows import Row, as_number
 from ..._io.pool.daemons import Daemon, query_collector
 from ..._io.pool.diagnosis import ask
-from ..._io.pool.discovery import IDENTITY, choose_schedds, distinct
+from ..._io.pool.discovery import IDENTITY, distinct
 from ..._io.pool.options import split_address
 from ..._io.pool.pool import Pool
-from ..._io.pool.roster import START_TIME, Cover, Roll, read_roll, vanished_schedds
+from ..._io.pool.roster import NO_GLIDEIN, START_TIME, Cover, Roll, guests_of, read_roll, vanished_schedds
 from ..._io.pool.tokens import token_expiry
 from ..._model.classad.library import Ad
 from ..._model.classad.values import present, row
 
 OF_A_DAEMON = (*IDENTITY, "Machine", "CondorVersion", "MyCurrentTime", "ClassAdLifetime", "StatsLifetime")
 _KINDS = {"collector": "true", "negotiator": "true", "schedd": "true", "accounting": "IsAccountingGroup"}
-# The masters of glideins come and go by the thousand, and are not the site's to mend.
-_NO_GLIDEIN = 'GLIDEIN_Site is undefined && substr(Name, 0, 8) != "glidein_"'
 
 
 def number(ad: Row, name: str) -> float:
@@ -115,13 +113,14 @@ def read_directory(pool: Pool, attributes: Mapping[str, Sequence[str]], clock_sk
     heard = [number(ad, "LastHeardFrom") for rows in (*ads.values(), [one.ad for one in masters]) for ad in rows]
 
     # A schedd that is gone can be named in `schedds` and `exclude_schedds` like any other.
-    rolls, options = [answer.roll for answer in answers.values()], pool.options
-    known = {collector: answer.roll.schedds for collector, answer in answers.items()}
-    chosen, warnings = choose_schedds(known, pool.absent_schedds(rolls), options.schedds, options.exclude_schedds)
-    pool.warnings += warnings
+    rolls = [answer.roll for answer in answers.values()]
+    chosen = pool.choose_schedds(dict(zip(answers, rolls)), pool.absent_schedds(rolls))
     pool.not_contacted.update({schedd.name: schedd.absence for schedd in chosen if schedd.absence})
     names, vanished = {schedd.name for schedd in chosen}, vanished_schedds(rolls)
     gone = [{**submitters[0], "Name": name} for name, submitters in vanished.items()]
+    # A schedd that flocks here for some of its jobs only sends their submitters, and no ad of its own.
+    unseen = guests_of(rolls) - {str(ad["Name"]) for ad in ads["schedd"]}
+    gone += [{**dict.fromkeys(OF_A_DAEMON), "Name": name} for name in sorted(unseen)]
     return Directory(
         now=max(heard) if len(other_clocks) == len(answers) else time.time(),
         answered=list(answers),
@@ -147,7 +146,7 @@ def _read(pool: Pool, attributes: Mapping[str, Sequence[str]], clock_skew: int, 
         names = [*OF_A_DAEMON, *attributes.get(kind, ())]
         ads[kind] = [present(ad, names) for ad in query_collector(collector, kind, constraint, names)]
     # The names of a master's daemons are the site's, so its whole ad is needed.
-    masters = [_master(ad) for ad in query_collector(collector, "master", _NO_GLIDEIN, [])]
+    masters = [_master(ad) for ad in query_collector(collector, "master", NO_GLIDEIN, [])]
     same_clock = not ads["collector"] or _same_clock(collector, clock_skew)
     access = ask(collector.address, "READ")
     expires = token_expiry(pool.options.tokens, access.identity, access.trust_domain)

@@ -9,6 +9,7 @@ from functools import partial
 
 from ..._base.errors import InputError
 from ..._base.failures import Cause, Failure
+from ..._base.inputs import words
 from ..._base.rows import Row, as_number
 from ..._io.pool.accounts import Priorities, concurrency_limits, priorities
 from ..._io.pool.ads import read_ads
@@ -20,8 +21,15 @@ from ..._model.classad.expressions import parse
 
 # The start of the cycle before the last: a job that was idle then has surely been offered to the negotiator.
 _EARLIER_CYCLE = "LastNegotiationCycleTime1"
+_STARTS, _MATCHES = ([f"LastNegotiationCycle{name}{age}" for age in range(3)] for name in ("Time", "Matches"))
+# Lists of the submitters and schedds that the last cycle did not serve to the end
+_LEFT_OUT = {
+    "LastNegotiationCycleSubmittersFailed0": "failed",
+    "LastNegotiationCycleSubmittersOutOfTime0": "out_of_time",
+    "LastNegotiationCycleScheddsOutOfTime0": "out_of_time",
+}
 CYCLE_LENGTHS = tuple(f"LastNegotiationCycleDuration{cycle}" for cycle in range(3))
-NEGOTIATOR_NAMES = (*LOCATION, _EARLIER_CYCLE, *CYCLE_LENGTHS)
+NEGOTIATOR_NAMES = (*LOCATION, "Machine", *_STARTS, *_MATCHES, *_LEFT_OUT, *CYCLE_LENGTHS)
 _FILTERS = ("NEGOTIATOR_SUBMITTER_CONSTRAINT", "NEGOTIATOR_JOB_CONSTRAINT")
 
 
@@ -38,6 +46,13 @@ class Negotiator:
     filters: Sequence[str] = ()
     problem: str = ""
     silent: bool = False
+    machine: str = ""
+    # When the last three cycles began, the latest first, and whether it made matches in each of them
+    cycles: Sequence[int] = ()
+    keeps_matching: bool = False
+    # By submitter or schedd: failed or out_of_time
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    daemon: Daemon | None = None
 
 
 def read_negotiators(
@@ -47,7 +62,15 @@ def read_negotiators(
     found, tasks = [], {}
     for ad in ads:
         daemon = Daemon.from_row(ad)
-        negotiator = Negotiator(daemon.name, int(as_number(ad.get(_EARLIER_CYCLE)) or 0))
+        negotiator = Negotiator(
+            daemon.name,
+            int(as_number(ad.get(_EARLIER_CYCLE)) or 0),
+            machine=str(ad.get("Machine") or ""),
+            cycles=[int(start) for name in _STARTS if (start := as_number(ad.get(name)))],
+            keeps_matching=all(as_number(ad.get(name)) for name in _MATCHES),
+            left_out={one: how for name, how in _LEFT_OUT.items() for one in words(str(ad.get(name) or "") or [])},
+            daemon=daemon,
+        )
         if known is not None and daemon.name not in known:
             found.append(replace(negotiator, silent=True, problem="it gave no answer"))
         else:

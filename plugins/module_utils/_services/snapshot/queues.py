@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..._base.errors import InputError
 from ..._base.rows import as_number
 from ..._io.pool import accounts
-from ..._io.pool.daemons import query_collector
-from ..._io.pool.schedd import GROUP_ATTRIBUTES, Schedd, alike_jobs
+from ..._io.pool.daemons import Daemon, query_collector
+from ..._io.pool.routes import IS_ROUTED, Router, read_router
+from ..._io.pool.schedd import GROUP_ATTRIBUTES, Schedd, alike_jobs_between, single_jobs
 from ..._model.classad.evaluation import UNKNOWN, Attributes, number, string
-from ..._model.classad.expressions import all_of, parse, texts_of
+from ..._model.classad.expressions import all_of, parse, readable, texts_of
+from ..._model.classad.quoting import literal
 from ..._model.classad.references import asked_by, read_by
 from ..._model.classad.syntax import CURRENT_TIME
-from ..._model.classad.values import row
-from ..._model.job.id_sets import exactly
+from ..._model.classad.values import present, row
+from ..._model.job.id_sets import Span, exactly, merged
 from ..._model.job.status import IDLE, PARALLEL_UNIVERSE, REQUESTS, RUNNING, SCHEDULER_UNIVERSE, WAITING
 from ..._model.matching.foresight import needs_a_slot
 from ..._model.owner import Owner
+from ..._model.symptoms import restarts
 
 IS_IDLE = " || ".join(f"JobStatus == {status}" for status in sorted(WAITING))
 CRON_NAMES = ("cronminute", "cronhour", "crondayofmonth", "cronmonth", "crondayofweek")
@@ -29,16 +32,22 @@ COOL_DOWN = "jobcooldownexpiration"
 _JOB_NAMES = (
     *("JobStatus", "Owner", "User", "JobUniverse", "Requirements", *REQUESTS, "AccountingGroup", "ConcurrencyLimits"),
     *("MinHosts", "WantParallelScheduling", "Managed", "GridResource", "GridJobStatus", "FlockTo", "DESIRED_Sites"),
-    *(COOL_DOWN, *CRON_NAMES),
+    *(COOL_DOWN, *CRON_NAMES, "ShouldTransferFiles", "OCUWanted", "RoutedBy"),
 )
 _SCHEDD_NAMES = (
     *("MaxJobsRunning", "ShadowsRunning", "CurbMatchmaking", "StartLocalUniverse", "StartSchedulerUniverse"),
-    "MaxRunningSchedulerJobsPerOwner",
+    *("MaxRunningSchedulerJobsPerOwner", "ScheddSwapExhausted", "Machine", "DetectedMemory"),
 )
-_EXAMPLE_NAMES = ("ClusterId", "ProcId", "EnteredCurrentStatus", "LastRejMatchTime", "LastRejMatchReason")
+_EXAMPLE_NAMES = (
+    *("ClusterId", "ProcId", "EnteredCurrentStatus", "LastRejMatchTime", "LastRejMatchReason", "RoutedToJobId"),
+    *(*restarts.NAMES, "LastRemoteHost", "VacateReason", "VacateReasonCode"),
+)
+# The most jobs that are fetched one by one, to find the ids of kinds whose jobs are not neighbours
+_MAX_LISTED = 20_000
 _MAX_EXAMPLES = 5000
 # If a job has attributes of these names, the ad of its group hides them.
 _NOT_READ = dict.fromkeys(GROUP_ATTRIBUTES, UNKNOWN)
+_NO_ATTRIBUTES = {*GROUP_ATTRIBUTES, CURRENT_TIME, "servertime"}
 _LIMIT = re.compile(r"([a-z_]\w*(?:\.[a-z_]\w*)?)(?::(.*))?", re.ASCII)
 _SCOPED = re.compile(r'"(?:[^"\\]|\\.)*"|\b(job|slot|owner|schedd)\.(\w+)', re.IGNORECASE)
 
@@ -54,6 +63,18 @@ class Kind:
     idle_since: int | None = None
     rejected_at: int = 0
     rejected_because: str = ""
+    last: tuple[int, int] = (0, 0)
+    # If it starts again and again: how, on which slot it was last, and what ended that run
+    loop: restarts.Loop | None = None
+    last_slot: str = ""
+    vacated_because: str = ""
+    routed_to: str = ""
+
+    @property
+    def spans(self) -> list[Span] | None:
+        """Its jobs' ids, if they are neighbours."""
+        (cluster, first), (other, last) = self.example, self.last
+        return [(cluster, first, last)] if (cluster, last - first + 1) == (other, self.count) else None
 
 
 @dataclass
@@ -72,6 +93,13 @@ class Queue:
     # By User: the cap on running jobs and their number, and the number of running jobs of the scheduler universe
     caps: dict[str, tuple[int, int]] = field(default_factory=dict)
     scheduler_jobs: dict[str, int] = field(default_factory=dict)
+    # Its job router, and the numbers of all and of idle jobs on each route
+    router: Router | None = None
+    routed: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # How the kinds were found, for `ids_of`
+    daemon: Daemon | None = None
+    constraint: str = "true"
+    names: Sequence[str] = ()
 
 
 def is_parallel(job: Attributes) -> bool:
@@ -97,7 +125,12 @@ def read_queue(schedd: Schedd, asked_by_slots: Collection[str], constraint: str 
     own_ad = _own_ad(schedd)
     asked = {*asked_by_slots, *asked_by([own_ad], ["startlocaluniverse", "startscheduleruniverse"])}
     asked |= set(read_by(extra, {}).own) - {CURRENT_TIME}
-    kinds = _kinds(schedd, all_of([IS_IDLE, constraint]), asked)
+    router = read_router(schedd)
+    conditions = [router.constraint, *(route.requirements or "true" for route in router.routes)] if router else []
+    of_routes = read_by(conditions, {})
+    names = sorted({*map(str.lower, _JOB_NAMES), *asked, *of_routes.own, *of_routes.other} - _NO_ATTRIBUTES)
+    constraint = all_of([IS_IDLE, constraint])
+    kinds = _kinds(schedd, constraint, names)
     if not kinds:
         return Queue([])
     _read_examples(schedd, kinds[:_MAX_EXAMPLES])
@@ -115,34 +148,94 @@ def read_queue(schedd: Schedd, asked_by_slots: Collection[str], constraint: str 
         start_vanilla,
         _caps(schedd),
         _scheduler_jobs(schedd, kinds),
+        router,
+        _routed(schedd, router) if router else {},
+        schedd.daemon,
+        constraint,
+        names,
     )
 
 
-def _kinds(schedd: Schedd, constraint: str, asked: Collection[str]) -> list[Kind]:
+def ids_of(schedd: Schedd, queue: Queue, kinds: Sequence[Kind]) -> dict[tuple[int, int], list[Span]]:
+    """The jobs of these kinds, by each one's example. In a large queue, only the first kinds get theirs."""
+    wanted, jobs = {}, 0
+    for kind in kinds:
+        if (jobs := jobs + kind.count) <= _MAX_LISTED:
+            wanted[_identity(kind.ad)] = kind
+    owners = literal(sorted({string("owner", kind.ad) for kind in wanted.values()}))
+    clusters = [job[0] for kind in wanted.values() for job in (kind.example, kind.last)]
+    between = f"ClusterId >= {min(clusters, default=1)} && ClusterId <= {max(clusters, default=0)}"
+    found: dict[tuple[int, int], list[Span]] = {}
+    for texts, (cluster, proc) in single_jobs(
+        schedd, all_of([between, f"member(Owner, {owners})", queue.constraint]), queue.names
+    ):
+        if one := wanted.get(_identity(texts)):
+            found.setdefault(one.example, []).append((cluster, proc, proc))
+    return {example: merged(spans) for example, spans in found.items()}
+
+
+def _identity(ad: Attributes) -> frozenset[tuple[str, str]]:
+    return frozenset(pair for pair in ad.items() if pair[0] not in _NO_ATTRIBUTES and pair[0] != COOL_DOWN)
+
+
+def _kinds(schedd: Schedd, constraint: str, names: Sequence[str]) -> list[Kind]:
+    """Jobs that start again and again are kinds of their own."""
+    looping = restarts.loop_candidates()
+    is_mixed = schedd.total(all_of([looping, constraint])) > 0
+    parts = [all_of([f"({looping}) {sign} true", constraint]) for sign in ("=?=", "=!=")] if is_mixed else [constraint]
+    kinds = [kind for part in parts for kind in _alike(schedd, part, names)]
+    return sorted(kinds, key=lambda kind: (-kind.count, kind.example))
+
+
+def _alike(schedd: Schedd, constraint: str, names: Sequence[str]) -> Iterable[Kind]:
     now = int(time.time())
-    names = sorted({*map(str.lower, _JOB_NAMES), *asked} - set(GROUP_ATTRIBUTES))
     kinds: dict[frozenset[tuple[str, str]], Kind] = {}
-    for texts, count, example in alike_jobs(schedd, constraint, names):
+    for texts, count, example, last in alike_jobs_between(schedd, constraint, names):
         if (number(COOL_DOWN, texts) or 0) < now:
             texts.pop(COOL_DOWN, None)
         key = frozenset(texts.items())
         if key in kinds:
             kinds[key].count += count
-            kinds[key].example = min(kinds[key].example, example)
+            kinds[key].example, kinds[key].last = min(kinds[key].example, example), max(kinds[key].last, last)
         else:
             ad = {**texts, **_NOT_READ, CURRENT_TIME: str(now), "servertime": str(now)}
-            kinds[key] = Kind(ad, Owner.of(string("owner", ad), string("user", ad)), count, example)
-    return sorted(kinds.values(), key=lambda kind: (-kind.count, kind.example))
+            kinds[key] = Kind(ad, Owner.of(string("owner", ad), string("user", ad)), count, example, last=last)
+    return kinds.values()
 
 
 def _read_examples(schedd: Schedd, kinds: list[Kind]) -> None:
     by_id = {kind.example: kind for kind in kinds}
     for ad in schedd.query(exactly(by_id), _EXAMPLE_NAMES, len(by_id)):
-        cluster, proc, since, rejected_at, because = row(ad, _EXAMPLE_NAMES).values()
-        if kind := by_id.get((cluster, proc)):
-            kind.idle_since = int(as_number(since) or 0) or None
-            kind.rejected_at = int(as_number(rejected_at) or 0)
-            kind.rejected_because = because.strip() if isinstance(because, str) else ""
+        found = present(ad, _EXAMPLE_NAMES)
+        if kind := by_id.get((found["ClusterId"], found["ProcId"])):
+            kind.idle_since = int(as_number(found["EnteredCurrentStatus"]) or 0) or None
+            kind.rejected_at = int(as_number(found["LastRejMatchTime"]) or 0)
+            kind.rejected_because, kind.last_slot, kind.vacated_because, kind.routed_to = (
+                found[name].strip() if isinstance(found[name], str) else ""
+                for name in ("LastRejMatchReason", "LastRemoteHost", "VacateReason", "RoutedToJobId")
+            )
+            kind.loop = restarts.loop_of(found, time.time())
+
+
+def _routed(schedd: Schedd, router: Router) -> dict[str, tuple[int, int]]:
+    """The copies name their route. Where they are in another queue, a job counts for the first route that takes it."""
+    counts: dict[str, tuple[int, int]] = {}
+
+    def add(route: str, status: object, jobs: int) -> None:
+        every, idle = counts.get(route, (0, 0))
+        counts[route] = (every + jobs, idle + jobs * (status != RUNNING))
+
+    for ad, jobs in schedd.count("isString(RoutedFromJobId) && JobStatus != 3", ["RouteName", "JobStatus"]):
+        name, status = row(ad, ["RouteName", "JobStatus"]).values()
+        add(str(name), status, jobs)
+    if not counts:
+        others: list[str] = []
+        for route in router.routes:
+            taken = f"({readable(route.requirements or 'false')})"
+            for ad, jobs in schedd.count(all_of([IS_ROUTED, taken, *others]), ["JobStatus"]):
+                add(route.name, row(ad, ["JobStatus"])["JobStatus"], jobs)
+            others.append(f"{taken} =!= true")
+    return counts
 
 
 def _own_ad(schedd: Schedd) -> Attributes:

@@ -108,12 +108,14 @@ def shared_resources(slots: Iterable[Slot]) -> set[str]:
     return {name for text in lists for name in text.strip('"').lower().split() if name.isidentifier()}
 
 
-def attribute_names(collector: Daemon, slots: Sequence[Slot]) -> set[str]:
-    """In a child: the names of all attributes of a sample of the slots, as they are spelled."""
+def whole_ads(collector: Daemon, slots: Sequence[Slot]) -> tuple[list[Slot], set[str]]:
+    """In a child: a sample of the slots with all their attributes, and the names of those as they are spelled."""
     unlike = {tuple(map(slot.ad.get, ("start", "condorversion", "totalslotcpus"))): slot for slot in slots}
     sample = [slot for some in (list(unlike.values()), slots) for slot in _spread(some, _SLOTS_READ_FOR_SPELLING // 2)]
     names = sorted({slot.name for slot in sample if slot.name.isprintable()})
-    return {name for ad in query_collector(collector, "slot", f"member(Name, {literal(names)})", []) for name in ad}
+    ads = query_collector(collector, "slot", f"member(Name, {literal(names)})", [])
+    spellings = {name for ad in ads for name in ad}
+    return completed({slot.name: slot for slot in sample}.values(), [{_key(ad): ad for ad in _texts(ads)}]), spellings
 
 
 def _spread(slots: Sequence[Slot], most: int) -> Sequence[Slot]:

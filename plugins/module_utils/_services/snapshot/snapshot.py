@@ -17,12 +17,13 @@ from ..._io.pool.pool import Pool
 from ..._io.pool.schedd import Schedd
 from ..._model.classad.values import present
 from ..._model.machine import Machine, machines_of
-from ..._model.slot import Slot
+from ..._model.slot import OF_A_RESOURCE, RESOURCES, Slot
 from . import slots
 from .directory import OF_A_DAEMON, Directory, Silence, machine_of, number, read_directory
 from .negotiators import CYCLE_LENGTHS, NEGOTIATOR_NAMES, Negotiator, read_negotiator_ads, read_negotiators
 from .queues import Queue, read_queue
 from .recent import Bounds, Recent, read_recent
+from .startds import with_rounding
 
 T = TypeVar("T")
 # In a child: one more thing to ask of each schedd, so that a silent one is waited for only once
@@ -110,8 +111,10 @@ class Snapshot:
         """The static and partitionable slots, with these attributes too."""
         if self.slots.lack:
             raise PoolOpsError(self.slots.lack)
-        whole = [slot for slot in self.slots.all if slot.kind != "Dynamic"]
-        totals = {f"totalslot{resource}" for resource in slots.shared_resources(whole) if resource in asked}
+        whole = with_rounding(self.pool, [slot for slot in self.slots.all if slot.kind != "Dynamic"])
+        custom = (slots.shared_resources(whole) - set(RESOURCES)) & set(asked)
+        totals = {prefix + resource for resource in custom for prefix in OF_A_RESOURCE}
+        totals |= {name for rounding in {slot.rounding for slot in whole} for name in rounding.asked_of_slots}
         missing = {name for name in {*asked, *totals} if name.isascii() and name.isidentifier()}
         missing -= {name.lower() for name in slots.USUAL_NAMES}
         if not (missing and whole):

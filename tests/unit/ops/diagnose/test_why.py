@@ -172,6 +172,7 @@ def test_a_pool_without_slots_may_yet_get_some(replay):
     pool = replay("sick", "unused cores")
     for daemon in pool.daemons.values():
         daemon.ads.pop("Startd", None)
+        daemon.ads.pop("Master", None)
     [group] = pool.call("job_analysis_info")["groups"]
     assert group["verdict"] == "unknown"
     assert "no slots" in group["reason"]

@@ -111,7 +111,7 @@ _NAMES = (*OWNER_ATTRIBUTES, "JobStatus", "HoldReasonCode", "HoldReason")
 _DISCONNECTED = f"JobStatus == {RUNNING} && JobDisconnectedDate >= JobCurrentStartDate"
 _COLUMNS = {RUNNING: "running", IDLE: "idle", HELD: "held"}
 # What somebody must act on comes before what time will mend.
-_URGENCY = ("never_matches", "refused", "limited", "unknown", "waiting", "ready", "deferred")
+_URGENCY = ("never_matches", "refused", "failing", "limited", "unknown", "waiting", "ready", "deferred")
 
 
 class Standing(NamedTuple):

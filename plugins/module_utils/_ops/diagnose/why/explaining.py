@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
-from ...._base.errors import PoolOpsError, spelled
+from ...._base.errors import PoolOpsError
 from ...._base.failures import Cause, Failure
 from ...._io.pool.budget import each_in_its_time
 from ...._io.pool.pool import Pool
@@ -15,14 +15,18 @@ from ...._io.pool.unreadable import UNREADABLE
 from ...._model.classad.evaluation import string
 from ...._model.classad.references import read_by
 from ...._model.finding import Finding
-from ...._model.owner import labels
 from ...._model.slot import RESOURCES, Slot
+from ...._services.snapshot.flocks import Reach, reach_of
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind, Queue
-from ...._services.snapshot.slots import attribute_names, shared_resources
+from ...._services.snapshot.slots import shared_resources, whole_ads
 from ...._services.snapshot.snapshot import Snapshot
+from ...._services.snapshot.startds import missing_nodes
+from .groups import groups_of
 from .judging import Judge, as_a_clause
-from .verdicts import UNKNOWN, VERDICTS, Group
+from .offers import Sample
+from .track_record import in_the_light_of_others
+from .verdicts import UNKNOWN, Group, found
 
 # The source of the gap where not all jobs were judged
 _SOURCE = "the analysis of idle jobs"
@@ -44,20 +48,17 @@ def explain(snapshot: Snapshot, queues: Mapping[str, Queue]) -> Analysis:
     negotiators = snapshot.negotiators({name for queue in queues.values() for name in queue.concurrency_limits})
     slots = snapshot.slots_for_matching(_slot_names(queues.values(), snapshot.slots.all, negotiators))
     pool, lack = snapshot.pool, None
-    prepare = partial(_judge, pool, queues, slots, negotiators)
+    missing = missing_nodes(pool, slots, {name for queue in queues.values() for name in queue.asked_of_slots})
+    prepare = partial(_judge, pool, queues, slots, negotiators, missing, reach_of(pool, queues))
     outcomes = each_in_its_time(pool, kinds, prepare, lambda pair: pair[1].owner, len(slots))
     findings = [_not_judged(one) if isinstance(one, Failure) else one for one in outcomes]
     if failures := [one for one in outcomes if isinstance(one, Failure)]:
         left = f"{len(failures):,} of {len(kinds):,} kinds of job were not judged ({failures[-1].error})"
         pool.incomplete.add(_SOURCE, "ended early", left)
         lack = f"The analysis of idle jobs ended early: {left}."
-    called = labels(kind.owner for _, kind in kinds)
-    groups = [
-        (_group(schedd, kind, called[kind.owner], finding), kind.example)
-        for (schedd, kind), finding in zip(kinds, findings)
-    ]
-    groups.sort(key=lambda pair: (VERDICTS.index(pair[0]["verdict"]), -pair[0]["count"], pair[0]["schedd"], pair[1]))
-    return Analysis([group for group, _ in groups], lack)
+    jobs = ["{}#{}.{}".format(schedd, *kind.example) for schedd, kind in kinds]
+    findings = in_the_light_of_others(pool, list(zip(jobs, findings)), slots, negotiators)
+    return Analysis(groups_of(pool, queues, [(*pair, finding) for pair, finding in zip(kinds, findings)]), lack)
 
 
 def analysis_of(snapshot: Snapshot, queues: Mapping[str, Queue]) -> Analysis:
@@ -82,46 +83,38 @@ def _slot_names(queues: Collection[Queue], slots: Sequence[Slot], negotiators: S
 
 
 def _judge(
-    pool: Pool, queues: Mapping[str, Queue], slots: Sequence[Slot], negotiators: Sequence[Negotiator]
+    pool: Pool,
+    queues: Mapping[str, Queue],
+    slots: Sequence[Slot],
+    negotiators: Sequence[Negotiator],
+    missing: Sequence[Slot],
+    reaches: Mapping[str, Reach],
 ) -> Callable[[tuple[str, Kind]], Finding]:
     """In a child."""
 
-    def spellings() -> set[str]:
+    def sample(of: Sequence[Slot]) -> Sample:
         with suppress(PoolOpsError):  # a verdict does not depend on them
-            return attribute_names(collector, slots)
-        return set()
+            return Sample(*whole_ads(pool.collectors()[0], of))
+        return Sample()
+
+    @cache
+    def judge(reach: Reach | None) -> Judge:
+        if reach is None:
+            return Judge(slots, negotiators, partial(sample, slots), missing, pool.collector_names)
+        own = [slot for slot in slots if slot.machine in reach.machines]
+        serving = [negotiator for negotiator in negotiators if negotiator.name in reach.negotiators]
+        return Judge(own, serving, partial(sample, own), missing, reach.collectors, max(0, len(reach.negotiators) - 1))
 
     def finding(pair: tuple[str, Kind]) -> Finding:
         schedd, kind = pair
         if unread := string(UNREADABLE.lower(), kind.ad):
-            reason = f"HTCondor's Python bindings cannot read {unread} in its ad, which may be nested too deeply."
-            return Finding(UNKNOWN, "unevaluable", reason, "Ask condor_q -better-analyze about it.")
-        return judge.finding(kind, schedd, queues[schedd])
+            return found(UNKNOWN, "unevaluable", unreadable=unread)
+        return judges[schedd].finding(kind, schedd, queues[schedd])
 
-    collector = pool.collectors()[0]
-    judge = Judge(slots, negotiators, spellings)
+    judges = {schedd: judge(reaches.get(schedd)) for schedd in queues}
     return finding
 
 
 def _not_judged(failure: Failure) -> Finding:
-    if failure.cause is Cause.FROZEN:
-        advice = f"Select fewer jobs, or raise {spelled('timeout')}."
-        return Finding(UNKNOWN, "not_checked", "The analysis ended before it came to these jobs.", advice)
-    advice = "Read its Requirements and what they refer to, with condor_q -long."
-    return Finding(UNKNOWN, "not_checked", f"It was not judged: {failure.error}.", advice)
-
-
-def _group(schedd: str, kind: Kind, owner: str, finding: Finding) -> Group:
-    return {
-        "schedd": schedd,
-        "owner": owner,
-        "count": kind.count,
-        "example": "{}.{}".format(*kind.example),
-        "verdict": finding.check,
-        "cause": finding.cause,
-        "reason": finding.reason,
-        "advice": finding.advice,
-        "idle_since": kind.idle_since,
-        "free_cpus": finding.evidence.get("free_cpus", 0),
-        "machines": finding.evidence.get("machines", []),
-    }
+    cause = {} if failure.cause is Cause.FROZEN else {"error": failure.error}
+    return found(UNKNOWN, "not_checked", None, unread="job", **cause)

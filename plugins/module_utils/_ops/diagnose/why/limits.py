@@ -2,70 +2,67 @@
 
 from __future__ import annotations
 
-import shlex
+import math
 from collections.abc import Iterable, Sequence
 
-from ...._base.human import count, number, plural
 from ...._io.pool.accounts import NO_GROUP, Priorities
-from ...._model.classad import evaluation
-from ...._model.classad.evaluation import Attributes, holds, plain_string
+from ...._model.classad.evaluation import Attributes, holds, number, string
 from ...._model.classad.references import read_by
-from ...._model.finding import Finding
+from ...._model.finding import Cure, Finding
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Queue, concurrency_of
-from .verdicts import LIMITED, UNKNOWN
-from .words import clipped, joined, quoted, values_in
+from .cures import setting
+from .evidence import clipped, shown, values_in
+from .verdicts import LIMITED, UNKNOWN, as_evidence, found
 
 # Dynamic quotas are fractions of the pool, with their rounding errors.
 _NOTHING = 1e-6
 
 
 def users_cap(job: Attributes, queue: Queue) -> Finding | None:
-    user = plain_string("user", job)
+    user = string("user", job)
     cap, running = queue.caps.get(user, (1, 0))
     if running < cap:
         return None
-    reason = f"The schedd lets {user} run {plural(cap, 'job')} at a time (MaxJobsRunning), and {_run(running)}."
-    return Finding(LIMITED, "schedd", reason, "Raise or clear MaxJobsRunning in the user's record on this schedd.")
+    cure = Cure("user", {"name": user, "max_running": "none", "schedds": [queue.daemon.name]}) if queue.daemon else None
+    return found(LIMITED, "schedd", cure, knob="MaxJobsRunning", user=user, limit=cap, running=running)
 
 
 def schedd_limit(job: Attributes, queue: Queue) -> Finding | None:
     ad = queue.schedd_ad
-    most, shadows = (evaluation.number(name, ad) for name in ("maxjobsrunning", "shadowsrunning"))
+    most, shadows = (number(name, ad) for name in ("maxjobsrunning", "shadowsrunning"))
     if most is not None and shadows is not None and shadows >= most:
-        reason = f"Its schedd runs at most {plural(most, 'job')} at a time (MAX_JOBS_RUNNING), and {_run(shadows)}."
-        return Finding(LIMITED, "schedd", reason, "Raise MAX_JOBS_RUNNING on the schedd, or wait for jobs to end.")
+        return found(LIMITED, "schedd", knob="MAX_JOBS_RUNNING", limit=most, running=shadows)
     if "curbmatchmaking" in ad and holds("MY.curbmatchmaking", ad):
         values = values_in(ad, read_by([ad["curbmatchmaking"]], ad).own.items())
-        reason = f"Its schedd takes no new matches while CURB_MATCHMAKING, {quoted(ad['curbmatchmaking'])}, is true"
-        reason += f": {joined(values)}." if values else "."
-        return Finding(LIMITED, "schedd", reason, "Relieve the schedd, or change its CURB_MATCHMAKING.")
+        return found(LIMITED, "schedd", knob="CURB_MATCHMAKING", expression=shown(ad["curbmatchmaking"]), values=values)
+    if ad.get("scheddswapexhausted") == "true":
+        return found(LIMITED, "schedd", knob="RESERVED_SWAP")
     return users_cap(job, queue)
-
-
-def _run(jobs: float) -> str:
-    return f"{count(jobs)} {'is' if jobs == 1 else 'are'} running"
 
 
 def negotiators_limit(job: Attributes, negotiators: Sequence[Negotiator]) -> Finding | None:
     """Each negotiator keeps its own accounts, and any of them can start the job."""
-    found = [_limit(job, negotiator, negotiator.priorities) for negotiator in negotiators if negotiator.priorities]
-    binding = [finding for finding in found if finding]
-    if binding and len(binding) < len(found):
-        reason = f"The pool has several negotiators, and not for all of them does this hold: {binding[0].reason}"
-        return Finding(UNKNOWN, "negotiators", reason, binding[0].advice)
+    limits = [_limit(job, negotiator, negotiator.priorities) for negotiator in negotiators if negotiator.priorities]
+    binding = [finding for finding in limits if finding]
+    if binding and len(binding) < len(limits):
+        return found(UNKNOWN, "negotiators", here=as_evidence(binding[0]))
     return binding[0] if binding else None
 
 
 def _limit(job: Attributes, negotiator: Negotiator, priorities: Priorities) -> Finding | None:
-    name = submitter(job, priorities)
-    return _concurrency(job, negotiator, priorities) or _quota(name, priorities) or _ceiling(name, priorities)
+    name, hosts = submitter(job, priorities), [negotiator.machine or negotiator.name]
+    return (
+        _concurrency(job, negotiator, priorities, hosts)
+        or _quota(name, priorities, hosts)
+        or _ceiling(name, priorities)
+    )
 
 
 def submitter(job: Attributes, priorities: Priorities) -> str:
     """The name under which the negotiator accounts for the job, such as physics.alice@example.org."""
-    owner, _, domain = plain_string("user", job).rpartition("@")
-    local = plain_string("accountinggroup", job) or owner
+    owner, _, domain = string("user", job).rpartition("@")
+    local = string("accountinggroup", job) or owner
     if f"{local}@{domain}" not in priorities.accounts:
         # ACCOUNTING_DOMAIN can replace the user's own.
         named = [name for name in priorities.accounts if name.startswith(f"{local}@")]
@@ -74,22 +71,18 @@ def submitter(job: Attributes, priorities: Priorities) -> str:
     return f"{local}@{domain}"
 
 
-def _concurrency(job: Attributes, negotiator: Negotiator, priorities: Priorities) -> Finding | None:
+def _concurrency(job: Attributes, negotiator: Negotiator, priorities: Priorities, hosts: list[str]) -> Finding | None:
     for name, taken in concurrency_of(job).items():
         size, used = negotiator.limits.get(name), priorities.limits_in_use.get(name.replace(".", "_"), 0)
-        if size is None or used + taken <= size:
-            continue
-        limit, knob = f"concurrency limit {clipped(name)}", f"{clipped(name).upper()}_LIMIT"
-        if taken > size:
-            reason = f"It takes {number(taken)} of the {limit}, which allows only {number(size)} in all."
-            return Finding(LIMITED, "concurrency", reason, f"Raise {knob} on the negotiator: waiting does not help.")
-        more = "" if taken == 1 else f", and it takes {number(taken)}"
-        reason = f"The {limit} is reached: {number(used)} of {number(size)} in use{more}."
-        return Finding(LIMITED, "concurrency", reason, f"Wait for its jobs to end, or raise {knob} on the negotiator.")
+        if size is not None and used + taken > size:
+            knob = f"{clipped(name).upper()}_LIMIT"
+            cure = setting(knob, math.ceil(used + taken))
+            figures = {"limit": size, "in_use": used, "takes": taken}
+            return found(LIMITED, "concurrency", cure, name=clipped(name), knob=knob, hosts=hosts, **figures)
     return None
 
 
-def _quota(name: str, priorities: Priorities) -> Finding | None:
+def _quota(name: str, priorities: Priorities, hosts: list[str]) -> Finding | None:
     """The job's group binds it, and so does each group above that, unless it accepts surplus."""
     groups = list(_groups_of(name, priorities))
     if not groups or priorities.groups[groups[0]].surplus == "regroup":
@@ -98,19 +91,15 @@ def _quota(name: str, priorities: Priorities) -> Finding | None:
         record = priorities.groups[group]
         if record.surplus != "no":
             continue
-        subject = f"Its group {group}" if group == groups[0] else f"Its group's parent {group}"
-        surplus = f"or let it take what others leave, with GROUP_ACCEPT_SURPLUS_{group} = True"
+        cure = setting(f"GROUP_ACCEPT_SURPLUS_{group}", True)
+        named = {"group": group, "is_parent": group != groups[0], "hosts": hosts}
         if record.config_quota <= 0:
-            reason = f"{subject} has no quota and accepts no surplus."
-            return Finding(LIMITED, "no_quota", reason, f"Set GROUP_QUOTA_{group} on the negotiator, {surplus}.")
+            return found(LIMITED, "no_quota", cure, **named)
         below = f"{group.lower()}."
         used = sum(one.in_use for other, one in priorities.groups.items() if f"{other.lower()}.".startswith(below))
-        # A quota is worked out in each cycle, and reads as 0 before the first.
-        if 0 < record.subtree_quota <= used + _NOTHING:
-            reason = (
-                f"{subject} uses {number(used)} of its quota of {number(record.subtree_quota)}, and accepts no surplus."
-            )
-            return Finding(LIMITED, "quota", reason, f"Wait for the group's jobs to end, raise its quota, {surplus}.")
+        # A quota is worked out in each cycle, and reads as 0 before the first. Only its whole cores are handed out.
+        if record.subtree_quota > 0 and math.floor(record.subtree_quota + _NOTHING) <= used + _NOTHING:
+            return found(LIMITED, "quota", cure, **named, quota=record.subtree_quota, in_use=used)
     return None
 
 
@@ -127,9 +116,17 @@ def _ceiling(name: str, priorities: Priorities) -> Finding | None:
     account = priorities.accounts.get(name)
     if account is None or account.ceiling is None or int(account.in_use) < account.ceiling:
         return None
-    reason = f"The ceiling of {name} is reached: {number(account.in_use)} of {count(account.ceiling)} in use."
-    return Finding(LIMITED, "ceiling", reason, ceiling_advice(name))
+    return found(LIMITED, "ceiling", _no_ceiling(name), name=name, ceiling=account.ceiling, in_use=account.in_use)
 
 
-def ceiling_advice(name: str) -> str:
-    return f"Raise the ceiling, or clear it with `poolops user {shlex.quote(name)} --ceiling none`."
+def tight_ceiling(name: str, priorities: Priorities, smallest_slot: int) -> Finding | None:
+    """The negotiator passes over a user who has less left under the ceiling than the smallest slot weighs."""
+    account = priorities.accounts.get(name)
+    if not account or account.ceiling is None or account.ceiling - int(account.in_use) >= smallest_slot:
+        return None
+    figures = {"ceiling": account.ceiling, "in_use": account.in_use, "smallest_slot": smallest_slot}
+    return found(LIMITED, "ceiling", _no_ceiling(name), name=name, **figures)
+
+
+def _no_ceiling(name: str) -> Cure:
+    return Cure("user", {"name": name, "ceiling": "none"})

@@ -1,29 +1,25 @@
-"""Why no open slot would take a job even when empty: its own Requirements, or the slots' START."""
+"""Why no open slot would take a job even when empty, where its own Requirements are the cause."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from functools import reduce
 from operator import and_
 
-from ...._base.human import count, listed, plural
-from ...._model.classad.evaluation import Attributes, clauses, plain_string
+from ...._model.classad.evaluation import Attributes, clauses
 from ...._model.classad.filling import filled
 from ...._model.classad.references import read_by
-from ...._model.classad.syntax import references_in
-from ...._model.finding import Finding
-from ...._model.matching.matcher import Matcher
+from ...._model.finding import Cure, Finding
 from ...._model.matching.room import Room
-from ...._model.matching.slot_sets import SlotSet, first_place, places_of, size_of
-from ...._model.slot import NO_REASON
-from .offers import Offer, Offers
-from .verdicts import NEVER_MATCHES, REFUSED, UNKNOWN
-from .words import amount, clipped, joined, lowering, quoted, request_name, sentence, value_of, values_in
+from ...._model.matching.slot_sets import SlotSet, size_of
+from .cures import edited, editing, replacing, size_without_a_slip, workable_size, works
+from .evidence import request_name, shown
+from .offers import Lack, Offers, shared_file_system
+from .refusals import refusal
+from .verdicts import NEVER_MATCHES, UNKNOWN, Evidence, found
 
 _CLAUSES_NAMED = 3
-_SLOTS_SAMPLED = 12
 # What a slot advertises in these changes by itself, so that no slot meets a clause now does not mean that none will.
 _PASSING = re.compile(
     r"(total)?(condor)?loadavg|(keyboard|console)idle|clock(min|day)|state|activity|enteredcurrent\w+|mycurrenttime"
@@ -39,17 +35,22 @@ _UPPER_BOUND = re.compile(
 
 def mismatch(job: Attributes, room: Room, offers: Offers) -> Finding:
     meeting = _slots_by_clause(job, room)
-    wanted = _meeting_all(meeting.values(), room)
+    # A consumption policy can give a job less than it asks for.
+    wanted = _meeting_all(meeting.values(), room) | room.claims.matching(job, room.claims.consuming)
     if wanted:
-        return _refusal(job, room, wanted)
+        return refusal(job, room, wanted)
     unmet = [clause for clause, slots in meeting.items() if not slots]
     lasting = [clause for clause in unmet if not _may_pass(clause, job, room)]
     if lasting:
-        return _unmet(lasting, job, offers)
+        lacks = {clause: offers.of_the_pool(clause, job) for clause in lasting[: 2 * _CLAUSES_NAMED]}
+        return _unmet(lacks, job, room, offers)
     conflict = unmet[:1] or _conflict(meeting, room)
     if passing := [clause for clause in conflict if _may_pass(clause, job, room)]:
-        reason = f"No slot meets its Requirements now, but {quoted(passing[0])} reads what changes as slots are used."
-        return Finding(UNKNOWN, "changing", reason, "Wait, or drop that clause.")
+        return found(UNKNOWN, "changing", clause=shown(passing[0]))
+    for clause in conflict:
+        lack = shared_file_system(clause, job)
+        if lack and (finding := _unmet({clause: lack}, job, room, offers)).cure:
+            return finding
     return _combination({clause: meeting[clause] for clause in conflict}, job, room, offers)
 
 
@@ -75,15 +76,31 @@ def _may_pass(clause: str, job: Attributes, room: Room) -> bool:
     return bool(room.partitionable and _UPPER_BOUND.search(filled(clause, job)))
 
 
-def _unmet(unmet: list[str], job: Attributes, offers: Offers) -> Finding:
-    found: dict[str, Offer] = {}
-    for clause in unmet[: 2 * _CLAUSES_NAMED]:
-        offer = offers.of_the_pool(clause, job)
-        found.setdefault(offer.resource or offer.fact, offer)
-    named = list(found.values())[:_CLAUSES_NAMED]
-    reason = sentence("; also, ".join(offer.fact for offer in named))
-    advice = " ".join(dict.fromkeys(sentence(offer.advice) for offer in named))
-    return Finding(NEVER_MATCHES, named[0].cause, reason, advice)
+def _unmet(lacks: dict[str, Lack], job: Attributes, room: Room, offers: Offers) -> Finding:
+    # Two clauses may ask for one resource.
+    distinct = list({lack.evidence.get("resource", clause): lack for clause, lack in lacks.items()}.values())
+    cure = _mend(lacks, job, room, offers)
+    return found(NEVER_MATCHES, distinct[0].cause, cure, lacks=[lack.evidence for lack in distinct[:_CLAUSES_NAMED]])
+
+
+def _mend(lacks: dict[str, Lack], job: Attributes, room: Room, offers: Offers) -> Cure | None:
+    """The edit after which a slot takes the job. It adds to the evidence of each request the size that would do."""
+    sizes = [lack.evidence for lack in lacks.values() if lack.evidence["lack"] == "size"]
+    edits = {request_name(size["resource"]): "1" for size in sizes}
+    for clause, lack in lacks.items():
+        if lack.replacement:
+            edits.update({**replacing(edited(job, edits), clause, lack.replacement), **lack.edits})
+    if any(lack.replacement and lack.cause == "attribute" for lack in lacks.values()):
+        room = offers.whole_slots
+    for size in sizes:
+        resource, asked, request = size["resource"], size["asked"], request_name(size["resource"])
+        size["meant"] = size_without_a_slip(resource, asked, size["largest"])
+        if size["meant"] and works(room, edited(job, {**edits, request: str(size["meant"])})):
+            size["workable"] = size["meant"]
+        else:
+            size["workable"] = workable_size(room, edited(job, edits), resource, asked)
+        edits[request] = str(size["workable"] or int(asked))
+    return editing(edits) if edits and works(room, edited(job, edits)) else None
 
 
 def _conflict(meeting: dict[str, SlotSet], room: Room) -> list[str]:
@@ -99,119 +116,19 @@ def _combination(conflict: dict[str, SlotSet], job: Attributes, room: Room, offe
     def others(clause: str) -> SlotSet:
         return _meeting_all((slots for other, slots in conflict.items() if other != clause), room)
 
-    shortages = {clause: found for clause in conflict if (found := offers.too_small(clause, job, others(clause)))}
-
-    def in_words(clause: str) -> str:
-        if clause in shortages:
-            resource, asked, _ = shortages[clause]
-            return f"{amount(resource, asked, round_up=True)} ({plural(size_of(conflict[clause]), 'slot')})"
-        return f"{quoted(clause)} ({plural(size_of(conflict[clause]), 'slot')})"
-
-    named = [in_words(clause) for clause in list(conflict)[: 2 * _CLAUSES_NAMED]]
-    named += [plural(len(conflict) - len(named), "more clause")] if len(conflict) > len(named) else []
-    reason = f"The pool offers each of {joined(named)}, but no slot offers {'both' if len(named) == 2 else 'them all'}"
-    sizes = {resource: offers.workable_size(job, resource, asked) for resource, asked, _ in shortages.values()}
-    changes = [lowering(resource, size) for resource, size in sizes.items() if size]
-    if len(shortages) < len(conflict) or not changes:
-        changes.append("drop one of these clauses" if not shortages else "change another of these requirements")
-    if not changes[0].startswith("Lower"):
-        last = list(conflict)[-1]
-        rest = "the first" if len(conflict) == 2 else "all but the last"
-        reason += f"; among those that offer {rest}, {offers.nearest(last, job, others(last))}"
-    advice = ", or ".join([changes[0], *(change[0].lower() + change[1:] for change in changes[1:])])
-    return Finding(NEVER_MATCHES, "combination", f"{reason}.", sentence(advice))
-
-
-def _refusal(job: Attributes, room: Room, wanted: SlotSet) -> Finding:
-    willing = wanted & room.closed & room.empty.accepting(job)
-    unwilling = wanted & room.open or wanted & ~willing
-    if not willing:
-        return _by_start(job, room, unwilling)
-    state, advice = _closure(room, willing)
-    machines = room.machines(willing)
-    subject = (
-        "The only machine that fits it" if len(machines) == 1 else f"All {count(len(machines))} machines that fit it"
+    named: list[Evidence] = []
+    for clause in list(conflict)[: 2 * _CLAUSES_NAMED]:
+        named.append({"clause": shown(clause), "slots": size_of(conflict[clause])})
+        if shortage := offers.too_small(clause, job, others(clause)):
+            resource, asked, _ = shortage
+            named[-1].update(resource=resource, asked=asked, workable=workable_size(room, job, resource, asked))
+    lowered = [{request_name(one["resource"]): str(one["workable"])} for one in named if one.get("workable")]
+    last = list(conflict)[-1]
+    return found(
+        NEVER_MATCHES,
+        "combination",
+        editing(lowered[0]) if lowered else None,
+        clauses=named,
+        other_clauses=len(conflict) - len(named),
+        nearest=[] if lowered else offers.nearest(last, job, others(last)),
     )
-    reason = f"{subject}, {listed(machines, 2)}, {'is' if len(machines) == 1 else 'are'} {state}"
-    if unwilling:
-        refusals = refusing_clauses(room.empty, job, unwilling)
-        reason += (
-            f", and the other slots that it wants refuse it by {joined([*map(quoted, refusals)][:_CLAUSES_NAMED])}"
-        )
-    return Finding(REFUSED, "closed", f"{reason}.", advice)
-
-
-def _closure(room: Room, slots: SlotSet) -> tuple[str, str]:
-    """Such as: closed (new kernel). With the advice."""
-    states, reasons = set(), Counter[str]()
-    for slot in (room.slots[place] for place in places_of(slots)):
-        states.add("closed" if slot.closing else "draining")
-        reasons.update(clipped(one.reason) for one in [slot.closing or slot.drain] if one)
-    named = [reason for reason, _ in reasons.most_common() if reason != NO_REASON]
-    because = f" ({listed(named, 2)})" if named else ""
-    advice = {
-        "closed": "open a node again, with the module node and state: open",
-        "draining": "wait for the drain to end, or cancel it with condor_drain -cancel",
-    }
-    return " or ".join(sorted(states)) + because, sentence("; or ".join(advice[state] for state in sorted(states)))
-
-
-def refusing_clauses(slots: Matcher, job: Attributes, among: SlotSet) -> dict[str, SlotSet]:
-    """Clauses of these slots' Requirements that the job does not meet, each with its slots, the most first."""
-    found: dict[str, SlotSet] = {}
-    unexplained = among
-    for _ in range(_SLOTS_SAMPLED):
-        if not unexplained:
-            break
-        place = first_place(unexplained)
-        unexplained &= ~(1 << place)
-        for clause in clauses("requirements", slots.ads[place]):
-            if clause not in found:
-                found[clause] = among & slots.refusing_by(clause, job)
-                unexplained &= ~found[clause]
-    return dict(sorted(((clause, some) for clause, some in found.items() if some), key=lambda pair: -size_of(pair[1])))
-
-
-def _by_start(job: Attributes, room: Room, wanted: SlotSet) -> Finding:
-    refusals = refusing_clauses(room.empty, job, wanted)
-    total, machines = size_of(wanted), room.machines(wanted)
-    parts, of_the_job, constants = [], {}, 0
-    for clause, slots in list(refusals.items())[:_CLAUSES_NAMED]:
-        slot = room.empty.ads[first_place(slots)]
-        read = read_by([clause], slot)
-        of_the_job.update(read.other)
-        share = f" on {plural(size_of(slots), 'slot')}" if size_of(slots) < total else ""
-        if (constant := _constant(clause, slot)) is not None:
-            constants += 1
-            parts.append(constant + share)
-        else:
-            values = values_in(slot, read.own.items())
-            example = f" on {clipped(plain_string('name', slot))}" if size_of(slots) > 1 else ""
-            parts.append(f"START needs {quoted(clause)}{share}" + (f" ({joined(values)}{example})" if values else ""))
-    if len(refusals) > _CLAUSES_NAMED:
-        parts.append("there are more such clauses")
-    values = values_in(job, of_the_job.items(), most=4)
-    subject = "The only slot that it wants" if total == 1 else f"All {count(total)} slots that it wants"
-    place = f", on {listed(machines, 2)}," if len(machines) <= 2 else ""
-    reason = f"{subject}{place} refuse{'s' * (total == 1)} it: {'; '.join(parts)}"
-    reason += f"; the job's {joined(values)}." if values else "."
-    if constants == len(refusals) and set(refusals) <= {"START", "Start", "MY.start", "MY.requirements"}:
-        return Finding(REFUSED, "closed", reason, "Find out why these machines take no jobs, and open or mend them.")
-    if of_the_job:
-        return Finding(REFUSED, "start", reason, "Change the job so that it meets START there, or change that START.")
-    return Finding(REFUSED, "start", reason, "Nothing about the job helps: wait for those machines, or change START.")
-
-
-def _constant(clause: str, slot: Attributes) -> str | None:
-    """For a clause that is only an attribute with a fixed value."""
-    references = references_in(clause)
-    if len(references) != 1 or references[0].text != clause or references[0].name not in slot:
-        return None
-    name = references[0].name
-    value = value_of(name, slot)
-    if name == "requirements":
-        # HTCondor 25 puts the reason in the place of a broken slot's Requirements.
-        return "the startd is shutting down" if value == "false" else f"the slot is broken ({value})"
-    if name == "start":
-        return f"START is {value}"
-    return f"START needs {clause.removeprefix('MY.')}, which is {value}"

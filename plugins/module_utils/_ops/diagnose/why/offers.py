@@ -1,26 +1,27 @@
-"""For a clause that some slots do not meet: the nearest that they offer, and what to change."""
+"""For a clause that some slots do not meet: the nearest that they offer, and what the job may have meant."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ...._base.rows import as_number
 from ...._base.texts import nearest
-from ...._model.classad.evaluation import NO_AD, Attributes, number, value
+from ...._model.classad.evaluation import NO_AD, Attributes, number, string, value
 from ...._model.classad.filling import filled
 from ...._model.classad.references import Read, read_by
 from ...._model.classad.syntax import operands, references_in
 from ...._model.job.vocabulary import resembled_attribute
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, picked
-from ...._model.slot import device_names
-from .words import amount, clipped, figure, joined, lowering, noun_for, quoted, request_name, shown, value_of, values_in
+from ...._model.slot import Slot, device_names
+from .cures import Edits, renamed
+from .evidence import clipped, request_name, shown, value_of, values_in
+from .verdicts import Evidence
 
-_SIZES_TRIED = 8
 _VALUES_NAMED = 3
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _NAME = r"\(*(?:TARGET\.)?(?P<name>[A-Za-z_]\w*)\)*"
@@ -43,23 +44,52 @@ _ABILITIES = {
 }
 
 
-class Offer(NamedTuple):
-    """`fact` and `advice` are sentences without their capital and full stop. `resource` is set if that is too small."""
+class Sample(NamedTuple):
+    """Some slots with all their attributes, and the names of those as they are spelled."""
 
-    fact: str
-    advice: str
-    cause: str = "clause"
-    resource: str | None = None
+    slots: Sequence[Slot] = ()
+    spellings: Collection[str] = ()
+
+
+class Lack(NamedTuple):
+    """The `evidence` has its kind under "lack". `replacement` is the clause as it was probably meant, with `edits`."""
+
+    cause: str
+    evidence: Evidence
+    replacement: str | None = None
+    edits: Edits = {}  # noqa: RUF012 - A mapping of this type is never changed.
+
+
+def _lack(kind: str, cause: str, clause: str, **evidence: object) -> Lack:
+    return Lack(cause, {"lack": kind, "clause": shown(clause), **evidence})
+
+
+def shared_file_system(clause: str, job: Attributes) -> Lack | None:
+    """For the clause that condor_submit adds where should_transfer_files is NO."""
+    if string("shouldtransferfiles", job).upper() != "NO" or list(read_by([clause], job).other) != ["filesystemdomain"]:
+        return None
+    lack = _lack("file_system", "file_system", clause, domain=clipped(string("filesystemdomain", job)))
+    edits = {"ShouldTransferFiles": '"YES"', "WhenToTransferOutput": '"ON_EXIT"'}
+    return lack._replace(replacement="TARGET.HasFileTransfer", edits=edits)
 
 
 class Offers:
-    """`spellings` gives the names of the slots' attributes. It is called only if a job names one that none has."""
+    """`sample` is called only if a job names an attribute that no slot has."""
 
-    def __init__(self, room: Room, spellings: Callable[[], Collection[str]]) -> None:
+    def __init__(self, room: Room, sample: Callable[[], Sample]) -> None:
         self._room = room
-        self._spellings = spellings
+        self._read_sample = sample
         self._values = lru_cache(maxsize=256)(self._count_values)
         self._meant = lru_cache(maxsize=256)(self._closest_name)
+
+    @cached_property
+    def _sample(self) -> Sample:
+        return self._read_sample()
+
+    @cached_property
+    def whole_slots(self) -> Room:
+        """For trying a job whose clause was mended, and so reads attributes that were not fetched."""
+        return Room(self._sample.slots)
 
     def too_small(self, clause: str, job: Attributes, among: SlotSet) -> tuple[str, float, int] | None:
         """A resource that the clause requests and none of these slots has enough of: the request and the most."""
@@ -69,65 +99,33 @@ class Offers:
                 return resource, asked, most
         return None
 
-    def of_the_pool(self, clause: str, job: Attributes) -> Offer:
+    def of_the_pool(self, clause: str, job: Attributes) -> Lack:
         """For a clause that no slot meets."""
-        everything = self._room.empty.all
+        everything, read = self._room.empty.all, read_by([clause], job)
         if shortage := self.too_small(clause, job, everything):
-            return self._of_a_request(job, *shortage)
-        read = read_by([clause], job)
-        if offer := self._of_devices(job, read, everything) or self._of_a_missing_attribute(clause, job, read):
-            return offer
-        own = values_in(job, ((name, spelling) for name, spelling in read.own.items() if name in job))
-        where = f", where its {joined(own)}" if own else ""
-        return Offer(
-            f"no slot meets {quoted(clause)}{where}: {self.nearest(clause, job, everything)}",
-            f"change {quoted(clause)} to what the slots offer, or add a machine that meets it",
+            return _lack("size", "clause", clause, **dict(zip(("resource", "asked", "largest"), shortage)))
+        lack = (
+            shared_file_system(clause, job)
+            or self._of_devices(clause, job, read, everything)
+            or self._of_a_missing_attribute(clause, job, read)
         )
+        own = values_in(job, ((name, spelling) for name, spelling in read.own.items() if name in job))
+        return lack or _lack("value", "clause", clause, values=own, nearest=self.nearest(clause, job, everything))
 
-    def nearest(self, clause: str, job: Attributes, among: SlotSet) -> str:
-        """Such as: the highest OpSysMajorVer is 9."""
+    def nearest(self, clause: str, job: Attributes, among: SlotSet) -> list[Evidence]:
+        """Such as: [{"attribute": "OpSysMajorVer", "extreme": "highest", "number": 9}]."""
         read, text = read_by([clause], job), filled(clause, job)
         if shortage := self.too_small(clause, job, among):
-            resource, _, most = shortage
-            return f"the largest has {amount(resource, most)}" if most else f"none has any {noun_for(resource)}"
-        if devices := self._of_devices(job, read, among):
-            return devices.fact.rpartition(": ")[2]
+            return [{"resource": shortage[0], "largest": shortage[2]}]
+        if devices := self._of_devices(clause, job, read, among):
+            return list(devices.evidence["nearest"])
         if bound := self._nearest_number(operands(text, "&&")[0], read, among):
-            return bound
+            return [bound]
         wanted = [literal.strip('"').lower() for literal in _STRING.findall(text)][:5]
         names = list(read.other.items())[:_VALUES_NAMED]
-        return joined([self._offered(name, spelling, wanted, among) for name, spelling in names])
+        return [self._offered(name, spelling, wanted, among) for name, spelling in names]
 
-    def workable_size(self, job: Attributes, resource: str, asked: float) -> int | None:
-        """The most that the job can request and then match an open slot. A START may refuse it on the largest."""
-        room, request = self._room, f"request{resource}"
-        wanted = room.open & room.empty.wanted_by({**job, request: "1"})
-        wanted &= ~room.empty.meeting(f"TARGET.{resource} >= {asked}")
-        # Some slots take only large requests. Of the others, machines of one sort differ a little in size.
-        taking_small_ones = wanted & room.empty.accepting({**job, request: "1"})
-        for attempt in range(_SIZES_TRIED):
-            size = room.largest(resource, wanted if attempt < _SIZES_TRIED // 2 else wanted & taking_small_ones)
-            if size <= 0:
-                break
-            large_enough = room.empty.meeting(f"TARGET.{resource} >= {size}")
-            if large_enough & room.open & room.empty.matching({**job, request: str(size)}):
-                return size
-            wanted &= ~large_enough
-        return None
-
-    def _of_a_request(self, job: Attributes, resource: str, asked: float, most: int) -> Offer:
-        request = f"it asks for {amount(resource, asked, round_up=True)}"
-        if not most:
-            advice = f"drop {request_name(resource)} with its clause, or add a machine that has {noun_for(resource)}"
-            return Offer(f"{request}, and no slot has any", advice, resource=resource)
-        size = self.workable_size(job, resource, asked)
-        advice = lowering(resource, size) if size else f"lower {request_name(resource)}"
-        if size and size < most:
-            advice += ", since the larger slots are closed or would not take it"
-        fact = f"{request}, and the largest slot has {amount(resource, most, noun=False)}"
-        return Offer(fact, advice, resource=resource)
-
-    def _of_devices(self, job: Attributes, read: Read, among: SlotSet) -> Offer | None:
+    def _of_devices(self, clause: str, job: Attributes, read: Read, among: SlotSet) -> Lack | None:
         """For countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= RequestGPUs."""
         resource = next((name[len("available") :] for name in read.other if name.startswith("available")), "")
         required = f"require{resource}"
@@ -136,52 +134,52 @@ class Offers:
         properties = read_by([job[required]], job)
         slots = self._room.empty.members(among)
         devices = {slot[name] for slot in slots for name in device_names(slot, resource) if name in slot}
-        offered = []
+        offered: list[Evidence] = []
         for name, spelling in list(properties.other.items())[:_VALUES_NAMED]:
             values = {found for device in devices if (found := as_number(value(f"{device}.{name}", NO_AD))) is not None}
             if values:
-                offered.append(f"the highest {spelling} is {figure(max(values))}")
+                offered.append({"attribute": clipped(spelling), "extreme": "highest", "number": max(values)})
             else:
                 pattern = re.compile(rf"\b{re.escape(name)} = ({_STRING.pattern}|\w+)", re.IGNORECASE)
                 texts = sorted({shown(match[1]) for device in devices if (match := pattern.search(device))})
-                offered.append(_choice(spelling, texts) if texts else f"none has the property {clipped(spelling)}")
-        own = values_in(job, properties.own.items())
-        where = f", where its {joined(own)}" if own else ""
-        how_many = amount(resource, number(f"request{resource}", job) or 1)
-        return Offer(
-            f"no slot has {how_many} with {quoted(job[required])}{where}: {joined(offered) or 'none meets it'}",
-            f"ask less of the {noun_for(resource)} in {read.own[required]}, or for fewer of them",
+                offered.append(_choice(spelling, texts))
+        return _lack(
+            "devices",
+            "clause",
+            job[required],
+            attribute=clipped(read.own[required]),
+            devices=resource,
+            asked=number(f"request{resource}", job) or 1,
+            values=values_in(job, properties.own.items()),
+            nearest=offered,
         )
 
-    def _of_a_missing_attribute(self, clause: str, job: Attributes, read: Read) -> Offer | None:
+    def _of_a_missing_attribute(self, clause: str, job: Attributes, read: Read) -> Lack | None:
         missing = {name: spelling for name, spelling in read.other.items() if name not in self._advertised}
-        if not missing:
-            return None
         for name, spelling in missing.items():
-            fact = f"no slot has the attribute {clipped(spelling)}, which its clause {quoted(clause)} reads"
+            written = clipped(spelling)
             if name in _ABILITIES:
-                advice = "set that up on some machines, or submit the job without it"
-                return Offer(f"no slot supports {_ABILITIES[name]}: none has {spelling}", advice, "attribute")
+                return _lack("ability", "attribute", clause, attribute=written, ability=_ABILITIES[name])
+            if f"request{name}" in job.keys() & read.own and (
+                resources := nearest(name, self._room.resources, 1, 0.75)
+            ):
+                return _of_a_misspelt_resource(clause, job, name, resources[0])
             if name in read.bare and self._is_a_value(name, read):
-                return Offer(fact, f'put {spelling} in quotes, as in "{spelling}"', "attribute")
+                lack = _lack("quotes", "attribute", clause, attribute=written)
+                return lack._replace(replacement=renamed(clause, {name: f'"{spelling}"'}))
             if meant := (name in read.bare and resembled_attribute(spelling)) or self._meant(name):
-                advice = f"write {meant} for {clipped(spelling)} in its Requirements"
-                return Offer(f"{fact}; the likely spelling is {meant}", advice, "attribute")
-        if len(missing) < len(read.other):
+                lack = _lack("spelling", "attribute", clause, attribute=written, meant=meant)
+                return lack._replace(replacement=renamed(clause, {name: meant}))
+        if not missing or len(missing) < len(read.other):
             return None
-        names = joined([clipped(spelling) for spelling in missing.values()][:_VALUES_NAMED], "or")
-        return Offer(
-            f"no slot has the attribute {names}, which its clause {quoted(clause)} reads",
-            f"drop that clause, or have the right machines advertise {names} through STARTD_ATTRS",
-            "attribute",
-        )
+        return _lack("attributes", "attribute", clause, attributes=[*map(clipped, missing.values())][:_VALUES_NAMED])
 
     def _is_a_value(self, word: str, read: Read) -> bool:
         """As LINUX is in OpSys == LINUX."""
         everything = self._room.empty.all
         return any(f'"{word}"' in map(str.lower, self._values(name, everything)) for name in read.other)
 
-    def _nearest_number(self, text: str, read: Read, among: SlotSet) -> str | None:
+    def _nearest_number(self, text: str, read: Read, among: SlotSet) -> Evidence | None:
         for place, pattern in enumerate(_BOUNDS):
             match = pattern.fullmatch(text)
             if not match or references_in(match["limit"]) or match["name"].lower() not in read.other:
@@ -192,18 +190,18 @@ class Offers:
                 continue
             operator = match["operator"][0]
             word = "nearest" if operator == "=" else "highest" if (operator == ">") == (place == 0) else "lowest"
-            return f"the {word} {read.other[name]} is {figure(min(numbers, key=lambda n: abs(n - limit)))}"
+            closest = min(numbers, key=lambda n: abs(n - limit))
+            return {"attribute": clipped(read.other[name]), "extreme": word, "number": closest}
         return None
 
     def _numbers(self, name: str, among: SlotSet) -> list[float]:
         return [float(text) for text in self._values(name, among) if re.fullmatch(r"-?\d[\d.e+-]*", text)]
 
-    def _offered(self, name: str, spelling: str, wanted: list[str], among: SlotSet) -> str:
+    def _offered(self, name: str, spelling: str, wanted: list[str], among: SlotSet) -> Evidence:
         """The values that come closest to the strings in the clause, or else the most common ones."""
         values = [value for value, _ in self._values(name, among).most_common()]
-        if not values:
-            varying = any(name in slot for slot in self._room.empty.members(among))
-            return f"{clipped(spelling)} depends on the job" if varying else f"none has {clipped(spelling)}"
+        if not values and any(name in slot for slot in self._room.empty.members(among)):
+            return {"attribute": clipped(spelling), "depends_on_the_job": True}
         by_lower_case = {value.strip('"').lower(): value for value in values}
         close = [by_lower_case[found] for text in wanted for found in nearest(text, by_lower_case, _VALUES_NAMED)]
         return _choice(spelling, list(dict.fromkeys([*close, *values])))
@@ -234,10 +232,19 @@ class Offers:
 
     @cached_property
     def _known_names(self) -> dict[str, str]:
-        return {spelling.lower(): spelling for spelling in sorted(self._spellings())}
+        return {spelling.lower(): spelling for spelling in sorted(self._sample.spellings)}
 
 
-def _choice(spelling: str, values: list[str]) -> str:
-    more = len(values) - _VALUES_NAMED
-    named = values if more <= 0 else [*values[:_VALUES_NAMED], f"{more:,} other{'s' * (more > 1)}"]
-    return f"their {clipped(spelling)} is {joined(named, 'or')}"
+def _of_a_misspelt_resource(clause: str, job: Attributes, written: str, meant: str) -> Lack:
+    """With only the clause mended, the job would run and take none of the resource."""
+    request = request_name(meant)
+    lack = _lack("resource", "attribute", clause, written=clipped(written), meant=meant)
+    return lack._replace(
+        replacement=renamed(clause, {written: meant, f"request{written}": request}),
+        edits={request: job[f"request{written}"], request_name(written): "undefined"},
+    )
+
+
+def _choice(spelling: str, values: list[str]) -> Evidence:
+    others = max(0, len(values) - _VALUES_NAMED)
+    return {"attribute": clipped(spelling), "values": values[:_VALUES_NAMED], "other_values": others}

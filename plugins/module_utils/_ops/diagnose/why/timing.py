@@ -12,8 +12,8 @@ from ...._model.classad.syntax import CURRENT_TIME
 from ...._model.finding import Finding
 from ...._model.job.vocabulary import resembled_attribute
 from ...._services.snapshot.queues import CRON_NAMES
-from .verdicts import DEFERRED, NEVER_MATCHES, UNKNOWN
-from .words import date, joined, quoted, value_of, values_in
+from .evidence import clipped, shown, value_of, values_in
+from .verdicts import DEFERRED, NEVER_MATCHES, UNKNOWN, found
 
 _DEFERRAL_TIME = "deferraltime"
 _FROM_NOW_ON = [60 * 4**power for power in range(13)]  # up to 30 years
@@ -48,15 +48,12 @@ def own_obstacle(job: Attributes) -> tuple[Finding | None, Attributes]:
     far = at(job, int(job[CURRENT_TIME]) + _FROM_NOW_ON[-1])
     for clause in unmet:
         if _ONE_COMPARISON.fullmatch(filled(clause, far)) and holds(clause, far) is False:
-            reason = f"The time in which it could start is over: {quoted(clause)} will not be true again."
-            return Finding(NEVER_MATCHES, "missed_time", reason, "Change that clause, or remove the job."), job
-    reason = f"Its clause {quoted(unmet[0])} is false now, and no time was found at which it will be true."
-    return Finding(UNKNOWN, "time", reason, "Check that clause."), job
+            return found(NEVER_MATCHES, "missed_time", clause=shown(clause)), job
+    return found(UNKNOWN, "time", clause=shown(unmet[0])), job
 
 
 def deferred_by(clause: str, moment: int) -> Finding:
-    reason = f"It waits until about {date(moment)}, when its clause {quoted(clause)} will be met."
-    return Finding(DEFERRED, "time", reason, "Wait, or change that clause.")
+    return found(DEFERRED, "time", until=moment, clause=shown(clause))
 
 
 def first_time(job: Attributes, waited_for: Sequence[str], is_met: Callable[[Attributes], bool]) -> int | None:
@@ -78,39 +75,23 @@ def _deferral(unmet: Sequence[str], job: Attributes) -> tuple[Finding, Attribute
     start = number(_DEFERRAL_TIME, job)
     by_crontab = any(name in job for name in CRON_NAMES)
     if start is not None and start > int(job[CURRENT_TIME]) and not false_anywhere(later := at(job, int(start) - 1)):
-        if by_crontab:
-            reason = f"Its crontab starts it next at {date(start)}."
-            return Finding(DEFERRED, "crontab", reason, "Wait: it is matched shortly before that time."), later
-        reason = f"It is deferred until {date(start)}."
-        return Finding(DEFERRED, "time", reason, "Wait, or set its DeferralTime to an earlier time."), later
+        return found(DEFERRED, "crontab" if by_crontab else "time", until=start), later
     if by_crontab:
-        reason = "It waits for the schedd to work out the next time of its crontab."
-        return Finding(DEFERRED, "crontab", reason, "Wait."), job
+        return found(DEFERRED, "crontab"), job
     if read_by([f"MY.{_DEFERRAL_TIME}"], job).reads_the_clock:
-        reason = f"Its DeferralTime, {quoted(job[_DEFERRAL_TIME])}, moves with the clock, so that time never comes."
-        advice = "Set DeferralTime to a fixed time, such as QDate + 3600."
-        return Finding(DEFERRED, "moving_time", reason, advice), job
+        return found(DEFERRED, "moving_time", expression=shown(job[_DEFERRAL_TIME])), job
     if start is not None and start + (number("deferralwindow", job) or 0) <= int(job[CURRENT_TIME]):
-        reason = f"Its DeferralTime, {date(start)}, has passed, and so has its DeferralWindow."
-        advice = "Set DeferralTime to a time to come, or widen DeferralWindow, or remove the job."
-        return Finding(NEVER_MATCHES, "missed_time", reason, advice), job
-    reason = f"Its clause {quoted(unmet[0])} is false now, and no time was found at which it will be true."
-    return Finding(UNKNOWN, "time", reason, "Check that clause, and the job's DeferralTime."), job
+        return found(NEVER_MATCHES, "missed_time", deferral_time=start), job
+    return found(UNKNOWN, "time", clause=shown(unmet[0])), job
 
 
 def _false_for_good(clause: str, job: Attributes) -> Finding:
     read = read_by([clause], job)
     if "requirements" not in job:
-        return Finding(NEVER_MATCHES, "clause", "It has no Requirements, without which no job matches.", "Set them.")
+        return found(NEVER_MATCHES, "clause", lacks=[{"lack": "requirements"}])
     if clause == "false" or (list(read.own) == ["requirements"] and value_of("requirements", job) == "false"):
-        reason = "Its Requirements are false whatever the slot, which is how people park a job."
-        return Finding(NEVER_MATCHES, "parked", reason, "Take `false` out of its Requirements when it is to run.")
-    values = values_in(job, read.own.items())
-    because = f", since its {joined(values)}" if values else ""
-    advice = (
-        f"Change {'that attribute or ' if len(values) == 1 else 'those attributes or ' if values else ''}the clause."
-    )
-    for name, spelling in read.own.items():
-        if name not in job and (meant := resembled_attribute(spelling)):
-            advice = f"Write {meant} for {spelling}, if that is what was meant."
-    return Finding(NEVER_MATCHES, "clause", f"Its clause {quoted(clause)} is not true on any slot{because}.", advice)
+        return found(NEVER_MATCHES, "parked")
+    missing = [spelling for name, spelling in read.own.items() if name not in job]
+    meant = {clipped(spelling): close for spelling in missing[:3] if (close := resembled_attribute(spelling))}
+    lack = {"lack": "own", "clause": shown(clause), "values": values_in(job, read.own.items()), "spellings": meant}
+    return found(NEVER_MATCHES, "clause", lacks=[lack])

@@ -4,19 +4,40 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from ...._declare.results import Doc
+from ...._model.finding import Cure, Finding
 
-NEVER_MATCHES, REFUSED, LIMITED, WAITING, DEFERRED, READY, UNKNOWN = VERDICTS = (
+NEVER_MATCHES, REFUSED, FAILING, LIMITED, WAITING, DEFERRED, READY, UNKNOWN = VERDICTS = (
     "never_matches",
     "refused",
+    "failing",
     "limited",
     "waiting",
     "deferred",
     "ready",
     "unknown",
 )
+# The causes for which the negotiator matches a job in every cycle, and the startd refuses it
+REFUSED_AFTER_THE_MATCH = ("dynamic_slot", "rounding")
+Evidence = dict[str, Any]
+
+
+def found(verdict: str, cause: str, cure: Cure | None = None, **evidence: Any) -> Finding:
+    """It has no words yet: `wording` makes them from the evidence. A cure on hosts has their names in `hosts`."""
+    return Finding(verdict, cause, "", "", evidence, cure)
+
+
+def as_evidence(finding: Finding) -> Evidence:
+    """For a verdict that holds in this pool and for now, as the `here` of one that looks further."""
+    return {"verdict": finding.check, "cause": finding.cause, "evidence": dict(finding.evidence)}
+
+
+class GroupCure(TypedDict):
+    module: Annotated[str, Doc("V(job), V(user), V(node) or V(config).", sample="job")]
+    options: Annotated[dict[str, Any], Doc("The module's options. Those of V(job) select just this group's jobs.")]
+    hosts: Annotated[list[str], Doc("For V(node) and V(config), where to run it. Of several nodes, one will do.")]
 
 
 class Group(TypedDict):
@@ -25,7 +46,8 @@ class Group(TypedDict):
     count: Annotated[int, Doc("The number of jobs.")]
     example: Annotated[str, Doc("The lowest of their ids.", sample="12.0")]
     verdict: Annotated[
-        str, Doc("V(never_matches), V(refused), V(limited), V(waiting), V(deferred), V(ready) or V(unknown).")
+        str,
+        Doc("V(never_matches), V(refused), V(failing), V(limited), V(waiting), V(deferred), V(ready) or V(unknown)."),
     ]
     cause: Annotated[
         str, Doc("The case within the verdict, such as V(concurrency) or V(quota) for V(limited).", sample="clause")
@@ -35,12 +57,16 @@ class Group(TypedDict):
         Doc("Why the jobs are idle.", sample="It asks for 64,000 MB of memory, and the largest slot has 24,000 MB."),
     ]
     advice: Annotated[str, Doc("What would make them start.", sample="Lower RequestMemory to 24000 or less.")]
+    evidence: Annotated[
+        dict[str, Any], Doc("The names and figures from which the reason is made. Their keys depend on the cause.")
+    ]
+    cure: Annotated[GroupCure | None, Doc("What ends that cause, where a module can; or null.")]
     idle_since: Annotated[
         int | None,
         Doc("When the example last became idle, in epoch seconds. Null beyond a schedd's 5,000 largest groups."),
     ]
-    free_cpus: Annotated[int, Doc("For V(ready), the free cores of the slots that have room for the jobs; else 0.")]
-    machines: Annotated[list[str], Doc("For V(ready), up to five of the machines that have room for the jobs.")]
+    free_cpus: Annotated[int, Doc("Where slots have room for the jobs now, their free cores; else 0.")]
+    machines: Annotated[list[str], Doc("Where slots have room for the jobs now, up to five of their machines.")]
 
 
 def by_owner(groups: Iterable[Group]) -> list[tuple[str, int, Group]]:

@@ -12,7 +12,7 @@ from ...._declare.results import Doc
 from ...._declare.views import OK, WARNING, Column, Table, View
 from ...._io.pool.running import Reached
 from .not_idle import NotIdle
-from .verdicts import DEFERRED, LIMITED, NEVER_MATCHES, READY, REFUSED, UNKNOWN, VERDICTS, WAITING, Group
+from .verdicts import DEFERRED, FAILING, LIMITED, NEVER_MATCHES, READY, REFUSED, UNKNOWN, VERDICTS, WAITING, Group
 
 
 class WhyResult(Reached):
@@ -25,7 +25,10 @@ class WhyResult(Reached):
     ]
     counts: Annotated[
         dict[str, int],
-        Doc("The number of jobs for each of the seven verdicts.", sample=dict(zip(VERDICTS, (303, 0, 20, 9, 0, 1, 0)))),
+        Doc(
+            "The number of jobs for each of the eight verdicts.",
+            sample=dict(zip(VERDICTS, (303, 0, 0, 20, 9, 0, 1, 0))),
+        ),
     ]
     not_idle: Annotated[list[NotIdle], Doc("The jobs that O(ids) names and that are not idle. Empty without O(ids).")]
 
@@ -34,6 +37,7 @@ class WhyResult(Reached):
 _PHRASES = {
     NEVER_MATCHES: ("can never match", "can never match"),
     REFUSED: ("is refused by the slots that it wants", "are refused by the slots that they want"),
+    FAILING: ("is matched and gets nowhere", "are matched and get nowhere"),
     LIMITED: ("is held back by a limit", "are held back by a limit"),
     WAITING: ("waits for busy machines", "wait for busy machines"),
     DEFERRED: ("is deferred", "are deferred"),
@@ -61,7 +65,9 @@ def why_view(result: WhyResult, by_id: bool) -> View:
         for verdict, jobs in counts.items()
     ]
     tables += [Table("Not idle", result["not_idle"], [*_JOBS, _REASON])]
-    stuck = any(group["verdict"] in (NEVER_MATCHES, REFUSED) or group["cause"] == "no_negotiator" for group in groups)
+    stuck = any(
+        group["verdict"] in (NEVER_MATCHES, REFUSED, FAILING) or group["cause"] == "no_negotiator" for group in groups
+    )
     return View(_headline(result, by_id), tables, level=WARNING if stuck else OK, csv=Table("", groups, _CSV))
 
 
