@@ -3,7 +3,7 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo demo-shell test acceptance test-matrix lint lint-python lint-ansible unit record mutants integration bench soak soak-mutants generate guides clean
+.PHONY: demo demo-shell test acceptance test-matrix lint lint-python lint-ansible unit record mutants integration bench soak soak-mutants oracle generate guides clean
 
 demo: $(VENV)/.demo  ## One morning on call, on a throwaway pool
 	@python -m tests.testbed.demo
@@ -54,6 +54,9 @@ integration: $(VENV)/.dev
 
 soak: $(VENV)/.dev  ## A day at a site with faults, for 20 seeds or those in SEEDS
 	python -m tests.soak $(SEEDS)
+
+oracle: $(VENV)/.dev  ## Let real daemons judge the verdicts on random jobs, for 7 seeds or those in SEEDS
+	python -m tests.oracle $(SEEDS)
 
 bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY
 	python -m tests.benchmarks $(ONLY)

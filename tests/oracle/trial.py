@@ -1,0 +1,163 @@
+"""One seed: ask `why` before the jobs can be matched, let HTCondor decide, follow the cures, and again."""
+
+import json
+import random
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from plugins.module_utils._base.errors import PartialError
+from plugins.module_utils._declare.operations import Context
+from plugins.module_utils._declare.options import parse_request
+from plugins.plugin_utils._catalogue import OPERATIONS
+from plugins.plugin_utils._declared import load
+
+from .jobs import submit_random_jobs
+from .site import RESIDENT, Site
+
+# Each round begins with the cures of these modules. Before the round PASSING, the causes pass that may pass.
+_OF_JOBS, _OF_THE_POOL = {"job"}, {"job", "node", "user", "config"}
+ROUNDS = (set(), _OF_JOBS, _OF_THE_POOL, _OF_THE_POOL, _OF_THE_POOL)
+PASSING = 3
+_STAYS = f"!({RESIDENT}) && NumJobStarts == 0"
+_NO_SLOT_TAKES_IT = ("never_matches", "refused")
+
+
+@dataclass
+class Score:
+    """`faults` has for each kind of fault a line for each case."""
+
+    counts: Counter = field(default_factory=Counter)
+    causes: Counter = field(default_factory=Counter)
+    faults: dict = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, other):
+        self.counts += other.counts
+        self.causes += other.causes
+        for kind, lines in other.faults.items():
+            self.faults[kind] += lines
+
+    @property
+    def share_unknown(self):
+        return self.counts["unknown"] / max(1, self.counts["verdicts"])
+
+
+class Trial:
+    def __init__(self, seed, jobs, rounds=None):
+        self._seed, self._jobs, self._rounds = seed, jobs, ROUNDS[:rounds]
+        self._chance = random.Random(seed)
+        self.site, self.score = Site(self._chance), Score()
+
+    def run(self):
+        with self.site as site:
+            site.start()
+            submit_random_jobs(site, self._chance, self._jobs)
+            self.score.counts["jobs"] = self._jobs
+            left = {}
+            for number, modules in enumerate(self._rounds):
+                self._round = number
+                if number == PASSING:
+                    site.time_passes()
+                left = self._play(left, modules)
+                if not left:
+                    break
+            self.score.counts["left idle"] = len(left)
+            self.score.counts["left idle with a cure"] = sum(bool(group["cure"]) for group in left.values())
+        return self.score
+
+    def _play(self, before, modules):
+        """Returns the verdict on each job that has not started. Between the rounds, all are held."""
+        site = self.site
+        cured = self._follow_cures({job: one for job, one in before.items() if one["cure"]}, modules)
+        if cured.keys() - {job for job in cured if before[job]["cure"]["module"] == "job"}:
+            site.settle(cycles=1)  # Quotas are worked out in a cycle.
+        with site.no_matches():
+            foreseen = self._release()
+            verdicts = self.ask()
+        site.settle()
+        idle = self._idle()
+        others = [job for job in idle if verdicts[job]["verdict"] != "ready"]
+        if others and len(others) < len(idle):
+            # A job that a startd refuses takes that slot's match in every cycle.
+            site.pool.tool("condor_hold", *others)
+            site.settle()
+            idle = self._idle()
+        self._compare(verdicts, foreseen, cured, idle)
+        if site.pool.jobs(f"{_STAYS} && JobStatus == 1"):
+            site.pool.tool("condor_hold", "-constraint", f"{_STAYS} && JobStatus == 1")
+        return {job: verdicts[job] for job in idle}
+
+    def _idle(self):
+        return ["{ClusterId}.{ProcId}".format(**ad) for ad in self.site.pool.jobs(_STAYS)]
+
+    def call(self, module, **given):
+        """In this process, so that a planted fault takes effect."""
+        pool, operation = self.site.pool, load(OPERATIONS[module])
+        access = {"collectors": pool.collectors, "condor_token": pool.token(), "timeout": 300}
+        try:
+            return operation.perform(parse_request(operation.request, {**access, **given}), Context(False, False))
+        except PartialError as error:
+            raise AssertionError(f"{module} {given}: {error}") from None
+
+    def ask(self):
+        groups = self.call("job_analysis_info")["groups"]
+        assert all(group["count"] == 1 for group in groups)
+        return {group["example"]: group for group in groups}
+
+    def _release(self):
+        """What the write foresees for each job."""
+        result = self.call("job", constraint=_STAYS, state="released", change_log="none")
+        return {job["id"]: job.get("foreseen") or "" for job in result["jobs"]}
+
+    def _follow_cures(self, groups, modules):
+        """Returns the verdicts whose cure was followed. Jobs that need the same edit get it together."""
+        alike = defaultdict(list)
+        for job, group in groups.items():
+            cure = group["cure"]
+            if cure["module"] in modules:
+                options = {name: value for name, value in cure["options"].items() if name != "ids"}
+                alike[json.dumps([cure["module"], options, cure["hosts"]])].append(job)
+        for key, jobs in alike.items():
+            module, options, hosts = json.loads(key)
+            if module == "job":
+                ids = [one for job in jobs for one in groups[job]["cure"]["options"]["ids"]]
+                self.call(module, **options, ids=ids, change_log="none")
+            elif not hosts:
+                self.call(module, **options, change_log="none")
+            for host in hosts:
+                if (result := self.site.on_host(host, module, **options))["failed"]:
+                    self._note("failed cures", jobs[0], groups[jobs[0]], f"{module} failed: {result['msg']}")
+        return {job: groups[job] for jobs in alike.values() for job in jobs}
+
+    def _compare(self, verdicts, foreseen, cured, idle):
+        counts = self.score.counts
+        for job, group in verdicts.items():
+            verdict, started = group["verdict"], job not in idle
+            counts.update(["verdicts", *(["unknown"] if verdict == "unknown" else []), *(["started"] * started)])
+            self.score.causes[verdict, group["cause"]] += 1
+            if verdict != "unknown" and started != (verdict == "ready"):
+                self._note("wrong verdicts", job, group, "it started" if started else "it did not start")
+            if verdict == "waiting" and self._round >= PASSING:
+                self._note("wrong verdicts", job, group, "it waits although all has passed that it could wait for")
+            said_unmatchable = "will match" in foreseen[job]
+            counts["foresights"] += 1
+            if said_unmatchable if started else verdict in _NO_SLOT_TAKES_IT and not said_unmatchable:
+                self._note("wrong foresights", job, group, f"its release foresaw {foreseen[job] or 'nothing'}")
+            if job in cured:
+                counts.update(["cures", *(["started after a cure"] * started)])
+                if not started and not _has_helped(cured[job], group):
+                    self._note("failed cures", job, group, f"it followed {cured[job]['cure']}")
+
+    def _note(self, kind, job, group, what):
+        names = ("Owner", "AcctGroup", "RequestCpus", "RequestMemory", "ConcurrencyLimits", "LastRejMatchReason")
+        ad = self.site.pool.tool("condor_q", job, "-af:lr", *names, "RemoteHost", "LastRemoteHost", "Requirements")
+        self.score.faults[kind].append(
+            f"seed {self._seed}, round {self._round}, job {job}: {group['verdict']}/{group['cause']}, but {what}\n"
+            f"    {group['reason']}\n    {ad.strip()}"
+        )
+
+
+def _has_helped(before, after):
+    """A job may have several obstacles. After an edit, a slot must take it; any other cure must end its cause."""
+    if before["cure"]["module"] == "job":
+        return after["verdict"] not in _NO_SLOT_TAKES_IT
+    return before["cure"] != after["cure"]
