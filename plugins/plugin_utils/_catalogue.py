@@ -94,7 +94,7 @@ COMMAND_SUMMARIES: dict[str, str] = {
     "user": "Set a user's share, or stop them from submitting",
     "users": "List users' and groups' shares, use and demand",
     "vacate": "Stop running jobs, so that they wait for a slot again",
-    "why": "Say why jobs are idle, and what would make them start",
+    "why": "Say why jobs are idle, and what became of any job or DAG",
 }
 
 RUNBOOKS: dict[str, str] = {

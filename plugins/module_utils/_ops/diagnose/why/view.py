@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from ...._base.human import count, listed, plural
@@ -11,6 +12,8 @@ from ...._base.rows import Row
 from ...._declare.results import Doc
 from ...._declare.views import OK, WARNING, Column, Table, View
 from ...._io.pool.running import Reached
+from ..story.result import Story
+from ..story.view import groups_table, in_brief, stories_view
 from .not_idle import NotIdle
 from .verdicts import DEFERRED, FAILING, LIMITED, NEVER_MATCHES, READY, REFUSED, UNKNOWN, VERDICTS, WAITING, Group
 
@@ -31,10 +34,13 @@ class WhyResult(Reached):
         ),
     ]
     not_idle: Annotated[list[NotIdle], Doc("The jobs that O(ids) names and that are not idle. Empty without O(ids).")]
+    stories: Annotated[
+        list[Story], Doc("The stories of the jobs that O(ids) or O(owners) selects. Empty without these options.")
+    ]
 
 
 # What is said of one job, and of several
-_PHRASES = {
+PHRASES = {
     NEVER_MATCHES: ("can never match", "can never match"),
     REFUSED: ("is refused by the slots that it wants", "are refused by the slots that they want"),
     FAILING: ("is matched and gets nowhere", "are matched and get nowhere"),
@@ -50,12 +56,21 @@ _JOBS = (
     Column("owner", "Owner"),
     Column("schedd", "Schedd"),
 )
+_MOST_ROWS = 10
 _REASON = Column("reason", below=True)
 _CSV = [Column(key) for key in ("schedd", "owner", "count", "example", "verdict", "cause", "reason", "advice")]
 
 
-def why_view(result: WhyResult, by_id: bool) -> View:
-    groups, counts = result["groups"], result["counts"]
+def is_stuck(group: Group) -> bool:
+    """Whether the jobs will not start unless somebody acts."""
+    return group["verdict"] in (NEVER_MATCHES, REFUSED, FAILING) or group["cause"] == "no_negotiator"
+
+
+def why_view(result: WhyResult, by_id: bool, owners: Sequence[str] | None) -> View:
+    groups, counts, stories = result["groups"], result["counts"], result.get("stories", [])
+    if by_id and stories:
+        view = stories_view(stories, several_schedds=not _is_alone(result))
+        return replace(view, csv=Table("", groups, _CSV)) if all(one["state"] == "idle" for one in stories) else view
     tables = [
         Table(
             f"{verdict}: {plural(jobs, 'job')}",
@@ -64,51 +79,61 @@ def why_view(result: WhyResult, by_id: bool) -> View:
         )
         for verdict, jobs in counts.items()
     ]
-    tables += [Table("Not idle", result["not_idle"], [*_JOBS, _REASON])]
-    stuck = any(
-        group["verdict"] in (NEVER_MATCHES, REFUSED, FAILING) or group["cause"] == "no_negotiator" for group in groups
-    )
-    return View(_headline(result, by_id), tables, level=WARNING if stuck else OK, csv=Table("", groups, _CSV))
+    troubled = [story for story in stories if story["trouble"]]
+    for trouble in dict.fromkeys(story["trouble"] or "" for story in troubled):
+        alike = [story for story in troubled if story["trouble"] == trouble]
+        jobs = plural(sum(story["count"] for story in alike), "job")
+        tables.append(groups_table(f"{trouble.replace('_', ' ')}: {jobs}", alike))
+    headline = _headline(result, by_id)
+    if stories and owners:
+        others = f"{'Besides, ' if groups else ''}{in_brief(stories)}."
+        headline = f"{headline} {others}" if groups else f"No job of {listed(owners)} is idle; {others}"
+    level = WARNING if troubled or any(map(is_stuck, groups)) else OK
+    return View(headline, tables, level=level, csv=Table("", groups, _CSV))
 
 
 def _headline(result: WhyResult, by_id: bool) -> str:
     counts = {verdict: jobs for verdict, jobs in result["counts"].items() if jobs}
-    idle, others = sum(counts.values()), Counter[str]()
-    for row in result["not_idle"]:
-        others[row["status"].replace("_", " ")] += row["count"]
-    if idle == 1 and not others:
+    idle = sum(counts.values())
+    if not idle:
+        return "No such job is in the queue or in the history." if by_id else "No job is idle."
+    if idle == 1:
         [group] = result["groups"]
-        headline = f"Job {_named(group, result)} is idle: it {_PHRASES[group['verdict']][0]}"
-    elif idle:
-        parts = [f"{count(jobs)} {_PHRASES[verdict][jobs > 1]}" for verdict, jobs in counts.items()]
-        headline = f"{plural(idle, 'job is', 'jobs are')} idle: {listed(parts, len(parts))}"
-    elif sum(others.values()) == 1:
-        return f"Job {_named(result['not_idle'][0], result)} is not idle: it is {next(iter(others))}."
-    elif not others:
-        return (
-            "No such job is in the queue; poolops history shows those that have left." if by_id else "No job is idle."
-        )
+        name = group["example"] if _is_alone(result) else f"{group['schedd']}#{group['example']}"
+        headline = f"Job {name} is idle: it {PHRASES[group['verdict']][0]}"
     else:
-        headline = "None of these jobs is idle"
+        parts = [f"{count(jobs)} {PHRASES[verdict][jobs > 1]}" for verdict, jobs in counts.items()]
+        headline = f"{plural(idle, 'job is', 'jobs are')} idle: {listed(parts, len(parts))}"
     if any(group["cause"] == "no_negotiator" for group in result["groups"]):
         headline += ", but no negotiator is at work"
-    states = [f"{count(jobs)} {'is' if jobs == 1 else 'are'} {status}" for status, jobs in others.items()]
-    return f"{headline}{'; ' if idle else ': '}{listed(states)}." if others else f"{headline}."
+    return f"{headline}."
 
 
-def _named(group: Group | NotIdle, result: WhyResult) -> str:
+def _is_alone(result: WhyResult) -> bool:
     """Where the pool has several schedds, only a name such as ap2#12.0 is that of one job."""
-    is_alone = len(result.get("contacted", [])) == 1 and not result.get("not_contacted")
-    return group["example"] if is_alone else f"{group['schedd']}#{group['example']}"
+    return len(result.get("contacted", [])) == 1 and not result.get("not_contacted")
 
 
 def _by_reason(groups: Sequence[Group]) -> list[Row]:
-    """Groups of which the same is said make one row, whose example is that of the largest."""
-    alike = defaultdict(list)
+    """Groups of which the same is said make one row, whose example is that of the largest.
+
+    Where that leaves many rows, so do those of one owner and cause. Advice that a row above has is not repeated.
+    """
+    alike: dict[object, list[Group]] = defaultdict(list)
     for group in groups:
         alike[group["schedd"], group["reason"], group["advice"]].append(group)
+    if len(alike) > _MOST_ROWS:
+        alike = defaultdict(list)
+        for group in groups:
+            alike[group["schedd"], group["owner"], group["cause"]].append(group)
     rows: list[Row] = []
     for members in alike.values():
         owners = list(dict.fromkeys(group["owner"] for group in members))
-        rows.append({**members[0], "count": sum(group["count"] for group in members), "owner": listed(owners, 3)})
-    return sorted(rows, key=lambda row: -row["count"])
+        row = {**members[0], "count": sum(group["count"] for group in members), "owner": listed(owners, 3)}
+        if others := len({group["reason"] for group in members}) - 1:
+            row["reason"] = f"{row['reason']} With other figures, that goes for {plural(others, 'more kind')} of job."
+        rows.append(row)
+    rows.sort(key=lambda row: -row["count"])
+    for above, row in reversed(list(zip(rows, rows[1:]))):
+        row["advice"] = "As above." if row["advice"] == above["advice"] else row["advice"]
+    return rows
