@@ -16,6 +16,7 @@ action_groups:
     - job_resubmit
     - job_triage
     - job_undo
+    - machine_info
     - pool_report_info
     - slot_info
     - status_export

@@ -19,6 +19,7 @@ COMMANDS = {
     "jobs JOB": "JOB.1",
     "slots --group-by State": "Claimed",
     "daemons": "ap1@pool.test",
+    "machines ep1": "ep1.pool.test is",
     "users": "physics.cms",
     "access": "admin@pool.test",
     "edit JOB Note=1 --yes": "Edited 2 jobs",

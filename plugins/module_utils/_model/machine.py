@@ -7,10 +7,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._base.human import duration
 from .slot import Closing, Drain, RunningJob, Slot
 
 RESOURCES = ("Cpus", "Memory", "GPUs")
 IN_USE, FREE, UNAVAILABLE, FAULTY = "in_use", "free", "closed", "faulty"
+# From the worst to the best. A machine that is `down` has a master and no slots.
+STATES = (
+    *("down", "silent", "broken", "offline", "closed", "draining", "drained", "unavailable"),
+    *("full", "busy", "idle"),
+)
+# Startds report every 5 minutes by default.
+STALE_AD = 660
+# A partitionable slot gives no job less memory than this, in MB.
+_LEAST_MEMORY = 128
 # What is read of its slots' ads, besides what every slot is made from
 MACHINE_NAMES = (
     *("BackfillSlot", "TotalDisk", "MyCurrentTime", "ClassAdLifetime"),
@@ -114,6 +124,39 @@ class Machine:
         for resource in RESOURCES:
             if lost := self.losses.get(resource.lower()):
                 amounts[resource, FAULTY] += int(lost)
+        return amounts
+
+    def condition(self, now: float) -> tuple[str, str | None]:
+        """Its state, which is one of STATES, and the reason for it."""
+        parents, latest = self._parents, self.latest
+        if latest.offline:
+            return "offline", "it is switched off to save power"
+        # An ad that says how long it lasts is not renewed as often as a startd's.
+        if self.heard and now - self.heard > max(STALE_AD, latest.figure("classadlifetime") or 0):
+            return "silent", f"its last report came {duration(now - self.heard)} ago"
+        if self.broken and all(slot.broken for slot in parents):
+            return "broken", self.broken
+        is_in_use = any(slot.is_in_use for slot in parents)
+        if latest.closing:
+            return "closed", latest.closing.why
+        if drain := self.drain:
+            return "draining" if is_in_use else "drained", drain.reason
+        fault = f"a part of it is broken: {self.broken}" if self.broken else None
+        with_room = [slot for slot in parents if not slot.is_busy and not slot.broken and slot.figure("cpus")]
+        if with_room and all(slot.accepts is False or slot.state == "Owner" for slot in with_room):
+            return "unavailable", "its startd is shutting down" if latest.stopped else "its START lets no job start"
+        return "idle" if not is_in_use else "busy" if with_room else "full", fault
+
+    def stranded(self) -> dict[str, int]:
+        """By resource, what is free and of no use, since another one has run out in its slot."""
+        amounts = dict.fromkeys(RESOURCES, 0)
+        for slot, use in self._uses():
+            if use == FREE and slot.kind == "Partitionable":
+                cpus, memory, gpus = (max(0, int(slot.figure(name) or 0)) for name in ("cpus", "memory", "gpus"))
+                usable = min(cpus, memory // _LEAST_MEMORY)
+                amounts["Cpus"] += cpus - usable
+                amounts["Memory"] += 0 if cpus else memory
+                amounts["GPUs"] += 0 if usable else gpus
         return amounts
 
     def cores_freed_since(self, moment: float) -> float:

@@ -34,6 +34,8 @@ _TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {_FOR_
 # From 25.x, a START that does not parse becomes `error`, and a failed health check is a clause of Requirements.
 _UNFIT = f'isError(Start) && {_FOR_ANY_JOB} || Healthy =?= false && regexp("Healthy", unparse(Requirements))'
 _SLOTS_READ_FOR_SPELLING = 200
+# For readers that need less of each slot
+WHOLE_SLOTS, TAKES_NO_JOB, IS_UNFIT = _WHOLE_SLOTS, _TAKES_NO_JOB, _UNFIT
 _A_NUMBER = re.compile(r" \d+")
 
 

@@ -31,7 +31,15 @@ KEY_NAMES = tuple(
             *("ClusterId", "ProcId", "Owner", "User", "Cmd", "QDate", "TotalSubmitProcs", "DAG_NodesTotal"),
             *("HoldReason", "HoldReasonSubCode", "ExitCode", "ExitBySignal", "ExitSignal", "JobSuccessExitCode"),
             *("RemoveReason", "MemoryUsage", "MemoryProvisioned", "RequestMemory", "DiskUsage", "RemoteHost"),
-            *("LastRemoteHost", "DAGManJobId", *idleness.NAMES, *restarts.NAMES),
+            *(
+                "LastRemoteHost",
+                "DAGManJobId",
+                "DiskProvisioned",
+                "RequestDisk",
+                "AllowedExecuteDuration",
+                *idleness.NAMES,
+                *restarts.NAMES,
+            ),
         ]
     )
 )
@@ -236,9 +244,10 @@ def starts_of(ad: Ad) -> int:
     return max(0, time_in(ad, "NumShadowStarts") - time_in(ad, "NumJobReconnects"))
 
 
-def is_near_its_memory(ad: Ad) -> bool:
-    limit = amount(ad["MemoryProvisioned"]) or amount(ad["RequestMemory"])
-    return bool(limit and (amount(ad["MemoryUsage"]) or 0) >= NEARLY_ALL * limit)
+def is_near_its_limit(ad: Ad, resource: str) -> bool:
+    """Of Memory or of Disk."""
+    limit = amount(ad[f"{resource}Provisioned"]) or amount(ad[f"Request{resource}"])
+    return bool(limit and (amount(ad[f"{resource}Usage"]) or 0) >= NEARLY_ALL * limit)
 
 
 def story_key(ad: Ad, now: float) -> Hashable:
@@ -255,5 +264,5 @@ def story_key(ad: Ad, now: float) -> Hashable:
     elif status in ENDED:
         own = exit_of(ad), has_failed(ad), starts_of(ad) > 1
     elif status in ON_A_MACHINE:
-        own = bool(idleness.idleness(ad, now)), is_near_its_memory(ad)
+        own = bool(idleness.idleness(ad, now)), is_near_its_limit(ad, "Memory"), is_near_its_limit(ad, "Disk")
     return Owner.of(ad["Owner"], ad["User"]), status, loop and loop.way, own

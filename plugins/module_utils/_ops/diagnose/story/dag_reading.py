@@ -47,7 +47,7 @@ def name_parents(schedd: Schedd, cases: Sequence[Case]) -> None:
 
 def read_dag(schedd: Schedd, case: Case, bounded: bool) -> None:
     case.dag = found = DagCase()
-    dags = [(case.ad, "")]
+    dags: list[tuple[Ad, str]] = [(case.ad, "")]
     for ad, prefix in dags:
         nodes, sub_dags = _queued_nodes(schedd, case, ad) if case.in_queue else ([], [])
         nodes = [*_failed_nodes(schedd, case, ad, bounded), *nodes]

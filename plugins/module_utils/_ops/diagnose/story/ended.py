@@ -11,7 +11,7 @@ from ...._model.job.endings import exit_in_words, was_killed
 from ...._model.job.status import HELD, REMOVED
 from ...._model.recent_run import RecentRun
 from ...._model.run import FAILED, FINISHED
-from .case import NOT_STARTED, Case, Telling, exit_of, has_failed, is_near_its_memory, sentences
+from .case import NOT_STARTED, Case, Telling, exit_of, has_failed, is_near_its_limit, sentences
 from .use import as_typed, next_requests, use_beside_request
 
 # A job that has ended leaves the queue within seconds, unless something keeps it.
@@ -35,7 +35,7 @@ def ended(case: Case, recent: Sequence[RecentRun] | None) -> Telling:
         summary, trouble = f"{case.subject} failed{where}, with {exit_in_words(code, signal)}.", "failed"
         comparison, remedy = _like_jobs(case, last.machine, recent) if last and recent is not None else ("", "")
         summary += f" {comparison}" if comparison else ""
-        if was_killed(code, signal) and is_near_its_memory(case.ad):
+        if was_killed(code, signal) and is_near_its_limit(case.ad, "Memory"):
             more = as_typed(2 * int(max(case.most_memory, case.number("RequestMemory"))))
             remedy = f"It had used {megabytes(case.most_memory)}, about all that it had. Try `request_memory = {more}`."
         error = case.files().get("error")

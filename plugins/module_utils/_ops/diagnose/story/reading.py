@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from ...._base.errors import spelled
 from ...._base.human import zoned_time
+from ...._base.rows import Row
 from ...._declare.results import Gap, gap
 from ...._io.history.looking_back import DEPTH, look_back
 from ...._io.history.schedd import missing_from
 from ...._io.pool.diagnosis import DaemonError, NoAccessError
 from ...._io.pool.schedd import Schedd
-from ...._model.classad.expressions import all_of, parse, readable, stored, texts_of
+from ...._model.classad.expressions import TextReader, all_of, parse, readable, stored, texts_of
 from ...._model.classad.library import Ad, classad
 from ...._model.classad.values import present
 from ...._model.dag import is_dagman
@@ -22,13 +24,14 @@ from ...._model.job.id_sets import LAST_PROC, Span, among, exactly
 from ...._model.job.ids import GivenIds
 from ...._model.job.status import COMPLETED, HELD, RUNNING, WAITING
 from ...._model.job.triage_rules import DEFAULT_RULES, DefaultRule
+from ...._model.matching.policy import JOB_NAMES, Policy
 from ...._model.run import time_in
 from ...._model.symptoms.restarts import loop_candidates, loop_of
 from ...._services.snapshot.queues import IS_IDLE
 from ...._services.write.match_context import read_policy
 from .case import KEY_NAMES, NAMES, Case, JobId, id_of, safe_text, story_key
 from .dag_reading import name_parents, read_dag
-from .deadlines import deadline_of
+from .deadlines import deadline_of, near_deadline
 from .tries import read_tries
 
 # So few jobs are read whole at once. Of more, only the examples are.
@@ -66,13 +69,22 @@ class Reading(NamedTuple):
 
 class _Groups:
     def __init__(self, schedd: Schedd, asked: Asked) -> None:
-        self._schedd, self._by_cluster, self._named = schedd.name, asked.ids is not None, asked.named
-        self.now = int(time.time())
+        self._schedd, self._by_cluster, self._named = schedd, asked.ids is not None, asked.named
+        self.now, self._reader = int(time.time()), TextReader()
         self.cases: dict[Hashable, Case] = {}
         self.examples: dict[Hashable, Ad] = {}
         # Of each cluster: the jobs that were seen, the number that were submitted, and when
         self.seen: set[JobId] = set()
         self.sizes: dict[int, tuple[int, int]] = {}
+
+    @cached_property
+    def policy(self) -> Policy:
+        return read_policy(self._schedd)
+
+    def _key(self, ad: Ad, found: Row, in_queue: bool) -> Hashable:
+        is_running = in_queue and found["JobStatus"] == RUNNING and not is_dagman(found)
+        deadline = is_running and near_deadline(found, self._reader.texts(ad), self.policy, self.now)
+        return self._by_cluster and id_of(found)[0], in_queue, deadline, story_key(found, self.now)
 
     def add(self, ads: Iterable[Ad], in_queue: bool) -> None:
         for ad in ads:
@@ -89,9 +101,9 @@ class _Groups:
             ):
                 continue
             is_named = job in self._named
-            key = job if is_named else (self._by_cluster and job[0], in_queue, story_key(found, self.now))
+            key = job if is_named else self._key(ad, found, in_queue)
             if key not in self.cases:
-                self.cases[key] = Case(self._schedd, found, in_queue, self.now, is_named=is_named)
+                self.cases[key] = Case(self._schedd.name, found, in_queue, self.now, is_named=is_named)
             case = self.cases[key]
             case.add(found)
             if job <= case.id:
@@ -108,7 +120,8 @@ def read_cases(schedd: Schedd, asked: Asked) -> Reading:
     else:
         # The schedd counts the idle ones, which may be very many.
         others = f"!({IS_IDLE})" if asked.ids and not asked.named else f"!({IS_IDLE}) || ({loop_candidates()})"
-        for page in schedd.query_in_pages(all_of([asked.constraint, others]), KEY_NAMES):
+        names = [*KEY_NAMES, *JOB_NAMES, "ShadowBday", *sorted(groups.policy.names())]
+        for page in schedd.query_in_pages(all_of([asked.constraint, others]), names):
             groups.add(page, in_queue=True)
         waiting = all_of([asked.constraint, IS_IDLE])
         idle = [id_of(present(ad, KEY_NAMES)) for ad in schedd.query(waiting, KEY_NAMES, _MOST_NAMED)]
@@ -128,7 +141,7 @@ def read_cases(schedd: Schedd, asked: Asked) -> Reading:
         missing = gap(schedd.name, "gave no history", str(error))
     by_id = {id_of(present(ad, ("ClusterId", "ProcId"))): ad for ad in whole}
     pairs = [(case, by_id.get(case.id, groups.examples[key])) for key, case in groups.cases.items()]
-    return Reading(_in_depth(schedd, pairs, asked.since), idle, missing)
+    return Reading(_in_depth(schedd, pairs, asked.since, lambda: groups.policy), idle, missing)
 
 
 def read_idle_cases(schedd: Schedd, counts: Mapping[JobId, int], asked: Asked) -> list[Case]:
@@ -139,7 +152,7 @@ def read_idle_cases(schedd: Schedd, counts: Mapping[JobId, int], asked: Asked) -
         case.add(case.ad)
         case.count, case.is_named = counts[case.id], case.id in named
         pairs.append((case, ad))
-    return _in_depth(schedd, pairs, asked.since)
+    return _in_depth(schedd, pairs, asked.since, lambda: read_policy(schedd))
 
 
 def _whole_ads(schedd: Schedd, jobs: Sequence[JobId]) -> list[Ad]:
@@ -163,15 +176,21 @@ def _read_history(schedd: Schedd, asked: Asked, groups: _Groups, queued: Counter
         return None
     if schedd.setting("HISTORY") is None:
         return gap(schedd.name, "keeps no history", "jobs that have left its queue cannot be told; set HISTORY there")
-    cut_at = None
+    cut_at, earliest = None, _earliest(schedd, lacking, groups)
     if expected is None and len(lacking) == 1:
         # Any one job of a cluster tells how many there were, and when they were submitted.
-        cut_at = read(among(lacking), _earliest(schedd, lacking, groups), 1)
-        lacking, expected = _lacking(asked.ids.spans, groups, queued)
-        lacking = [] if expected is None and not groups.seen else lacking
+        cut_at = read(among(lacking), earliest, 1)
+        lacking, expected = _lacking(asked.ids.spans, groups, queued) if lacking[0][0] in groups.sizes else ([], 0)
+        earliest = _earliest(schedd, lacking, groups) if lacking else earliest
     if lacking:
-        cut_at = read(among(lacking), _earliest(schedd, lacking, groups), expected)
-    if cut_at or not _lacking(asked.ids.spans, groups, queued)[0]:
+        cut_at = read(among(lacking), earliest, expected)
+    lacking = _lacking(asked.ids.spans, groups, queued)[0]
+    # A cluster that is newer than the last record cannot have been lost.
+    if (
+        cut_at
+        or not lacking
+        or (earliest and all(cluster not in groups.sizes for cluster, _, _ in lacking) and not groups.seen)
+    ):
         return _cut_short(schedd, cut_at, is_bounded)
     # Rotation may have taken them. To tell, the whole history must be read, so that is done only with a short one.
     is_short = len(schedd.history("true", ["ProcId"], DEPTH // 10)) < DEPTH // 10
@@ -219,7 +238,9 @@ def _cut_short(schedd: Schedd, cut_at: int | None, is_bounded: bool) -> Gap | No
     )
 
 
-def _in_depth(schedd: Schedd, pairs: Sequence[tuple[Case, Ad]], since: int | None) -> list[Case]:
+def _in_depth(
+    schedd: Schedd, pairs: Sequence[tuple[Case, Ad]], since: int | None, policy: Callable[[], Policy]
+) -> list[Case]:
     for case, ad in pairs:
         case.ad = present(ad, NAMES)
         case.now = time_in(case.ad, "ServerTime") or case.now
@@ -232,10 +253,9 @@ def _in_depth(schedd: Schedd, pairs: Sequence[tuple[Case, Ad]], since: int | Non
     name_parents(schedd, cases)
     for case in [case for case in cases if is_dagman(case.ad)][:_MOST_DAGS]:
         read_dag(schedd, case, bounded=since is None)
-    if running := [(case, ad) for case, ad in largest[:_MOST_IN_DEPTH] if case.status == RUNNING and not case.dag]:
-        policy = read_policy(schedd)
-        for case, ad in running:
-            case.deadline = deadline_of(case, texts_of(ad), policy)
+    for case, ad in largest[:_MOST_IN_DEPTH]:
+        if case.status == RUNNING and not case.dag:
+            case.deadline = deadline_of(case, texts_of(ad), policy())
     for case in cases:
         if not is_dagman(case.ad):
             case.ad["Arguments"] = None

@@ -7,11 +7,9 @@ import shlex
 from ...._base.human import duration, kilobytes, listed, local_time, megabytes, number, plural
 from ...._model.job.status import GRID_UNIVERSE, SUSPENDED, TRANSFERRING_OUTPUT
 from ...._model.symptoms.idleness import idleness
-from .case import NEARLY_ALL, Case, Telling, sentences
+from .case import Case, Telling, is_near_its_limit, sentences
+from .deadlines import soon
 from .use import as_typed, cores_used, use_beside_request, with_headroom
-
-# A deadline is near once less than this is left, or less than the last tenth of the time allowed.
-_SOON = 3600
 
 
 def running(case: Case) -> Telling:
@@ -49,11 +47,11 @@ def running(case: Case) -> Telling:
     elif measured and (cores_used(case, measured) or 0) < 0.01 and not case.number("RequestGPUs"):
         details.append("It has used almost no CPU so far, so it may be waiting for something.")
         advice.append(f"To see its output so far: `{tail}`")
-    for warning, remedy in _near_limits(case, start):
+    for warning, remedy in _near_limits(case):
         warnings.append(warning)
         advice.append(remedy)
         trouble = trouble or "near_limit"
-    if case.deadline and not _is_soon(case, start):
+    if case.deadline and not _is_soon(case):
         details.append(_deadline(case))
     return Telling(" ".join([summary, *warnings]), tuple(details), sentences(*advice), trouble)
 
@@ -67,9 +65,8 @@ def _where(case: Case, start: float) -> str:
     return f"{case.subject} {case.say('is', 'are')} {state}{where}{since}."
 
 
-def _is_soon(case: Case, start: float) -> bool:
-    left = case.deadline.at - case.now if case.deadline else None
-    return left is not None and left <= max(_SOON, (1 - NEARLY_ALL) * (left + case.now - start))
+def _is_soon(case: Case) -> bool:
+    return case.deadline is not None and case.deadline.at <= soon(case.ad, case.now)
 
 
 def _deadline(case: Case) -> str:
@@ -78,20 +75,17 @@ def _deadline(case: Case) -> str:
     return f"Unless it ends first, {source} will have {case.say('it', f'job {case.label}')} {effect} {when}."
 
 
-def _near_limits(case: Case, start: float) -> list[tuple[str, str]]:
+def _near_limits(case: Case) -> list[tuple[str, str]]:
     """Pairs of a warning and its remedy."""
     found, it = [], case.say("It", f"Job {case.label}")
-    limits = [
-        ("memory", "RequestMemory", case.most_memory, megabytes, "MemoryUsage", "MemoryProvisioned"),
-        ("disk", "RequestDisk", case.most_disk / 1024, kilobytes, "DiskUsage", "DiskProvisioned"),
-    ]
-    for resource, request, most, show, usage, provisioned in limits:
-        used, limit = case.number(usage), case.number(provisioned) or case.number(request)
-        if 0 < NEARLY_ALL * limit <= used:
-            edit = case.command("edit", f"{request}={as_typed(with_headroom(most))}")
-            warning = f"{it} has used {show(used)} of {resource}, and its limit is {show(limit)}."
-            found.append((warning, f"More {resource} counts only from the next start: {edit}"))
-    if case.deadline and _is_soon(case, start):
+    for resource, show, most in (("Memory", megabytes, case.most_memory), ("Disk", kilobytes, case.most_disk / 1024)):
+        if is_near_its_limit(case.ad, resource):
+            used = show(case.number(f"{resource}Usage"))
+            limit = show(case.number(f"{resource}Provisioned") or case.number(f"Request{resource}"))
+            edit = case.command("edit", f"Request{resource}={as_typed(with_headroom(most))}")
+            warning = f"{it} has used {used} of {resource.lower()}, and its limit is {limit}."
+            found.append((warning, f"More {resource.lower()} counts only from the next start: {edit}"))
+    if case.deadline and _is_soon(case):
         name = case.deadline.source.removeprefix("its ")
         remedy = f"If it needs longer, change {case.deadline.source} before then."
         if name.startswith("Allowed"):

@@ -62,8 +62,8 @@ def _from_epochs(schedd: Schedd, cases: Sequence[Case], bounded: bool) -> str:
     )
     epochs = [present(ad, recent_run.NAMES) for ad in found.ads]
     by_job: dict[object, list[tuple[Ad, Run | None]]] = defaultdict(list)
-    for ad, run in zip(epochs, runs_of_epochs(schedd, epochs, [case.ad for case in cases], f"({jobs})")):
-        by_job[str(ad["GlobalJobId"])].insert(0, (ad, run))
+    for epoch, run in zip(epochs, runs_of_epochs(schedd, epochs, [case.ad for case in cases], f"({jobs})")):
+        by_job[str(epoch["GlobalJobId"])].insert(0, (epoch, run))
     for case in cases:
         tries = []
         for ad, run in by_job[str(case.ad["GlobalJobId"])][-_MOST_TRIES:]:
@@ -117,8 +117,12 @@ def _try(case: Case, ad: Ad, run: Run) -> Try:
         if outcome == HELD_RUN and is_last and case.status == HELD:
             code, reason = case.ad["HoldReasonCode"], case.ad["HoldReason"]
     began = time_in(ad, "JobCurrentStartExecutingDate")
-    # Of the run before the current one, only the count of starts tells.
-    is_the_first = time_in(ad, "NumJobStarts") <= (began >= time_in(ad, "JobCurrentStartDate"))
-    if began < run.start if is_current else is_the_first and not ad[ATTEMPTS]:
-        outcome = NOT_STARTED
+    if is_current:
+        has_begun = began >= run.start
+    else:
+        # Of the run before the current one, only the count of starts tells.
+        has_begun = bool(case.number(ATTEMPTS)) or case.number("NumJobStarts") > (
+            began >= case.number("JobCurrentStartDate")
+        )
+    outcome = outcome if has_begun else NOT_STARTED
     return Try(run, outcome, code if type(code) is int else None, safe_text(reason))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...._base.human import count, listed, local_time, plural
 from ...._base.rows import Row
@@ -24,6 +25,8 @@ _GROUPS = (
 _CSV = [Column(key) for key in ("schedd", "owner", "count", "id", "state", "trouble", "summary", "advice")]
 # A longer timeline shows its first and its last events.
 _FIRST_EVENTS, _LAST_EVENTS = 3, 6
+# So many stories get their timelines, or a DAG its nodes.
+_MOST_IN_FULL = 3
 # What is said of one job and of several, by their trouble or else their state
 _PHRASES = {
     "restarting": ("keeps restarting", "keep restarting"),
@@ -47,14 +50,18 @@ def stories_view(stories: Sequence[Story], several_schedds: bool) -> View:
     total = sum(story["count"] for story in stories)
     example = f"{stories[0]['schedd']}#{stories[0]['id']}" if several_schedds else stories[0]["id"]
     note = f"For a job's runs and its use, ask for it alone, as in `poolops why {example}`."
-    return View(f"Of {plural(total, 'job')}, {in_brief(stories)}.", [groups_table("", stories)], [note], level, csv)
+    tables = [groups_table("", stories)]
+    for story in stories if len(stories) <= _MOST_IN_FULL else ():
+        name = f"{story['schedd']}#{story['id']}" if several_schedds else story["id"]
+        tables += [replace(table, title=f"Job {name}") for table in _tables(story) if table.rows][:1]
+    return View(f"Of {plural(total, 'job')}, {in_brief(stories)}.", tables, [note], level, csv)
 
 
 def groups_table(title: str, stories: Sequence[Story]) -> Table:
     """Jobs that were named one by one have a story each. Those that read alike make one row."""
     rows: dict[object, Row] = {}
     for story in stories:
-        told = story["summary"].replace(story["id"], "")
+        told = hold_cause(story["summary"]) if story["state"] == "held" else story["summary"].replace(story["id"], "")
         row = rows.setdefault((story["schedd"], story["owner"], told), {**story, "count": 0, "ids": []})
         row["count"] += story["count"]
         row["ids"].append(story["id"])

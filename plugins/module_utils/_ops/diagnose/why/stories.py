@@ -21,7 +21,7 @@ from ..story.case import Case, JobId, Verdict, has_failed, safe_text, story_key
 from ..story.competition import read_competition
 from ..story.dags import CANNOT_START
 from ..story.reading import Asked, Reading, read_cases, read_idle_cases
-from ..story.result import Story
+from ..story.result import Node, Story
 from ..story.telling import tell
 from ..story.timeline import our_changes
 from ..story.waiting import Competition, competes
@@ -120,22 +120,13 @@ class Stories:
             nodes = _telling_apart(snapshot, "dagmanjobid").edited(schedds=[daemon], selection=selection)
             groups = analysis_of(nodes, nodes.replies.queues).groups
             [names] = self._pool.run([partial(self._node_names, daemon, [_job_id(one["example"]) for one in groups])])
-            for group in groups if not isinstance(names, Failure) else ():
-                if (example := _job_id(group["example"])) in names and names[example][0] in dags:
-                    dagman, node = names[example]
-                    found, prefix = dags[dagman]
-                    cause = f"{CANNOT_START}. " if is_stuck(group) else f"It {PHRASES[group['verdict']][0]}. "
-                    if not any(one["id"] == group["example"] for one in found.nodes):
-                        found.nodes.append(
-                            {
-                                "name": prefix + node,
-                                "state": "idle",
-                                "id": group["example"],
-                                "count": group["count"],
-                                "cause": cause + group["reason"],
-                                "waiting": None,
-                            }
-                        )
+            if isinstance(names, Failure):
+                self._pool.incomplete.add(name, "did not name the idle nodes", names.error)
+                continue
+            for group in groups:
+                dagman, node = names.get(_job_id(group["example"]), (0, ""))
+                if dagman in dags and all(one["id"] != group["example"] for one in dags[dagman][0].nodes):
+                    dags[dagman][0].nodes.append(_idle_node(dags[dagman][1] + node, group))
 
     def _node_names(self, daemon: Daemon, jobs: Sequence[JobId]) -> dict[JobId, tuple[int, str]]:
         """In a child: the DAGMan job and the node's name of each."""
@@ -175,6 +166,19 @@ class Stories:
 def _telling_apart(snapshot: Snapshot, *names: str) -> Snapshot:
     """One in which jobs that differ in these attributes are of different kinds."""
     return snapshot.edited(slots=snapshot.slots._replace(asked_of_jobs={*snapshot.slots.asked_of_jobs, *names}))
+
+
+def _idle_node(name: str, group: Group) -> Node:
+    lead = CANNOT_START if is_stuck(group) else f"It {PHRASES[group['verdict']][0]}"
+    cause = f"{lead}. {group['reason']}"
+    return {
+        "name": name,
+        "state": "idle",
+        "id": group["example"],
+        "count": group["count"],
+        "cause": cause,
+        "waiting": None,
+    }
 
 
 def _counts(queues: Mapping[str, Queue]) -> dict[str, dict[JobId, int]]:

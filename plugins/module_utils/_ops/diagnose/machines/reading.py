@@ -1,0 +1,111 @@
+"""In a child: the machines that one collector knows.
+
+Matching needs far more of a slot than this does, so a Snapshot's slots would take several times as long to read.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple, cast
+
+from ...._io.pool.daemons import Daemon, query_collector
+from ...._io.pool.roster import has_just_restarted
+from ...._model.classad.expressions import TextReader, all_of
+from ...._model.classad.values import present
+from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, UNAVAILABLE, Machine, machines_of
+from ...._model.run import time_in
+from ...._model.slot import SLOT_NAMES, UNFIT, Slot
+from ...._services.snapshot.slots import IS_UNFIT, TAKES_NO_JOB, WHOLE_SLOTS
+from .result import MachineRow, RunningJob
+
+_FOR_MATCHING = ("requirements", "start", "withinresourcelimits", "machineresources", "disk", "totalslotdisk")
+_NAMES = (
+    *(name for name in SLOT_NAMES if name.lower() not in _FOR_MATCHING),
+    *("BackfillSlot", "LastHeardFrom", "ClassAdLifetime"),
+)
+_KEYS = [(resource, resource.lower(), f"totalslot{resource.lower()}") for resource in RESOURCES]
+_OF_A_JOB = ("Name", "JobId", "GlobalJobId", "RemoteUser", "Activity", "JobStart", *RESOURCES)
+# The collector is spared the longer tests on slots that have nothing to offer.
+_IS_SHUT = f'Cpus > 0 && State != "Claimed" && ({TAKES_NO_JOB})'
+_STARTD_IS_DOWN = "STARTD_StartTime =?= 0"
+
+
+class Known(NamedTuple):
+    """`rows` are by the machines' names, each with when its startd was last heard."""
+
+    rows: dict[str, tuple[float, MachineRow]]
+    has_just_restarted: bool
+
+
+def read_machines(collector: Daemon, constraint: str) -> Known:
+    reader, now = TextReader(), time.time()
+
+    def slots_where(condition: str, names: tuple[str, ...]) -> list[dict[str, str]]:
+        return [reader.texts(ad) for ad in query_collector(collector, "slot", all_of([condition, constraint]), names)]
+
+    slots = [Slot.from_ad(ad) for ad in slots_where(f"{WHOLE_SLOTS} || SlotBrokenReason isnt undefined", _NAMES)]
+    doubtful = slots_where(f"{WHOLE_SLOTS} && ({_IS_SHUT} || {IS_UNFIT})", ("Name", "Requirements"))
+    if shut := {ad.get("name"): ad.get("requirements") == "false" for ad in doubtful}:
+        unfit = {ad.get("name") for ad in slots_where(f"{WHOLE_SLOTS} && ({IS_UNFIT})", ("Name",))}
+        slots = [
+            slot._replace(accepts=False, stopped=shut[name], broken=slot.broken or (UNFIT if name in unfit else None))
+            if (name := slot.ad.get("name")) in shut
+            else slot
+            for slot in slots
+        ]
+    rows = {machine.startd: (machine.heard, _row(machine, now)) for machine in machines_of(slots)}
+    for master in query_collector(collector, "master", all_of([_STARTD_IS_DOWN, constraint]), ["Machine"]):
+        # A startd that was killed keeps its ads for a while.
+        name = str(present(master, ["Machine"])["Machine"])
+        heard, row = rows.get(name) or (0, _row(Machine([Slot(name, name)]), now))
+        row.update({"state": "down", "reason": "its master reports that the startd is not running"})
+        rows[name] = heard, _offering_nothing(row)
+    return Known(rows, has_just_restarted(collector))
+
+
+def read_jobs(collector: Daemon, constraint: str) -> list[RunningJob]:
+    ads = query_collector(collector, "slot", all_of(["JobId isnt undefined", constraint]), _OF_A_JOB)
+    return [
+        {
+            "id": str(ad["JobId"]),
+            "schedd": ad["GlobalJobId"].partition("#")[0] if isinstance(ad["GlobalJobId"], str) else None,
+            "owner": str(ad["RemoteUser"] or ""),
+            "slot": str(ad["Name"]),
+            "activity": str(ad["Activity"] or ""),
+            "start": time_in(ad, "JobStart") or None,
+            "cpus": time_in(ad, "Cpus"),
+            "memory": time_in(ad, "Memory"),
+            "gpus": time_in(ad, "GPUs"),
+        }
+        for ad in (present(ad, _OF_A_JOB) for ad in ads)
+    ]
+
+
+def _row(machine: Machine, now: float) -> MachineRow:
+    state, reason = machine.condition(now)
+    amounts, stranded = machine.capacity(), machine.stranded()
+    row: dict[str, object] = {"name": machine.startd, "state": state, "reason": reason}
+    parents = [slot for slot in machine.slots if slot.kind == "Partitionable" and slot.ad.get("backfillslot") != "true"]
+    for resource, key, total in _KEYS:
+        # The dynamic slots were not read. They have what their parents lack, but for what is broken.
+        given = sum((slot.figure(total) or 0) - (slot.figure(key) or 0) for slot in parents if slot.figure(total))
+        broken = amounts[resource, FAULTY]
+        lost = (
+            broken - sum(slot.figure(key) or 0 for slot in machine.slots if slot.broken and slot.kind != "Dynamic")
+            if broken
+            else 0
+        )
+        in_use = amounts[resource, IN_USE] + max(0, int(given - lost))
+        row[key] = in_use + amounts[resource, FREE] + amounts[resource, UNAVAILABLE] + broken
+        row[f"{key}_in_use"], row[f"{key}_free"], row[f"{key}_stranded"] = (
+            in_use,
+            amounts[resource, FREE],
+            stranded[resource],
+        )
+    row.update(recent_runs=0, recent_failures=0, recent_evictions=0)
+    found = cast("MachineRow", row)
+    return _offering_nothing(found) if state == "silent" else found
+
+
+def _offering_nothing(row: MachineRow) -> MachineRow:
+    return cast("MachineRow", {key: 0 if key.endswith(("_free", "_stranded")) else value for key, value in row.items()})
