@@ -82,6 +82,16 @@ EXAMPLES = r"""
 - name: Show the reasons of those that can never start
   ansible.builtin.debug:
     msg: "{{ why.groups | selectattr('verdict', 'eq', 'never_matches') | map(attribute='reason') | list }}"
+
+- name: Tell the story of a job, whether it is in the queue or has left it
+  poolops.htcondor.job_analysis_info:
+    collectors: [cm.example.org]
+    ids: ["ap1.example.org#12.0"]
+  register: ticket
+
+- name: Show the answer and the advice
+  ansible.builtin.debug:
+    msg: "{{ ticket.stories[0].summary }} {{ ticket.stories[0].advice }}"
 """
 
 RETURN = r"""

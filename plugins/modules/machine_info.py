@@ -16,7 +16,7 @@ description:
   - Its recent runs are those of the last hour, as far as each schedd's last 2,000 records reach.
     Of a schedd without an epoch history, only each job's last run is known.
 notes:
-  - It needs only READ, at the collector and the schedds. It does not contact the machines.
+  - It needs only READ, at the collector and the schedds.
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
@@ -44,6 +44,19 @@ attributes:
 """
 
 EXAMPLES = r"""
+- name: List the machines
+  poolops.htcondor.machine_info:
+    collectors: [cm.example.org]
+  register: pool
+
+- name: Show those with cores that no memory is left for
+  ansible.builtin.debug:
+    msg: "{{ pool.machines | selectattr('cpus_stranded') | map(attribute='name') | list }}"
+
+- name: See what runs on one, and which idle jobs it refuses
+  poolops.htcondor.machine_info:
+    collectors: [cm.example.org]
+    machines: [wn1]
 """
 
 RETURN = r"""
@@ -103,7 +116,7 @@ machines:
           description: The number of jobs.
           type: int
         example:
-          description: The lowest of their ids.
+          description: The id of one of them.
           type: str
           sample: '12.0'
         verdict:

@@ -142,6 +142,10 @@ class Machine:
         if drain := self.drain:
             return "draining" if is_in_use else "drained", drain.reason
         fault = f"a part of it is broken: {self.broken}" if self.broken else None
+        if lost := [name for name in RESOURCES if self.losses.get(name.lower())]:
+            fault = fault or "broken or offline: " + ", ".join(
+                f"{name} {self.losses[name.lower()]:,.0f}" for name in lost
+            )
         with_room = [slot for slot in parents if not slot.is_busy and not slot.broken and slot.figure("cpus")]
         if with_room and all(slot.accepts is False or slot.state == "Owner" for slot in with_room):
             return "unavailable", "its startd is shutting down" if latest.stopped else "its START lets no job start"

@@ -26,16 +26,14 @@ USUAL_NAMES = (
     *("Arch", "OpSys", "FileSystemDomain", "HasFileTransfer", "CondorVersion"),
 )
 _DEMANDS = ("requirements", "start", "withinresourcelimits")
-_WHOLE_SLOTS = 'DynamicSlot =!= true && SlotType =!= "Dynamic"'
+WHOLE_SLOTS = 'DynamicSlot =!= true && SlotType =!= "Dynamic"'
 _OF_A_DYNAMIC_SLOT = ("Name", "MyAddress", "Machine", "State", "BackfillSlot", "SlotBrokenReason", *RESOURCES)
 # Constraints that a collector evaluates with no job. That holds for every job only if START reads nothing from jobs.
 _FOR_ANY_JOB = 'unresolved(Start) == ""'
-_TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {_FOR_ANY_JOB})'
+TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {_FOR_ANY_JOB})'
 # From 25.x, a START that does not parse becomes `error`, and a failed health check is a clause of Requirements.
-_UNFIT = f'isError(Start) && {_FOR_ANY_JOB} || Healthy =?= false && regexp("Healthy", unparse(Requirements))'
+IS_UNFIT = f'isError(Start) && {_FOR_ANY_JOB} || Healthy =?= false && regexp("Healthy", unparse(Requirements))'
 _SLOTS_READ_FOR_SPELLING = 200
-# For readers that need less of each slot
-WHOLE_SLOTS, TAKES_NO_JOB, IS_UNFIT = _WHOLE_SLOTS, _TAKES_NO_JOB, _UNFIT
 _A_NUMBER = re.compile(r" \d+")
 
 
@@ -50,10 +48,10 @@ class SlotAnswer(NamedTuple):
 def read_slots(collector: Daemon, of_machines: bool) -> SlotAnswer:
     """In a child. `of_machines` adds what a Machine needs and matching does not, such as the dynamic slots."""
     names = [*USUAL_NAMES, *(MACHINE_NAMES if of_machines else ())]
-    slots = [Slot.from_ad(ad) for ad in _texts(query_collector(collector, "slot", _WHOLE_SLOTS, names))]
+    slots = [Slot.from_ad(ad) for ad in _texts(query_collector(collector, "slot", WHOLE_SLOTS, names))]
     asked = asked_by((slot.ad for slot in slots), _DEMANDS)
     if of_machines:
-        shut, unfit = (_names_where(collector, constraint) for constraint in (_TAKES_NO_JOB, _UNFIT))
+        shut, unfit = (_names_where(collector, constraint) for constraint in (TAKES_NO_JOB, IS_UNFIT))
         slots = [slot._replace(accepts=False) if slot.name in shut else slot for slot in slots]
         slots = [slot._replace(broken=slot.broken or UNFIT) if slot.name in unfit else slot for slot in slots]
         slots += _dynamic_slots(collector)
@@ -62,14 +60,14 @@ def read_slots(collector: Daemon, of_machines: bool) -> SlotAnswer:
 
 def read_demands(collector: Daemon) -> tuple[set[str], int]:
     """In a child: only the names that slots look up in a job, and the number of slots. Most make the same demands."""
-    ads = query_collector(collector, "slot", _WHOLE_SLOTS, _DEMANDS)
+    ads = query_collector(collector, "slot", WHOLE_SLOTS, _DEMANDS)
     unlike = {_A_NUMBER.sub("", repr(ad)): ad for ad in ads}
     return asked_by(_texts(list(unlike.values())), _DEMANDS), len(ads)
 
 
 def read_sample(collector: Daemon, one_in: int) -> SlotAnswer:
     """In a child: some slots, chosen by chance, with all their attributes."""
-    ads = query_collector(collector, "slot", f"random({one_in}) == 0 && {_WHOLE_SLOTS}", [])
+    ads = query_collector(collector, "slot", f"random({one_in}) == 0 && {WHOLE_SLOTS}", [])
     return SlotAnswer([Slot.from_ad(ad) for ad in _texts(ads)], set(), has_just_restarted=False)
 
 
@@ -91,10 +89,10 @@ def read_more(collector: Daemon, names: Sequence[str]) -> dict[tuple[str, str], 
     """In a child: further attributes of each slot, for `completed`."""
     devices = [name.removeprefix("available") for name in names if name.startswith("available")]
     with_devices = " || ".join(f"assigned{device} =!= undefined" for device in devices) or "false"
-    ads = query_collector(collector, "slot", f"{_WHOLE_SLOTS} && !({with_devices})", ["Name", "MyAddress", *names])
+    ads = query_collector(collector, "slot", f"{WHOLE_SLOTS} && !({with_devices})", ["Name", "MyAddress", *names])
     if devices:
         # Each GPU is described by an attribute of its own, whose name cannot be known beforehand.
-        ads += query_collector(collector, "slot", f"{_WHOLE_SLOTS} && ({with_devices})", [])
+        ads += query_collector(collector, "slot", f"{WHOLE_SLOTS} && ({with_devices})", [])
     return {_key(ad): ad for ad in _texts(ads)}
 
 
@@ -125,7 +123,7 @@ def _spread(slots: Sequence[Slot], most: int) -> Sequence[Slot]:
 
 
 def _names_where(collector: Daemon, constraint: str) -> Collection[str]:
-    ads = query_collector(collector, "slot", f"{_WHOLE_SLOTS} && ({constraint})", ["Name"])
+    ads = query_collector(collector, "slot", f"{WHOLE_SLOTS} && ({constraint})", ["Name"])
     return {row(ad, ["Name"])["Name"] for ad in ads}
 
 
@@ -133,7 +131,7 @@ def _dynamic_slots(collector: Daemon) -> list[Slot]:
     """They are most of a pool's ads, so those of a startd that are alike become one."""
     alike = Counter(
         tuple({**ad, "name": f'"{ad.get("name", "").strip(chr(34)).split("@", 1)[-1]}"'}.items())
-        for ad in _texts(query_collector(collector, "slot", f"!({_WHOLE_SLOTS})", _OF_A_DYNAMIC_SLOT))
+        for ad in _texts(query_collector(collector, "slot", f"!({WHOLE_SLOTS})", _OF_A_DYNAMIC_SLOT))
     )
     slots = ((Slot.from_ad(dict(ad)), count) for ad, count in alike.items())
     return [slot._replace(name=f"@{slot.name}", kind="Dynamic", alike=count) for slot, count in slots]

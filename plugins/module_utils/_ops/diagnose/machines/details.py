@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
+from ...._base.failures import Failure
+from ...._io.pool.budget import each_in_its_time
+from ...._model.finding import Finding
 from ...._model.job.endings import evicted_by, exit_in_words
 from ...._model.job.holds import hold_cause
 from ...._model.job.status import HELD_ON_PURPOSE
 from ...._model.matching.foresight import needs_a_slot
+from ...._model.owner import labels
 from ...._model.recent_run import RecentRun
 from ...._model.run import EVICTED, FAILED, STOPPED
-from ...._services.snapshot.queues import Queue
+from ...._services.snapshot.queues import Kind
 from ...._services.snapshot.snapshot import Snapshot
-from ..why.explaining import analysis_of
-from ..why.verdicts import NEVER_MATCHES, REFUSED
+from ..why.judging import Judge
+from ..why.offers import Sample
+from ..why.verdicts import NEVER_MATCHES, REFUSED, as_evidence
+from ..why.wording.table import words_for
 from .result import Ending, Refusal
 
-# Verdicts that this machine will not take the job, and that another pool or a glidein may
-_ELSEWHERE = ("flocking", "glideins")
 _FIRST_VACATE_CODE = 1000
 
 
@@ -59,26 +62,43 @@ def _how(one: RecentRun) -> str:
     return f"evicted by {by}" if (by := evicted_by(one.code)) else "evicted"
 
 
-def refusals(snapshot: Snapshot, queues: Mapping[str, Queue], startd: str) -> list[Refusal]:
-    """The verdicts on the idle jobs in a pool that has only this machine."""
-    own = [slot for slot in snapshot.slots.all if slot.startd == startd]
-    local = {
-        name: replace(queue, flock_to="", kinds=[kind for kind in queue.kinds if needs_a_slot(kind.ad)])
-        for name, queue in queues.items()
+def refusals(snapshot: Snapshot, startds: Sequence[str]) -> dict[str, list[Refusal]]:
+    """For each machine, the verdicts on the idle jobs in a pool that has no other."""
+    pool, queues = snapshot.pool, snapshot.replies.queues
+    kinds = [(name, kind) for name, queue in queues.items() for kind in queue.kinds if needs_a_slot(kind.ad)]
+    own = [slot for slot in snapshot.slots.all if slot.startd in startds]
+    if not (kinds and own):
+        return {}
+    asked = {name for queue in queues.values() for name in queue.asked_of_slots}
+    slots = snapshot.edited(slots=snapshot.slots._replace(all=own)).slots_for_matching(asked)
+    present = sorted({slot.startd for slot in slots})
+
+    def prepare() -> Callable[[tuple[str, Kind]], list[Finding]]:
+        judges = [Judge([slot for slot in slots if slot.startd == name], (), Sample) for name in present]
+        return lambda pair: [judge.finding(pair[1], pair[0], queues[pair[0]]) for judge in judges]
+
+    outcomes = each_in_its_time(pool, kinds, prepare, lambda pair: pair[1].owner, len(slots))
+    called = labels(kind.owner for _, kind in kinds)
+    rows: dict[str, dict[object, Refusal]] = {name: {} for name in present}
+    for (schedd, kind), findings in zip(kinds, outcomes):
+        if isinstance(findings, Failure):
+            pool.incomplete.add("the analysis of idle jobs", "left some out", findings.error)
+            continue
+        for startd, finding in zip(present, findings):
+            # A job that may flock, or wait for a glidein, is still not taken here.
+            here = finding.evidence.get("here") or as_evidence(finding)
+            if here["verdict"] in (NEVER_MATCHES, REFUSED):
+                reason, _ = words_for(here["verdict"], here["cause"], here["evidence"])
+                row: Refusal = {
+                    "schedd": schedd,
+                    "owner": called[kind.owner],
+                    "count": 0,
+                    "example": "{}.{}".format(*kind.example),
+                    "verdict": here["verdict"],
+                    "reason": reason,
+                }
+                rows[startd].setdefault((schedd, kind.owner, reason), row)["count"] += kind.count
+    return {
+        startd: sorted(some.values(), key=lambda row: (row["verdict"] != REFUSED, -row["count"]))
+        for startd, some in rows.items()
     }
-    groups = analysis_of(snapshot.edited(slots=snapshot.slots._replace(all=own)), local).groups if own else []
-    rows: dict[object, Refusal] = {}
-    for group in (one for one in groups if one["verdict"] in (NEVER_MATCHES, REFUSED) or one["cause"] in _ELSEWHERE):
-        row = rows.setdefault(
-            (group["schedd"], group["owner"], group["reason"]),
-            {
-                "schedd": group["schedd"],
-                "owner": group["owner"],
-                "count": 0,
-                "example": group["example"],
-                "verdict": REFUSED if group["verdict"] == REFUSED or "START" in group["reason"] else NEVER_MATCHES,
-                "reason": group["reason"],
-            },
-        )
-        row["count"] += group["count"]
-    return sorted(rows.values(), key=lambda row: (row["verdict"] != REFUSED, -row["count"]))

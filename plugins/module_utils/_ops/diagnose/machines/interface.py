@@ -120,12 +120,11 @@ def _add_details(
     outcomes = pool.run([partial(read_jobs, collector, constraint) for collector in collectors])
     pool.note(collectors, outcomes)
     jobs = {job["slot"]: job for some in outcomes if not isinstance(some, Failure) for job in some}
-    snapshot = Snapshot(pool, schedds)
-    queues = snapshot.replies.queues
+    refused = refusals(Snapshot(pool, schedds), [row["name"] for row in rows])
     for row in rows:
         own = [job for job in jobs.values() if job["slot"].split("@", 1)[-1] == row["name"]]
         row["jobs"] = sorted(own, key=lambda job: (job["start"] or 0, job["slot"]))
-        row["refuses"] = refusals(snapshot, queues, row["name"])
+        row["refuses"] = refused.get(row["name"], [])
         row["failures"] = failures(sorted(runs.get(row["name"], ()), key=lambda one: -one.run.end))
 
 
@@ -142,7 +141,7 @@ MACHINE_INFO = Operation(
         "Its recent runs are those of the last hour, as far as each schedd's last 2,000 records reach. Of a schedd "
         "without an epoch history, only each job's last run is known.",
     ],
-    notes=["It needs only READ, at the collector and the schedds. It does not contact the machines."],
+    notes=["It needs only READ, at the collector and the schedds."],
     added="0.3.0",
 )
 MACHINES = Command(

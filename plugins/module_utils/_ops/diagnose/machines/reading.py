@@ -18,12 +18,21 @@ from ...._model.slot import SLOT_NAMES, UNFIT, Slot
 from ...._services.snapshot.slots import IS_UNFIT, TAKES_NO_JOB, WHOLE_SLOTS
 from .result import MachineRow, RunningJob
 
-_FOR_MATCHING = ("requirements", "start", "withinresourcelimits", "machineresources", "disk", "totalslotdisk")
+_FOR_MATCHING = (
+    "requirements",
+    "start",
+    "withinresourcelimits",
+    "machineresources",
+    "disk",
+    "totalslotdisk",
+    "enteredcurrentstate",
+    "numdynamicslotstime",
+)
 _NAMES = (
     *(name for name in SLOT_NAMES if name.lower() not in _FOR_MATCHING),
     *("BackfillSlot", "LastHeardFrom", "ClassAdLifetime"),
 )
-_KEYS = [(resource, resource.lower(), f"totalslot{resource.lower()}") for resource in RESOURCES]
+_KEYS = [resource.lower() for resource in RESOURCES]
 _OF_A_JOB = ("Name", "JobId", "GlobalJobId", "RemoteUser", "Activity", "JobStart", *RESOURCES)
 # The collector is spared the longer tests on slots that have nothing to offer.
 _IS_SHUT = f'Cpus > 0 && State != "Claimed" && ({TAKES_NO_JOB})'
@@ -85,26 +94,30 @@ def _row(machine: Machine, now: float) -> MachineRow:
     state, reason = machine.condition(now)
     amounts, stranded = machine.capacity(), machine.stranded()
     row: dict[str, object] = {"name": machine.startd, "state": state, "reason": reason}
-    parents = [slot for slot in machine.slots if slot.kind == "Partitionable" and slot.ad.get("backfillslot") != "true"]
-    for resource, key, total in _KEYS:
-        # The dynamic slots were not read. They have what their parents lack, but for what is broken.
-        given = sum((slot.figure(total) or 0) - (slot.figure(key) or 0) for slot in parents if slot.figure(total))
-        broken = amounts[resource, FAULTY]
-        lost = (
-            broken - sum(slot.figure(key) or 0 for slot in machine.slots if slot.broken and slot.kind != "Dynamic")
-            if broken
-            else 0
-        )
-        in_use = amounts[resource, IN_USE] + max(0, int(given - lost))
-        row[key] = in_use + amounts[resource, FREE] + amounts[resource, UNAVAILABLE] + broken
-        row[f"{key}_in_use"], row[f"{key}_free"], row[f"{key}_stranded"] = (
-            in_use,
-            amounts[resource, FREE],
-            stranded[resource],
-        )
+    given = _given_out(machine)
+    for resource, key in zip(RESOURCES, _KEYS):
+        in_use, free = amounts[resource, IN_USE] + given[key], amounts[resource, FREE]
+        row[key] = in_use + free + amounts[resource, UNAVAILABLE] + amounts[resource, FAULTY]
+        row[f"{key}_in_use"], row[f"{key}_free"], row[f"{key}_stranded"] = in_use, free, stranded[resource]
     row.update(recent_runs=0, recent_failures=0, recent_evictions=0)
     found = cast("MachineRow", row)
     return _offering_nothing(found) if state == "silent" else found
+
+
+def _given_out(machine: Machine) -> dict[str, int]:
+    """Only the broken dynamic slots were read. The others have the rest of what their parents lack."""
+    given = dict.fromkeys(_KEYS, 0.0)
+    for slot in machine.slots:
+        if slot.kind == "Partitionable" and slot.ad.get("backfillslot") != "true":
+            for key in _KEYS:
+                # A device that was set offline is still in the total.
+                whole = (
+                    slot._replace(ad=slot.when_empty()).figure(key) if slot.losses else slot.figure(f"totalslot{key}")
+                )
+                given[key] += whole - (slot.figure(key) or 0) if whole else 0
+        elif slot.kind == "Dynamic":
+            given = {key: amount - (slot.figure(key) or 0) for key, amount in given.items()}
+    return {key: max(0, int(amount)) for key, amount in given.items()}
 
 
 def _offering_nothing(row: MachineRow) -> MachineRow:

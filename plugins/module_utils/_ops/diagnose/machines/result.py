@@ -27,7 +27,7 @@ class Refusal(TypedDict):
     schedd: Annotated[str, Doc("The schedd's name.")]
     owner: Annotated[str, Doc("The jobs' owner.")]
     count: Annotated[int, Doc("The number of jobs.")]
-    example: Annotated[str, Doc("The lowest of their ids.", sample="12.0")]
+    example: Annotated[str, Doc("The id of one of them.", sample="12.0")]
     verdict: Annotated[
         str, Doc("V(refused) if the machine turns them away, and V(never_matches) if it is not what they ask for.")
     ]
