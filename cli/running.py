@@ -40,7 +40,7 @@ def run_command(name: str, words: Sequence[str]) -> int:
     command: Command = load(COMMANDS[name])
     # Looking for cycles among the rows of 100,000 jobs takes longer than making them, and finds none.
     gc.set_threshold(200_000, 50, 50)
-    with spelling(names_of(command)):
+    with spelling(names_of(command), of_the_command=True):
         return _Run(command, make_parser(command).parse(words)).to_the_end()
 
 

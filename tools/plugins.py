@@ -17,6 +17,10 @@ from .yaml_text import as_yaml
 
 _LICENCE = "# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)"
 _MODULE = """
+from ..module_utils._base.zip_imports import compile_once
+
+compile_once()
+
 from ..module_utils._declare.ansible import run_operation
 from ..module_utils.{module} import {attribute}
 

@@ -149,6 +149,9 @@ groups:
     change:
       description: What was planned for them, or null.
       type: str
+    final:
+      description: Whether that is their removal, which cannot be undone.
+      type: bool
     reason:
       description: Why that was not done or nothing was planned, or null.
       type: str
@@ -299,6 +302,10 @@ incomplete:
       description: What is missing from it, and what to do about that.
       type: str
 """
+
+from ..module_utils._base.zip_imports import compile_once
+
+compile_once()
 
 from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.jobs.triage.interface import JOB_TRIAGE

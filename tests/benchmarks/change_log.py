@@ -7,9 +7,20 @@ from pathlib import Path
 from ..testbed.ansible import environment
 from ..testbed.command import COMMAND
 from ..testbed.pool import Pool
+from . import writing
 from .measure import cost, judge, show
 
-JOBS, TURNS = 10_000, 7
+JOBS, TURNS = 10_000, 3
+ONE_BY_ONE = """
+for number, job in enumerate(ids):
+    schedd.edit([job], "RequestMemory", str(1000 + number))
+"""
+
+
+def bare_undo():
+    with Pool(("ap1",), startd=False) as pool:
+        pool.submit('hold = true\n+DESIRED_Sites = ""', count=JOBS)
+        return writing.bare(ONE_BY_ONE)(pool)
 
 
 def write(description, logged):
@@ -36,3 +47,5 @@ def main():
         show(f"poolops edit of 10,000 {shape}, without a log", bare, "s")
         judge(f"  with a log, whose record has {size:.0f} kB", logged / bare, "x", at_most=1.15)
         show("  poolops undo", undoing, "s")
+    one_by_one = statistics.median(bare_undo() for _ in range(3))
+    judge(f"  beside the bindings' call for each job, {one_by_one:.1f} s", undoing / one_by_one, "x", at_most=1.5)

@@ -4,13 +4,22 @@ import sys
 import tempfile
 from pathlib import Path
 
+from plugins.module_utils._model.matching.foresight import JOB_NAMES
+from plugins.module_utils._services.write.job import ALWAYS_READ
+
 from ..testbed.ansible import environment, task
 from ..testbed.command import COMMAND, as_json
 from ..testbed.pool import Pool
-from .gentleness import released_collection
 from .measure import checked, cost, judge, median, playbook_cost, show
 
 JOBS = 100_000
+# It reads only each job's id, and so leaves the conversion of the values to the command's account.
+FETCH = f"""
+import htcondor2
+schedd = htcondor2.Schedd(htcondor2.Collector().locate(htcondor2.DaemonType.Schedd, "ap1@pool.test"))
+ads = schedd.query("true", {["ClusterId", "ProcId", "GlobalJobId", "HoldReason", "A", *ALWAYS_READ, *JOB_NAMES]})
+assert len([(ad["ClusterId"], ad["ProcId"]) for ad in ads]) == 100_000
+"""
 
 
 def main():
@@ -45,13 +54,11 @@ def main():
             assert len(set(file)) == JOBS
         editing = ["edit", "--constraint", "true", "A=1", "--max-jobs", JOBS, "--check"]
         assert as_json(*editing, env=env)["counts"]["changed"] == JOBS
+        fetched = median(lambda: cost(sys.executable, "-c", FETCH, env=environment(**pool.client_settings())))
+        show("Fetching what a preview needs of 100,000 jobs, with the bindings", fetched.seconds, "s")
         previewed = median(lambda: cost(COMMAND, *editing, env=env))
-        show("poolops edit --check", previewed.seconds, f"s, {previewed.megabytes:.0f} MB")
+        what = f"poolops edit --check, in {previewed.seconds:.1f} s and {previewed.megabytes:.0f} MB"
+        judge(what, previewed.seconds / fetched.seconds, "x", at_most=2)
         preview = task("job", check=True, constraint="true", attributes={"A": 1}, max_jobs=JOBS)
         tasks = [checked(preview, f"r.counts.changed == {JOBS}")]
-        with released_collection() as release:
-            then = median(lambda: playbook_cost(tasks, {**env, "ANSIBLE_COLLECTIONS_PATH": release}))
-        now = median(lambda: playbook_cost(tasks, env))
-        show("The same preview as a playbook: release 0.1.0", then.seconds, "s")
-        show("  today", now.seconds, "s")
-        judge("  the command is faster than the release by", then.seconds / previewed.seconds, "x", at_least=3)
+        show("  the same preview as a playbook", playbook_cost(tasks, env).seconds, "s")

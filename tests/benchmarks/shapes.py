@@ -2,6 +2,8 @@
 
 import time
 
+from plugins.module_utils._services.snapshot.slots import USUAL_NAMES
+
 from ..testbed.ansible import BIN, environment
 from ..testbed.command import COMMAND, as_json
 from ..testbed.pool import Pool
@@ -17,11 +19,9 @@ FITS = "TARGET.MaxWallTimeMins =?= undefined || TARGET.MaxWallTimeMins * 60 < GL
 # No side of this comparison belongs to the job or to the slot alone.
 ENTANGLED = "GLIDEIN_ToDie - 60 * TARGET.MaxWallTimeMins > time()"
 # All that the preview reads of a slot
-FETCH = """
+FETCH = f"""
 import sys, htcondor2
-from plugins.module_utils._services.snapshot.slots import USUAL_NAMES
-for address in sys.argv[1:]:
-    htcondor2.Collector(address).query(htcondor2.AdType.Startd, "true", list(USUAL_NAMES))
+assert len(htcondor2.Collector(sys.argv[1]).query(htcondor2.AdType.Startd, "true", {list(USUAL_NAMES)})) > 20_000
 """
 
 

@@ -69,7 +69,7 @@ def main():
     ratios = [(seconds - aside) / calls for calls, seconds, aside in turns]
     show("Four edits and a release of 10,000 jobs: bare batched calls", baseline, "s")
     show("  job, with read-back, start-up aside", module, "s")
-    judge("  which is", module / baseline, "x", at_most=3)
+    judge("  which is", module / baseline, "x", at_most=2.5)
     show("  in the best turn", min(ratios), "x")
     show("  in the worst turn", max(ratios), "x")
 

@@ -268,6 +268,8 @@ class PaperPool(_Site, PaperDaemon):
 
     def edit(self, ids, name, text):
         self.before_write()
+        if isinstance(ids, str):
+            ids = [job_id for job_id, ad in self.queue.items() if expression(ids).eval(ad) is True]
         self.writes.append((name, ids))
         if gone := set(ids) - self.queue.keys():
             raise htcondor2.HTCondorException(f"Modifying attribute {name} in nonexistent job {gone.pop()}")

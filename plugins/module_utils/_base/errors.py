@@ -11,7 +11,7 @@ from typing import Any
 from .texts import clip
 
 # Not a context variable: threads and forked children speak to the same user.
-_names: list[Mapping[str, str]] = [{}]
+_names: list[tuple[Mapping[str, str], bool]] = [({}, False)]
 _inside_an_option = ContextVar("inside_an_option", default=False)
 
 
@@ -43,12 +43,12 @@ def missing_library(module: str, requirement: str) -> PoolOpsError:
 
 
 @contextmanager
-def spelling(names: Mapping[str, str]) -> Iterator[None]:
+def spelling(names: Mapping[str, str], *, of_the_command: bool = False) -> Iterator[None]:
     """A front end says what its user calls each option, for as long as it parses, runs and shows.
 
     A text is spelled as it is made. So no placeholder exists that could be stored, clipped, or imitated by an owner.
     """
-    _names.append(names)
+    _names.append((names, of_the_command))
     try:
         yield
     finally:
@@ -57,7 +57,12 @@ def spelling(names: Mapping[str, str]) -> Iterator[None]:
 
 def spelled(option_name: str) -> str:
     """The name that this user must type: max_jobs in a task, poolops_max_jobs in a runbook, or --max-jobs."""
-    return _names[-1].get(option_name, option_name)
+    return _names[-1][0].get(option_name, option_name)
+
+
+def in_the_command() -> bool:
+    """Whether the user has typed a `poolops` command, and so is best given another as advice."""
+    return _names[-1][1]
 
 
 def inside_an_option() -> bool:

@@ -237,3 +237,10 @@ def test_a_sample_of_the_slots_settles_only_that_a_job_matches(paper, monkeypatc
     job = paper.add(1, RequestMemory=50)
     [row] = paper.call("job", check=True, ids=[job], attributes={"RequestMemory": memory})["jobs"]
     assert ("will match no slot" in row.get("foreseen", "")) == foreseen
+
+
+def test_an_edit_by_constraint_reaches_only_the_selected_jobs(paper):
+    cluster = paper.add(count=1500).partition(".")[0]
+    paper.call("job", ids=[cluster], constraint="ProcId >= 100 && ProcId != 700", attributes={"A": 1}, max_jobs=2000)
+    assert len(paper.writes) == 1
+    assert [proc for proc in range(1500) if paper.value(f"{cluster}.{proc}", "A") is None] == [*range(100), 700]

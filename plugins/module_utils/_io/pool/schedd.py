@@ -177,6 +177,12 @@ class Schedd:
                 raise
         self.after_write()
 
+    def edit_where(self, constraint: str, name: str, value: Expression) -> None:
+        """As `edit`. The schedd tests the constraint on its whole queue, and it is an error if no job meets it."""
+        with explained(self.daemon.address, "WRITE"):
+            self._schedd.edit(constraint, name, value.text)
+        self.after_write()
+
     def act(self, action: str, jobs: list[str] | str, reason: str, subcode: int = 0) -> Totals:
         """On a list of ids, or by a constraint, which the schedd tests on its whole queue."""
         if action == "Hold":

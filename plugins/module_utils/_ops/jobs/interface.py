@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
-from ..._base.errors import InputError, spelled
+from ..._base.errors import InputError, in_the_command, spelled
 from ..._declare.front_ends import Command, Runbook
 from ..._declare.kinds import Choice, Flag, Line
 from ..._declare.operations import Context, Operation
@@ -109,7 +109,7 @@ JOB = Operation(
 def _require_edits(given: Mapping[str, Any]) -> None:
     if not given.get("attributes") and not given.get("expressions"):
         names = f"{spelled('attributes')} or {spelled('expressions')}"
-        example = ", as in: poolops edit 12 RequestMemory=4GB" if names.startswith("--") else "."
+        example = ", as in: poolops edit 12 RequestMemory=4GB" if in_the_command() else "."
         raise InputError(f"Nothing to set. Give {names}{example}")
 
 

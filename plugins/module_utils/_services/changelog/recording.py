@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Annotated, Any, BinaryIO, TypedDict
 
-from ..._base.errors import PoolOpsError, spelled
+from ..._base.errors import PoolOpsError, in_the_command, spelled
 from ..._base.inputs import from_environment
 from ..._base.rows import Row
 from ..._declare.operations import Context
@@ -45,7 +45,7 @@ def how_to_undo(result: Mapping[str, Any], request: Logged) -> list[str]:
         return []
     inherited = from_environment(ENVIRONMENT)
     folder = None if inherited and Folder.parse(inherited) == request.change_log else request.change_log
-    if spelled("change_log").startswith("--"):
+    if in_the_command():
         words = ["poolops", "undo", change, *(["--change-log", folder] if folder else [])]
     else:
         words = ["ansible-playbook", "poolops.htcondor.undo_change", "-e", f"poolops_change={change}"]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..._base.errors import InputError, about_option, excerpt, inside_an_option, spelled
+from ..._base.errors import InputError, about_option, excerpt, in_the_command, inside_an_option, spelled
 from ..._base.inputs import integer, items
 from ..._declare.kinds import Duration, Kind, Names, RawList
 from ..._declare.options import option, options_of
@@ -182,7 +182,8 @@ def require_selection(given: Collection[str]) -> None:
         # The keys of a rule are the same for every user.
         names = {name: name if inside_an_option() else spelled(name) for name in _CONSTRAINTS}
         *first, last = names.values()
-        everything = f"{names['constraint']} true" if last.startswith("--") else f'{names["constraint"]}: "true"'
+        is_flag = in_the_command() and not inside_an_option()
+        everything = f"{names['constraint']} true" if is_flag else f'{names["constraint"]}: "true"'
         raise InputError(f"No jobs are selected. Give {', '.join(first)} or {last}; for every job, say {everything}.")
 
 

@@ -14,6 +14,7 @@ from ..._model.classad.expressions import readable
 from ..._model.job.holds import hold_cause, hold_name
 from ..._model.job.status import HELD, status_name
 from ..changelog.words import id_ranges
+from .actions import FORCE_OUT, REMOVE
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED, Job
 from .operation import Work
 from .predicted_effects import BY_THE_MACHINE, OUT_OF_MEMORY, USAGE
@@ -34,6 +35,7 @@ class JobGroup(TypedDict):
     ids: Annotated[list[str], Doc("Their ids and ranges of ids, such as V(8.0-8.1199).")]
     state: Annotated[str, Doc("Their status before the write, and for held jobs the cause.")]
     change: Annotated[str | None, Doc("What was planned for them, or null.")]
+    final: Annotated[bool, Doc("Whether that is their removal, which cannot be undone.")]
     reason: Annotated[str | None, Doc("Why that was not done or nothing was planned, or null.")]
     foreseen: Annotated[str | None, Doc("What HTCondor will do with them after the write, or null.")]
     note: Annotated[str | None, Doc("What else there is to know, such as why no output was kept, or null.")]
@@ -109,6 +111,7 @@ def _group(alike: Sequence[Twins]) -> JobGroup:
         "ids": _ranges(alike),
         "state": _state([example.job for example in examples]),
         "change": ", ".join([*edits, *work.steps()]) or None,
+        "final": work.action() in (REMOVE, FORCE_OUT),
         "reason": _one_of(examples, _why_not),
         "foreseen": _one_of(examples, Work.foreseen),
         "note": _one_of(examples, lambda example: example.plan.details.get("note")),

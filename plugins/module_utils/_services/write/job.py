@@ -34,7 +34,7 @@ SPOOLING = "it is held while its input is spooled, and is released when that end
 # Only jobs that were made by late materialization have it.
 FACTORY = "JobMaterializeDigestFile"
 
-_ALWAYS = (
+ALWAYS_READ = (
     *("JobStatus", "Owner", "JobUniverse", "WantParallelScheduling", "ServerTime", "EnteredCurrentStatus"),
     *("NumHolds", "HoldReasonCode", "HoldReasonSubCode", "RemoveReason", "JobCurrentStartDate", "ShadowBday"),
     *(FACTORY, UNREADABLE, "Managed", "RoutedToJobId", "RoutedFromJobId"),
@@ -192,7 +192,7 @@ class Reading:
 
     @cached_property
     def _names(self) -> list[str]:
-        return list(dict.fromkeys([*_ALWAYS, *self.values]))
+        return list(dict.fromkeys([*ALWAYS_READ, *self.values]))
 
     @cached_property
     def _use(self) -> re.Pattern[str]:

@@ -149,12 +149,18 @@ class Work:
     def foreseen(self) -> str | None:
         return "; ".join(consequence.text for consequence in self.plan.foreseen) or None
 
-    def steps(self) -> Sequence[str]:
-        """What is planned besides the edits, in words such as "release"."""
+    def action(self) -> Action | None:
+        """What is planned for the job's state."""
         job, plan = self.job, self.plan
         if plan.status in (None, status_name(job.status)):
+            return None
+        return RELEASE if job.status == HELD and plan.status == "idle" else _ACTIONS[str(plan.status)]
+
+    def steps(self) -> Sequence[str]:
+        """What is planned besides the edits, in words such as "release"."""
+        job, plan, action = self.job, self.plan, self.action()
+        if action is None:
             return plan.steps
-        action = RELEASE if job.status == HELD and plan.status == "idle" else _ACTIONS[str(plan.status)]
         # DAGMan, the usual job of the scheduler universe, goes on where it was stopped.
         runs = job.status in ON_A_MACHINE and job.number("JobUniverse") != SCHEDULER_UNIVERSE
         return [*(plan.steps or [action.verb]), *([_LOSS] if runs and action in (HOLD, VACATE) else [])]

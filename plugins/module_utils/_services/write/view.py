@@ -10,7 +10,6 @@ from ..._declare.views import CRITICAL, OK, WARNING, Column, Table, View
 from ..._io.pool.running import silent_names
 from ..changelog.folder import Logged
 from ..changelog.recording import how_to_undo
-from .actions import FORCE_OUT, REMOVE
 from .grouping import JobGroup, some_ranges
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED
 from .results import WriteResult
@@ -58,11 +57,7 @@ def write_view(result: WriteResult, request: Logged, check: bool, verb: str, don
     jobs = whole.get("jobs", [])
     keys = dict.fromkeys([*_CSV_KEYS, *(key for job in jobs for key in job)])
     headline = _headline(result, factories, check, verb, done, selected)
-    # The last step of a group's change is what is done to its jobs' state.
-    last_steps = [
-        (group["change"] or "").rpartition(", ")[2] for group in result["groups"] if group["outcome"] == CHANGED
-    ]
-    final = [step in (REMOVE.verb, FORCE_OUT.verb) for step in last_steps]
+    final = [group["final"] for group in result["groups"] if group["outcome"] == CHANGED]
     notes = [*_notes(result), *(["A removal cannot be undone."] if any(final) else [])]
     return View(
         headline,
