@@ -248,6 +248,10 @@ incomplete:
       type: str
 """
 
+from ..module_utils._base.zip_imports import compile_once
+
+compile_once()
+
 from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.diagnose.machines.interface import MACHINE_INFO
 
