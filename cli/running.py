@@ -7,7 +7,7 @@ import gc
 import select
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..plugins.module_utils._base.errors import InputError, PartialError, PoolOpsError, spelling
@@ -114,6 +114,9 @@ class _Run:
     def _finish(self, outcome: Outcome, code_of_an_error: int = exit_codes.FAILED) -> int:
         is_wrong = outcome.error or outcome.warnings or (outcome.view and outcome.view.level != OK)
         is_news = is_wrong or outcome.result["changed"] or self._arguments.format in self._command.formats
+        news = outcome.view.when_quiet if outcome.view and self._arguments.quiet and not outcome.error else None
+        if news is not None and self._arguments.format not in self._command.formats:
+            is_news, outcome = bool(news), replace(outcome, view=news[0] if news else outcome.view)
         speaks = is_news or not self._arguments.quiet
         try:
             if speaks:

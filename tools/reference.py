@@ -14,6 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from plugins.module_utils._declare.options import options_of
+from plugins.module_utils._ops.diagnose.checks.check import SharedLimits
+from plugins.module_utils._ops.diagnose.checks.table import CHECKS
+
 from .declarations import CHECKOUT, declared
 from .plugin_docs import option_docs
 
@@ -121,7 +125,7 @@ def pages() -> dict[str, str]:
         _NOTICE,
         "# Reference",
         "\n".join(["| Name | Kind | For |", "|---|---|---|", *index]),
-        "The [runbooks' variables](runbooks.md) have a page of their own.",
+        "The [runbooks' variables](runbooks.md) and the [health checks](checks.md) have pages of their own.",
         *_table("Shared options", shared),
     ]
     return {
@@ -133,6 +137,26 @@ def pages() -> dict[str, str]:
 def files() -> Iterator[tuple[str, str]]:
     yield from ((f"docs/reference/{name}", text) for name, text in pages().items())
     yield "docs/reference/runbooks.md", _runbooks_page()
+    yield "docs/reference/checks.md", _checks_page()
+
+
+def _checks_page() -> str:
+    blocks = [
+        "<!-- Made by `make generate` from the files in plugins/module_utils/_ops/diagnose/checks. -->",
+        "# The health checks",
+        "[The guide](../guides/health.md) says how to run them. Set a threshold with `--thresholds NAME=VALUE`.",
+    ]
+    for name, check in sorted(CHECKS.items()):
+        blocks += [
+            f"## `{name}`",
+            *(re.sub(r"^(How it decides|What to do): (.)", _heading, one) for one in check.paragraphs),
+        ]
+        blocks += _table("", option_docs(options_of(check.limits)) if check.limits else {})[1:]
+    return "\n\n".join([*blocks, *_table("Thresholds of several checks", option_docs(options_of(SharedLimits)))]) + "\n"
+
+
+def _heading(match: re.Match[str]) -> str:
+    return f"**{match[1]}.** {match[2].upper()}"
 
 
 def _runbooks_page() -> str:

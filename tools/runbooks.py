@@ -69,7 +69,7 @@ def _playbook(runbook: Runbook) -> str:
 
 def _template(runbook: Runbook) -> dict[str, Any]:
     options = {variable.option for variable in runbook.variables()}
-    credentials = {"HTCondor pool": "collectors", "Search server": "backend"}
+    credentials = {"HTCondor pool": "collectors", "Search server": "backend", "Mail server": "smtp_host"}
     return {
         "name": runbook.name,
         "summary": runbook.summary,

@@ -11,6 +11,26 @@ credential_types:
       env:
         POOLOPS_COLLECTORS: !unsafe "{{ collectors }}"
         POOLOPS_CONDOR_TOKEN: !unsafe "{{ token }}"
+  - name: Mail server
+    inputs:
+      fields:
+        - {id: host, type: string, label: Host}
+        - {id: port, type: string, label: Port}
+        - {id: security, type: string, label: "starttls, tls or none"}
+        - {id: username, type: string, label: User}
+        - {id: password, type: string, label: Password, secret: true}
+        - {id: sender, type: string, label: Sender of the letters}
+        - {id: domain, type: string, label: Domain of the owners' addresses}
+      required: [host, sender]
+    injectors:
+      env:
+        POOLOPS_SMTP_HOST: !unsafe "{{ host }}"
+        POOLOPS_SMTP_PORT: !unsafe "{{ port }}"
+        POOLOPS_SMTP_SECURITY: !unsafe "{{ security }}"
+        POOLOPS_SMTP_USER: !unsafe "{{ username }}"
+        POOLOPS_SMTP_PASSWORD: !unsafe "{{ password }}"
+        POOLOPS_MAIL_SENDER: !unsafe "{{ sender }}"
+        POOLOPS_MAIL_DOMAIN: !unsafe "{{ domain }}"
   - name: Search server
     inputs:
       fields:

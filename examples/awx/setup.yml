@@ -10,6 +10,8 @@
     organization: Default
     search: {}
     site_map: {}
+    mail: {}
+    digest_state_file: ""
   tasks:
     - name: Create the credential types
       awx.awx.credential_type:
@@ -34,6 +36,14 @@
         credential_type: Search server
         inputs: "{{ search }}"
       when: search | length > 0
+
+    - name: Create the mail server's credential
+      awx.awx.credential:
+        name: Mail server
+        organization: "{{ organization }}"
+        credential_type: Mail server
+        inputs: "{{ mail }}"
+      when: mail | length > 0
 
     - name: Register the execution environment
       awx.awx.execution_environment:
@@ -82,7 +92,9 @@
         survey_spec: "{{ lookup('ansible.builtin.file', 'surveys/' ~ item.name ~ '.yml') | from_yaml }}"
       loop: "{{ templates }}"
       loop_control: {label: "{{ item.name }}"}
-      when: "'Search server' not in item.credentials or search | length > 0"
+      when:
+        - "'Search server' not in item.credentials or search | length > 0"
+        - "'Mail server' not in item.credentials or mail | length > 0"
 
     - name: Schedule the inventory, the triage and the export
       awx.awx.schedule:
@@ -98,6 +110,15 @@
         - {template: triage_held_jobs, minutes: 15}
         - {template: export_status, minutes: 10}
       when: item.template != 'export_status' or search | length > 0
+
+    # Without a file that outlasts the job's container, each run tells every matter again.
+    - name: Schedule the letters to the owners
+      awx.awx.schedule:
+        name: tell_owners in the morning
+        unified_job_template: tell_owners
+        rrule: DTSTART:20260105T070000Z RRULE:FREQ={{ 'DAILY' if digest_state_file else 'WEEKLY' }};INTERVAL=1
+        extra_data: "{{ {'poolops_state_file': digest_state_file} if digest_state_file else omit }}"
+      when: mail | length > 0
 
     # The check run hands its plan to the real run as the artifact poolops_plan.
     - name: Create workflows of a check run, an approval and the real run

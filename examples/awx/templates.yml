@@ -105,6 +105,13 @@ templates:
     credentials:
       - HTCondor pool
     approval: false
+  - name: tell_owners
+    summary: Write to the owners of jobs that need attention
+    on_hosts: false
+    credentials:
+      - HTCondor pool
+      - Mail server
+    approval: false
   - name: triage_held_jobs
     summary: Deal with held jobs by rules
     on_hosts: false

@@ -103,6 +103,22 @@ options:
       a percentage.
     type: dict
     suboptions:
+      notice_share:
+        description: The share of the pool from which a check's notices, taken together, are
+          warnings.
+        type: raw
+        default: 25%
+        version_added: 0.3.0
+      recent_window:
+        description: How far back the schedds' runs are read.
+        type: raw
+        default: 1h
+        version_added: 0.3.0
+      recent_runs:
+        description: The most records that are read for this of each schedd's history and queue.
+        type: int
+        default: 2000
+        version_added: 0.3.0
       stale_ad:
         description: The age at which an ad is stale. Daemons renew theirs every 5 minutes by
           default.
@@ -145,6 +161,21 @@ options:
         description: The share of a cap on jobs that counts as nearly reached.
         type: raw
         default: 97%
+      black_hole_jobs:
+        description: The number of runs that a black hole must have lost.
+        type: int
+        default: 10
+        version_added: 0.3.0
+      black_hole_owners:
+        description: The number of owners that those runs must have.
+        type: int
+        default: 1
+        version_added: 0.3.0
+      restarts:
+        description: The number of restarts that makes a loop.
+        type: int
+        default: 5
+        version_added: 0.3.0
       holds:
         description: The number of new holds on one schedd that makes a storm.
         type: int
@@ -166,6 +197,40 @@ options:
         description: How long cores may stay free beside idle jobs that fit them.
         type: raw
         default: 15m
+      starving:
+        description: How long a job may wait while smaller ones pass it.
+        type: raw
+        default: 1h
+        version_added: 0.3.0
+      starving_passes:
+        description: How many must have passed it.
+        type: int
+        default: 10
+        version_added: 0.3.0
+      stranded:
+        description: The share of the pool's cores that may be stranded, from 4 cores.
+        type: raw
+        default: 10%
+        version_added: 0.3.0
+      idle_running:
+        description: How long a job may run while it uses nearly nothing.
+        type: raw
+        default: 1h
+        version_added: 0.3.0
+      idle_running_use:
+        description: The share of its cores or GPUs below which a job uses nearly nothing.
+        type: raw
+        default: 5%
+        version_added: 0.3.0
+      idle_running_exempt:
+        description: A ClassAd expression for the jobs that may do so, such as C(IsPilot).
+        type: str
+        version_added: 0.3.0
+      stuck_removed:
+        description: How long a removed job may take to leave.
+        type: raw
+        default: 1h
+        version_added: 0.3.0
       free_disk:
         description: The least disk that a node must have for jobs.
         type: raw
@@ -395,6 +460,14 @@ options:
         or as a bare number of 200 or more seconds.
       - There is a warning if no running job of the selection has that attribute.
     type: raw
+  idle_running_for:
+    description:
+      - Running jobs that have run for longer than this, such as V(2h), and have used less than
+        a twentieth of their cores or GPUs.
+      - It is the rule of the check C(idle_running) of M(poolops.htcondor.health_info), and
+        needs no heartbeat.
+    type: raw
+    version_added: 0.3.0
   heartbeat_attribute:
     description: The attribute in which jobs report the time of their last progress.
     type: str

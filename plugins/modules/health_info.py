@@ -28,9 +28,18 @@ description:
   - 'C(transfers): File transfers wait in a schedd''s queue and do not advance.'
   - 'C(shadows): Many of a schedd''s shadows end with an exception.'
   - 'C(job_cap): MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached.'
+  - 'C(black_hole): Jobs fail, are held or do not start on a machine far more often than like
+    jobs do elsewhere.'
+  - 'C(restart_loop): Jobs start again and again: they are evicted, their own policy queues
+    them again, or they are held and released.'
   - 'C(hold_storm): Many jobs have just gone on hold without anybody asking for it.'
   - 'C(never_matches): Idle jobs can match no slot, even an empty one.'
   - 'C(unused_cores): Cores stay free beside idle jobs that fit them.'
+  - 'C(starving): Idle jobs fit the pool, and smaller jobs pass them again and again.'
+  - 'C(stranded): Many cores are free beside idle jobs, because the memory or the disk of their
+    machines is given out.'
+  - 'C(idle_running): Running jobs have long held cores or GPUs, and use nearly none.'
+  - 'C(stuck_removed): Removed jobs do not leave the queue.'
   - 'C(group_quota): An accounting group has idle jobs and no quota.'
   - 'C(node_broken): A slot is broken, or its START is an error.'
   - 'C(node_full): A node has no disk left for jobs.'
@@ -55,6 +64,15 @@ options:
     description: The RV(findings) of an earlier run, to compare with in RV(worse).
     type: list
     elements: dict
+  state_file:
+    description:
+      - A file in which to remember the findings, so that the next run can tell what is news.
+        With it, C(poolops health --quiet) prints a finding only when it appears, worsens or
+        ends.
+      - Give each pool and each set of options a file of its own. Check mode does not write
+        it.
+    type: path
+    version_added: 0.3.0
 attributes:
   check_mode:
     description: Can say what it would change without changing it.
@@ -81,7 +99,8 @@ EXAMPLES = r"""
 RETURN = r"""
 status:
   description: V(warning) or V(critical), as the gravest finding that is not muted. Without
-    one it is V(ok), or V(unknown) if a check could not be made or ran out of time.
+    one it is V(ok), or V(unknown) if a check could not be made or ran out of time. A notice
+    does not count.
   returned: success
   type: str
 findings:
@@ -94,7 +113,8 @@ findings:
       description: The name of the check, such as V(daemon_frozen).
       type: str
     severity:
-      description: V(warning) or V(critical).
+      description: V(warning) or V(critical); or V(notice) for what only the jobs' owners must
+        act on.
       type: str
     daemon_type:
       description: V(collector), V(negotiator), V(schedd), V(startd), V(master), V(other), or
@@ -114,9 +134,16 @@ findings:
       description: For each subject, the exact figures. Their names depend on the check.
       type: dict
     cure:
-      description: The C(module) that mends it and its C(options), to be run on each subject;
-        or null.
+      description: The C(module) that mends it and its C(options), or null. Nothing is cured
+        unless you run it.
       type: dict
+    cure_hosts:
+      description: The hosts to run the cure on. Empty for one that runs anywhere.
+      type: list
+      elements: str
+    command:
+      description: The cure as a command that shows its plan first, or null.
+      type: str
 muted:
   description: The findings, or the subjects of them, that O(mute) covers.
   returned: success
@@ -127,7 +154,8 @@ muted:
       description: The name of the check, such as V(daemon_frozen).
       type: str
     severity:
-      description: V(warning) or V(critical).
+      description: V(warning) or V(critical); or V(notice) for what only the jobs' owners must
+        act on.
       type: str
     daemon_type:
       description: V(collector), V(negotiator), V(schedd), V(startd), V(master), V(other), or
@@ -147,9 +175,16 @@ muted:
       description: For each subject, the exact figures. Their names depend on the check.
       type: dict
     cure:
-      description: The C(module) that mends it and its C(options), to be run on each subject;
-        or null.
+      description: The C(module) that mends it and its C(options), or null. Nothing is cured
+        unless you run it.
       type: dict
+    cure_hosts:
+      description: The hosts to run the cure on. Empty for one that runs anywhere.
+      type: list
+      elements: str
+    command:
+      description: The cure as a command that shows its plan first, or null.
+      type: str
 not_checked:
   description: The checks that could not be made, or not for every daemon.
   returned: success
@@ -166,6 +201,53 @@ not_checked:
       description: Whether it leaves the status alone, because it is muted or the pool's set-up
         rules it out.
       type: bool
+cost:
+  description: What reading the recent past has cost each schedd, and how far back it reaches.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    schedd:
+      description: The schedd's name.
+      type: str
+    source:
+      description: V(epochs) for its epoch history, or else V(history).
+      type: str
+    since:
+      description: The epoch time from which its ended runs are known, or null if none are.
+      type: int
+    history_records:
+      description: The records that it read of that history, and sent.
+      type: int
+    queue_records:
+      description: The jobs that it sent of those that have lately run and are in its queue.
+      type: int
+    seconds:
+      description: How long this took.
+      type: float
+news:
+  description: What has changed since the last run.
+  returned: with O(state_file)
+  type: list
+  elements: dict
+  contains:
+    change:
+      description: V(appeared), V(worsened) (graver than it was), or V(ended).
+      type: str
+    check:
+      description: The name of the check.
+      type: str
+    severity:
+      description: The present one, or else the last. V(unknown) for a check that cannot be
+        made.
+      type: str
+    what:
+      description: The finding's message, without its subjects.
+      type: str
+    subjects:
+      description: Those of its subjects to which this has happened.
+      type: list
+      elements: str
 worse:
   description: The messages of the findings that are new since O(baseline), have more subjects,
     or are graver.

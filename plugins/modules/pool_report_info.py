@@ -69,7 +69,8 @@ health:
   contains:
     status:
       description: V(warning) or V(critical), as the gravest finding that is not muted. Without
-        one it is V(ok), or V(unknown) if a check could not be made or ran out of time.
+        one it is V(ok), or V(unknown) if a check could not be made or ran out of time. A notice
+        does not count.
       type: str
     findings:
       description: One for each cause, the gravest first.
@@ -80,7 +81,8 @@ health:
           description: The name of the check, such as V(daemon_frozen).
           type: str
         severity:
-          description: V(warning) or V(critical).
+          description: V(warning) or V(critical); or V(notice) for what only the jobs' owners
+            must act on.
           type: str
         daemon_type:
           description: V(collector), V(negotiator), V(schedd), V(startd), V(master), V(other),
@@ -100,9 +102,16 @@ health:
           description: For each subject, the exact figures. Their names depend on the check.
           type: dict
         cure:
-          description: The C(module) that mends it and its C(options), to be run on each subject;
-            or null.
+          description: The C(module) that mends it and its C(options), or null. Nothing is cured
+            unless you run it.
           type: dict
+        cure_hosts:
+          description: The hosts to run the cure on. Empty for one that runs anywhere.
+          type: list
+          elements: str
+        command:
+          description: The cure as a command that shows its plan first, or null.
+          type: str
     muted:
       description: The findings, or the subjects of them, that O(mute) covers.
       type: list
@@ -112,7 +121,8 @@ health:
           description: The name of the check, such as V(daemon_frozen).
           type: str
         severity:
-          description: V(warning) or V(critical).
+          description: V(warning) or V(critical); or V(notice) for what only the jobs' owners
+            must act on.
           type: str
         daemon_type:
           description: V(collector), V(negotiator), V(schedd), V(startd), V(master), V(other),
@@ -132,9 +142,16 @@ health:
           description: For each subject, the exact figures. Their names depend on the check.
           type: dict
         cure:
-          description: The C(module) that mends it and its C(options), to be run on each subject;
-            or null.
+          description: The C(module) that mends it and its C(options), or null. Nothing is cured
+            unless you run it.
           type: dict
+        cure_hosts:
+          description: The hosts to run the cure on. Empty for one that runs anywhere.
+          type: list
+          elements: str
+        command:
+          description: The cure as a command that shows its plan first, or null.
+          type: str
     not_checked:
       description: The checks that could not be made, or not for every daemon.
       type: list

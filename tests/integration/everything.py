@@ -38,6 +38,7 @@ COMMANDS = {
     "apel FOLDER/history --output-dir FOLDER --dialect current --ce-host ce.pool.test --check": "record",
     "canary ep1": "passed",
     "config 50-limits.conf MATLAB_LIMIT=2 --check": "50-limits.conf",
+    "digest --mail-domain pool.test --check": "etter",
     "entry Site_ce1 --factory-collectors COLLECTOR": "pilot",
     "export --check": "slots",
     "knobs POLLING_INTERVAL --accept-incomplete": "POLLING_INTERVAL",
@@ -52,6 +53,7 @@ _HERE = {"hosts": "localhost"}
 RUNBOOKS = {
     "pool_report": {"html": "pool.html"},
     "pool_health": {},
+    "tell_owners": {"mail_domain": "pool.test", "check": True},
     "why_idle": {},
     "usage_report": {"since": "1d"},
     "edit_jobs": {"ids": "JOB", "attributes": {"Note": 1}},

@@ -142,6 +142,7 @@ def _fetch_awx_collection(folder):
 def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
     [setup] = load("setup.yml")
     given = {"collectors": "cm", "token": SECRET, "image": "image", "project_url": "url", "search": {"url": "url"}}
+    given |= {"mail": {"host": "mail", "sender": "help@example.org"}, "digest_state_file": "/state/digest.json"}
     given["site_map"] = {"example.org": {"site": "Home", "country": "NO"}}
     env = environment(
         ANSIBLE_COLLECTIONS_PATH=cached("awx", _fetch_awx_collection),
@@ -165,6 +166,7 @@ def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
     on_hosts = ["apel_fixup", "close_black_hole", "close_node", "deploy_watcher", "node_maintenance", "open_node"]
     on_hosts += ["renew_tokens", "roll_out_config"]
     assert [name for name, one in arguments.items() if one.get("become_enabled")] == on_hosts
+    assert arguments["tell_owners in the morning"]["extra_data"] == {"poolops_state_file": "/state/digest.json"}
     answers = arguments["export_status every 10 minutes"]["extra_data"]
     assert {name: yaml.safe_load(text) for name, text in answers.items()} == {"poolops_site_map": given["site_map"]}
 

@@ -46,7 +46,7 @@ def test_a_busy_pool_is_ok(pool):
 def test_a_frozen_schedd(pool):
     with pool.frozen(AP2):
         done = poolops("health", "--timeout", 4, env=pool.env, code=2)
-    assert done.stdout.splitlines()[0] == f"CRITICAL - The schedd is frozen ({AP2}). 8 checks not made in full."
+    assert done.stdout.splitlines()[0] == f"CRITICAL - The schedd is frozen ({AP2}). 14 checks not made in full."
 
 
 def test_a_mistake_is_unknown(pool):

@@ -36,6 +36,6 @@ def stranded(pool, recorder):
 
 def record():
     with TroubledPool() as pool, Recorder("troubled", pool) as recorder:
-        for scene in (black_holes, troubles_of_jobs, starving, stranded):
+        for scene in (black_holes, starving, stranded, troubles_of_jobs):
             pool.start_afresh()
             scene(pool, recorder)

@@ -25,6 +25,7 @@ NUM_CPUS = 4
 MEMORY = 4000
 USER_JOB_WRAPPER = $(LOCAL_DIR)/wrapper
 PREEMPT = $(PREEMPT) || (TARGET.Unwelcome =?= true && time() - JobStart >= 1)
+SHADOW_QUEUE_UPDATE_INTERVAL = 3
 PERIODIC_EXPR_INTERVAL = 1
 PERIODIC_EXPR_TIMESLICE = 0.5
 """
@@ -61,6 +62,9 @@ class TroubledPool(Pool):
         """No job, no past, and a sound wrapper."""
         self.clear()
         self.wrap()
+        # A job that was removed just as it started can keep its slot until the lease is over.
+        for address in self.tool("condor_status", "-constraint", "PartitionableSlot", "-af", "MyAddress").split():
+            self.tool("condor_vacate", "-fast", "-addr", address)
         for node in NODES:
             self.wait_for_ad("-any", f'Name == "slot1@{node}" && Cpus == 4')
         for path in (*self.folder.glob("spool/*/history"), *self.folder.glob("spool/epoch_history")):
@@ -71,7 +75,7 @@ class TroubledPool(Pool):
 
 
 def failing_everywhere(pool):
-    """bob's program fails wherever it runs. Of alice's two clusters of one program, the broken one is tied to a node."""
+    """bob's program fails everywhere. Of alice's two clusters of one program, the broken one is tied to a node."""
     pool.submit(script("exit 1"), count=24, owner="bob")
     pool.submit(script("exit 1", on(WN2)), count=12)
     pool.submit(script("exit 0", on(WN3)), count=6)
@@ -100,7 +104,7 @@ def node_that_starts_nothing(pool, schedd=AP1):
 
 def loops(pool):
     """Returns the clusters by their ways."""
-    holding = "periodic_hold = JobStatus == 2 && NumJobStarts > (NumHolds ?: 0)\nperiodic_release = HoldReasonCode == 3"
+    holding = "periodic_hold = JobStatus == 2 && time() > JobCurrentStartDate\nperiodic_release = HoldReasonCode == 3"
     clusters = {
         "eviction": pool.submit("+Unwelcome = true"),
         "policy": pool.submit(script("sleep 1; exit 3", "on_exit_remove = ExitCode == 0"), owner="bob"),

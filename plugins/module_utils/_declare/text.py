@@ -64,7 +64,7 @@ def _table_lines(table: Table, max_rows: int | None, width: int) -> Iterator[Lin
         for column in (column for column in columns if column.below and row.get(column.key)):
             sentence = f"{column.heading}: {cell(column, row)}" if column.heading else cell(column, row)
             wrapped = textwrap.wrap(sentence, width - len(_INDENT), break_long_words=False, break_on_hyphens=False)
-            yield from (Line("below", _INDENT + part) for part in wrapped)
+            yield from (Line("below", _INDENT + part) for part in (wrapped if column.wraps else [sentence]))
     if len(rows) < len(table.rows):
         yield Line(
             "more", f"... and {plural(len(table.rows) - len(rows), 'more row')}; {spelled('max_rows')} shows more"

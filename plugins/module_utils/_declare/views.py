@@ -24,6 +24,8 @@ class Column:
     below: bool = False
     optional: bool = False
     max_width: int = 100
+    # A command that is to be pasted stays on one line.
+    wraps: bool = True
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class View:
     level: str = OK
     csv: Table | None = None
     names_the_gaps: bool = False
+    # For a result that knows what is news: what --quiet prints in this view's place, which is one view or none
+    when_quiet: Sequence[View] | None = None
 
 
 def columns_of(rows: Iterable[Mapping[str, Any]], shows: Mapping[str, Callable[[Any], str]]) -> list[Column]:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from .._base import human
 from .._base.times import iso_time
 from .._declare.views import CRITICAL, WARNING
+from .cure import Cure
 
-
-class Cure(NamedTuple):
-    """The module that mends it, with its options. One that acts on a host is to be run on each subject."""
-
-    module: str
-    options: Mapping[str, Any]
+# A notice is for the jobs' owner to act on, and leaves the pool's status alone.
+NOTICE = "notice"
+SEVERITIES = (NOTICE, WARNING, CRITICAL)
 
 
 class Finding(NamedTuple):
@@ -37,9 +35,15 @@ class Finding(NamedTuple):
     subject: str = ""
     machine: str | None = None
     detail: str = ""
+    # Of the pool, what the subject of a notice takes up
+    share: float = 0
 
     def of(self, subject: str, machine: str | None, detail: str = "", **evidence: Any) -> Finding:
-        return self._replace(subject=subject, machine=machine, detail=detail, evidence=evidence)
+        """A cure for hosts that names none is for this machine."""
+        cure = self.cure
+        if cure and cure.is_for_hosts and not cure.hosts:
+            cure = cure._replace(hosts=[machine or subject])
+        return self._replace(subject=subject, machine=machine, detail=detail, evidence=evidence, cure=cure)
 
     def critical_if(self, condition: bool) -> Finding:
         return self._replace(severity=CRITICAL) if condition else self
@@ -48,11 +52,17 @@ class Finding(NamedTuple):
         return _Words().format(self.detail, **self.evidence)
 
 
+_SHOWN: Mapping[str, Callable[[Any], str]] = {
+    **{name: getattr(human, name) for name in ("duration", "kilobytes", "megabytes", "number", "percent")},
+    "time": iso_time,
+}
+
+
 class _Words(string.Formatter):
-    """Besides Python's formats, it knows {age:duration}, {disk:kilobytes}, {at:time} and {jobs:#idle job}."""
+    """Besides Python's formats, it knows those above, as in {age:duration}, and {jobs:#idle job}."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec.startswith("#"):
             return human.plural(value, format_spec[1:])
-        show = {"duration": human.duration, "kilobytes": human.kilobytes, "time": iso_time}.get(format_spec)
+        show = _SHOWN.get(format_spec)
         return show(value) if show else format(value, format_spec)

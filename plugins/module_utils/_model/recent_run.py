@@ -16,6 +16,8 @@ NAMES = (
     *("RemoteUserCpu", "RemoteSysCpu", "MemoryUsage", "DiskUsage", "VacateReason", "HoldReason"),
 )
 _LONGEST_TEXT = 400
+# The values of VacateReasonCode for ShadowException, JobNotStarted, StarterError and ReconnectFailed
+_STARTER_FAILED, _AT_ONCE = (1002, 1003, 1007, 1008), 20
 
 
 class RecentRun(NamedTuple):
@@ -61,11 +63,16 @@ def recent_run(ad: Ad, run: Run, began: bool = True) -> RecentRun:
         Owner.of(ad["Owner"], ad["User"]),
         ad["Cmd"][-_LONGEST_TEXT:] if isinstance(ad["Cmd"], str) else "",
         time_in(ad, "QDate"),
-        began
-        and not (has_ended and run.outcome == EVICTED and time_in(ad, "JobCurrentStartExecutingDate") < run.start),
+        began and not (has_ended and _never_began(ad, run)),
         codes[0] if codes else None,
         without_secrets(reasons[0])[:_LONGEST_TEXT] if reasons else "",
     )
+
+
+def _never_began(ad: Ad, run: Run) -> bool:
+    """A shadow takes the job for started once the starter is there, even if that dies a moment later."""
+    died_at_once = ad["VacateReasonCode"] in _STARTER_FAILED and run.seconds <= _AT_ONCE
+    return run.outcome == EVICTED and (died_at_once or time_in(ad, "JobCurrentStartExecutingDate") < run.start)
 
 
 def under_way(ad: Ad, now: int) -> RecentRun | None:

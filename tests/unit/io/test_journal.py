@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plugins.module_utils._io.journal import queue
-from plugins.module_utils._io.journal.black_holes import BlackHoleLimits
 from plugins.module_utils._io.journal.events import Thresholds
 from plugins.module_utils._io.journal.reading import Follower, Settings, end_of, replay
 from plugins.module_utils._io.journal.records import MAX_LINE
+from plugins.module_utils._model.symptoms.black_holes import BlackHoleLimits
 from plugins.module_utils._ops.watch.checkpoint import Checkpoint
 
 from ...journals import CAPTURE, FILES, NOW, header, life, sets, status, submitted, transaction

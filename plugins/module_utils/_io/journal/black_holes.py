@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass
 
 from ..._base.rows import Row
-from ..._model.job.status import HELD_BY_A_PERSON
+from ..._model.run import EVICTED, FAILED, STOPPED
+from ..._model.symptoms.black_holes import BlackHoleLimits, is_bad_end
 from .events import BLANK, epoch_of
 
 _MAX_OWNERS = 100
-
-
-@dataclass(frozen=True)
-class BlackHoleLimits:
-    jobs: int = 10
-    owners: int = 2
-    window: int = 600
-    quick: int = 60
+_OUTCOMES = {"evicted": EVICTED, "held": STOPPED}
 
 
 class BlackHoles:
@@ -30,13 +23,13 @@ class BlackHoles:
 
     def watch(self, event: Row) -> Row | None:
         """The black_hole event that this one sets off."""
-        kind, limits = event["event"], self._limits
-        bad = (
-            kind == "evicted"
-            or "failed" in event["flags"]
-            or (kind == "held" and event["hold_code"] != HELD_BY_A_PERSON)
-        )
-        if not bad or not event["host"] or event["run_seconds"] >= limits.quick:
+        limits = self._limits
+        outcome = FAILED if "failed" in event["flags"] else _OUTCOMES.get(event["event"])
+        if (
+            not is_bad_end(outcome, event.get("hold_code"), got_nowhere=True)
+            or not event["host"]
+            or event["run_seconds"] >= limits.quick
+        ):
             return None
         now = epoch_of(event["time"])
         if now - self._swept > limits.window:
@@ -51,7 +44,7 @@ class BlackHoles:
         owners = {**host["owners"], str(event["owner"]): now}
         recent = sorted((name for name in owners if now - owners[name] <= limits.window), key=owners.__getitem__)
         host["owners"] = {name: owners[name] for name in recent[-max(_MAX_OWNERS, limits.owners) :]}
-        if host["named"] or len(host["ends"]) < limits.jobs or len(recent) < limits.owners:
+        if host["named"] or not limits.are_reached(len(host["ends"]), recent):
             return None
         host["named"] = True
         reason = f"{limits.jobs} jobs of {len(recent)} owners ended quickly and badly within {limits.window} s"

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..._base.rows import Row
+from ..._model.symptoms.black_holes import BlackHoleLimits
 from .ads import AttributeNotKept, KeptAttributes
-from .black_holes import BlackHoleLimits, BlackHoles
+from .black_holes import BlackHoles
 from .events import BLANK, NAMES, Describer, Thresholds, timestamp
 from .files import Identity, JournalFile, Rotation
 from .queue import Mark, Replica

@@ -30,6 +30,11 @@ class Idleness(NamedTuple):
     gpus: float
     gpus_used: float | None
 
+    @property
+    def use(self) -> float:
+        """The share that it uses of its GPUs, or else of its cores."""
+        return self.cores_used / self.cores if self.gpus_used is None else self.gpus_used / self.gpus
+
 
 def idleness(ad: Ad, now: float, long: int = LONG, nearly_none: float = NEARLY_NONE) -> Idleness | None:
     """None for a job that works, has not run for `long` seconds, or has not been measured."""

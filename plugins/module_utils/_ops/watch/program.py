@@ -12,10 +12,10 @@ from ..._base.errors import InputError, PoolOpsError, about_option, spelling
 from ..._base.rows import Row
 from ..._base.table import printable
 from ..._base.waiting import locked
-from ..._io.journal.black_holes import BlackHoleLimits
 from ..._io.journal.events import Thresholds
 from ..._io.journal.reading import Settings, end_of, replay
 from ..._io.search.libraries import CREDENTIALS
+from ..._model.symptoms.black_holes import BlackHoleLimits
 from .arguments import NAMES, parse_arguments
 from .filters import make_filter
 from .interface import WatchRequest

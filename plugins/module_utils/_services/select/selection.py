@@ -19,6 +19,7 @@ from ..._model.job.ids import GivenIds, given_ids
 from ..._model.job.status import RUNNING, status_number
 from ..._model.machine_names import jobs_on, machine_names
 from ..._model.owner import owners_constraint
+from ..._model.symptoms.idleness import idleness_constraint
 
 _MAX_PATTERN = 8000  # the schedd's regular expressions fail silently when they are much longer
 _LEAST_BARE_SECONDS = 200
@@ -166,6 +167,16 @@ class SelectionOptions:
             "the schedd's clock. As V(90min), V(1.5h), V(1d12h) or V(1:30:00), or as a bare number of 200 or more "
             "seconds.",
             "There is a warning if no running job of the selection has that attribute.",
+        ],
+    )
+    idle_running_for: int | None = _selecting(
+        replace(Duration, parse=_stuck_for),
+        lambda seconds, _: idleness_constraint(seconds),
+        added="0.3.0",
+        doc=[
+            "Running jobs that have run for longer than this, such as V(2h), and have used less than a twentieth of "
+            "their cores or GPUs.",
+            "It is the rule of the check C(idle_running) of M(poolops.htcondor.health_info), and needs no heartbeat.",
         ],
     )
     heartbeat_attribute: str = option(

@@ -13,6 +13,8 @@ from ..._model.classad.values import present
 from ..._model.recent_run import NAMES, RecentRun, recent_run, turned_away, under_way
 from ..._model.run import Ad, from_job, time_in
 
+NO_HISTORY = "no history is kept"
+
 
 class Bounds(NamedTuple):
     """How many seconds to look back, and the most records to read of the history, and of the queue."""
@@ -88,11 +90,11 @@ def _epochs(schedd: Schedd, since: int, most: int) -> list[Ad]:
 def _finished(schedd: Schedd, most: int) -> tuple[list[Ad], str | None]:
     """The scan does not stop at the first old record: a job may have stayed in the queue long after its end."""
     if schedd.setting("HISTORY") is None:
-        return [], "it keeps no history"
+        return [], NO_HISTORY
     try:
         return [present(ad, NAMES) for ad in schedd.history("true", NAMES, most)], None
     except DaemonError as error:
-        return [], f"its history could not be read: {error}"
+        return [], f"the history could not be read: {error}"
 
 
 def _cap(schedd: Schedd) -> float:

@@ -143,16 +143,18 @@ class Snapshot:
 
         It is asked apart from the queue, since a schedd whose history is slow to come is not frozen.
         """
+        return {
+            name: Recent(lack=f"the recent runs were not read: {found.error}") if isinstance(found, Failure) else found
+            for name, found in self.ask(partial(read_recent, bounds=self.bounds)).items()
+        }
+
+    def ask(self, question: Callable[[Schedd], T]) -> dict[str, T | Failure]:
+        """A later question to each schedd that gave its queue. A failure is the caller's to tell."""
         pool = self.pool
         known = self.schedds if self.schedds is not None else map(Daemon.from_row, self.directory.schedds)
         schedds = [one for one in known if one.name in self.replies.queues]
-        outcomes = pool.run([partial(lambda one: read_recent(pool.connect(one), self.bounds), one) for one in schedds])
-        return {
-            one.name: Recent(lack=f"its recent runs were not read: {found.error}")
-            if isinstance(found, Failure)
-            else found
-            for one, found in zip(schedds, outcomes)
-        }
+        outcomes = pool.run([partial(lambda one: question(pool.connect(one)), one) for one in schedds])
+        return {one.name: found for one, found in zip(schedds, outcomes)}
 
     def negotiators(self, limits: Collection[str]) -> list[Negotiator]:
         """With the sizes of these concurrency limits."""

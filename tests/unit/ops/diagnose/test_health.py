@@ -86,7 +86,7 @@ SOUND = {
     "machines": node(),
     "schedd_ads": own(),
     "queues": {"ap.site": Queue([], awaiting_match=1000)},
-    "answers": {"hold_storm": {}, "job_cap": {}},
+    "answers": {name: {} for name in CHECKS},
     "silences": [],
     "idle": [],
     "analysis_lack": None,
@@ -110,6 +110,7 @@ def verdict(changes, expected=(), mute=()):
         replies=part(Replies, False),
         slots=Slots(lack=facts["slots_lack"]),
         machines=facts["machines"],
+        recent={},
     )
     exam = Examination(snapshot, Thresholds(), parse_expected(list(expected)))
     exam.analysis = Analysis(facts["idle"], facts["analysis_lack"])
@@ -143,7 +144,7 @@ NO_ALARM = {
     "reused shadows": {"schedd_ads": own(RecentJobsExitException=9, RecentShadowsStarted=9, RecentJobsStarted=900)},
     "a large schedd's trickle of holds": {
         "schedd_ads": own(ShadowsRunning=20_000),
-        "answers": {"hold_storm": {"ap.site": Holds(300)}, "job_cap": {}},
+        "answers": {**SOUND["answers"], "hold_storm": {"ap.site": Holds(300)}},
     },
     "a few lost updates": {"collectors": collector(RecentUpdatesLost=5, RecentUpdatesTotal=10)},
     "one missed update": {"machines": node(age=620)},

@@ -1,4 +1,10 @@
-"""A daemon does not let us read."""
+"""A daemon does not let us read.
+
+How it decides: the daemon refused our query, and so is alive. It is critical if no collector lets us read.
+
+What to do: use a token of this pool whose identity is in that daemon's ALLOW_READ. `poolops access` shows whom each
+daemon takes you for.
+"""
 
 from __future__ import annotations
 

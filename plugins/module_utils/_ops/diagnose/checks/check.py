@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
@@ -10,13 +11,20 @@ from typing import Any, NamedTuple, Union
 
 from ...._base.errors import InputError, excerpt
 from ...._base.human import listed
-from ...._declare.kinds import Number, Raw
+from ...._declare.kinds import Count, Duration, Number, Raw
+from ...._declare.options import option
 from ...._io.pool.schedd import Schedd
 from ...._model.finding import Finding
+from ...._model.recent_run import RecentRun
+from ...._services.snapshot.directory import number
+from ...._services.snapshot.recent import NO_HISTORY
 from ...._services.snapshot.snapshot import Snapshot
 from ..why.explaining import Analysis, analysis_of
 from .expected import Expected
 from .outages import Outages, find_outages
+
+# Fewer jobs than this burden no schedd.
+_MANY_JOBS = 1000
 
 
 class Need(Enum):
@@ -27,6 +35,7 @@ class Need(Enum):
     SCHEDD_ADS = "each schedd's own ad"
     QUEUES = "each schedd's jobs"
     ANALYSIS = "why the idle jobs wait"
+    RECENT = "each schedd's latest runs"
 
 
 class Skipped(NamedTuple):
@@ -50,7 +59,7 @@ def problem(reason: str, advice: str, **more: Any) -> Finding:
 
 @dataclass(frozen=True)
 class Check:
-    """`meaning` is its line in the reference.
+    """`manual` is its file's docstring: what it means, then a paragraph each on "How it decides" and "What to do".
 
     `rule` gets the examination and the thresholds, of which the request class `limits` declares this check's own.
     `attributes` are those that it reads of each kind of daemon's ad. `question` is put to each schedd in a child, and
@@ -58,12 +67,16 @@ class Check:
     """
 
     name: str
-    meaning: str
+    manual: str
     rule: Callable[[Examination, Any], Outcomes]
     needs: Sequence[Need] = (Need.ADS,)
     limits: type[Any] | None = None
     attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     question: Callable[[Schedd, Any], Any] | None = None
+
+    @property
+    def paragraphs(self) -> list[str]:
+        return [" ".join(text.split()) for text in self.manual.split("\n\n")]
 
 
 @dataclass
@@ -74,6 +87,8 @@ class Examination:
     limits: Any
     expected: Sequence[Expected] = ()
     findings: list[Finding] = field(default_factory=list)
+    # Once all are made: the checks that may have missed something
+    unsure: Collection[str] = ()
 
     @property
     def now(self) -> float:
@@ -91,6 +106,28 @@ class Examination:
     def analysis(self) -> Analysis:
         return analysis_of(self.snapshot, self.snapshot.replies.queues)
 
+    @cached_property
+    def recent_runs(self) -> list[RecentRun]:
+        """Of all schedds, ended or under way."""
+        return [one for recent in self.snapshot.recent.values() for one in (*recent.runs, *recent.running)]
+
+    @cached_property
+    def capacity(self) -> Counter[str]:
+        """The pool's Cpus, Memory and GPUs."""
+        total: Counter[str] = Counter()
+        for machine in self.snapshot.machines:
+            for (resource, _), amount in machine.capacity().items():
+                total[resource] += amount
+        return total
+
+    def share_of(self, resource: str, amount: float) -> float:
+        return amount / self.capacity[resource] if self.capacity[resource] else 0
+
+    def share_of_queues(self, jobs: int) -> float:
+        """Of jobs that take up no slot."""
+        queued = sum(number(ad, "TotalJobAds") for ad in self.snapshot.replies.schedd_ads.values())
+        return jobs / max(jobs, queued) if jobs >= _MANY_JOBS else 0
+
     @property
     def may_lack_slots(self) -> bool:
         """Whether it would be wrong to tell of an idle job that nothing fits it."""
@@ -104,6 +141,10 @@ class Examination:
             yield Skipped("The collector has just restarted, and may not know every slot yet.")
         elif need is Need.ANALYSIS and self.analysis.lack:
             yield Skipped(self.analysis.lack)
+        elif need is Need.RECENT:
+            for name, recent in snapshot.recent.items():
+                if recent.lack:
+                    yield Skipped(f"Of {name}, {recent.lack}.", ruled_out=recent.lack == NO_HISTORY)
         elif need in (Need.SCHEDD_ADS, Need.QUEUES):
             read = snapshot.replies.queues if need is Need.QUEUES else snapshot.replies.schedd_ads
             if unread := sorted({*(str(ad["Name"]) for ad in directory.schedds), *directory.absent_schedds} - {*read}):
@@ -119,3 +160,19 @@ def _share(value: object) -> float:
 
 
 Share = Raw.then(_share, "SHARE")
+
+
+@dataclass(frozen=True)
+class SharedLimits:
+    """The thresholds that are no one check's."""
+
+    notice_share: float = option(
+        Share,
+        "25%",
+        added="0.3.0",
+        doc="The share of the pool from which a check's notices, taken together, are warnings.",
+    )
+    recent_window: int = option(Duration, "1h", added="0.3.0", doc="How far back the schedds' runs are read.")
+    recent_runs: int = option(
+        Count, 2000, added="0.3.0", doc="The most records that are read for this of each schedd's history and queue."
+    )

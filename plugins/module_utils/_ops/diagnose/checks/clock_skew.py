@@ -1,4 +1,11 @@
-"""A host's clock differs from the collector's."""
+"""A host's clock differs from the collector's.
+
+How it decides: an ad says when its daemon wrote it, and the collector adds when it came. Of a host's ads, the most
+punctual one counts.
+
+What to do: check the time service on those hosts, or on the central manager if all differ from it alike. Tokens and
+leases depend on the clocks.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""A daemon takes no connections, or its master reports that it is not running."""
+"""A daemon takes no connections, or its master reports that it is not running.
+
+How it decides: collectors, schedds and negotiators are asked themselves, and the master's ad tells of the others. A
+schedd is critical, and so is a collector that no other one covers for.
+
+What to do: read the MasterLog and the daemon's own log on its host. If it was switched off, condor_on starts it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""A daemon has no ad, though its submitters, its master or the list of expected daemons name it."""
+"""A daemon has no ad, though its submitters, its master or the list of expected daemons name it.
+
+How it decides: a collector drops an ad after 15 minutes of silence, so name the daemons that must be there in the
+option `expected`. The check is not made just after the collector's own start.
+
+What to do: see whether the host is up and HTCondor runs there. If so, the daemon's log says why its updates fail.
+"""
 
 from __future__ import annotations
 

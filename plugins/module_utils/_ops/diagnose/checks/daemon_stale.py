@@ -1,4 +1,9 @@
-"""A daemon has stopped renewing its ad."""
+"""A daemon has stopped renewing its ad.
+
+How it decides: from the time at which a collector last heard from it.
+
+What to do: see whether its host is up and can reach the collector, which will soon drop the ad.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""An accounting group has idle jobs and no quota."""
+"""An accounting group has idle jobs and no quota.
+
+How it decides: the negotiator's record of the group asks for cores, has no quota, takes no surplus and uses nothing.
+
+What to do: give the group a GROUP_QUOTA_ or GROUP_QUOTA_DYNAMIC_ setting, or let it accept surplus. `poolops config`
+checks such a change before it is live.
+"""
 
 from __future__ import annotations
 

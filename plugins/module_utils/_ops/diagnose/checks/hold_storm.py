@@ -1,4 +1,11 @@
-"""Many jobs have just gone on hold without anybody asking for it."""
+"""Many jobs have just gone on hold without anybody asking for it.
+
+How it decides: it counts each schedd's new holds, but for those by a person, at submission and for spooling. They must
+also be a real share of its running jobs, since a large schedd has a steady trickle.
+
+What to do: mend the cause that the finding quotes, and then run the cure, which releases the jobs that have that
+cause's code and owner.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +17,10 @@ from ...._declare.kinds import Count, Duration
 from ...._declare.options import option
 from ...._io.pool.schedd import Schedd
 from ...._model.classad.values import row
+from ...._model.cure import Cure
 from ...._model.job.holds import hold_cause
 from ...._model.job.status import HELD, HELD_ON_PURPOSE
+from ...._model.run import time_in
 from ...._services.snapshot.directory import number
 from .check import Check, Examination, Need, Outcomes, Share, problem
 
@@ -37,6 +46,7 @@ class Holds(NamedTuple):
     jobs: int
     owner: str = ""
     cause: str = ""
+    code: int = 0
 
 
 def _question(schedd: Schedd, limits: Limits) -> Holds:
@@ -44,11 +54,14 @@ def _question(schedd: Schedd, limits: Limits) -> Holds:
         f"JobStatus == {HELD} && !identicalMember(HoldReasonCode, {{{', '.join(map(str, HELD_ON_PURPOSE))}}}) "
         f"&& time() - EnteredCurrentStatus <= {limits.hold_window}"
     )
-    names = ["Owner", "HoldReason"]
+    names = ["Owner", "HoldReason", "HoldReasonCode"]
     sample = [row(ad, names) for ad in schedd.query(newly_held, names, _SAMPLE)]
-    causes = Counter((str(job["Owner"]), hold_cause(job["HoldReason"]) or "no reason") for job in sample)
+    causes = Counter(
+        (str(job["Owner"]), hold_cause(job["HoldReason"]) or "no reason", time_in(job, "HoldReasonCode"))
+        for job in sample
+    )
     jobs = len(sample) if len(sample) < _SAMPLE else schedd.total(newly_held)
-    return Holds(jobs, *max(causes, key=causes.__getitem__, default=("", "")))
+    return Holds(jobs, *max(causes, key=causes.__getitem__, default=("", "", 0)))
 
 
 def _rule(exam: Examination, limits: Limits) -> Outcomes:
@@ -58,7 +71,10 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         # A large schedd has a steady trickle of holds.
         if holds.jobs >= limits.holds and holds.jobs >= limits.hold_share * (holds.jobs + running):
             detail = "{jobs:#job} within {window:duration}, above all of {owner}: {cause:.200}"
-            yield _STORM.of(name, "", detail, **holds._asdict(), window=limits.hold_window)
+            recent = f"time() - EnteredCurrentStatus <= {2 * limits.hold_window}"
+            theirs = {"schedds": [name], "owners": [holds.owner], "hold_codes": [holds.code], "constraint": recent}
+            cure = Cure("job", {"state": "released", **theirs, "max_jobs": 2 * holds.jobs})
+            yield _STORM._replace(cure=cure).of(name, "", detail, **holds._asdict(), window=limits.hold_window)
 
 
 CHECK = Check("hold_storm", __doc__, _rule, (Need.QUEUES,), Limits, {"schedd": ["ShadowsRunning"]}, _question)

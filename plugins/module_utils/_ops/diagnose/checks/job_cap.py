@@ -1,4 +1,9 @@
-"""MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached."""
+"""MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached.
+
+How it decides: it compares the schedd's own counts with its settings.
+
+What to do: raise the cap if the host has room for that, or [slow down the user](../guides/flooding.md) who fills it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Jobs are idle and no negotiator is at work."""
+"""Jobs are idle and no negotiator is at work.
+
+How it decides: some jobs need a match, and each negotiator is down, frozen or gone, or has long finished no cycle.
+
+What to do: read the NegotiatorLog on the central manager. condor_on -negotiator starts it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""A node has been closed or drained for long."""
+"""A node has been closed or drained for long.
+
+How it decides: from the time of the closing in the node's ad, or from when its slots became drained.
+
+What to do: open it again, or mute the finding until its repair is due.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ from dataclasses import dataclass
 from ...._base.human import listed
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ...._model.finding import Cure
+from ...._model.cure import Cure
 from .check import Check, Examination, Need, Outcomes, Skipped, problem
 
 _CLOSED = problem(

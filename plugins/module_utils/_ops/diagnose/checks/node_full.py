@@ -1,4 +1,11 @@
-"""A node has no disk left for jobs."""
+"""A node has no disk left for jobs.
+
+How it decides: from the disk that the startd advertises for jobs. A node that is closed, broken or switched off does
+not count.
+
+What to do: close the node, make room in its EXECUTE folder or lower RESERVED_DISK, and restart the startd, which
+measures the disk at its start.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +13,13 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Size
 from ...._declare.options import option
+from ...._model.cure import Cure
 from .check import Check, Examination, Need, Outcomes, problem
 
 _FULL = problem(
     "The disk for jobs is full",
-    "Make room in the EXECUTE folder or lower RESERVED_DISK, then restart the startd, which measures it at its start.",
+    "Close the node, make room in EXECUTE or lower RESERVED_DISK, and restart the startd, which then measures it.",
+    cure=Cure("node", {"state": "closed", "reason": "Its disk for jobs is full"}),
     daemon_type="startd",
 )
 

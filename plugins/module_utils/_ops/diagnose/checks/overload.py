@@ -1,4 +1,12 @@
-"""A schedd, collector or negotiator cannot keep up."""
+"""A schedd, collector or negotiator cannot keep up.
+
+How it decides: from the duty cycle of a schedd or collector that has been up for a while, from dropped queries and lost
+updates, and from the length of the negotiator's cycles. A schedd that curbs matchmaking only to pace its uploads does
+not count.
+
+What to do: look for floods of short jobs or of queries, for a slow disk under the spool, and for jobs that all differ
+in their requests.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Many of a schedd's shadows end with an exception."""
+"""Many of a schedd's shadows end with an exception.
+
+How it decides: from the schedd's figures for the last 20 minutes. It is critical if nearly all fail.
+
+What to do: read the ShadowLog. If it is silent, run condor_config_val on that host: a broken configuration stops each
+new shadow. If `black_hole` names a machine, begin there.
+"""
 
 from __future__ import annotations
 

@@ -6,6 +6,7 @@ from dataclasses import make_dataclass
 
 from . import (
     access,
+    black_hole,
     clock_skew,
     daemon_down,
     daemon_frozen,
@@ -13,6 +14,7 @@ from . import (
     daemon_stale,
     group_quota,
     hold_storm,
+    idle_running,
     job_cap,
     negotiation,
     never_matches,
@@ -20,12 +22,17 @@ from . import (
     node_closed,
     node_full,
     overload,
+    restart_loop,
     shadows,
+    starving,
+    stranded,
+    stuck_removed,
     token,
     transfers,
     unused_cores,
     versions,
 )
+from .check import SharedLimits
 
 CHECKS = {
     module.CHECK.name: module.CHECK
@@ -40,9 +47,15 @@ CHECKS = {
         transfers,
         shadows,
         job_cap,
+        black_hole,
+        restart_loop,
         hold_storm,
         never_matches,
         unused_cores,
+        starving,
+        stranded,
+        idle_running,
+        stuck_removed,
         group_quota,
         node_broken,
         node_full,
@@ -53,5 +66,5 @@ CHECKS = {
     )
 }
 Thresholds = make_dataclass(
-    "Thresholds", [], bases=tuple(check.limits for check in CHECKS.values() if check.limits), frozen=True
+    "Thresholds", [], bases=(SharedLimits, *(check.limits for check in CHECKS.values() if check.limits)), frozen=True
 )

@@ -1,4 +1,9 @@
-"""The token that we use is about to expire."""
+"""The token that we use is about to expire.
+
+How it decides: from the end that the token itself states. Only a token that was given as an option is looked at.
+
+What to do: renew it in its place, as `poolops token` does on the host that has the signing key.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""File transfers wait in a schedd's queue and do not advance."""
+"""File transfers wait in a schedd's queue and do not advance.
+
+How it decides: a transfer has waited long while next to no data moves. In a queue that moves, the wait is allowed once
+for each transfer.
+
+What to do: see with condor_q -io whose transfers hold the queue, and check the disks and mounts that they use.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The pool mixes versions of HTCondor that are far apart."""
+"""The pool mixes versions of HTCondor that are far apart.
+
+How it decides: from the major versions in the daemons' ads. Glideins are not the site's, and do not count.
+
+What to do: upgrade the hosts that lag behind. HTCondor is tested only against the neighbouring major version.
+"""
 
 from __future__ import annotations
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, cast
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, TypedDict, cast
 
 from ...._base.errors import InputError, PartialError
 from ...._base.rows import Row
 from ...._declare.front_ends import Command, Format, Runbook
-from ...._declare.kinds import Choice, Kind, RawList
+from ...._declare.kinds import Choice, FilePath, Kind, RawList
 from ...._declare.operations import Context, Operation
 from ...._declare.options import Nested, option
 from ...._declare.results import Doc
@@ -17,12 +18,25 @@ from ...._declare.views import CRITICAL, UNKNOWN, WARNING, View
 from ...._io.pool.options import BINDINGS, PoolOptions
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import Reached, on_pool
+from ...._model.finding import SEVERITIES
+from ...._services.snapshot.recent import Recent
 from ..checks.check import Examination
 from ..checks.expected import Expected, parse_expected
 from ..checks.table import CHECKS, Thresholds
+from ..memory import Memory
 from .muting import Mute, parse_mutes
+from .news import News, news_of
 from .verdict import FindingRow, Verdict, judge, snapshot_for_checks, worse_than
-from .view import STATUS_CODES, findings_table, headline, notes, prometheus, prometheus_after_an_error, without_pipes
+from .view import (
+    STATUS_CODES,
+    findings_table,
+    headline,
+    news_view,
+    notes,
+    prometheus,
+    prometheus_after_an_error,
+    without_pipes,
+)
 
 _FAILING = {"never": (), WARNING: (UNKNOWN, WARNING, CRITICAL), CRITICAL: (CRITICAL,)}
 
@@ -78,9 +92,29 @@ class HealthRequest(HealthOptions):
         Kind("list", _findings, "FINDINGS", elements="dict"),
         doc="The RV(findings) of an earlier run, to compare with in RV(worse).",
     )
+    state_file: str | None = option(
+        FilePath.then(str, "FILE"),
+        added="0.3.0",
+        doc=[
+            "A file in which to remember the findings, so that the next run can tell what is news. With it, "
+            "C(poolops health --quiet) prints a finding only when it appears, worsens or ends.",
+            "Give each pool and each set of options a file of its own. Check mode does not write it.",
+        ],
+    )
+
+
+class Cost(TypedDict):
+    schedd: Annotated[str, Doc("The schedd's name.")]
+    source: Annotated[str, Doc("V(epochs) for its epoch history, or else V(history).")]
+    since: Annotated[int | None, Doc("The epoch time from which its ended runs are known, or null if none are.")]
+    history_records: Annotated[int, Doc("The records that it read of that history, and sent.")]
+    queue_records: Annotated[int, Doc("The jobs that it sent of those that have lately run and are in its queue.")]
+    seconds: Annotated[float, Doc("How long this took.")]
 
 
 class HealthResult(Verdict, Reached, total=False):
+    cost: Annotated[list[Cost], Doc("What reading the recent past has cost each schedd, and how far back it reaches.")]
+    news: Annotated[list[News], Doc("What has changed since the last run.", "with O(state_file)")]
     worse: Annotated[
         list[str],
         Doc(
@@ -90,10 +124,17 @@ class HealthResult(Verdict, Reached, total=False):
     ]
 
 
-def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> HealthResult:
+def _check_health(pool: Pool, request: HealthRequest, context: Context) -> HealthResult:
     exam = Examination(snapshot_for_checks(pool, request.thresholds), request.thresholds, request.expected)
     verdict = judge(exam, request.mute)
     result = cast("HealthResult", verdict)
+    result["cost"] = [_cost(name, recent) for name, recent in exam.snapshot.recent.items()]
+    if request.state_file:
+        memory = Memory(request.state_file, "health_info", str)
+        with nullcontext() if context.check else memory.turn(request.timeout):
+            result["news"], told = news_of(memory.load(), verdict, exam.unsure)
+            if not context.check:
+                memory.save(told)
     if request.baseline is not None:
         result["worse"] = [finding["message"] for finding in worse_than(request.baseline, verdict["findings"])]
     if verdict["status"] in _FAILING[request.fail_on]:
@@ -101,16 +142,32 @@ def _check_health(pool: Pool, request: HealthRequest, _context: Context) -> Heal
     return result
 
 
+def _cost(schedd: str, recent: Recent) -> Cost:
+    return {
+        "schedd": schedd,
+        "source": "epochs" if recent.has_epochs else "history",
+        "since": None if recent.lack else recent.since,
+        "history_records": recent.cost.history_records,
+        "queue_records": recent.cost.queue_records,
+        "seconds": recent.cost.seconds,
+    }
+
+
 def _view(result: HealthResult, _request: HealthRequest, _check: bool) -> View:
-    return View(headline(result), [findings_table(result)], notes(result), result["status"], names_the_gaps=True)
+    view = View(headline(result), [findings_table(result)], notes(result), result["status"], names_the_gaps=True)
+    if "news" not in result:
+        return view
+    news = news_view(result, result["news"])
+    return replace(view, notes=[*view.notes, *(one.headline.partition(" - ")[2] for one in news)], when_quiet=news)
 
 
 def _stats(result: HealthResult) -> Row:
     severities = [finding["severity"] for finding in result["findings"]]
     return {
         "status": result["status"],
-        **{level: severities.count(level) for level in (CRITICAL, WARNING)},
+        **{level: severities.count(level) for level in SEVERITIES},
         "findings": [finding["message"] for finding in result["findings"]],
+        **({"news": len(result["news"])} if "news" in result else {}),
         "not_checked": sorted({one["check"] for one in result["not_checked"]}),
     }
 
@@ -128,7 +185,7 @@ HEALTH = Operation(
         "A collector that cannot be reached is a finding and no error: a warning if a redundant one answers, and "
         "otherwise critical. Without O(schedds), all schedds of "
         "the pool are checked, also where the host's own configuration names the collectors.",
-        *(f"C({name}): {check.meaning}" for name, check in CHECKS.items()),
+        *(f"C({name}): {check.paragraphs[0]}" for name, check in CHECKS.items()),
     ],
     requirements=[BINDINGS],
     main_key="status",
@@ -142,6 +199,10 @@ HEALTH_COMMAND = Command(
         ("Insist on two schedds", "poolops health --expected schedd:ap1,schedd:ap2"),
         ("Mute a node for a while", "poolops health --mute 'wn17 until 2027-03-01'"),
         ("Change a threshold", "poolops health --thresholds closed_node=30d"),
+        (
+            "From cron, print only what is news",
+            "poolops health --quiet --state-file ~/.local/state/poolops/health.json",
+        ),
         ("Print metrics for node_exporter", "poolops health --prometheus"),
     ],
     formats={

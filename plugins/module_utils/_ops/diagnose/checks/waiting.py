@@ -1,0 +1,65 @@
+"""The idle jobs that wait only for room, and the partitionable slots that would take them if they were empty."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...._base.errors import PoolOpsError
+from ...._base.failures import Failure
+from ...._io.pool.bindings import htcondor
+from ...._model.classad.evaluation import number
+from ...._model.matching.room import Room
+from ...._model.matching.slot_sets import picked
+from ...._model.slot import Slot
+from ...._model.symptoms.passing import Size
+from ...._services.snapshot.queues import Kind, is_parallel
+from ..why.verdicts import WAITING
+from .check import Examination
+
+# Of each check's suspects, only so many are matched with the slots.
+MOST_KINDS = 100
+
+
+class Waiting(NamedTuple):
+    schedd: str
+    owner: str
+    kind: Kind
+    size: Size
+    disk: float
+
+    @property
+    def example(self) -> str:
+        return "{}#{}.{}".format(self.schedd, *self.kind.example)
+
+
+def waiting_kinds(exam: Examination) -> list[Waiting]:
+    """The most jobs first. The dedicated scheduler gathers room for parallel jobs itself, so they are left out."""
+    groups = [] if exam.may_lack_slots else exam.analysis.groups
+    owners = {(one["schedd"], one["example"]): one["owner"] for one in groups if one["verdict"] == WAITING}
+    found = []
+    for schedd, queue in exam.snapshot.replies.queues.items():
+        for kind in queue.kinds:
+            if (owner := owners.get((schedd, "{}.{}".format(*kind.example)))) and not is_parallel(kind.ad):
+                cpus, memory, gpus, disk = (
+                    number(f"request{name}", kind.ad) or 0 for name in ("cpus", "memory", "gpus", "disk")
+                )
+                found.append(Waiting(schedd, owner, kind, Size(cpus or 1, memory, gpus), disk))
+    return sorted(found, key=lambda one: -one.kind.count)
+
+
+def slots_that_fit(exam: Examination, kinds: Sequence[Waiting]) -> list[list[Slot]]:
+    """For each kind, closed slots too. It is done in a child, since an owner's expression can take any time."""
+    snapshot = exam.snapshot
+    asked = {name for one in kinds for name in snapshot.replies.queues[one.schedd].asked_of_slots}
+    slots = [slot for slot in snapshot.slots_for_matching(asked) if slot.kind == "Partitionable" and not slot.offline]
+
+    def match() -> list[int]:
+        htcondor()  # which gives the ClassAd library HTCondor's functions
+        room = Room(slots)
+        return [room.fit(one.kind.ad).empty for one in kinds]
+
+    [found] = snapshot.pool.run([match])
+    if isinstance(found, Failure):
+        raise PoolOpsError(f"The waiting jobs could not be matched with the slots: {found.error}")
+    return [list(picked(slots, fitting)) for fitting in found]
