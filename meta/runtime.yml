@@ -17,6 +17,7 @@ action_groups:
     - job_triage
     - job_undo
     - machine_info
+    - owner_digest
     - pool_report_info
     - slot_info
     - status_export

@@ -212,6 +212,10 @@ incomplete:
       type: str
 """
 
+from ..module_utils._base.zip_imports import compile_once
+
+compile_once()
+
 from ..module_utils._declare.ansible import run_operation
 from ..module_utils._ops.diagnose.digest.interface import DIGEST
 
