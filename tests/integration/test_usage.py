@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import shutil
 import time
+from collections import Counter
 
 import pytest
 
@@ -36,37 +38,35 @@ def history_file(site):
     return site.journal(site.schedds[0]).with_name("history")
 
 
-def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(site):
-    listed = site.tool(
-        "condor_history",
-        "-file",
-        history_file(site),
-        "-af",
-        "JobBatchName",
-        "RemoteWallClockTime * RequestCpus",
-        "CommittedTime",
+def test_a_run_is_charged_as_the_startd_has_recorded_it(site):
+    names = ("JobBatchName", "(CompletionDate - JobStartDate) * CpusProvisioned")
+    listed = site.tool("condor_history", "-file", site.folder / "log/startd_history", "-af", *names)
+    held = Counter()
+    for name, seconds in map(str.split, listed.splitlines()):
+        held[name] += float(seconds)
+    rows = {row["JobBatchName"]: row for row in usage(site, group_by="JobBatchName")["groups"] if row["jobs_ran"]}
+    assert rows.keys() == held.keys()
+    # On a loaded machine, a slot is held for some seconds before its starter begins the job.
+    assert all(held[name] - 4 <= row["core_hours"] * 3600 <= held[name] + 60 for name, row in rows.items()), (
+        held,
+        rows,
     )
-    truth = {name: (float(seconds), float(kept)) for name, seconds, kept in map(str.split, listed.splitlines())}
-    rows = {row["JobBatchName"] or "undefined": row for row in usage(site, group_by="JobBatchName")["groups"]}
-    assert {name: row["core_hours"] * 3600 for name, row in rows.items()} == pytest.approx(
-        {name: seconds for name, (seconds, _) in truth.items()}
-    )
-    lost = {(name, key): row[key] * 3600 for name, row in rows.items() for key in _FIGURES[3:] if row[key]}
-    expected = {
-        ("failed", "failed_core_hours"): truth["failed"][0],
-        ("retried", "failed_core_hours"): truth["retried"][0],
-        ("removed", "failed_core_hours"): truth["removed"][0],
-        ("evicted", "evicted_core_hours"): truth["evicted"][0] - truth["evicted"][1],
-        ("held", "held_core_hours"): truth["held"][0] - truth["held"][1],
-    }
-    # On a loaded machine a slot may refuse a start, which is then one more run that was cut off.
-    ads = site.jobs("NumShadowStarts > NumJobStarts", "JobBatchName", tool="condor_history")
-    refused = {ad.get("JobBatchName") for ad in ads}
-    lost, expected = ({key: one[key] for key in one if key[0] not in refused} for one in (lost, expected))
-    assert len(expected) >= 2
-    assert lost == pytest.approx(expected)
     assert rows["busy"]["cpu_efficiency"] > rows["fine"]["cpu_efficiency"]
-    assert (rows["unstarted"]["jobs"], rows["unstarted"]["cpu_efficiency"]) == (1, None)
+
+
+def test_the_spool_has_the_jobs_that_still_run(site):
+    cluster = site.submit("request_cpus = 3\nbatch_name = unended")
+    try:
+        site.wait_until(cluster, "time() - JobCurrentStartExecutingDate > 1")
+        [start] = site.values(cluster, "JobCurrentStartDate")
+        site.tool("condor_qedit", "-name", site.schedds[0], cluster, "RequestCpus", "8")
+        second = {"since": start, "until": start + 1, "group_by": "JobBatchName"}
+        for source in ({}, {"history_files": [str(history_file(site).parent)]}):
+            [row] = [row for row in usage(site, **second, **source)["groups"] if row["JobBatchName"] == "unended"]
+            assert row["core_hours"] * 3600 == pytest.approx(3)
+    finally:
+        site.clear()
+        wait_for(lambda: site.jobs(f"ClusterId == {cluster}", tool="condor_history"), "the history")
 
 
 def test_the_watcher_agrees_on_which_jobs_failed(site):
@@ -84,6 +84,7 @@ def test_files_give_what_the_schedd_gives_and_a_job_in_two_counts_once(site, tmp
     (tmp_path / "history.txt").write_text(
         site.tool("condor_history", "-file", history_file(site), "-long").replace("\n", "\r\n")
     )
+    shutil.copy(site.folder / "spool/epoch_history", tmp_path)
     asked = usage(site, group_by="Owner,schedd,ExitCode")
     read = modules.call("usage_info", environment(), group_by="Owner,schedd,ExitCode", history_files=[str(tmp_path)])
     assert (read["groups"], read["truncated"]) == (asked["groups"], False)
@@ -107,7 +108,7 @@ def test_adjoining_periods_add_up(site):
     listed = as_json("history", "--until", edge, env=environment(site))
     assert (listed["count"], max(job["ended"] for job in listed["jobs"]) < edge) == (before["total"]["jobs"], True)
     report = runbook("usage_report", environment(site), month="2020-02")
-    assert (report.shown(), report.stats["usage_report"]["jobs"]) == (["No job ended in February 2020."], 0)
+    assert (report.shown(), report.stats["usage_report"]["jobs"]) == (["No job ran or ended in February 2020."], 0)
 
 
 def test_an_epoch_file_and_json_are_errors(site, tmp_path):

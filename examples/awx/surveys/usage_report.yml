@@ -12,13 +12,13 @@ spec:
   - variable: poolops_since
     type: text
     required: false
-    question_name: Jobs that ended since
+    question_name: Since
     min: 0
     max: 100000
   - variable: poolops_until
     type: text
     required: false
-    question_name: Jobs that ended before
+    question_name: Until
     min: 0
     max: 100000
   - variable: poolops_group_by
@@ -39,3 +39,14 @@ spec:
     question_name: Schedds (names or globs; empty for all)
     min: 0
     max: 100000
+  - variable: poolops_every
+    type: multiplechoice
+    required: false
+    question_name: Also a series, by
+    choices: [hour, day, week, month]
+  - variable: poolops_capacity
+    type: integer
+    required: false
+    question_name: The pool's cores in the period (empty for today's)
+    min: 0
+    max: 2147483647

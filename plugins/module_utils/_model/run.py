@@ -6,7 +6,7 @@ On 25.x, LastVacateTime can stay that of an earlier run even when this one is va
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._base.rows import as_number
@@ -212,36 +212,6 @@ def _run(ad: Ad, host: object, start: int, end: int, outcome: str | None) -> Run
     number = told if outcome in (FINISHED, FAILED) and type(told) is int else None
     code, signal = (None, number) if ad["ExitBySignal"] else (number, None)
     return Run(job, start, end, host, outcome, requests, owner, group, None, code, signal)
-
-
-def seconds_lost(number: Callable[[str], float], wall: float, last_exit: str) -> tuple[float, float, float]:
-    """Of all runs of a finished job, the seconds lost to evictions, to holds and to failures.
-
-    CommittedTime is that of the runs that ended the job or wrote a checkpoint. The ad does not say how long
-    each other run took, so their time is shared between holds and evictions by their numbers.
-    """
-    committed = min(wall, number("CommittedTime"))
-    cut_off = wall - committed
-    cut_off_runs = number("NumShadowStarts") - number("NumJobCompletions")
-    last_run = number("LastRemoteWallClockTime")
-    if number("JobStatus") == REMOVED:
-        last_run = last_run if last_run and cut_off_runs > 1 else cut_off
-        ended_by_removal = min(cut_off, last_run) if number("LastJobStatus") in ON_A_MACHINE else 0
-        failures = committed + ended_by_removal
-        cut_off, cut_off_runs = cut_off - ended_by_removal, cut_off_runs - bool(ended_by_removal)
-    elif not number("NumShadowStarts") or not committed:
-        # A job of the grid, local or scheduler universe has no shadow that would tell its runs apart.
-        return 0, 0, wall if last_exit == FAILED else 0
-    elif last_exit == FAILED:
-        failures = committed
-    else:
-        # The attempts that exited before the last were retried, and so had failed.
-        failures = max(0, committed - last_run) if last_run and number("NumJobCompletions") > 1 else 0
-    if cut_off_runs <= 0 < number("NumJobCompletions"):
-        # Every run exited. CommittedTime leaves out those that were retried, and the moment that a run takes to end.
-        return 0, 0, failures + cut_off if failures or number("NumJobCompletions") > 1 else 0
-    held = cut_off * min(1, number("NumHolds") / max(1, cut_off_runs))
-    return cut_off - held, held, failures
 
 
 def disconnected_at(ad: Ad) -> int:

@@ -74,7 +74,7 @@ def test_a_file_of_the_period_that_was_not_named_is(tmp_path):
     (tmp_path / "history").write_text(records([(1, 1)]))
     os.utime(tmp_path / "history", (NOON + 1, NOON + 1))
     assert [gap["source"] for gap in usage(tmp_path / ROTATED, month="2026-01")["gaps"]] == [str(tmp_path / "history")]
-    assert usage(tmp_path / ROTATED, until=NOON)["gaps"] == []
+    assert usage(tmp_path / ROTATED, since=NOON + 2)["gaps"] == []
 
 
 @pytest.mark.parametrize(

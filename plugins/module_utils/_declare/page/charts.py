@@ -43,6 +43,7 @@ class Layer(NamedTuple):
 class Columns(NamedTuple):
     """A column for each label, stacked from the first layer up. The first `unknown` ones are hatched.
 
+    Layers that are `nested` each begin at zero, as a median and a percentile do.
     `show` words a value, and the lines of the scale are at round multiples of `unit`.
     """
 
@@ -55,10 +56,11 @@ class Columns(NamedTuple):
     unknown: int = 0
     at_least: float = 0
     half_width: bool = False
+    nested: bool = False
 
     def html(self) -> Iterator[str]:
         stacks = [[value or 0 for value in stack] for stack in zip(*(layer.values for layer in self.layers))]
-        step, lines = _scale(max([self.at_least, *map(sum, stacks)]) / self.unit)
+        step, lines = _scale(max([self.at_least, *map(max if self.nested else sum, stacks)]) / self.unit)
         top = step * lines * self.unit
         yield f'<section class="whole{" half" if self.half_width else ""}">\n<h2>{text(self.title)}</h2>'
         yield legend((layer.colour, layer.name) for layer in self.layers)
@@ -68,9 +70,9 @@ class Columns(NamedTuple):
         for place, (label, stack) in enumerate(zip(self.labels, stacks)):
             parts = [(layer, value) for layer, value in zip(self.layers, stack) if value]
             told = "; ".join(f"{layer.name} {self.show(value)}" for layer, value in parts)
-            pieces = "".join(
-                f'<i class="{one.colour}" style="height:{100 * value / top:.2f}%"></i>' for one, value in parts
-            )
+            lower = [0, *(value for _, value in parts)] if self.nested else [0] * len(parts)
+            heights = [(layer.colour, 100 * (value - below) / top) for (layer, value), below in zip(parts, lower)]
+            pieces = "".join(f'<i class="{colour}" style="height:{height:.2f}%"></i>' for colour, height in heights)
             hatched = ' class="hatched"' if place < self.unknown else ""
             yield f'<div{hatched} title="{text(f"{label}: {told}" if told else label)}">{pieces}</div>'
         stride = -(-len(self.labels) // (_MOST_LABELS // 2 + 1 if self.half_width else _MOST_LABELS))

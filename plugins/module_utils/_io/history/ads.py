@@ -123,15 +123,20 @@ class _Spellings(dict[bytes, str]):
 
 
 class _PlainValues(dict[bytes, Any]):
-    """Numbers from 0 up and strings without a quote in them. Owners, DNs and factors come again and again."""
+    """Numbers from 0 up, booleans, and strings without a quote in them. Owners and DNs come again and again."""
 
     def __missing__(self, found: bytes) -> Any:
+        # Most that are new are times, which few jobs share.
+        if len(found) == 10 and found.isdigit():
+            return int(found)
         text = found.strip()
         value: Any = _NOT_PLAIN
         if len(text) < 20 and text.isdigit():
             value = int(text)
         elif len(text) < 20 and text.replace(b".", b"", 1).isdigit():
             value = float(text)
+        elif text in (b"true", b"false"):
+            value = text == b"true"
         elif text.count(_QUOTE) == 2 and text[0] == text[-1] == _QUOTE:
             value = text[1:-1].decode("utf-8", "replace")
         if len(self) > _REMEMBERED:

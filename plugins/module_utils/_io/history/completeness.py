@@ -30,6 +30,15 @@ def begins_late(source: str, begin: float, zone: timezone | None) -> Gap:
     )
 
 
+def lost_epochs(source: str) -> Gap:
+    return gap(
+        source,
+        "had lost the times of earlier runs",
+        "its epoch history does not reach back to them, so their hours were spread evenly across the period's edge. "
+        "MAX_EPOCH_HISTORY_LOG, MAX_EPOCH_HISTORY_ROTATIONS and HISTORY_HELPER_MAX_HISTORY say how far it reaches",
+    )
+
+
 class Census:
     """The jobs that are known, from the history and from the queue. `begin` is when the history begins."""
 
@@ -69,35 +78,41 @@ class Reach:
     """Whether the history files that were read reach over a period. There is no queue to ask about missing jobs."""
 
     def __init__(self) -> None:
-        self._begin, self._end = math.inf, 0
+        self._begin = math.inf
         # Job 3.5 shows that at least 8 jobs were submitted, of which 7 before it.
-        self._jobs = self._submitted = 0
+        self.jobs = self._submitted = 0
         self._lowest = (math.inf, 0)
 
     def add(self, ad: JobAd, ended: int) -> None:
         job = (ad["ClusterId"], ad["ProcId"] if isinstance(ad["ProcId"], int) else 0)
-        self._jobs += 1
-        self._submitted, self._lowest = max(self._submitted, sum(job)), min(self._lowest, job)
-        self._end = max(self._end, ended)
+        self.jobs += 1
+        if job < self._lowest:
+            self._lowest = job
+        self._submitted = max(self._submitted, job[0] + job[1])
         # A job that stayed in the queue was written long after it ended.
         if ended < self._begin and not _MAY_LINGER.search(ad.text):
             self._begin = ended
 
+    def absorb(self, other: Reach) -> None:
+        self.jobs += other.jobs
+        self._submitted, self._lowest = max(self._submitted, other._submitted), min(self._lowest, other._lowest)
+        self._begin = min(self._begin, other._begin)
+
     def gaps(
-        self, source: str, paths: Sequence[str], since: int | None, until: float, zone: timezone | None
+        self, source: str, paths: Sequence[str], period: tuple[int | None, int | None], zone: timezone | None
     ) -> list[Gap]:
+        since = period[0]
         own = [path for path in paths if _SCHEDDS_OWN.fullmatch(os.path.basename(path))]
         unread = dict(_beside(own))
-        if since is not None or until < math.inf:
-            within = [path for path, last in unread.items() if (since or 0) <= last and min(last, self._end) < until]
-            if within:
-                advice = "it may have jobs of the period, so name its folder"
-                return [gap(shown(path), "was not read", advice) for path in sorted(within)]
+        # A job in any later file may have run in the period.
+        if within := [path for path, last in unread.items() if period != (None, None) and (since or 0) <= last]:
+            advice = "it may have runs of the period, so name its folder"
+            return [gap(shown(path), "was not read", advice) for path in sorted(within)]
         if not (since or 0) < self._begin < math.inf:
             return []
         earlier = sum(self._lowest) - 1
         if any(re.search(r"\d", os.path.basename(path)) for path in (*own, *unread)):
-            is_lost = earlier > 0 or self._submitted - self._jobs > FAILED_SUBMISSIONS
+            is_lost = earlier > 0 or self._submitted - self.jobs > FAILED_SUBMISSIONS
         else:
             # Without a period, such files are themselves what is asked about.
             is_lost = since is not None and earlier > FAILED_SUBMISSIONS

@@ -1,4 +1,4 @@
-"""Fault and opening history files, and cutting them into jobs.
+"""Finding and opening history files, and cutting them into jobs.
 
 They are files of one job, the schedd's files of many, or what condor_history -long prints.
 """
@@ -28,8 +28,9 @@ READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 PER_JOB_NAME = re.compile(r"history\.(\d+)\.(\d+)(?:\.[a-z]\w*)?", re.ASCII)
 MAX_AD = 1 << 24
+_MAX_BLANK = 1 << 20
 # The line that follows each job in a file of the schedd's
-_BANNER = re.compile(rb"\n\*\*\*[^\n]*(?=\n)")
+BANNER = re.compile(rb"\n\*\*\*[^\n]*(?=\n)")
 # condor_history -long puts an empty line there instead.
 _EMPTY_LINE = re.compile(rb"\n[ \t\r]*(?=\n)")
 _CLUSTER_ID = re.compile(rb"\n(?i:clusterid)[ \t]*=")
@@ -81,7 +82,7 @@ def require_matches(patterns: Iterable[str]) -> None:
             raise InputError(f"{pattern} matches nothing on the host where this runs")
 
 
-def files_of(patterns: Iterable[str], prefix: str) -> Iterator[str]:
+def files_of(patterns: Iterable[str], prefix: str | tuple[str, ...]) -> Iterator[str]:
     """What the patterns match; of a folder, the files whose names begin with the prefix."""
     for path in (path for pattern in patterns for path in matches(pattern)):
         if not os.path.isdir(path):
@@ -94,12 +95,17 @@ def files_of(patterns: Iterable[str], prefix: str) -> Iterator[str]:
             raise InputError(f"The folder {path} cannot be read: {error.strerror}") from None
 
 
-def chunks(path: str) -> Iterator[bytes]:
-    """The contents, however they are compressed and whatever the name says."""
+def chunks(path: str, offset: int = 0, end: int | None = None) -> Iterator[bytes]:
+    """The contents, however they are compressed and whatever the name says. `offset` and `end` are for a plain file."""
     # Without O_NONBLOCK a named pipe would hold the task for ever. A file object would double the cost of a small file.
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         read = partial(os.read, descriptor)
+        if offset:
+            os.lseek(descriptor, offset, os.SEEK_SET)
+        if end is not None:
+            yield from (read(min(_CHUNK, end - at)) for at in range(offset, end, _CHUNK))
+            return
         chunk = read(_CHUNK)
         unpack = _COMPRESSIONS.get(chunk[:2])
         if unpack:
@@ -111,6 +117,10 @@ def chunks(path: str) -> Iterator[bytes]:
             yield chunk
     finally:
         os.close(descriptor)
+
+
+def is_compressed(start: bytes) -> bool:
+    return start[:2] in _COMPRESSIONS
 
 
 def cause(error: BaseException) -> str:
@@ -125,12 +135,13 @@ def read_text(path: str) -> str:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
 
 
-def job_texts(path: str, *, of_one_job: bool = False) -> Iterator[bytes]:
+def job_texts(path: str, offset: int = 0, end: int | None = None, *, of_one_job: bool = False) -> Iterator[bytes]:
     """Each whole job of the file, beginning with a line break. A Fault ends it."""
     splitter = _Splitter(of_one_job)
     try:
-        for chunk in chunks(path):
+        for chunk in chunks(path, offset, end):
             yield from splitter.feed(chunk)
+        yield from splitter.flush()
     except FileNotFoundError as error:
         if os.path.lexists(path):
             raise Fault("unreadable_file", cause(error)) from None
@@ -148,6 +159,9 @@ class _Splitter:
         self._of_one_job = of_one_job
         self.banners = False
         self.rest = b"\n"
+        # The bytes since the last job, and the white space among them with which they end
+        self._unused = self._blank = 0
+        self._waiting = bytearray()
         # The attributes with which listed jobs have ended
         self._last_names: set[bytes] = set()
 
@@ -155,14 +169,32 @@ class _Splitter:
         """The jobs that this piece of the file completes."""
         if self.rest == b"\n" and _OTHER_FORMAT.match(chunk):
             raise Fault("damaged_file", "it is JSON, XML or a new ClassAd; save the jobs with condor_history -long")
-        rest, whole = self.rest + chunk, []
+        # Cutting at each of millions of empty lines would take minutes.
+        self._blank = self._blank + len(chunk) if chunk.isspace() else 0
+        if self._blank > _MAX_BLANK:
+            raise Fault("damaged_file", "it has a megabyte of empty lines, so this is no history file")
+        self._unused += len(chunk)
+        if self._unused > 2 * MAX_AD:
+            raise Fault("damaged_file", f"{MAX_AD >> 19} MB of it have no job, so this is no history file")
+        # What has no end of a job in it is searched again only when it has doubled.
+        self._waiting += chunk
+        return [] if len(self._waiting) < len(self.rest) > _MAX_BLANK else self.flush()
+
+    def flush(self) -> list[bytes]:
+        """The jobs that the pieces which were put aside complete."""
+        if not self._waiting:
+            return []
+        rest, whole = self.rest + self._waiting, []
+        self._waiting.clear()
         if b"*" in rest:
-            *ended, rest = _BANNER.split(rest)
+            *ended, rest = BANNER.split(rest)
             self.banners |= bool(ended)
             whole = [job for text in ended if text and not text.isspace() for job in self._listed(text)]
         *listed, self.rest = self._listed(rest)
         if len(self.rest) > MAX_AD:
             raise Fault("damaged_file", f"one job takes over {MAX_AD >> 20} MB, so this is no history file")
+        if whole or listed:
+            self._unused = 0
         return whole + listed
 
     def finish(self) -> Iterator[bytes]:

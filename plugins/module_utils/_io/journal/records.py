@@ -25,9 +25,9 @@ _CREATE, _COMMIT = b"16"
 class Records:
     """Feed it a file from its start, in pieces of any size up to MAX_LINE. Names come out in lower case."""
 
-    def __init__(self, names: Iterable[bytes]) -> None:
+    def __init__(self, names: Iterable[bytes], whole_ids: bool = False) -> None:
         self.damaged = 0
-        self._pattern = _pattern(names)
+        self._pattern = _pattern(names, whole_ids)
         self._settings = _Settings()
         self._rest: bytes | None = b"\n"
         self._open: Changes | None = None
@@ -98,14 +98,14 @@ class _Settings(dict[bytes, tuple[bytes, bytes]]):
         return parts
 
 
-def _pattern(names: Iterable[bytes]) -> re.Pattern[bytes]:
+def _pattern(names: Iterable[bytes], whole_ids: bool) -> re.Pattern[bytes]:
     """For a wanted attribute: 3 or 4, the key, and the name with its value. For a line that is about no attribute:
     its start, or nothing if it is damaged. Most of the time of reading a journal is spent in this pattern.
     """
     # One range from - to 9, which has the dot, is faster than a set. So is a repeat that gives nothing back.
     key = rb"[\--9]++" if sys.version_info >= (3, 11) else rb"[\--9]+"
-    # Of GlobalJobId, only the schedd's name is taken.
-    setting = rb'[gG](?i:lobaljobid) "[^#\n]*|%s\b.*' % any_name(names)
+    # Of GlobalJobId, only the schedd's name is taken, unless `whole_ids` are wanted.
+    setting = (b"" if whole_ids else rb'[gG](?i:lobaljobid) "[^#\n]*|') + rb"%s\b.*" % any_name(names)
     # A commit and the begin that usually follows it are taken together.
     other = rb"(?:106(?: .*)?\n105|10[56]|10[12] [-0-9.]+)(?=\s)"
     return re.compile(rb"\n(?:10([34]) (%s) (%s)|(?!10[347] %s \w)(?!\s)(%s|))" % (key, setting, key, other))

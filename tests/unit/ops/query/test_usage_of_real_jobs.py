@@ -1,10 +1,10 @@
-"""`usage` on the recorded history of real jobs, against what condor_history printed."""
+"""`usage` on a recorded history, against what condor_history printed. A shadow's clock may be 1 s off."""
 
 from collections import namedtuple
 
 import pytest
 
-LOSSES = ("evicted_core_hours", "held_core_hours", "failed_core_hours")
+LOSSES = ("evicted_core_hours", "held_core_hours", "failed_core_hours", "removed_core_hours")
 FIGURES = ("jobs", "core_hours", "gpu_hours", *LOSSES)
 Job = namedtuple("Job", "owner seconds kept ended")
 
@@ -24,15 +24,16 @@ def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(pool, jobs):
     groups = pool.call("usage_info", group_by="JobBatchName")["groups"]
     rows = {row["JobBatchName"] or "undefined": row for row in groups}
     used = {name: row["core_hours"] * 3600 for name, row in rows.items()}
-    assert used == pytest.approx({name: job.seconds for name, job in jobs.items()})
+    assert used == pytest.approx({name: job.seconds for name, job in jobs.items()}, abs=2.1)
     lost = {(name, key): row[key] * 3600 for name, row in rows.items() for key in LOSSES if row[key]}
     assert lost == pytest.approx(
         {
             ("failed", "failed_core_hours"): jobs["failed"].seconds,
-            ("removed", "failed_core_hours"): jobs["removed"].seconds,
+            ("removed", "removed_core_hours"): jobs["removed"].seconds,
             ("evicted", "evicted_core_hours"): jobs["evicted"].seconds - jobs["evicted"].kept,
             ("held", "held_core_hours"): jobs["held"].seconds - jobs["held"].kept,
-        }
+        },
+        abs=1.1,
     )
     assert rows["busy"]["cpu_efficiency"] > rows["fine"]["cpu_efficiency"]
     assert rows["unstarted"]["cpu_efficiency"] is None
@@ -41,7 +42,7 @@ def test_the_sums_are_condor_historys_and_each_loss_has_its_cause(pool, jobs):
 def test_one_owners_use(pool, jobs):
     total = pool.call("usage_info", owners="bob")["total"]
     assert total["jobs"] == 1
-    assert total["core_hours"] * 3600 == pytest.approx(jobs["fine"].seconds)
+    assert total["core_hours"] * 3600 == pytest.approx(jobs["fine"].seconds, abs=2.1)
 
 
 def test_adjoining_periods_add_up(pool, jobs):

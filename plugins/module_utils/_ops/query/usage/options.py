@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import calendar
+import math
 import re
 import time
 from dataclasses import dataclass
 from datetime import timezone
 
 from ...._base.errors import InputError, excerpt
-from ...._declare.kinds import Names, Text
+from ...._declare.kinds import Choice, Count, FilePath, Moment, Names, Text
 from ...._declare.options import option
 from ...._io.history.files import Patterns
 from ...._io.pool.options import PoolOptions
 from ...._model.classad.kinds import Attributes, Constraint
 from ..history import PeriodOptions
-from .sums import Figures
+from .figures import Figures
+from .sums import HOUR
+
+DAY = 24 * HOUR
+LONGEST_BY_THE_HOUR = 4 * DAY
 
 
 def _month(text: str) -> tuple[int, int]:
@@ -33,13 +38,20 @@ def _month(text: str) -> tuple[int, int]:
 
 
 def _grouping(names: list[str]) -> list[str]:
-    if taken := [name for name in names if name in Figures.__annotations__]:
+    if taken := [name for name in names if name in (*Figures.__annotations__, "lost", "lost_core_hours")]:
         raise InputError(f"{taken[0]} is the key of a figure; spell the attribute with a capital letter")
     return list(dict.fromkeys(names))
 
 
 @dataclass(frozen=True)
 class UsageRequest(PeriodOptions, PoolOptions):
+    since: int | None = option(
+        Moment.then(lambda epoch: max(0, epoch)),
+        question="Since",
+        doc="The start of the period. A duration before now (seconds, V(36h) or V(2 days)), a date or time such as "
+        "V(2026-03-01T08:00) or V(20260301) (UTC unless it has a zone), or an epoch time of ten digits.",
+    )
+    until: int | None = option(Moment, question="Until", doc="The end of the period, given like O(since).")
     month: tuple[int, int] | None = option(
         Text.then(_month, "MONTH"),
         excludes=["since", "until"],
@@ -67,9 +79,41 @@ class UsageRequest(PeriodOptions, PoolOptions):
         doc=[
             "Read these files on the host, and ask no schedd: history files of one job or of many, or the saved output "
             "of C(condor_history -long), plain or compressed; and folders, of which the files C(history*) are read.",
+            "The schedd's C(epoch_history*) adds the times of earlier runs, and its C(job_queue.log) or the saved "
+            "output of C(condor_q -long) the jobs that have not ended. Both are read from a folder that has them.",
             "Globs are allowed, and one that matches nothing is an error. A job that is in several files counts once.",
         ],
     )
+    every: str | None = option(
+        Choice("hour", "day", "week", "month"),
+        added="0.3.0",
+        question="Also a series, by",
+        doc="Also give the figures of up to 4,000 such steps, in the period's zone. A week begins on Monday.",
+    )
+    capacity: int | None = option(
+        Count,
+        added="0.3.0",
+        question="The pool's cores in the period (empty for today's)",
+        doc="The cores that the pool had in the period, for the utilisation. By default those that it has today; with "
+        "O(history_files) there is no default.",
+    )
+    html: str | None = option(
+        FilePath, added="0.3.0", doc="Also write the report to this file, as a web page that needs no other file."
+    )
+
+    @property
+    def offset(self) -> int:
+        """The seconds by which the period's zone is ahead of UTC."""
+        return int(self.zone.utcoffset(None).total_seconds()) if self.zone else 0
+
+    @property
+    def finest_step(self) -> int:
+        """The seconds by which a series is collected, or 0 if neither the result nor the page needs one."""
+        since, until = self.period
+        is_short = since is not None and min(until or math.inf, time.time()) - since <= LONGEST_BY_THE_HOUR
+        if self.every == "hour" or (self.html and is_short and not self.every):
+            return HOUR
+        return DAY if self.every or self.html else 0
 
     @property
     def period(self) -> tuple[int | None, int | None]:
