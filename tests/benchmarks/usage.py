@@ -32,7 +32,7 @@ def template_of(file, fate, **changes):
 
 
 def write_histories(folder, jobs, months=1, reruns=False, files=None):
-    """Jobs of 110 owners that end evenly over so many months. With `reruns`, each was evicted once, and has an epoch."""
+    """Jobs of 110 owners that end evenly over so many months. With `reruns`, each was held once, as an epoch tells."""
     ends = dict.fromkeys(("CompletionDate", "EnteredCurrentStatus"), "%(end)d")
     lengths = dict.fromkeys(("LastRemoteWallClockTime", "CommittedTime"), "%(seconds)d")
     sums = {"RemoteWallClockTime": "%(wall)d.0", "CumulativeSlotTime": "%(wall)d.0", "JobLastStartDate": "%(first)d"}

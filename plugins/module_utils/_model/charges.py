@@ -184,7 +184,7 @@ def _earlier(
     if seconds <= 0 or count <= 0:
         return []
     held, fates = _held_earlier(ad, known, last, counted, seconds), _fates(ad, known, last, is_running, count)
-    fixed = []
+    fixed: list[tuple[float, float]] = []
     previous = _time(ad, "JobLastStartDate")
     has_previous = first <= previous < last.start and all(start != previous for start, _ in taken)
     if has_previous and count > 1:

@@ -16,6 +16,7 @@ from ...._model.machine import FAULTY, FREE, IN_USE, Machine
 # Up to the first number of machines, each tile has a name. Beyond the second, a tile stands for several.
 _MOST_NAMED, _MOST_APART = 48, 1000
 _MOST_GROUPS = 64
+_FAULTS = {"node_full", "node_broken", "black_hole"}
 
 
 class State(NamedTuple):
@@ -36,7 +37,6 @@ STATES = (
     State("Partly in use", "mint", lambda _, cores, __: cores[IN_USE]),
     State("Empty", "blue", lambda *_: True),
 )
-_FAULTS = {"node_full", "node_broken", "black_hole"}
 
 
 class _Node(NamedTuple):
