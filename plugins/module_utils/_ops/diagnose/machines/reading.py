@@ -6,13 +6,16 @@ Matching needs far more of a slot than this does, so a Snapshot's slots would ta
 from __future__ import annotations
 
 import time
-from typing import NamedTuple, cast
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple, Optional, cast
 
 from ...._io.pool.daemons import Daemon, query_collector
 from ...._io.pool.roster import has_just_restarted
+from ...._model.classad.evaluation import string
 from ...._model.classad.expressions import TextReader, all_of
 from ...._model.classad.values import present
-from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, UNAVAILABLE, Machine, machines_of
+from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, STALE_AD, UNAVAILABLE, Machine
 from ...._model.run import time_in
 from ...._model.slot import SLOT_NAMES, UNFIT, Slot
 from ...._services.snapshot.slots import IS_UNFIT, TAKES_NO_JOB, WHOLE_SLOTS
@@ -39,6 +42,16 @@ _IS_SHUT = f'Cpus > 0 && State != "Claimed" && ({TAKES_NO_JOB})'
 _STARTD_IS_DOWN = "STARTD_StartTime =?= 0"
 
 
+class _Shut(NamedTuple):
+    """Why a slot takes no job, unless that is just its START."""
+
+    is_stopped: bool
+    is_unfit: bool
+
+
+_Shape = tuple[tuple[tuple[str, str], ...], Optional[_Shut]]
+
+
 class Known(NamedTuple):
     """`rows` are by the machines' names, each with when its startd was last heard."""
 
@@ -52,17 +65,11 @@ def read_machines(collector: Daemon, constraint: str) -> Known:
     def slots_where(condition: str, names: tuple[str, ...]) -> list[dict[str, str]]:
         return [reader.texts(ad) for ad in query_collector(collector, "slot", all_of([condition, constraint]), names)]
 
-    slots = [Slot.from_ad(ad) for ad in slots_where(f"{WHOLE_SLOTS} || SlotBrokenReason isnt undefined", _NAMES)]
+    ads = slots_where(f"{WHOLE_SLOTS} || SlotBrokenReason isnt undefined", _NAMES)
     doubtful = slots_where(f"{WHOLE_SLOTS} && ({_IS_SHUT} || {IS_UNFIT})", ("Name", "Requirements"))
-    if shut := {ad.get("name"): ad.get("requirements") == "false" for ad in doubtful}:
-        unfit = {ad.get("name") for ad in slots_where(f"{WHOLE_SLOTS} && ({IS_UNFIT})", ("Name",))}
-        slots = [
-            slot._replace(accepts=False, stopped=shut[name], broken=slot.broken or (UNFIT if name in unfit else None))
-            if (name := slot.ad.get("name")) in shut
-            else slot
-            for slot in slots
-        ]
-    rows = {machine.startd: (machine.heard, _row(machine, now)) for machine in machines_of(slots)}
+    unfit = {ad.get("name") for ad in slots_where(f"{WHOLE_SLOTS} && ({IS_UNFIT})", ("Name",))} if doubtful else set()
+    shut = {ad.get("name"): _Shut(ad.get("requirements") == "false", ad.get("name") in unfit) for ad in doubtful}
+    rows = _rows(ads, shut, now)
     for master in query_collector(collector, "master", all_of([_STARTD_IS_DOWN, constraint]), ["Machine"]):
         # A startd that was killed keeps its ads for a while.
         name = str(present(master, ["Machine"])["Machine"])
@@ -70,6 +77,38 @@ def read_machines(collector: Daemon, constraint: str) -> Known:
         row.update({"state": "down", "reason": "its master reports that the startd is not running"})
         rows[name] = heard, _offering_nothing(row)
     return Known(rows, has_just_restarted(collector))
+
+
+def _rows(
+    ads: list[dict[str, str]], shut: Mapping[str | None, _Shut], now: float
+) -> dict[str, tuple[float, MachineRow]]:
+    """Many machines differ only in their names, so the row is worked out once for each shape."""
+    shapes: dict[str, list[_Shape]] = {}
+    heard: dict[str, int] = {}
+    for ad in ads:
+        name, last = ad.pop("name", None), ad.pop("lastheardfrom", "")
+        ad.pop("machine", None)
+        startd = string("name", {"name": name or ""}).split("@", 1)[-1]
+        shapes.setdefault(startd, []).append((tuple(ad.items()), shut.get(name)))
+        heard[startd] = max(heard.get(startd, 0), int(last) if last.isdigit() else 0)
+
+    @cache
+    def row_of(slots: tuple[_Shape, ...], last: int) -> MachineRow:
+        return _row(Machine([_slot({**dict(items), "lastheardfrom": str(last)}, how) for items, how in slots]), now)
+
+    return {
+        name: (heard[name], {**row_of(tuple(slots), heard[name] if now - heard[name] > STALE_AD else 0), "name": name})
+        for name, slots in shapes.items()
+    }
+
+
+def _slot(ad: dict[str, str], shut: _Shut | None) -> Slot:
+    slot = Slot.from_ad(ad)
+    if shut is None:
+        return slot
+    return slot._replace(
+        accepts=False, stopped=shut.is_stopped, broken=slot.broken or (UNFIT if shut.is_unfit else None)
+    )
 
 
 def read_jobs(collector: Daemon, constraint: str) -> list[RunningJob]:
@@ -109,10 +148,11 @@ def _given_out(machine: Machine) -> dict[str, int]:
     given = dict.fromkeys(_KEYS, 0.0)
     for slot in machine.slots:
         if slot.kind == "Partitionable" and slot.ad.get("backfillslot") != "true":
+            has_losses = bool(machine.losses and slot.losses)
             for key in _KEYS:
                 # A device that was set offline is still in the total.
                 whole = (
-                    slot._replace(ad=slot.when_empty()).figure(key) if slot.losses else slot.figure(f"totalslot{key}")
+                    slot._replace(ad=slot.when_empty()).figure(key) if has_losses else slot.figure(f"totalslot{key}")
                 )
                 given[key] += whole - (slot.figure(key) or 0) if whole else 0
         elif slot.kind == "Dynamic":

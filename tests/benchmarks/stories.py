@@ -1,0 +1,102 @@
+"""The story of a job among a million records, of a DAG of 10,000 nodes, and the machines of 20,000 slots."""
+
+import re
+import sys
+
+from ..testbed.ansible import environment
+from ..testbed.command import COMMAND, as_json
+from ..testbed.pool import SLEEPER, Pool, wait_for
+from ..testbed.residents import busy_nodes
+from .measure import cost, judge, median, schedd_cpu, show
+
+RECORDS, NODES, SLOTS = 1_000_000, 10_000, 20_000
+_CALM = "".join(f"{name} = 300\n" for name in ("SCHEDD_INTERVAL", "NEGOTIATOR_INTERVAL", "UPDATE_INTERVAL"))
+
+
+def compare(what, pool, ours, theirs, at_most):
+    """In turns, so that both meet the same load."""
+    own_env, tools_env = environment(pool), environment(**pool.client_settings())
+    tool = [pool.program(theirs[0]), *theirs[1:]]
+    pairs = [(cost(COMMAND, *ours, env=own_env), cost(*tool, env=tools_env)) for _ in range(3)]
+    own, other = (median(iter(costs).__next__) for costs in zip(*pairs, strict=True))
+    show(f"{what}: {' '.join(theirs)} ({other.cpu:.2f} s of CPU)", other.seconds, "s")
+    show(f"  poolops {' '.join(ours)} ({own.cpu:.2f} s of CPU, {own.megabytes:.0f} MB)", own.seconds, "s")
+    judge("  times as long", own.seconds / other.seconds, "x", at_most=at_most)
+
+
+def history():
+    with Pool(("ap1",), config="MAX_HISTORY_LOG = 100000000000\nHISTORY_HELPER_MAX_HISTORY = 2000000000") as pool:
+        pool.wait_until_gone(f"ClusterId == {pool.submit('arguments = 1')}")
+        wait_for(lambda: len(pool.jobs("ExitCode == 0", tool="condor_history")) == 1, "the history")
+        path = pool.folder / "spool/AP1/history"
+        record = re.findall(r"(?ms).*?^\*\*\* .*?\n", path.read_text())[-1].replace("%", "%%")
+        record = re.sub(r"\bClusterId = \d+", "ClusterId = %(n)d", record)
+        record = re.sub(r"#\d+\.0#", "#%(n)d.0#", record)
+        times = sorted({int(at) for at in re.findall(r"= (\d{10})\b", record)})
+        record = re.sub(r"= (\d{10})\b", r"= %(\1)d", record)
+        with path.open("w") as file:
+            for n in range(1, RECORDS + 1):
+                file.write(record % {"n": n, **{str(at): at - RECORDS + n for at in times}})
+        for back in (10, 1000, 10_000):
+            job = f"{RECORDS - back}.0"
+            assert [one["id"] for one in as_json("why", job, env=environment(pool))["stories"]] == [job]
+            asking = ["condor_history", "-name", pool.schedds[0], job, "-limit", "1"]
+            compare(f"{back:,} records back", pool, ["why", job], asking, 2)
+        show("poolops --version, which asks nobody", median(lambda: cost(COMMAND, "--version")).seconds, "s")
+        for what, job in (("an id that is too old", "5.0"), ("an id that was never given out", "5000000.0")):
+            before = schedd_cpu(pool.pid(pool.schedds[0]))[1]
+            own = cost(COMMAND, "why", job, "--accept-incomplete", env=environment(pool))
+            show(
+                f"{what} ({schedd_cpu(pool.pid(pool.schedds[0]))[1] - before:.1f} s of the schedd's CPU)",
+                own.seconds,
+                "s",
+            )
+
+
+def dag():
+    """All of its nodes are in the queue at once, but for one that has failed."""
+    fast = "DAGMAN_MAX_SUBMITS_PER_INTERVAL = 1000\nDAGMAN_USER_LOG_SCAN_INTERVAL = 1\nDAGMAN_QUEUE_UPDATE_INTERVAL = 1"
+    with Pool(
+        ("ap1",), config=f"{fast}\nDAGMAN_MAX_JOBS_IDLE = 0\nNEGOTIATOR_CYCLE_DELAY = 20\nSCHEDD_INTERVAL = 30"
+    ) as pool:
+        nodes = {"bad": "executable = /bin/false", "held": "hold = true", "idle": "request_memory = 900000"}
+        for name, text in nodes.items():
+            (pool.work / f"{name}.sub").write_text(f"{SLEEPER}{text}\nqueue\n")
+        lines = ["JOB bad bad.sub", "JOB held held.sub", *(f"JOB n{n} idle.sub" for n in range(NODES - 2))]
+        (pool.work / "big.dag").write_text("\n".join([*lines, ""]))
+        printed = pool.tool("condor_submit_dag", "-maxidle", "0", "big.dag", user="alice")
+        cluster = printed.split("to cluster ")[1].split(".")[0]
+        settled = f"ClusterId == {cluster} && DAG_NodesQueued == {NODES - 1} && DAG_NodesFailed == 1"
+        wait_for(lambda: pool.jobs(settled), "the DAG's nodes", 900)
+        [story] = as_json("why", cluster, env=environment(pool))["stories"]
+        assert [(node["state"], node["count"]) for node in story["dag"]["nodes"]] == [
+            *(("failed", 1), ("held", 1), ("idle", NODES - 2))
+        ]
+        compare(f"{NODES:,} nodes", pool, ["why", cluster], ["condor_q", "-dag", "-nobatch", cluster], 1)
+        compare(f"{NODES:,} nodes", pool, ["why", cluster], ["condor_q", "-dag"], 1)
+
+
+def _with_dynamic_slots(node, number):
+    slot = {"SlotType": '"Dynamic"', "DynamicSlot": "true", "PartitionableSlot": "false", "State": '"Claimed"'}
+    names = (node["Name"].replace("slot1@", f"slot1_{one}@") for one in range(1, number + 1))
+    return [node, *({**node, **slot, "Name": name, "Cpus": 1} for name in names)]
+
+
+def machines():
+    """First as a site has them, with nine dynamic slots on each machine. Then each is a machine, in 1,500 shapes."""
+    for each in (10, 1):
+        with Pool(("ap1",), startd=False, config=_CALM) as pool:
+            nodes = [{**node, "Memory": number % 500 * 8} for number, node in enumerate(busy_nodes(SLOTS // each))]
+            pool.advertise([slot for node in nodes for slot in _with_dynamic_slots(node, each - 1)])
+            words = ["machines", "--collectors", pool.collectors[0], "--accept-incomplete"]
+            assert as_json(*words, env=environment(pool))["count"] == SLOTS // each
+            compare(f"{SLOTS:,} slots on {SLOTS // each:,} machines", pool, words, ["condor_status", "-compact"], 1)
+
+
+def main():
+    for part in (history, dag, machines):
+        part()
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
