@@ -57,7 +57,7 @@ def test_the_page_in_chromium(pool, tmp_path):
         "ap2@pool.test gave no answer",
         "Our token is about to expire",
     ]
-    expected += ["1 held", "bob 1 3 <b>cause<b>", "Jobs stuck for 2 s", "alice 2 ap1@pool.test"]
+    expected += ["1 held", "1 3 <b>cause<b> Owners: bob", "Jobs stuck for 2 s", "alice 2 ap1@pool.test"]
     expected += ["Cores 24 12 12 0 0", "GPUs 1 1 0 0 0", f"wn1 - {HOSTILE}", "alice 2 0 0 bob 0 0 1"]
     assert re.search(".*".join(map(re.escape, expected)), " ".join(page.words)), " ".join(page.words)
 

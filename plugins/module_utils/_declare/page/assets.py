@@ -44,7 +44,6 @@ th[aria-sort=descending] button::after { content: " \\2193"; opacity: 1; }
   color: var(--faint); font-size: .9rem; }
 .legend i { display: inline-block; width: .75rem; height: .75rem; margin-right: .35rem; }
 i, .plot, .headline, .badge, .bar { print-color-adjust: exact; }
-.wide th { white-space: normal; vertical-align: bottom; }
 .wide th, .wide td { padding-right: .8rem; }
 .cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(7.5rem, 1fr)); gap: .6rem; margin: 0; padding: 0;
   list-style: none; color: var(--faint); font-size: .9rem; }
@@ -54,7 +53,7 @@ i, .plot, .headline, .badge, .bar { print-color-adjust: exact; }
   font-size: .8rem; }
 .scale { display: flex; flex-direction: column; justify-content: space-between; text-align: right; line-height: 0;
   white-space: nowrap; }
-.plot { display: flex; height: 12rem; min-width: 0; border-bottom: 1px solid var(--grey);
+.plot { display: flex; height: 10rem; min-width: 0; border-bottom: 1px solid var(--grey);
   background: linear-gradient(var(--line) 1px, transparent 1px) 0 0 / 100% calc(100% / var(--lines)); }
 .half .plot { height: 8rem; }
 .plot div { display: flex; flex: 1; flex-direction: column-reverse; align-items: center; min-width: 0; }
@@ -93,13 +92,13 @@ i, .plot, .headline, .badge, .bar { print-color-adjust: exact; }
   html { font-size: 12.5px; }
   body { max-width: none; margin: 0; padding: 0; font-size: 12px; }
   main { display: block; }
-  main > * { margin-bottom: 1.4rem; }
+  main > *, main > .cards { margin-bottom: 1.4rem; }
   main > .half { display: inline-block; width: 49%; padding-right: 1.2rem; box-sizing: border-box;
     vertical-align: top; }
   .whole, tbody { break-inside: avoid; }
   h2, .legend, thead { break-after: avoid; }
   .frame { overflow: visible; }
-  .wide table { font-size: 10px; }
+  .wide table { font-size: 10.5px; }
   .long { min-width: 9rem; }
   .more, th button::after { display: none; }
   .folded tbody:nth-of-type(n + 9) { display: table-row-group; }

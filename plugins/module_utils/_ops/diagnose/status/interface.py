@@ -89,7 +89,9 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
         view = report_view(
             cast("ReportResult", {**result, "incomplete": list(pool.incomplete)}), request.stuck_age, True
         )
-        html = status_page(result, view, machine_map(snapshot.machines, exam.findings), last_day(pool, answered), pool)
+        html = status_page(
+            result, view, machine_map(snapshot.machines, exam.findings, exam.now), last_day(pool, answered), pool
+        )
         result["changed"] = write_page(request.html, html, context.check)
     if not answered and (directory.schedds or not directory.out_of_scope):
         causes = " ".join(f"{name}: {error.rstrip('.')}." for name, error in pool.not_contacted.items())

@@ -4,71 +4,86 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from ...._base import human
 from ...._declare.page.charts import Tile, Tiles
 from ...._model.finding import Finding
-from ...._model.machine import FAULTY, FREE, IN_USE, Machine
+from ...._model.machine import IN_USE, STATES, Machine
 
 # Up to the first number of machines, each tile has a name. Beyond the second, a tile stands for several.
 _MOST_NAMED, _MOST_APART = 48, 1000
 _MOST_GROUPS = 64
-_FAULTS = {"node_full", "node_broken", "black_hole"}
-
-
-class State(NamedTuple):
-    """`applies` gets a machine, its cores by their use, and the checks that have found fault with it."""
-
-    words: str
-    colour: str
-    applies: Callable[[Machine, Counter[str], Collection[str]], object]
-
-
-# A machine has the first state that applies to it.
-STATES = (
-    State("Down", "black", lambda _, __, checks: "daemon_down" in checks or "daemon_stale" in checks),
-    State("Faulty", "red", lambda machine, cores, checks: machine.broken or cores[FAULTY] or _FAULTS & set(checks)),
-    State("Closed or draining", "amber", lambda machine, *_: machine.closure or machine.drain),
-    State("Takes no jobs", "grey", lambda _, cores, __: not cores[FREE] and not cores[IN_USE]),
-    State("Full", "green", lambda _, cores, __: not cores[FREE]),
-    State("Partly in use", "mint", lambda _, cores, __: cores[IN_USE]),
-    State("Empty", "blue", lambda *_: True),
-)
+# The colour of each of the states of `Machine`. One that is not here is shown all the same, in grey.
+COLOURS = {
+    "down": "black",
+    "silent": "plum",
+    "broken": "red",
+    "offline": "navy",
+    "closed": "amber",
+    "draining": "sand",
+    "drained": "teal",
+    "unavailable": "grey",
+    "full": "green",
+    "busy": "mint",
+    "idle": "blue",
+}
+# The state of a machine in which a check has found what its own ads do not show
+_FOUND = {"daemon_down": "down", "daemon_stale": "silent", "black_hole": "broken", "node_full": "broken"}
+_TROUBLED = ("down", "silent", "broken")
 
 
 class _Node(NamedTuple):
     name: str
-    state: State
-    in_use: int
-    cores: int
+    state: str
+    reason: str | None = None
+    in_use: int = 0
+    cores: int = 0
 
 
-def machine_map(machines: Sequence[Machine], findings: Iterable[Finding]) -> Tiles:
-    checks: dict[str | None, set[str]] = {}
-    for finding in (one for one in findings if one.daemon_type == "startd"):
-        checks.setdefault(finding.machine, set()).add(finding.check)
-    nodes = sorted((_node(one, checks.get(one.name, ())) for one in machines), key=lambda node: _in_order(node.name))
-    counts = Counter(node.state for node in nodes)
-    key = [(state.colour, f"{state.words}: {human.count(counts[state])}") for state in STATES if counts[state]]
+def machine_map(machines: Sequence[Machine], findings: Iterable[Finding], now: float) -> Tiles:
+    faults: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.daemon_type == "startd" and finding.check in _FOUND and finding.machine:
+            faults.setdefault(finding.machine, []).append(finding)
+    nodes = [_node(one, faults.get(one.name, ()), now) for one in machines]
+    # A startd that is down may have no ads left.
+    nodes += [_Node(name, *_worst(faults[name])) for name in faults.keys() - {one.name for one in machines}]
+    nodes.sort(key=lambda node: _in_order(node.name))
+    key = [(_colour(state), f"{state.capitalize()}: {human.count(count)}") for state, count in _counts(nodes).items()]
     title = f"Machines: {human.count(len(nodes))}"
     if len(nodes) > _MOST_APART:
-        tiles = [_tile_of_many(some) for some in _runs_of(nodes)]
-        return Tiles(title, tiles, key, True, _troubled(nodes))
-    tiles = [
-        Tile(_short(one.name), f"{one.name}: {one.state.words.lower()}, {_cores([one])}", {one.state.colour: 1})
-        for one in nodes
-    ]
+        return Tiles(title, [_tile_of_many(some) for some in _runs_of(nodes)], key, True, _troubled(nodes))
     is_named = len(nodes) <= _MOST_NAMED
-    return Tiles(title, tiles, key, is_named, "" if is_named else _troubled(nodes))
+    return Tiles(title, [_tile(node) for node in nodes], key, is_named, "" if is_named else _troubled(nodes))
 
 
-def _node(machine: Machine, checks: Collection[str]) -> _Node:
-    cores = Counter({use: amount for (resource, use), amount in machine.capacity().items() if resource == "Cpus"})
-    state = next(state for state in STATES if state.applies(machine, cores, checks))
-    return _Node(machine.startd or machine.name, state, cores[IN_USE], sum(cores.values()))
+def _node(machine: Machine, faults: Collection[Finding], now: float) -> _Node:
+    cores = {use: amount for (resource, use), amount in machine.capacity().items() if resource == "Cpus"}
+    conditions = [machine.condition(now), *([_worst(faults)] if faults else [])]
+    state, reason = min(conditions, key=lambda condition: STATES.index(condition[0]))
+    return _Node(machine.startd or machine.name, state, reason, cores.get(IN_USE, 0), sum(cores.values()))
+
+
+def _worst(faults: Collection[Finding]) -> tuple[str, str | None]:
+    fault = min(faults, key=lambda one: STATES.index(_FOUND[one.check]))
+    return _FOUND[fault.check], fault.reason
+
+
+def _counts(nodes: Sequence[_Node]) -> dict[str, int]:
+    counts = Counter(node.state for node in nodes)
+    return {state: counts[state] for state in STATES if counts[state]}
+
+
+def _colour(state: str) -> str:
+    return COLOURS.get(state, "grey")
+
+
+def _tile(node: _Node) -> Tile:
+    why = f" ({node.reason})" if node.reason else ""
+    return Tile(_short(node.name), f"{node.name}: {node.state}{why}, {_cores([node])}", {_colour(node.state): 1})
 
 
 def _in_order(name: str) -> tuple[str, list[str]]:
@@ -94,10 +109,9 @@ def _runs_of(nodes: Sequence[_Node]) -> list[Sequence[_Node]]:
 
 
 def _tile_of_many(nodes: Sequence[_Node]) -> Tile:
-    counts = Counter(node.state for node in nodes)
     label = " to ".join(dict.fromkeys(_short(node.name) for node in (nodes[0], nodes[-1])))
-    states = ", ".join(f"{human.count(counts[state])} {state.words.lower()}" for state in STATES if counts[state])
-    parts = {state.colour: counts[state] for state in STATES if counts[state]}
+    states = ", ".join(f"{human.count(count)} {state}" for state, count in _counts(nodes).items())
+    parts = Counter(_colour(node.state) for node in sorted(nodes, key=lambda node: STATES.index(node.state)))
     return Tile(f"{label} ({human.count(len(nodes))})", f"{label}: {states}; {_cores(nodes)}", parts)
 
 
@@ -108,5 +122,5 @@ def _cores(nodes: Sequence[_Node]) -> str:
 
 def _troubled(nodes: Sequence[_Node]) -> str:
     """A phone and a sheet of paper have no pointer that would show a tile's name."""
-    names = {state: [_short(node.name) for node in nodes if node.state is state] for state in STATES[:2]}
-    return " ".join(f"{state.words}: {human.listed(some, 12)}." for state, some in names.items() if some)
+    names = {state: [_short(node.name) for node in nodes if node.state == state] for state in _TROUBLED}
+    return " ".join(f"{state.capitalize()}: {human.listed(some, 12)}." for state, some in names.items() if some)

@@ -13,14 +13,14 @@ from .figures import ReportResult
 
 
 def status_page(result: ReportResult, view: View, machines: Tiles, day: Columns, pool: Pool) -> str:
-    totals, cores = result["totals"], result["capacity"][0]
+    cores = result["capacity"][0]
     cards = [
         Card(human.percent(cores["in_use"] / cores["total"]) if cores["total"] else "-", "of the cores in use"),
         Card(human.count(cores["free"]), "cores free"),
         *(Card(human.count(count), f"jobs {status}") for status, count in _by_status(result).items()),
     ]
     findings, *tables = view.tables
-    blocks: list[Block] = [Cards(cards), findings, *([machines] if totals["slots"] else []), day, *tables]
+    blocks: list[Block] = [Cards(cards), findings, *([machines] if machines.tiles else []), day, *tables]
     subtitle = f"{', '.join(pool.collector_names)}, at {time.strftime('%Y-%m-%d %H:%M %Z')}"
     return page(view, "HTCondor pool", subtitle, list(pool.incomplete), blocks)
 

@@ -29,11 +29,18 @@ _FEW_OWNERS, _MANY_OWNERS = 3, 12
 def report_view(result: ReportResult, stuck_after: int, for_the_page: bool = False) -> View:
     health, totals = result["health"], result["totals"]
     most = _MANY_OWNERS if for_the_page else _FEW_OWNERS
-    whose = [Column("owners", "Owners"), _JOBS]
-    waiting = [*whose, Column("verdict", "Verdict", lambda verdict: verdict.replace("_", " "))]
-    waiting += [Column("example", "Example"), Column("reason", below=True)]
-    waiting += [Column("advice", "Advice", below=True)] if for_the_page else []
-    held = [*whose, Column("code", "Code"), Column("cause", below=True)]
+    # On the page there are more of them, and they stand under their cause.
+    owners_of_a_cause = Column("owners", "Owners", below=for_the_page)
+    verdict = Column("verdict", "Verdict", lambda verdict: verdict.replace("_", " "))
+    waiting = [_JOBS, verdict, Column("example", "Example"), Column("reason", below=True)]
+    held = [_JOBS, Column("code", "Code"), Column("cause", below=True)]
+    if for_the_page:
+        waiting, held = (
+            [*waiting, owners_of_a_cause, Column("advice", "Advice", below=True)],
+            [*held, owners_of_a_cause],
+        )
+    else:
+        waiting, held = [owners_of_a_cause, *waiting], [owners_of_a_cause, *held]
     closed = [Column("name", "Node"), Column("since", "Since", human.local_time), Column("reason", below=True)]
     slots = [Column("type", "Type"), Column("state", "State"), Column("count", "Slots", human.count)]
     owners = _job_counts("Jobs by owner", "Owner", result["owners"])

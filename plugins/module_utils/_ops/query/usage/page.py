@@ -67,7 +67,7 @@ def _cards(result: Mapping[str, Any]) -> Cards:
         cards.append(Card(human.percent(result["utilisation"]), f"of {view.capacity_in_words(result)}"))
     cards.append(Card(human.percent(view.lost_share(total)), "of the hours lost"))
     cards.append(Card(human.count(total["jobs_ran"]), "jobs run"))
-    return Cards([*cards, Card(human.duration(total["median_wait"]), "median wait")])
+    return Cards([*cards, Card(view.wait_in_words(total["median_wait"]), "median wait")])
 
 
 def _core_hours(
@@ -102,7 +102,7 @@ def _waits(steps: Sequence[Step], labels: Sequence[str]) -> Columns:
         Layer("Median", "navy", [step["median_wait"] for step in steps]),
         Layer("95th percentile", "blue", [step["p95_wait"] for step in steps]),
     ]
-    unit = next((unit for unit in (DAY, HOUR, 60) if longest >= 3 * unit), 1)
+    unit = next((unit for unit in (DAY, HOUR, 60) if longest > 1.25 * unit), 1)
     return Columns("Wait for the first start", labels, layers, human.duration, unit, at_least=5, nested=True)
 
 

@@ -26,7 +26,13 @@ _USE = (
     Column("memory_efficiency", "Memory used", human.percent),
     Column("lost", "Lost", human.percent),
 )
-_WAITS = (Column("median_wait", "Median wait", human.duration), Column("p95_wait", "95% waited", human.duration))
+
+
+def wait_in_words(seconds: int | None) -> str:
+    return human.duration(round(seconds / 60) * 60 if seconds and seconds >= 600 else seconds)
+
+
+_WAITS = (Column("median_wait", "Median wait", wait_in_words), Column("p95_wait", "95th percentile", wait_in_words))
 _NEEDS = (
     Column("suggested_cpus", "Cores", human.count),
     Column("suggested_memory", "Memory", human.megabytes),
@@ -56,7 +62,7 @@ def headline(result: Mapping[str, Any], request: UsageRequest) -> str:
     if total["core_hours"]:
         words += f", of which {human.percent(lost_share(total))} were lost"
     if result["utilisation"] is not None:
-        words += f". That is {human.percent(result['utilisation'])} of {capacity_in_words(result)}"
+        words += f". The utilisation was {human.percent(result['utilisation'])} of {capacity_in_words(result)}"
     return f"{words}."
 
 
