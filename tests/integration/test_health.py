@@ -55,6 +55,17 @@ def test_a_mistake_is_unknown(pool):
     assert "node_full" in printed
 
 
+def test_with_a_state_file_only_news_is_printed(pool, tmp_path):
+    def printed(*more, code):
+        done = poolops("health", "-q", "--state-file", tmp_path / "state", *more, env=pool.env, code=code)
+        return (done.stdout + done.stderr).partition("\n")[0]
+
+    gone = "The startd is gone from the collector (wn9)."
+    assert printed("--expected", "startd:wn9", code=1) == f"WARNING - New: {gone}"
+    assert printed("--expected", "startd:wn9", code=1) == ""
+    assert printed(code=0) == f"OK - Ended: {gone}"
+
+
 def test_the_runbooks(pool):
     pool.submit(TOO_LARGE, owner="bob")
     done = runbook("pool_health", pool.env, fail_on="warning")

@@ -43,6 +43,7 @@ def flood(pool):
 PAGES = {
     "README.md": None,
     "docs/guides/health.md": None,
+    "docs/guides/owners.md": None,
     "docs/guides/why-idle.md": None,
     "docs/guides/holds.md": storm_of_holds,
     "docs/guides/undo.md": None,

@@ -1,15 +1,20 @@
-"""The idle jobs that can never match, with their ids: for the cure of that check, and for their owners' letters."""
+"""Groups of idle jobs with their ids: for the cure of jobs that can never match, and for their owners' letters."""
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...._base.failures import Failure
 from ...._io.pool.schedd import Schedd
+from ...._model.classad.expressions import all_of
+from ...._model.classad.quoting import literal
 from ...._model.cure import Job
-from ...._services.snapshot.members import members_of
-from ...._services.snapshot.queues import Kind
-from ..why.verdicts import NEVER_MATCHES, Group
+from ...._model.job.id_sets import Span, among, merged
+from ...._services.snapshot.queues import IS_IDLE, Kind, ids_of
+from ..why.verdicts import Group
 from .check import Examination
 
 
@@ -21,29 +26,32 @@ class Unmatchable(NamedTuple):
     jobs: list[Job]
 
 
-def unmatchable(exam: Examination, most: int) -> list[Unmatchable]:
-    """At most so many jobs are read of each schedd. Whoever writes `requirements = false` means the job to wait."""
-    snapshot = exam.snapshot
-    groups = [] if exam.may_lack_slots else exam.analysis.groups
-    wanted = {
-        (one["schedd"], one["example"]): one
-        for one in groups
-        if one["verdict"] == NEVER_MATCHES and one["cause"] != "parked"
-    }
-    kinds = {
-        schedd: [kind for kind in queue.kinds if (schedd, "{}.{}".format(*kind.example)) in wanted]
-        for schedd, queue in (snapshot.replies.queues.items() if wanted else ())
-    }
-
-    def members(schedd: Schedd) -> list[list[tuple[int, int]]]:
-        several = [kind for kind in kinds[schedd.name] if kind.count > 1]
-        found = iter(members_of(schedd, several, snapshot.slots.asked_of_jobs, most) if several else ())
-        return [next(found) if kind.count > 1 else [] for kind in kinds[schedd.name]]
-
-    return [
-        Unmatchable(
-            wanted[schedd, "{}.{}".format(*kind.example)], kind, [(schedd, *job) for job in ids or [kind.example]]
-        )
-        for schedd, answer in (snapshot.ask(members) if wanted else {}).items()
-        for kind, ids in zip(kinds[schedd], [[]] * len(kinds[schedd]) if isinstance(answer, Failure) else answer)
+def with_ids(exam: Examination, groups: Sequence[Group], most: int) -> list[Unmatchable]:
+    """About so many jobs are read of each schedd, and only for the groups whose ids are not neighbours."""
+    queues = exam.snapshot.replies.queues
+    wanted = {(one["schedd"], one["example"]): one for one in groups}
+    kinds = [
+        (schedd, kind, group)
+        for schedd, queue in (queues.items() if wanted else ())
+        for kind in queue.kinds
+        if (group := wanted.get((schedd, "{}.{}".format(*kind.example))))
     ]
+    scattered = [(schedd, kind) for schedd, kind, _ in kinds if not kind.spans]
+
+    def read(schedd: Schedd) -> dict[tuple[int, int], list[Span]]:
+        if not (own := [kind for name, kind in scattered if name == schedd.name]):
+            return {}
+        theirs = all_of([IS_IDLE, f"member(User, {literal(sorted({kind.owner.user for kind in own}))})"])
+        if schedd.total(theirs) > most:
+            each = most // len(own)
+            theirs = all_of([theirs, among(merged((*one.example, one.example[1] + each) for one in own))])
+        return ids_of(schedd, replace(queues[schedd.name], constraint=theirs), own)
+
+    answers = exam.snapshot.ask(read) if scattered else {}
+    read_ids = {name: answer for name, answer in answers.items() if not isinstance(answer, Failure)}
+    found = []
+    for schedd, kind, group in kinds:
+        spans = kind.spans or read_ids.get(schedd, {}).get(kind.example) or [(*kind.example, kind.example[1])]
+        jobs = ((schedd, cluster, proc) for cluster, first, last in spans for proc in range(first, last + 1))
+        found.append(Unmatchable(group, kind, list(itertools.islice(jobs, most))))
+    return found

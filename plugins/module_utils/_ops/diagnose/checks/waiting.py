@@ -19,6 +19,7 @@ from .check import Examination
 
 # Of each check's suspects, only so many are matched with the slots.
 MOST_KINDS = 100
+_FOR_ROOM = ("busy", "fragmented")
 
 
 class Waiting(NamedTuple):
@@ -36,7 +37,11 @@ class Waiting(NamedTuple):
 def waiting_kinds(exam: Examination) -> list[Waiting]:
     """The most jobs first. The dedicated scheduler gathers room for parallel jobs itself, so they are left out."""
     groups = [] if exam.may_lack_slots else exam.analysis.groups
-    owners = {(one["schedd"], one["example"]): one["owner"] for one in groups if one["verdict"] == WAITING}
+    owners = {
+        (one["schedd"], one["example"]): one["owner"]
+        for one in groups
+        if one["verdict"] == WAITING and one["cause"] in _FOR_ROOM
+    }
     found = []
     for schedd, queue in exam.snapshot.replies.queues.items():
         for kind in queue.kinds:
@@ -54,12 +59,13 @@ def slots_that_fit(exam: Examination, kinds: Sequence[Waiting]) -> list[list[Slo
     asked = {name for one in kinds for name in snapshot.replies.queues[one.schedd].asked_of_slots}
     slots = [slot for slot in snapshot.slots_for_matching(asked) if slot.kind == "Partitionable" and not slot.offline]
 
-    def match() -> list[int]:
+    def match() -> list[list[int]]:
         htcondor()  # which gives the ClassAd library HTCondor's functions
         room = Room(slots)
-        return [room.fit(one.kind.ad).empty for one in kinds]
+        places = {id(slot): place for place, slot in enumerate(slots)}
+        return [[places[id(slot)] for slot in picked(room.slots, room.fit(one.kind.ad).empty)] for one in kinds]
 
     [found] = snapshot.pool.run([match])
     if isinstance(found, Failure):
         raise PoolOpsError(f"The waiting jobs could not be matched with the slots: {found.error}")
-    return [list(picked(slots, fitting)) for fitting in found]
+    return [[slots[place] for place in fitting] for fitting in found]

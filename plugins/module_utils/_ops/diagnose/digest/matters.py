@@ -24,7 +24,8 @@ from ..checks.check import Examination
 from ..checks.idle_running import idle_jobs
 from ..checks.jobs import Suspect, Suspects, read_suspects
 from ..checks.restart_loop import looping_jobs
-from ..checks.unmatchable import unmatchable
+from ..checks.unmatchable import with_ids
+from ..why.verdicts import NEVER_MATCHES
 
 HELD_JOBS, UNMATCHABLE, LOOPING, WASTEFUL = KINDS = ("held", "unmatchable", "looping", "wasteful")
 # In a step, this stands for the schedd and the jobs.
@@ -164,7 +165,10 @@ def _unmatchable(exam: Examination) -> Iterator[Matter]:
         for name in ("Cpus", "Memory", "Disk")
     }
     alike: dict[object, Matter] = {}
-    for group, kind, jobs in unmatchable(exam, _MOST_UNMATCHABLE):
+    groups = [] if exam.may_lack_slots else exam.analysis.groups
+    # Whoever writes `requirements = false` means the job to wait.
+    stuck = [one for one in groups if one["verdict"] == NEVER_MATCHES and one["cause"] != "parked"]
+    for group, kind, jobs in with_ids(exam, stuck, _MOST_UNMATCHABLE):
         asked = {name: number(f"request{name.lower()}", kind.ad) or 0 for name in largest}
         steps, line = ["To see which condition no machine meets:", f"condor_q {JOBS} -better-analyze"], ""
         steps += ["Then remove them, mend the submit file, and submit them again:", _REMOVE]
