@@ -11,6 +11,7 @@ import yaml
 
 from ..apel_cases import CASES, SETTINGS, with_existing
 from ..runbooks import RUNBOOKS, takes
+from ..testbed import mail
 from ..testbed.ansible import BIN, environment, play
 from ..testbed.host import Host, connection_settings
 from ..testbed.programs import CHECKOUT, cached, run
@@ -101,6 +102,20 @@ def test_the_wrappers_for_the_pool(pool, search, index, tmp_path):
     }
     figures = launch(tmp_path, "apel_fixup", env, hosts="localhost", apel_sources=str(CASES / "history"), more=site)
     assert figures["apel_fixup"]["localhost"]["written"] == {"blah": 8, "batch": 9}
+
+
+def test_the_wrapper_that_tells_the_owners(pool, tmp_path):
+    env = {**environment(), **injected("HTCondor pool", collectors=", ".join(pool.collectors), token=pool.token())}
+    cluster = pool.submit("request_memory = 100000000", owner="bob")
+    with mail.mail_server(tmp_path) as inbox:
+        server = {"host": "127.0.0.1", "port": str(inbox.options["smtp_port"]), "sender": "help@pool.test"}
+        env |= injected("Mail server", **server, username=mail.USER, password=mail.PASSWORD, domain="pool.test")
+        answers = {"owners": "bob", "state_file": str(tmp_path / "told")}
+        figures = launch(
+            tmp_path, "tell_owners", env, **answers, more={"poolops_smtp_ca_file": inbox.options["smtp_ca_file"]}
+        )
+    assert figures["tell_owners"]["sent"] == 1
+    assert f"{cluster}.0" in inbox.letters[0].text
 
 
 @needs_root

@@ -12,7 +12,7 @@ from aiosmtpd.smtp import AuthResult
 
 from .pool import free_ports
 
-USER, PASSWORD = "poolops", "s3cret-of-the-relay"
+USER, PASSWORD = "poolops", "s3cr3t-value"
 
 
 class _Inbox:
