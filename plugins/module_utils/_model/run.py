@@ -36,7 +36,8 @@ _STOPPED_BY_THE_NODE = (21, 34)
 _HELD_FROM_BIRTH = (None, 15, 16)
 _MAX_NAME = 256
 # An owner can set most attributes to anything.
-_LARGEST = 1e15
+_LARGEST = 10**15
+_NUMBERS = (int, float)
 # Seconds that a busy startd may take to refuse a job
 _LONGEST_REFUSAL = 20
 
@@ -222,7 +223,7 @@ def disconnected_at(ad: Ad) -> int:
 
 def amount(value: Any) -> float | None:
     """A number that can be a size or a time. A boolean is none."""
-    return value if type(value) in (int, float) and 0 <= value < _LARGEST else None
+    return value if type(value) in _NUMBERS and 0 <= value < _LARGEST else None
 
 
 def time_in(ad: Ad, name: str) -> int:

@@ -9,11 +9,12 @@ from typing import Any
 from ..._base.errors import PoolOpsError
 from ..._model.classad.texts import LONGEST_NAME, NoValueError, any_name, value_of
 from .files import Fault
+from .layouts import Layouts
 
 _VALUE = re.compile(rb"[ \t]*=(.*)")
 _QUOTE = ord('"')
 _MAX_LEARNED = 50
-_REMEMBERED, _LONGEST_REMEMBERED = 5000, 500
+_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 500
 _NOT_PLAIN = object()
 
 
@@ -34,19 +35,35 @@ class AdReader:
     def read(self, text: bytes) -> JobAd:
         if b"\0" in text:
             raise Fault("damaged_file", "it holds NUL bytes: it was damaged in a crash, or is no UTF-8 text")
+        ad, breaks = JobAd(self._undefined), text.count(b"\n")
+        for match, spelled, names in self._layouts.known.get(breaks, ()):
+            if found := match(text):
+                texts = found.groups()
+                values, ad.lines = list(map(self._plain.__getitem__, texts)), zip(spelled, texts)
+                ad.update(zip(names, values))
+                at = -1
+                for _ in range(values.count(_NOT_PLAIN)):
+                    del ad[names[at := values.index(_NOT_PLAIN, at + 1)]]
+                break
+        else:
+            self._search(ad, text, breaks)
+        ad.text, ad.searched, ad.reader = text, self.wanted, self
+        ad.texts, ad.lower = None, b""
+        return ad
+
+    def _search(self, ad: JobAd, text: bytes, breaks: int) -> None:
         lines, names, plain = self._find(text), self._names, self._plain
         values = {names[name]: plain[value] for name, value in lines}
         if len(values) < len(lines):
             for key in ("ClusterId", "ProcId"):
                 if len({value.strip() for name, value in lines if names[name] == key}) > 1:
                     raise Fault("damaged_file", "two jobs run into each other, with no *** or empty line between them")
-        ad = JobAd(self._undefined)
+        else:
+            self._layouts.note(text, breaks, lines, list(values))
         ad.update(values)
         for name in [name for name, value in values.items() if value is _NOT_PLAIN]:
             del ad[name]
-        ad.text, ad.lines, ad.searched, ad.reader = text, lines, self.wanted, self
-        ad.texts, ad.lower = None, b""
-        return ad
+        ad.lines = lines
 
     def remember(self, expression: bytes, parts: dict[bytes, bytes | None], value: Any) -> None:
         if len(self.evaluated) > _REMEMBERED:
@@ -59,6 +76,7 @@ class AdReader:
 
     def _want(self, keys: set[bytes]) -> None:
         self.wanted |= keys
+        self._layouts = Layouts()
         self._find = re.compile(rb"\n(%s)[ \t]*= ?(.*)" % any_name(self.wanted)).findall
 
 
@@ -75,7 +93,7 @@ class JobAd(dict[str, Any]):
     lower: bytes
     # The names that the reader looked for, the lines that it found, and once they are needed those by their names
     searched: frozenset[bytes]
-    lines: list[tuple[bytes, bytes]]
+    lines: Iterable[tuple[bytes, bytes]]
     texts: dict[bytes, bytes] | None
 
     def __missing__(self, name: str) -> Any:
@@ -126,8 +144,8 @@ class _PlainValues(dict[bytes, Any]):
     """Numbers from 0 up, booleans, and strings without a quote in them. Owners and DNs come again and again."""
 
     def __missing__(self, found: bytes) -> Any:
-        # Most that are new are times, which few jobs share.
-        if len(found) == 10 and found.isdigit():
+        # Most that are new are times and sizes, which few jobs share.
+        if 4 < len(found) < 20 and found.isdigit():
             return int(found)
         text = found.strip()
         value: Any = _NOT_PLAIN

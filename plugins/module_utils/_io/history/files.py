@@ -33,6 +33,7 @@ _MAX_BLANK = 1 << 20
 BANNER = re.compile(rb"\n\*\*\*[^\n]*(?=\n)")
 # condor_history -long puts an empty line there instead.
 _EMPTY_LINE = re.compile(rb"\n[ \t\r]*(?=\n)")
+_MAY_BE_EMPTY = re.compile(rb"\n[\n \t\r]")
 _CLUSTER_ID = re.compile(rb"\n(?i:clusterid)[ \t]*=")
 _ADJACENT_LINES = re.compile(rb"\n\w[^\n]*\n\w")
 _TWO_EMPTY_LINES = re.compile(rb"(?:\n[ \t\r]*(?=\n)){2,}")
@@ -215,7 +216,9 @@ class _Splitter:
 
     def _listed(self, text: bytes) -> list[bytes]:
         """The text cut at the empty lines that are between jobs. One within a job does not cut it."""
-        if self._of_one_job or not _EMPTY_LINE.search(text) or len(_CLUSTER_ID.findall(text)) < 2:
+        if self._of_one_job or not _MAY_BE_EMPTY.search(text):
+            return [text]
+        if not _EMPTY_LINE.search(text) or len(_CLUSTER_ID.findall(text)) < 2:
             return [text]
         # In a copy whose line ends were doubled, it takes two empty lines.
         between = _EMPTY_LINE if _ADJACENT_LINES.search(text) else _TWO_EMPTY_LINES

@@ -140,8 +140,8 @@ class Books:
         self.found.reach.add(ad, ended)
         if ended < self.ledger.since:
             return
-        for link in copies.links_to_originals(ad):
-            self.found.copies.add(hash(link))
+        if links := copies.links_to_originals(ad):
+            self.found.copies.update(map(hash, links))
         if link_to_copy := copies.link_to_copy(ad):
             self.found.originals[hash(link_to_copy)] = piece
         else:

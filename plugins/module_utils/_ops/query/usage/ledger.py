@@ -28,6 +28,8 @@ MAX_GROUPS = 100_000
 _LARGEST_CANARY = 3600
 # A job that keeps 1.03 cores busy is served by one.
 _SPARE_CORE = 0.05
+# The CPU seconds of a job's last run, and its peak of memory in MB
+_Use = tuple[float, int]
 
 
 class Ledger:
@@ -74,12 +76,20 @@ class Ledger:
                 (min(one.end, until) - max(one.start, since)) * one.share * one.held.cores for one in within
             )
             return
+        get = ad.get
+        cpu = (amount(get("RemoteUserCpu")) or 0) + (amount(get("RemoteSysCpu")) or 0)
+        # HTCondor writes MemoryUsage as an expression of ResidentSetSize.
+        use = cpu, math.ceil(amount(get("MemoryUsage")) or (amount(get("ResidentSetSize")) or 0) / 1024)
         if within:
-            self._add_runs(sums, ad, within, whole, epochs_from)
+            self._add_runs(sums, ad, within, whole, use, epochs_from)
         if ended is not None:
-            self._add_end(sums, ad, ended, all_charges)
+            self._add_end(sums, ad, ended, all_charges, use)
 
-    def _add_runs(self, sums: Sums, ad: Ad, within: Sequence[Charge], whole: float, epochs_from: float) -> None:
+    def _add_runs(
+        self, sums: Sums, ad: Ad, within: Sequence[Charge], whole: float, use: _Use, epochs_from: float
+    ) -> None:
+        """`whole` are the core-seconds of all its runs, also outside the period."""
+        cpu, peak = use
         get, since, until = ad.get, self.since, self.until
         is_remote = get("JobUniverse") == GRID_UNIVERSE or bool(get("RemotePool") or get("LastRemotePool"))
         all_seconds = all_cores = 0.0
@@ -98,7 +108,8 @@ class Ledger:
             if placed:
                 sums.placed += seconds * cores
                 self.lacks_epochs |= is_cut and charge.start < epochs_from
-            self.first, self.last = min(self.first, start), max(self.last, end)
+            if start < self.first or end > self.last:
+                self.first, self.last = min(self.first, start), max(self.last, end)
             if self.step:
                 self._add_to_steps(sums, charge, start + self.offset, end + self.offset, is_remote)
         sums.jobs_ran += 1
@@ -108,8 +119,8 @@ class Ledger:
             self.accounts[account] += all_cores
         if whole:
             of_all_runs = (amount(get("CumulativeRemoteUserCpu")) or 0) + (amount(get("CumulativeRemoteSysCpu")) or 0)
-            sums.cpu += max(_cpu_of_last_run(ad), of_all_runs) * all_cores / whole
-        if peak := _peak_of_memory(ad):
+            sums.cpu += max(cpu, of_all_runs) * all_cores / whole
+        if peak:
             # An expression may give another value now than when the job was matched.
             asked = amount(get("RequestMemory")) or amount(get("MemoryProvisioned")) or amount(ad["RequestMemory"])
             sums.memory_used += peak * all_seconds if asked else 0
@@ -132,8 +143,8 @@ class Ledger:
             if is_remote:
                 self.remote[number] += seconds * cores
 
-    def _add_end(self, sums: Sums, ad: Ad, ended: int, all_charges: Sequence[Charge]) -> None:
-        get = ad.get
+    def _add_end(self, sums: Sums, ad: Ad, ended: int, all_charges: Sequence[Charge], use: _Use) -> None:
+        get, (cpu, peak) = ad.get, use
         sums.jobs += 1
         if not self.first <= ended < self.last:
             self.first, self.last = min(self.first, ended), max(self.last, ended + 1)
@@ -152,10 +163,10 @@ class Ledger:
         seconds = all_charges[-1].end - all_charges[-1].start
         if seconds > 0:
             nodes = max(1, (amount(get("MaxHosts")) or 1))
-            sums.cpus.add(max(1, _cpu_of_last_run(ad) / seconds / nodes - _SPARE_CORE))
+            sums.cpus.add(max(1, cpu / seconds / nodes - _SPARE_CORE))
         if is_complete:
             sums.runtime.add(seconds)
-        if peak := _peak_of_memory(ad):
+        if peak:
             sums.memory.add(peak)
         if disk := amount(get("DiskUsage")):
             sums.disk.add(disk)
@@ -207,12 +218,3 @@ def together(some: Sequence[Sums]) -> Sums:
     for sums in some:
         total.absorb(sums)
     return total
-
-
-def _cpu_of_last_run(ad: Ad) -> float:
-    return (amount(ad.get("RemoteUserCpu")) or 0) + (amount(ad.get("RemoteSysCpu")) or 0)
-
-
-def _peak_of_memory(ad: Ad) -> int:
-    """HTCondor writes MemoryUsage as an expression of ResidentSetSize."""
-    return math.ceil(amount(ad.get("MemoryUsage")) or (amount(ad.get("ResidentSetSize")) or 0) / 1024)
