@@ -6,6 +6,9 @@ from collections import Counter
 
 import pytest
 
+from plugins.module_utils._io.pool.daemons import Daemon
+from plugins.module_utils._io.pool.schedd import Schedd
+from plugins.module_utils._ops.export.cursors import Cursor, harvest
 from tests.recordings import accounted
 
 AP1, AP2 = "ap1@pool.test", "ap2@pool.test"
@@ -128,6 +131,20 @@ def test_the_files_give_what_the_schedds_give(pool, spool):
     assert read.keys() == asked.keys()
     for fate, row in asked.items():
         assert read[fate] == pytest.approx(row), fate
+
+
+def test_the_export_has_the_same_runs(pool):
+    [daemon] = [one for one in pool.daemons.values() if one.epochs]
+    [ad] = daemon.ads["Schedd"]
+    runs = harvest(Schedd(Daemon(AP1, ad["MyAddress"]), 60), Cursor(0, 0), pool.now).runs
+    groups = pool.call("usage_info", schedds=[AP1], group_by="GlobalJobId,JobBatchName")["groups"]
+    # In these, the slots had what one node of the job asked for.
+    alike = [row for row in groups if row["JobBatchName"] in ("fine", "evicted", "regrown", "retried", "parked")]
+    assert len(alike) == 5
+    for row in alike:
+        own = [run for run in runs if run.job == re.sub("[#.]", "-", row["GlobalJobId"])]
+        claimed = sum(run.seconds * run.requests[0] for run in own)
+        assert row["core_hours"] * 3600 == pytest.approx(claimed, abs=max(run.requests[0] for run in own) + 1e-6)
 
 
 def test_runs_that_the_epoch_history_has_lost_make_a_period_incomplete(pool, spool):

@@ -74,7 +74,8 @@ def _read(schedd: Schedd, request: UsageRequest) -> _Answer:
     """In a child."""
     since, until = request.period
     selected = [request.constraint, None if request.owners is None else owners_constraint(request.owners)]
-    began = None if until is None else f"(JobStartDate ?: (({ENDED}) - (RemoteWallClockTime ?: 0))) < {until}"
+    starts = ("JobStartDate", "JobCurrentStartDate", f"({ENDED}) - (RemoteWallClockTime ?: 0)")
+    began = None if until is None else " || ".join(f"({start} < {until}) =?= true" for start in starts)
     wanted = all_of(filter(None, [*selected, began]))
     own = {name.lower() for name in NAMES}
     names = [*NAMES, *(name for name in request.group_by if name.lower() not in {*own, "schedd"})]
@@ -91,9 +92,8 @@ def _read(schedd: Schedd, request: UsageRequest) -> _Answer:
     gaps = [missing] if (missing := missing_from(schedd, cap, since, request.zone)) else []
     if schedd.setting("HISTORY") is None:
         gaps.append(gap(schedd.name, "kept no history", "only the jobs in its queue are counted. Set HISTORY there"))
-    keeps_epochs = schedd.setting("JOB_EPOCH_HISTORY") is not None
-    epochs, epochs_from = _read_epochs(schedd, since) if keeps_epochs and (jobs or finished) else ({}, 0)
-    source: Source = {"name": schedd.name, "has_queue": True, "has_epochs": keeps_epochs}
+    epochs, epochs_from = _read_epochs(schedd, since)
+    source: Source = {"name": schedd.name, "has_queue": True, "has_epochs": bool(epochs_from)}
     answer = _Answer(Ledger(request), [], set(), gaps, source)
     spelling = {name.lower(): name for name in names}
 
@@ -136,7 +136,9 @@ def _end_of(job: _Job) -> int | None:
 
 
 def _read_epochs(schedd: Schedd, since: int | None) -> tuple[dict[str, list[Epoch]], float]:
-    """The runs by their jobs, and the time from which none is missing."""
+    """The runs by their jobs, and the time from which none is missing. That is 0 without an epoch history."""
+    if schedd.setting("JOB_EPOCH_HISTORY") is None:
+        return {}, 0
     old = f"EpochWriteDate < {since or 0}"
     try:
         ads = schedd.history(_TELLS_MORE, charges.NAMES, stop=old if since else None, epochs=True)
