@@ -26,8 +26,8 @@ description:
     A story has the runs, the use beside the request, the cause of a hold, a failure or a restart,
     and for a DAGMan job its nodes. Up to 100 jobs that are named one by one get a story each,
     and a cluster is told as groups of like jobs.
-  - With O(owners) and no O(ids), the stories are of those owners' jobs that are not idle, that
-    keep restarting, or that failed lately.
+  - With O(owners), O(machines) or a selection by status, and no O(ids), the stories are of
+    the selected jobs that are not idle, that keep restarting, or that failed lately.
 notes:
   - It needs only READ, at the collector, the schedds and the negotiator.
   - A job's output and log files are never opened. On a DAG's own access point, its DAG file
@@ -202,8 +202,8 @@ not_idle:
       description: That, as a sentence. For held jobs it has the hold's cause.
       type: str
 stories:
-  description: The stories of the jobs that O(ids) or O(owners) selects. Empty without these
-    options.
+  description: The stories of the selected jobs. Empty unless ids, owners, machines or a status
+    select them.
   returned: success
   type: list
   elements: dict

@@ -25,7 +25,7 @@ def compare(what, pool, ours, theirs, at_most):
 
 
 def history():
-    with Pool(("ap1",), config="MAX_HISTORY_LOG = 100000000000\nHISTORY_HELPER_MAX_HISTORY = 2000000000") as pool:
+    with Pool(("ap1",), config="MAX_HISTORY_LOG = 1000000000\nHISTORY_HELPER_MAX_HISTORY = 2000000000") as pool:
         pool.wait_until_gone(f"ClusterId == {pool.submit('arguments = 1')}")
         wait_for(lambda: len(pool.jobs("ExitCode == 0", tool="condor_history")) == 1, "the history")
         path = pool.folder / "spool/AP1/history"
@@ -34,9 +34,12 @@ def history():
         record = re.sub(r"#\d+\.0#", "#%(n)d.0#", record)
         times = sorted({int(at) for at in re.findall(r"= (\d{10})\b", record)})
         record = re.sub(r"= (\d{10})\b", r"= %(\1)d", record)
-        with path.open("w") as file:
-            for n in range(1, RECORDS + 1):
-                file.write(record % {"n": n, **{str(at): at - RECORDS + n for at in times}})
+        # HTCondor reads nothing of a file that is over 2 GB.
+        files = [*(path.with_name(f"history.2026010{day}T000000") for day in range(1, 10)), path]
+        for number, name in enumerate(files):
+            with name.open("w") as file:
+                for n in range(number * RECORDS // 10 + 1, (number + 1) * RECORDS // 10 + 1):
+                    file.write(record % {"n": n, **{str(at): at - RECORDS + n for at in times}})
         for back in (10, 1000, 10_000):
             job = f"{RECORDS - back}.0"
             assert [one["id"] for one in as_json("why", job, env=environment(pool))["stories"]] == [job]

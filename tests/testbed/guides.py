@@ -44,6 +44,7 @@ PAGES = {
     "README.md": None,
     "docs/guides/health.md": None,
     "docs/guides/owners.md": None,
+    "docs/guides/tickets.md": None,
     "docs/guides/why-idle.md": None,
     "docs/guides/holds.md": storm_of_holds,
     "docs/guides/undo.md": None,

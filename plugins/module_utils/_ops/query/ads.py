@@ -21,6 +21,7 @@ from ..._model.classad.expressions import all_of
 from ..._model.classad.kinds import Constraint, Projection
 from ..._model.machine_names import slots_of
 from ..._services.select.listing import EvaluationOptions, ListingOptions
+from ..._services.select.machines import warn_of_unknown_machines
 from ..._services.select.selection import Machines
 from .views import listing_view
 
@@ -78,6 +79,8 @@ def list_slots(pool: Pool, request: SlotRequest, _context: Context) -> SlotResul
     if request.machines is not None:
         constraint = all_of([slots_of(request.machines), constraint])
     slots = read_ads(pool, "slot", constraint, names, request.evaluate)
+    if not slots:
+        warn_of_unknown_machines(pool, request.machines)
     if request.group_by is None:
         return {"slots": slots, "count": len(slots)}
     return {"groups": group(((slot, 1) for slot in slots), request.group_by), "count": len(slots)}

@@ -29,6 +29,7 @@ from ..._model.classad.expressions import MAX_LENGTH, all_of
 from ..._model.job.fields import DERIVED_IN_HISTORY, ENDED
 from ..._model.owner import ACCOUNTING_ATTRIBUTES, OWNER_ATTRIBUTES
 from ..._services.select.listing import Listing, ListingRequest, by_id
+from ..._services.select.machines import warn_of_unknown_machines
 from ..._services.select.scope import schedds_in_scope
 from ..._services.select.typos import both_names, owner_warnings, spellings_of
 from .jobs import DestOptions, write_dest
@@ -142,6 +143,8 @@ def list_finished_jobs(pool: Pool, request: HistoryRequest, context: Context) ->
     known = {user for _, _, users in answers.values() for user in users}
     if answers and not result["truncated"]:
         pool.warnings += owner_warnings(sorted(owners - known), known, "in this part of the history")
+    if not result["count"]:
+        warn_of_unknown_machines(pool, request.machines)
     pool.warnings += listing.name_warnings(result)
     if gaps := [missing for _, missing, _ in answers.values() if missing]:
         result["truncated"] = True

@@ -25,6 +25,7 @@ from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool
 from ..._model.job.fields import DERIVED
 from ..._services.select.listing import Listing, ListingRequest, by_id, count_jobs
+from ..._services.select.machines import warn_of_unknown_machines
 from ..._services.select.scope import readable_schedds
 from .views import listing_view
 
@@ -101,6 +102,8 @@ def list_jobs(pool: Pool, request: JobInfoRequest, context: Context) -> JobInfoR
     listing = Listing.of(request, ["id", "schedd"], _DEFAULT_PROJECTION, DERIVED)
     context.progress("Asking the schedds")
     result = _listed(pool, readable_schedds(pool, listing.selection), listing, request.evaluate)
+    if not result["count"]:
+        warn_of_unknown_machines(pool, request.machines)
     pool.warnings += listing.name_warnings(result)
     return result
 

@@ -98,3 +98,8 @@ def test_slots_and_the_history_take_machines(pool):
     assert {slot["Machine"] for slot in slots} == {"wn1.pool.test"}
     jobs = pool.call("job_history_info", machines="wn2")["jobs"]
     assert {job["id"] for job in jobs} == {event["job"] for event in pool.truth["events"]["on the broken node"]}
+
+
+@pytest.mark.parametrize("module", ["job_info", "job_history_info", "slot_info"])
+def test_a_listing_warns_of_a_mistyped_machine(pool, module):
+    assert "Did you mean wn1?" in " ".join(pool.call(module, machines="wm1")["warnings"])

@@ -229,3 +229,21 @@ def test_our_own_changes_are_in_the_timeline(paper, tmp_path):
     [[own], others] = ([one["event"] for one in story["timeline"] if change in one["event"]] for story in stories)
     assert own.endswith("(ticket 7): set Args, RequestMemory 100 -> 400")
     assert others == []
+
+
+def test_the_jobs_of_a_machine(pool):
+    stories = pool.call("job_analysis_info", machines="wn2")["stories"]
+    assert [(story["id"], story["count"]) for story in stories] == [(job_id(pool, "on the broken node"), 4)]
+
+
+def test_a_large_cluster_fits_on_a_screen_and_its_commands_take_no_other_job(paper):
+    first = paper.add(5, count=300, TotalSubmitProcs=300, HoldReasonCode=13, HoldReasonSubCode=2)
+    for proc in range(300):
+        ad = paper.queue[f"{first[:-2]}.{proc}"]
+        ad["HoldReason"] = f"reading from file /data/run_{proc}.root: (errno 2) No such file"
+        if proc % 3 == 0:
+            ad.update({"HoldReasonCode": 1, "HoldReasonSubCode": 0, "HoldReason": "via condor_hold"})
+    stories = paper.call("job_analysis_info", ids=[first[:-2]])["stories"]
+    assert [story["count"] for story in stories] == [200, 100]
+    assert [len(paper.call("job", check=True, **commands_in(story)[0])["jobs"]) for story in stories] == [200, 100]
+    assert len(paper.shown("job_analysis_info", ids=[first[:-2]])) < 24

@@ -7,10 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ...._base.errors import InputError, PoolOpsError, spelled
+from ...._base.errors import InputError, PoolOpsError
 from ...._base.failures import Failure
-from ...._base.human import listed
-from ...._base.texts import nearest
 from ...._declare.front_ends import Command
 from ...._declare.operations import Context, Operation
 from ...._declare.options import option
@@ -18,8 +16,9 @@ from ...._io.pool.daemons import Daemon
 from ...._io.pool.options import PoolOptions
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import on_pool
-from ...._model.machine_names import is_called, slots_of
+from ...._model.machine_names import slots_of
 from ...._model.recent_run import RecentRun
+from ...._services.select.machines import unknown_machines
 from ...._services.select.selection import Machines
 from ...._services.snapshot.recent import Bounds, Recent, read_recent
 from ...._services.snapshot.snapshot import Snapshot
@@ -48,8 +47,11 @@ def list_machines(pool: Pool, request: MachineRequest, context: Context) -> Mach
     constraint = "true" if request.machines is None else slots_of(request.machines)
     context.progress("Reading the slots")
     rows = _rows(pool, constraint)
-    if unknown := [name for name in request.machines or () if not any(is_called(name, row["name"]) for row in rows)]:
-        _note_unknown(pool, unknown, is_fatal=not rows)
+    if request.machines and unknown_machines(request.machines, [row["name"] for row in rows]):
+        message = unknown_machines(request.machines, [row["name"] for row in _rows(pool, "true")])
+        if message and not rows:
+            raise InputError(f"{message} A machine that was switched off is forgotten after 15 minutes.", "machines")
+        pool.warnings += [message] if message else []
     context.progress("Reading the recent runs")
     schedds = _schedds(pool) if rows else []
     recent = pool.attempt(schedds, lambda daemon: read_recent(pool.connect(daemon), Bounds()))
@@ -71,17 +73,6 @@ def _rows(pool: Pool, constraint: str) -> list[MachineRow]:
             if name not in freshest or found[0] > freshest[name][0]:
                 freshest[name] = found
     return [freshest[name][1] for name in sorted(freshest, key=str.lower)]
-
-
-def _note_unknown(pool: Pool, names: Sequence[str], is_fatal: bool) -> None:
-    known = [row["name"] for row in _rows(pool, "true")]
-    close = nearest(names[0], [*known, *(name.partition(".")[0] for name in known)])
-    message = f"{spelled('machines')}: no collector knows {listed(names)}." + (
-        f" Did you mean {close[0]}?" if close else ""
-    )
-    if is_fatal:
-        raise InputError(f"{message} A machine that was switched off is forgotten after 15 minutes.", "machines")
-    pool.warnings.append(message)
 
 
 def _schedds(pool: Pool) -> list[Daemon]:

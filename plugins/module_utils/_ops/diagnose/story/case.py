@@ -49,7 +49,7 @@ NAMES = tuple(
             *(*KEY_NAMES, *recent_run.NAMES, *dag.NAMES, ATTEMPTS, "AccountingGroup", "DAGNodeName", "JobBatchName"),
             *("Out", "Err", "LastHoldReason", "ReleaseReason", "LeaveJobInQueue", "LastJobStatus", "JobMaxRetries"),
             *("DiskProvisioned", "GPUsMemoryUsage", "AllowedJobDuration", "AllowedExecuteDuration", "ServerTime"),
-            *("TransferringInput", "TransferQueued", "GridResource", "RoutedToJobId", "CumulativeSuspensionTime"),
+            *("TransferringInput", "TransferQueued", "GridResource", "RoutedToJobId", "ShouldTransferFiles"),
         ]
     )
 )

@@ -15,10 +15,11 @@ from ...._declare.results import Gap, gap
 from ...._io.history.looking_back import DEPTH, look_back
 from ...._io.history.schedd import missing_from
 from ...._io.pool.diagnosis import DaemonError, NoAccessError
-from ...._io.pool.schedd import Schedd
+from ...._io.pool.schedd import Schedd, note_gap
 from ...._model.classad.expressions import TextReader, all_of, parse, readable, stored, texts_of
 from ...._model.classad.library import Ad, classad
-from ...._model.classad.values import present
+from ...._model.classad.quoting import literal
+from ...._model.classad.values import present, row
 from ...._model.dag import is_dagman
 from ...._model.job.id_sets import LAST_PROC, Span, among, exactly
 from ...._model.job.ids import GivenIds
@@ -133,6 +134,8 @@ def read_cases(schedd: Schedd, asked: Asked) -> Reading:
             groups.sizes[id_of(job)[0]] = time_in(job, "TotalSubmitProcs"), time_in(job, "QDate")
             queued[id_of(job)[0]] += 0 if asked.named else count
         whole = _whole_ads(schedd, [case.id for case in groups.cases.values()])
+    if asked.ids and not whole and not idle:
+        _note_factories(schedd, asked.ids)
     try:
         missing = _read_history(schedd, asked, groups, queued)
     except NoAccessError:
@@ -153,6 +156,16 @@ def read_idle_cases(schedd: Schedd, counts: Mapping[JobId, int], asked: Asked) -
         case.count, case.is_named = counts[case.id], case.id in named
         pairs.append((case, ad))
     return _in_depth(schedd, pairs, asked.since, lambda: read_policy(schedd))
+
+
+def _note_factories(schedd: Schedd, ids: GivenIds) -> None:
+    """A cluster with late materialization can be in the queue while none of its jobs is."""
+    names = ("ClusterId", "JobMaterializePauseReason")
+    clusters = f"member(ClusterId, {literal(sorted(ids.whole_clusters)[:_MOST_NAMED])})"
+    for ad in schedd.factories(clusters, names) if ids.whole_clusters else ():
+        cluster, reason = row(ad, names).values()
+        detail = f"it is paused: {safe_text(reason)}" if reason else "see `condor_q -factory`"
+        note_gap(schedd.name, f"has yet to make jobs of cluster {cluster}", detail)
 
 
 def _whole_ads(schedd: Schedd, jobs: Sequence[JobId]) -> list[Ad]:

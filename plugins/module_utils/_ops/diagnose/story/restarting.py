@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Sequence
@@ -36,7 +37,8 @@ def restarting(case: Case) -> Telling:
     cause, advice = explain(case, tries, _times(ways[way]))
     has_run = case.number("NumJobStarts") and not ways[NOT_STARTED]
     ran = "has been given a slot" if not has_run else "ran" if case.status in ENDED else "has been started"
-    summary = f"{case.say('It', f'Job {case.label}')} {ran} {_times(restarts + is_final)}: {cause}."
+    often = _times(restarts + is_final) if restarts + is_final > 1 else "before"
+    summary = f"{case.say('It', f'Job {case.label}')} {ran} {often}: {cause}."
     # A job that succeeds and runs again is meant to.
     is_meant = case.status in ENDED or (tries and all(one.outcome == FINISHED for one in tries))
     if not is_meant and (loop_of(case.ad, case.now) or (restarts >= _OFTEN and _is_fresh(case))):
@@ -125,9 +127,9 @@ def _by_whom(case: Case) -> str:
     reason = case.text("ReleaseReason")
     if "PeriodicRelease" in reason:
         return f" by its own periodic_release, {case.policies.get('PeriodicRelease', 'which is no longer set')}"
-    return (
-        " by the schedd's SYSTEM_PERIODIC_RELEASE" if "SYSTEM_PERIODIC" in reason else f" ({reason})" if reason else ""
-    )
+    if "SYSTEM_PERIODIC" in reason:
+        return " by the schedd's SYSTEM_PERIODIC_RELEASE"
+    return f" by {user[1]}" if (user := re.search(r"\(by user (\S+)\)$", reason)) else ""
 
 
 def _not_started(case: Case, tries: Sequence[Try], often: str) -> tuple[str, str]:

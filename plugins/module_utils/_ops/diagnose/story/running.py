@@ -35,18 +35,18 @@ def running(case: Case) -> Telling:
         details.append(f"{when}, it uses {use_beside_request(case, measured or age)}.")
     else:
         details.append("Its use has not been reported yet. By default that takes up to 15 min.")
-    tail = shlex.join(["condor_tail", "-name", case.schedd, "{}.{}".format(*case.id)])
+    look = _how_to_look(case)
     if idle := idleness(case.ad, case.now):
         used = (idle.cores_used, "core", idle.cores) if idle.gpus_used is None else (idle.gpus_used, "GPU", idle.gpus)
         figures = f"{number(round(used[0], 2))} of {plural(used[2], used[1])} in {duration(idle.seconds)}"
         warnings.append(
             f"{case.say('It seems', 'They seem')} to do nothing: {case.say('it', case.label)} has used {figures}."
         )
-        advice.append(f"Look at its output with `{tail}`. If it hangs, start it afresh: {case.command('vacate')}")
+        advice.append(sentences(look, f"If it hangs, start it afresh: {case.command('vacate')}"))
         trouble = "doing_nothing"
     elif measured and (cores_used(case, measured) or 0) < 0.01 and not case.number("RequestGPUs"):
         details.append("It has used almost no CPU so far, so it may be waiting for something.")
-        advice.append(f"To see its output so far: `{tail}`")
+        advice.append(look)
     for warning, remedy in _near_limits(case):
         warnings.append(warning)
         advice.append(remedy)
@@ -54,6 +54,16 @@ def running(case: Case) -> Telling:
     if case.deadline and not _is_soon(case):
         details.append(_deadline(case))
     return Telling(" ".join([summary, *warnings]), tuple(details), sentences(*advice), trouble)
+
+
+def _how_to_look(case: Case) -> str:
+    """condor_tail hangs on a job that writes to a shared file system."""
+    if not (output := case.files().get("output")):
+        return ""
+    tail = shlex.join(["condor_tail", "-name", case.schedd, "{}.{}".format(*case.id)])
+    if case.text("ShouldTransferFiles").upper() == "YES":
+        return f"To see its output so far: `{tail}`"
+    return f"See whether {output} grows. If that is not there yet, `{tail}` shows it"
 
 
 def _where(case: Case, start: float) -> str:

@@ -65,7 +65,7 @@ def waiting(case: Case, recent: Mapping[str, Recent], competition: Competition) 
         details.append(
             f"{plural(passed.jobs, 'smaller job has', 'smaller jobs have')} passed it on the machines that fit it."
         )
-    elif places:
+    elif places and size.cpus > 1:
         details.append("Smaller jobs do not keep passing it.")
     return Telling(summary, tuple(filter(None, details)), verdict.advice, "cannot_start" if verdict.is_stuck else None)
 

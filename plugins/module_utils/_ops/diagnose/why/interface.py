@@ -24,6 +24,9 @@ from .stories import Stories
 from .verdicts import VERDICTS, Group
 from .view import WhyResult, why_view
 
+# Whoever selects by one of these wants to hear of the other jobs too.
+_NOT_ONLY_OF_IDLE_JOBS = {"ids", "owners", "machines", "status", "hold_codes", "hold_subcodes", "stuck_for"}
+
 
 @dataclass(frozen=True)
 class StoryOptions:
@@ -59,7 +62,7 @@ def analyse(pool: Pool, request: WhyRequest, context: Context) -> WhyResult:
     constraint = selection.constraint()
     pool.take_whole_pool()
     schedds, stories = readable_schedds(pool, selection), None
-    if request.ids is not None or request.owners is not None:
+    if selection.parts.keys() & _NOT_ONLY_OF_IDLE_JOBS:
         context.progress("Reading the jobs")
         stories = Stories(pool, schedds, Asked(constraint, request.ids, request.since))
         schedds = stories.schedds
@@ -105,8 +108,8 @@ WHY = Operation(
         "With O(ids) it also tells the RV(stories) of those jobs, from the queue or the history. A story has the runs, "
         "the use beside the request, the cause of a hold, a failure or a restart, and for a DAGMan job its nodes. "
         "Up to 100 jobs that are named one by one get a story each, and a cluster is told as groups of like jobs.",
-        "With O(owners) and no O(ids), the stories are of those owners' jobs that are not idle, that keep restarting, "
-        "or that failed lately.",
+        "With O(owners), O(machines) or a selection by status, and no O(ids), the stories are of the selected jobs "
+        "that are not idle, that keep restarting, or that failed lately.",
     ],
     notes=[
         "It needs only READ, at the collector, the schedds and the negotiator.",
@@ -114,11 +117,9 @@ WHY = Operation(
         "C(.dagman.out) are read, for the names of nodes that failed without a job and the numbers that wait for them.",
     ],
 )
-# These select only jobs that are not idle.
-_FOR_PEOPLE = WHY.preset(omit=["status", "hold_codes", "hold_subcodes", "stuck_for", "heartbeat_attribute"])
 WHY_COMMAND = Command(
     "why",
-    _FOR_PEOPLE,
+    WHY,
     "Say why jobs are idle, and what became of any job or DAG",
     [
         ("Explain all idle jobs", "poolops why"),
@@ -131,7 +132,7 @@ WHY_COMMAND = Command(
 )
 WHY_IDLE = Runbook(
     "why_idle",
-    _FOR_PEOPLE,
+    WHY,
     "Say why jobs are idle, and what would make them start",
     survey=["schedds", "ids", "owners", "constraint"],
     stats=lambda result: result["counts"],

@@ -20,7 +20,7 @@ _NAMES = ("JobStatus", "Owner", "User", "HoldReason", "HoldReasonCode", "RemoteH
 _MAX_REASON = 1000
 _STATES = {
     RUNNING: "is running",
-    REMOVED: "has been removed, and is leaving the queue",
+    REMOVED: "has been removed, and has not left the queue",
     COMPLETED: "has completed",
     SUSPENDED: "is suspended",
 }

@@ -35,7 +35,8 @@ class WhyResult(Reached):
     ]
     not_idle: Annotated[list[NotIdle], Doc("The jobs that O(ids) names and that are not idle. Empty without O(ids).")]
     stories: Annotated[
-        list[Story], Doc("The stories of the jobs that O(ids) or O(owners) selects. Empty without these options.")
+        list[Story],
+        Doc("The stories of the selected jobs. Empty unless ids, owners, machines or a status select them."),
     ]
 
 
@@ -75,7 +76,7 @@ def why_view(result: WhyResult, by_id: bool, owners: Sequence[str] | None) -> Vi
         Table(
             f"{verdict}: {plural(jobs, 'job')}",
             _by_reason([group for group in groups if group["verdict"] == verdict]),
-            [*_JOBS, _REASON, Column("advice", "Advice", below=True)],
+            [*_JOBS, _REASON, Column("advice", "Advice", below=True, wraps=False)],
         )
         for verdict, jobs in counts.items()
     ]
@@ -85,9 +86,10 @@ def why_view(result: WhyResult, by_id: bool, owners: Sequence[str] | None) -> Vi
         jobs = plural(sum(story["count"] for story in alike), "job")
         tables.append(groups_table(f"{trouble.replace('_', ' ')}: {jobs}", alike))
     headline = _headline(result, by_id)
-    if stories and owners:
+    if stories:
         others = f"{'Besides, ' if groups else ''}{in_brief(stories)}."
-        headline = f"{headline} {others}" if groups else f"No job of {listed(owners)} is idle; {others}"
+        whose = f"of {listed(owners)}" if owners else "of the selection"
+        headline = f"{headline} {others}" if groups else f"No job {whose} is idle; {others}"
     level = WARNING if troubled or any(map(is_stuck, groups)) else OK
     return View(headline, tables, level=level, csv=Table("", groups, _CSV))
 
