@@ -60,7 +60,7 @@ def dag():
     """All of its nodes are in the queue at once, but for one that has failed."""
     fast = "DAGMAN_MAX_SUBMITS_PER_INTERVAL = 1000\nDAGMAN_USER_LOG_SCAN_INTERVAL = 1\nDAGMAN_QUEUE_UPDATE_INTERVAL = 1"
     with Pool(
-        ("ap1",), config=f"{fast}\nDAGMAN_MAX_JOBS_IDLE = 0\nNEGOTIATOR_CYCLE_DELAY = 20\nSCHEDD_INTERVAL = 30"
+        ("ap1",), config=f"{fast}\nDAGMAN_USE_STRICT = 0\nNEGOTIATOR_CYCLE_DELAY = 20\nSCHEDD_INTERVAL = 30"
     ) as pool:
         nodes = {"bad": "executable = /bin/false", "held": "hold = true", "idle": "request_memory = 900000"}
         for name, text in nodes.items():
