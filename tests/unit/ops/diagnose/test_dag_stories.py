@@ -6,6 +6,8 @@ import pytest
 
 from plugins.module_utils._model import dag
 
+from .test_stories import edit_anywhere
+
 AP1 = "ap1@pool.test"
 
 
@@ -27,15 +29,10 @@ def with_files(pool, name, folder):
     """As on the access point."""
     for file, text in pool.truth["dag_files"].items():
         (folder / file).write_text(text)
-    cluster, log = pool.truth["dags"][name], f'"{folder}/{name}.dag.dagman.log"'
-    schedd = pool.named(AP1)
-    if f"{cluster}.0" in schedd.queue:
-        pool.edit_job(AP1, f"{cluster}.0", UserLog=log)
-    else:
-        schedd.queue["ended"] = next(ad for ad in schedd.finished if ad["ClusterId"] == cluster)
-        pool.edit_job(AP1, "ended", UserLog=log)
-        schedd.finished.append(schedd.queue.pop("ended"))
-        schedd.finished = [ad for ad in schedd.finished[:-1] if ad["ClusterId"] != cluster] + schedd.finished[-1:]
+    cluster = pool.truth["dags"][name]
+    ad = edit_anywhere(pool, cluster, UserLog=f'"{folder}/{name}.dag.dagman.log"')
+    written = ad.get("CompletionDate") or pool.now
+    os.utime(folder / f"{name}.dag.dagman.out", (written, written))
 
 
 def test_from_anywhere_the_failed_and_held_nodes_are_named_with_their_causes(pool):
@@ -67,7 +64,7 @@ def test_a_file_that_is_not_dagmans_own_is_not_read(pool, tmp_path, kind):
     elif kind == "pipe":
         os.mkfifo(log)
     else:
-        log.write_text(real.read_text().replace("condor_scheduniv_exec.", "condor_scheduniv_exec.7"))
+        os.utime(real.rename(log), (pool.now - 86400, pool.now - 86400))
     assert "checked" not in nodes_of(story_of(pool, "stuck"))
 
 
@@ -113,3 +110,11 @@ def test_the_nodes_that_depend_on_one_are_counted_once():
     lines = [*(f"JOB {name} x.sub" for name in "abcde"), "parent a child b c", "PARENT b c CHILD d"]
     assert dag.descendants("a", dag.parse_children(lines, 5)) == 3
     assert dag.parse_children([*lines, "SPLICE more more.dag"], 5) is None
+
+
+def test_an_ad_that_lags_hides_no_throttle_and_no_failure(pool):
+    fresh = {"DAG_NodesQueued": "0", "DAG_NodesFailed": "0", "DAG_NodesReady": "3", "DAG_AdUpdateTime": "QDate"}
+    for name in ("throttled", "stuck"):
+        pool.edit_job(AP1, f"{pool.truth['dags'][name]}.0", **fresh)
+    assert "holds back 2 ready nodes" in story_of(pool, "throttled")["summary"]
+    assert nodes_of(story_of(pool, "stuck"))["fit"] == "failed"

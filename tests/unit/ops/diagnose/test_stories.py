@@ -39,6 +39,19 @@ def logged_runs(pool, name):
     return [(event, after) for event, after in pairs if event["event"] == "started"]
 
 
+def edit_anywhere(pool, cluster, **texts):
+    """As `edit_job`, for a cluster's first job in the queue or in the history. Returns its ad."""
+    schedd, job = pool.named(AP1), f"{cluster}.0"
+    if job in schedd.queue:
+        pool.edit_job(AP1, job, **texts)
+        return schedd.queue[job]
+    [place] = (at for at, ad in enumerate(schedd.finished) if (ad["ClusterId"], ad["ProcId"]) == (cluster, 0))
+    schedd.queue[job] = schedd.finished[place]
+    pool.edit_job(AP1, job, **texts)
+    schedd.finished[place] = schedd.queue.pop(job)
+    return schedd.finished[place]
+
+
 def commands_in(story):
     return [module_options(line) for line in re.findall(r"`(poolops [^`]*)`", story["advice"])]
 
@@ -122,11 +135,20 @@ def test_a_starving_job_names_the_node_to_drain_and_its_owners_place(pool):
     assert re.search(r"alice@pool.test is in place \d of the 2 submitters", " ".join(story["details"]))
 
 
-def test_the_requests_for_next_time_cover_what_was_used(pool):
-    ad = next(ad for ad in pool.named(AP1).finished if ad["ClusterId"] == pool.truth["clusters"]["fine"])
-    advice = story_of(pool, "fine")["advice"]
-    assert ad.eval("MemoryUsage") <= int(re.search(r"request_memory = (\d+)MB", advice)[1]) < ad["RequestMemory"]
-    assert "request_cpus = 1" in advice
+@pytest.mark.parametrize(
+    ("name", "edits", "said", "unsaid"),
+    [
+        ("fine", {"MemoryUsage": "2800"}, "`request_cpus = 1`, `request_memory = 3584MB`", "error"),
+        ("crashed", {"MemoryUsage": "10"}, "error", "request_memory"),
+        ("crashed", {"MemoryUsage": "MemoryProvisioned", "ExitSignal": "9"}, "about all that it had", "error"),
+    ],
+)
+def test_the_requests_for_next_time_cover_what_was_used(pool, name, edits, said, unsaid):
+    """A job that has failed is never told to ask for less."""
+    edit_anywhere(pool, pool.truth["clusters"][name], **edits)
+    advice = story_of(pool, name)["advice"]
+    assert said in advice
+    assert unsaid not in advice
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import socket
 import stat
@@ -17,7 +18,7 @@ from ...._model.classad.quoting import literal
 from ...._model.classad.values import present
 from ...._model.job.endings import exit_in_words
 from ...._model.job.id_sets import exactly
-from ...._model.job.status import HELD, REMOVED, SCHEDULER_UNIVERSE
+from ...._model.job.status import HELD, REMOVED, SCHEDULER_UNIVERSE, WAITING
 from ...._model.run import Ad, time_in
 from ...._model.symptoms import restarts
 from .case import Case, DagCase, exit_of, has_failed, id_of, safe_text
@@ -26,7 +27,8 @@ from .result import Node
 MOST_NODES = 1000
 _MOST_SUB_DAGS = 20
 _MOST_BYTES = 16 * 2**20
-_BANNER, _BANNERS_OF_A_RUN = "** condor_scheduniv_exec.", 2
+# Seconds by which the end of a job and its last line may differ
+_SLACK = 5
 _MOST_WITH_DESCENDANTS = 20
 _COUNTED = ("JobStatus", "JobUniverse", "NumShadowStarts")
 _OF_A_NODE = ("ClusterId", "ProcId", "DAGNodeName", "JobStatus")
@@ -54,6 +56,8 @@ def read_dag(schedd: Schedd, case: Case, bounded: bool) -> None:
         if any(node["state"] != "sub-DAG" for node in nodes) or dag.Progress.of(ad).failed or not case.in_queue:
             nodes = _with_files(schedd, case, ad, nodes)
         found.prefixes[id_of(ad)[0]] = prefix
+        if ad is case.ad and case.in_queue and dag.Progress.of(ad).ready:
+            _catch_up(schedd, case, found)
         found.nodes += [{**node, "name": prefix + node["name"]} for node in nodes]
         dags += [(sub, f"{prefix}{safe_text(sub['DAGNodeName'])}/") for sub in sub_dags if id_of(sub)[0] > id_of(ad)[0]]
         if len(dags) > len(found.prefixes) > _MOST_SUB_DAGS:
@@ -61,6 +65,15 @@ def read_dag(schedd: Schedd, case: Case, bounded: bool) -> None:
                 f"The nodes of {plural(len(dags) - len(found.prefixes), 'more sub-DAG')} were not read."
             )
             break
+
+
+def _catch_up(schedd: Schedd, case: Case, found: DagCase) -> None:
+    """DAGMan updates its ad only every few minutes, so the nodes that it calls ready may be in the queue by now."""
+    progress = dag.Progress.of(case.ad)
+    nodes = schedd.total(f"DAGManJobId == {case.id[0]} && ProcId == 0")
+    submitted = min(progress.ready, max(0, nodes - progress.queued))
+    case.ad.update(DAG_NodesReady=progress.ready - submitted, DAG_NodesQueued=progress.queued + submitted)
+    case.ad.update(DAG_JobsIdle=sum(found.jobs[status] for status in WAITING), DAG_JobsHeld=found.jobs[HELD])
 
 
 def _node(ad: Ad, state: str, cause: str) -> Node:
@@ -145,19 +158,17 @@ def _with_files(schedd: Schedd, case: Case, dagman: Ad, nodes: list[Node]) -> li
     stem = dag.stem_of_files(dagman)
     if not (stem and case.dag and _is_on_this_host(schedd)):
         return nodes
-    text, is_whole = _end_of(f"{stem}.dagman.out")
-    # Each run of the DAG appends to the file, between two lines that name its job.
-    before, *parts = text.split(_BANNER)
-    runs = [part for part in parts if part.startswith("{}.{} ".format(*id_of(dagman)))]
-    if not is_whole and (parts[0] in runs if parts else case.in_queue):
-        runs.insert(0, before)
-    if not runs:
+    text, _, written = _end_of(f"{stem}.dagman.out")
+    # Each run of the DAG appends to the file, so its end is this job's only if it was written while the job ran.
+    ended = math.inf if case.in_queue else time_in(dagman, "EnteredCurrentStatus") + _SLACK
+    if not (text and time_in(dagman, "JobCurrentStartDate") <= written + 1 <= ended):
         return nodes
-    log = dag.parse_log("".join(runs).splitlines())
+    _, banner, text = text.rpartition("(CONDOR_DAGMAN) STARTING UP")
+    log = dag.parse_log(text.splitlines())
     if dagman is case.ad:
         case.dag.has_files, case.dag.rescue = True, log.rescue
     known = {node["name"] for node in nodes}
-    if is_whole and len(runs) <= _BANNERS_OF_A_RUN:
+    if banner and dagman["JobStartDate"] == dagman["JobCurrentStartDate"]:
         # A node whose job was removed has no line that the log's parser knows.
         nodes = [
             node
@@ -170,7 +181,7 @@ def _with_files(schedd: Schedd, case: Case, dagman: Ad, nodes: list[Node]) -> li
         if name not in known
     ]
     nodes = sorted([*nodes, *without_jobs], key=lambda node: node["state"] != "failed")
-    source, is_whole = _end_of(stem) if nodes else ("", False)
+    source, is_whole, _ = _end_of(stem) if nodes else ("", False, 0)
     children = dag.parse_children(source.splitlines(), dag.Progress.of(dagman).total)
     if children is not None and is_whole:
         for node in nodes[:_MOST_WITH_DESCENDANTS]:
@@ -187,13 +198,13 @@ def _is_on_this_host(schedd: Schedd) -> bool:
     return False
 
 
-def _end_of(path: str) -> tuple[str, bool]:
-    """The end of a plain file, and whether that is all of it. A link, a pipe or a device is not read."""
+def _end_of(path: str) -> tuple[str, bool, float]:
+    """The end of a plain file, whether that is all of it, and when it was written. A link or a pipe is not read."""
     with suppress(OSError, ValueError):
         if stat.S_ISREG(os.lstat(path).st_mode):
             with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 found = os.fstat(file.fileno())
                 if stat.S_ISREG(found.st_mode):
                     file.seek(max(0, found.st_size - _MOST_BYTES))
-                    return file.read(_MOST_BYTES).decode(errors="replace"), found.st_size <= _MOST_BYTES
-    return "", True
+                    return file.read(_MOST_BYTES).decode(errors="replace"), found.st_size <= _MOST_BYTES, found.st_mtime
+    return "", True, 0

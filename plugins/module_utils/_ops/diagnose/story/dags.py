@@ -70,6 +70,7 @@ def dag_telling(case: Case, found: DagCase) -> Telling:
     throttles = dag.binding_throttles(case.ad)
     is_moving = any(found.jobs[status] for status in ON_A_MACHINE) or progress.prerun or progress.postrun
     is_moving = is_moving or any(node["state"] == "idle" and not _cannot_start(node) for node in found.nodes)
+    is_moving = is_moving or (progress.ready and not throttles)
     state = "is stuck" if troubles and not is_moving else "is running"
     if progress.unready:
         wait = plural(progress.unready, "node waits", "nodes wait")
@@ -128,7 +129,7 @@ def _for_nodes(case: Case, found: DagCase, progress: dag.Progress) -> list[str]:
     if ids := [node["id"] for node in troubled[:3] if node["id"]]:
         command = shlex.join(["poolops", "why", *ids, "--schedds", case.schedd])
         advice.append(f"The DAG goes on once its jobs do; `{command}` says what mends them.")
-    if progress.failed:
+    if progress.failed or any(node["state"] == "failed" for node in found.nodes):
         advice.append(
             f"A failed node runs again only after the DAG has ended. Mend it, and then: {_resubmission(case)}"
         )

@@ -26,7 +26,7 @@ def timeline(case: Case, changes: Sequence[Event]) -> list[Event]:
     submitted, first = int(case.number("QDate")), int(case.number("JobStartDate"))
     waited = f", and waited {duration(first - submitted)} for its first start" if first >= submitted > 0 else ""
     events: list[Event] = [{"time": submitted, "event": f"Submitted{waited}"}] if submitted else []
-    events += [{"time": one.run.start, "event": _in_words(one)} for one in case.tries]
+    events += [{"time": one.run.start, "event": _in_words(one, case)} for one in case.tries]
     entered = int(case.number("EnteredCurrentStatus"))
     last = case.tries[-1] if case.tries else None
     has_said = last is not None and last.was_held and entered <= last.run.end + 2
@@ -37,17 +37,17 @@ def timeline(case: Case, changes: Sequence[Event]) -> list[Event]:
     return sorted([*events, *changes], key=lambda event: event["time"])
 
 
-def _in_words(one: Try) -> str:
-    run = one.run
+def _in_words(one: Try, case: Case) -> str:
+    run, machine = one.run, "the access point" if one.run.slot == case.schedd else one.machine
     if one.outcome == RUNNING_RUN:
-        return f"Started on {one.machine}"
+        return f"Started on {machine}"
     if one.outcome == NOT_STARTED:
         ending = "was held before it started" if one.was_held else "did not start"
-        return f"Was given a slot on {one.machine}, and {ending}"
+        return f"Was given a slot on {machine}, and {ending}"
     exited = f"ended with {exit_in_words(run.exit_code, run.exit_signal, explained=False)}"
     by = evicted_by(one.code)
     endings = {FINISHED: exited, FAILED: exited, EVICTED: f"was evicted by {by}" if by else "was evicted"}
-    return f"Ran on {one.machine} for {duration(run.seconds)}, and {endings.get(one.outcome, f'was {one.outcome}')}"
+    return f"Ran on {machine} for {duration(run.seconds)}, and {endings.get(one.outcome, f'was {one.outcome}')}"
 
 
 def our_changes(folder: Path | None, cases: Sequence[Case]) -> dict[int, list[Event]]:

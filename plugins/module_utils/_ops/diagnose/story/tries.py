@@ -105,7 +105,10 @@ def _try(case: Case, ad: Ad, run: Run) -> Try:
     if outcome not in (STOPPED, EVICTED):
         return Try(run, outcome)
     code, reason = (ad["VacateReasonCode"], ad["VacateReason"]) if is_current else (None, "")
-    if outcome == STOPPED:
+    # On 25.x, the hold for an allowed duration ends the run with the code of an eviction.
+    if is_current and ad["HoldReasonCode"] is not None and time_in(ad, "EnteredCurrentStatus") <= run.end + 1:
+        outcome, code, reason = HELD_RUN, ad["HoldReasonCode"], ad["HoldReason"]
+    elif outcome == STOPPED:
         # A job that was removed never runs again.
         is_last = run.start == time_in(case.ad, "JobCurrentStartDate")
         was_removed = is_last and case.status == REMOVED and case.ad["LastJobStatus"] != HELD
