@@ -41,7 +41,8 @@ description:
   - 'C(idle_running): Running jobs have long held cores or GPUs, and use nearly none.'
   - 'C(stuck_removed): Removed jobs do not leave the queue.'
   - 'C(group_quota): An accounting group has idle jobs and no quota.'
-  - 'C(node_broken): A slot is broken, or its START is an error.'
+  - 'C(node_broken): A slot is broken, its START is an error, or a part of a node is broken
+    or offline.'
   - 'C(node_full): A node has no disk left for jobs.'
   - 'C(node_closed): A node has been closed or drained for long.'
   - 'C(clock_skew): A host''s clock differs from the collector''s.'

@@ -137,21 +137,14 @@ groups:
         the cause.
       type: dict
     cure:
-      description: What ends that cause, where a module can; or null.
+      description: The C(module) that ends that cause and its C(options), or null. An edit selects
+        just this group's jobs.
       type: dict
-      contains:
-        module:
-          description: V(job), V(user), V(node) or V(config).
-          type: str
-          sample: job
-        options:
-          description: The module's options. Those of V(job) select just this group's jobs.
-          type: dict
-        hosts:
-          description: For V(node) and V(config), where to run it. Of several nodes, one will
-            do.
-          type: list
-          elements: str
+    cure_hosts:
+      description: The hosts to run the cure on, of which one will do. Empty for one that runs
+        anywhere.
+      type: list
+      elements: str
     idle_since:
       description: When the example last became idle, in epoch seconds. Null beyond a schedd's
         5,000 largest groups.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +14,7 @@ from ..._base.children import MAX_AT_ONCE, Listener, run_all
 from ..._base.errors import InputError, PoolOpsError, about_option, spelled
 from ..._base.failures import Cause, Failure
 from ..._base.human import duration, listed
+from ..._base.inputs import words
 from ..._base.rows import Row
 from ..._base.times import iso_time
 from ..._declare.results import Gaps
@@ -252,6 +254,12 @@ class Pool:
             bindings.blame_configuration(answer.printed)
             raise PoolOpsError(f"This host's HTCondor configuration cannot be read: {answer.error}")
         return answer
+
+    def way_there(self) -> Row:
+        """The options with which a cure reaches this pool, and not this host's own."""
+        named = self.options.collectors
+        is_the_usual = named == words(os.environ.get("POOLOPS_COLLECTORS", "").strip() or [])
+        return {"collectors": named} if named and not is_the_usual else {}
 
     def report(self) -> Row:
         failures = [{"name": name, "error": error} for name, error in self.not_contacted.items()]

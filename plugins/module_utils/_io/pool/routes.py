@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ IS_ROUTED = 'Managed =?= "External" && isString(RoutedToJobId)'
 _USUAL_MAX_JOBS, _USUAL_MAX_IDLE = 100, 50
 _MAX_ROUTES = 100
 _REQUIREMENTS = re.compile(r"^\s*REQUIREMENTS\s+(?!=)(.+)$", re.IGNORECASE | re.MULTILINE)
-# In a route's requirements, TARGET is the job too.
+# In the old syntax of routes, and in the router's constraint, TARGET is the job.
 _TARGET = re.compile(r'("(?:[^"\\]|\\.)*")|\btarget\.', re.IGNORECASE)
 
 
@@ -59,18 +58,6 @@ def read_router(schedd: Schedd) -> Router | None:
     return Router(routes, constraint, _number(schedd.setting("JOB_ROUTER_MAX_JOBS"), -1)) if routes else None
 
 
-def counted_here(schedd: Schedd, all_read: Collection[str]) -> str:
-    """A constraint that leaves a routed job out where its copy is counted: on one of the schedds that are read."""
-    if not _has_a_router(schedd):
-        return "true"
-    destination = (schedd.setting("JOB_ROUTER_SCHEDD2_NAME") or schedd.name).lower()
-    is_read = destination in map(str.lower, all_read)
-    # A compute entrypoint's two schedds have one name, and the copies go to that of another pool.
-    if is_read and destination == schedd.name.lower() and schedd.setting("JOB_ROUTER_SCHEDD2_POOL"):
-        is_read = schedd.total("isString(RoutedFromJobId)") > 0
-    return f"!({IS_ROUTED})" if is_read else "true"
-
-
 def _has_a_router(schedd: Schedd) -> bool:
     if not any("ROUTER" in daemon.upper() for daemon in words(schedd.setting("DAEMON_LIST") or [])):
         return False
@@ -86,7 +73,7 @@ def _of_a_transform(name: str, text: str, max_jobs: int, max_idle: int) -> Route
         return _number(values[-1] if values else None, usual)
 
     requirements = _REQUIREMENTS.search(text)
-    condition = _of_the_job(requirements[1] if requirements else "true")
+    condition = _parsed(requirements[1] if requirements else "true")
     return Route(name, condition, variable("MaxJobs", max_jobs), variable("MaxIdleJobs", max_idle))
 
 
@@ -101,8 +88,12 @@ def _of_entries(text: str, max_jobs: int, max_idle: int) -> list[Route]:
 
 
 def _of_the_job(text: str) -> str | None:
+    return _parsed(_TARGET.sub(lambda token: token[1] or "", text))
+
+
+def _parsed(text: str) -> str | None:
     with suppress(InputError):  # it has macros of the route
-        return parse(_TARGET.sub(lambda token: token[1] or "", text)).canonical
+        return parse(text).canonical
     return None
 
 

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from ..classad.evaluation import NO_AD, Attributes, clauses, match_of_whole_ads, number, reference_to, whole_ad
-from .conditions import Conditions, TooSlowError
-from .slot_sets import SlotSet, SortedIndex, first_place, picked, places_of, size_of, slot_set, windows
+from .conditions import Conditions
+from .slot_sets import SlotSet, SortedIndex, first_place, picked, places_of, size_of, slot_set
 
 _REQUIREMENTS = "MY.requirements"
 # The library takes about 15 microseconds for a job and a slot, and 70 to read a slot. So a job is confirmed on at most
@@ -38,14 +38,6 @@ class Matcher:
         """If it is `impatient`, it raises TooSlowError where it would have to evaluate one slot after another."""
         wanted = self._where(_REQUIREMENTS, False, job, self.all if among is None else among, impatient)
         return self._where(_REQUIREMENTS, True, job, wanted, impatient)
-
-    def matches_any(self, job: Attributes, among: SlotSet) -> bool:
-        """One slot settles that it does. That it does not is confirmed by the library."""
-        try:
-            found = bool(self.matching(job, among, impatient=True))
-        except TooSlowError:
-            found = any(self.matching(job, some) for some in windows(among))
-        return found or bool(self.overlooked(job, among))
 
     def overlooked(self, job: Attributes, among: SlotSet) -> SlotSet:
         """For a job that we found to match none of these slots: those that the library finds, on whole ads."""

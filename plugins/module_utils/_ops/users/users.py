@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
@@ -22,15 +22,17 @@ from ..._io.pool import accounts
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.options import BINDINGS, PoolOptions
 from ..._io.pool.pool import Pool
-from ..._io.pool.routes import counted_here
 from ..._io.pool.running import Reached, on_pool
-from ..._model.classad.values import row
+from ..._model import copies
+from ..._model.classad.values import present, row
 from ..._model.job.status import GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
 from ..._model.owner import domain_of, without_domain
 from . import shares
 from .shares import GroupRow, Jobs, LimitRow, UserRow
 from .survey import find_negotiators
 
+# An accounting name, a status, the cores and the concurrency limits
+_Kind = tuple[str, int, float, str]
 _OF_A_JOB = ("User", "AccountingGroup", "JobStatus", "JobUniverse", "RequestCpus", "ConcurrencyLimits")
 _WITHOUT_A_SLOT = (GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE)
 
@@ -64,16 +66,18 @@ class UserInfoResult(Reached):
 class _Queue(NamedTuple):
     """`records` is None if the bindings cannot read them."""
 
-    jobs: list[Jobs]
+    jobs: Counter[_Kind]
     records: dict[str, accounts.UserRecord] | None
+    # The jobs that may run as a copy, by their links to it, and the links of the copies that are here
+    originals: dict[str, _Kind]
+    copies: set[str]
 
 
 def list_users(pool: Pool, request: UserInfoRequest, context: Context) -> UserInfoResult:
     pool.take_whole_pool()
     negotiators, schedds = find_negotiators(pool), pool.schedds()
-    read_queue = partial(_read_queue, pool, [schedd.name for schedd in schedds])
-    queues = (pool.attempt if negotiators else pool.serve)(schedds, read_queue)
-    jobs = [some for queue in queues.values() for some in queue.jobs]
+    queues = (pool.attempt if negotiators else pool.serve)(schedds, partial(_read_queue, pool))
+    jobs = _each_job_once(queues.values())
     idle = shares.limits_named(jobs)
 
     def read(negotiator: Daemon) -> tuple[accounts.Priorities, dict[str, float | None]]:
@@ -105,21 +109,39 @@ def list_users(pool: Pool, request: UserInfoRequest, context: Context) -> UserIn
     return {"users": list(filter(_is_active, users)) if request.active else users, "groups": groups, "limits": limits}
 
 
-def _read_queue(pool: Pool, all_read: Sequence[str], daemon: Daemon) -> _Queue:
+def _read_queue(pool: Pool, daemon: Daemon) -> _Queue:
     """In a child. The schedd counts the jobs; the submitter ads in a collector can be five minutes old."""
-    counts: Counter[tuple[str, int, float, str]] = Counter()
     schedd = pool.connect(daemon)
-    for ad, number in schedd.count(counted_here(schedd, all_read), _OF_A_JOB):
-        user, account, status, universe, cpus, limits = row(ad, _OF_A_JOB).values()
-        if not isinstance(account, str) or not account:
-            account = str(user)
-        elif "@" not in account:
-            account = f"{account}@{domain_of(str(user))}"
-        # A request that depends on the slot has no value here. It takes at least one core.
-        cpus = 0 if universe in _WITHOUT_A_SLOT else max(1, as_number(cpus) or 1)
-        counts[account, int(as_number(status) or 0), cpus, limits if isinstance(limits, str) else ""] += number
     records = accounts.user_records(daemon) if accounts.can_read_user_records() else None
-    return _Queue([Jobs(*kind, number) for kind, number in counts.items()], records)
+    found = _Queue(Counter(), records, {}, set())
+    for ad, number in schedd.count("true", _OF_A_JOB):
+        found.jobs[_kind(row(ad, _OF_A_JOB))] += number
+    names = (*_OF_A_JOB, *copies.NAMES)
+    for page in schedd.query_in_pages(f"{copies.MAY_BE_AN_ORIGINAL} || {copies.IS_A_COPY}", names):
+        for job in (present(ad, names) for ad in page):
+            found.copies.update(copies.links_to_originals(job))
+            if link := copies.link_to_copy(job):
+                found.originals[link] = _kind(job)
+    return found
+
+
+def _kind(job: Row) -> _Kind:
+    user, account, status, universe, cpus, limits = (job[name] for name in _OF_A_JOB)
+    if not isinstance(account, str) or not account:
+        account = str(user)
+    elif "@" not in account:
+        account = f"{account}@{domain_of(str(user))}"
+    # A request that depends on the slot has no value here. It takes at least one core.
+    cpus = 0 if universe in _WITHOUT_A_SLOT else max(1, as_number(cpus) or 1)
+    return account, int(as_number(status) or 0), cpus, limits if isinstance(limits, str) else ""
+
+
+def _each_job_once(queues: Collection[_Queue]) -> list[Jobs]:
+    """A routed job and its copy are one, on whichever schedds they are."""
+    links = {link for queue in queues for link in queue.copies}
+    mirrors = Counter(kind for queue in queues for link, kind in queue.originals.items() if link in links)
+    counts = sum((queue.jobs for queue in queues), Counter()) - mirrors
+    return [Jobs(*kind, number) for kind, number in counts.items()]
 
 
 def _named(

@@ -1,7 +1,8 @@
-"""A slot is broken, or its START is an error."""
+"""A slot is broken, its START is an error, or a part of a node is broken or offline."""
 
 from __future__ import annotations
 
+from ..why.wording.parts import amount, joined
 from .check import Check, Examination, Need, Outcomes, problem
 
 _BROKEN = problem(
@@ -9,15 +10,21 @@ _BROKEN = problem(
     "Read the StartLog and check START with condor_config_val. Restart the startd once the cause is mended.",
     daemon_type="startd",
 )
+_LOST = problem(
+    "Nodes offer less than they have",
+    "A restart of the startd frees what a broken slot has kept. OFFLINE_MACHINE_RESOURCE_ lists the offline devices.",
+    daemon_type="startd",
+)
 
 
 def _rule(exam: Examination, _limits: object) -> Outcomes:
     """Whoever closed a node knows that it needs repair."""
-    return (
-        _BROKEN.of(one.name, one.name, "{why}", why=one.broken)
-        for one in exam.snapshot.machines
-        if one.broken and not one.closure
-    )
+    for one in (machine for machine in exam.snapshot.machines if not machine.closure):
+        if one.broken:
+            yield _BROKEN.of(one.name, one.name, "{why}", why=one.broken)
+        elif one.losses:
+            what = joined([amount(resource, size) for resource, size in one.losses.items()])
+            yield _LOST.of(one.name, one.name, "{what} broken or offline", what=what, lost=one.losses)
 
 
 CHECK = Check("node_broken", __doc__, _rule, (Need.MACHINES,))

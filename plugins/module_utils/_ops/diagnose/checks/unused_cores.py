@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ..why.verdicts import by_owner
+from ..why.verdicts import REFUSED_AFTER_THE_MATCH, by_owner
 from .check import Check, Examination, Need, Outcomes, Skipped, problem
 
 # The checks whose findings keep jobs from free cores, or make dead cores look free
@@ -16,6 +17,13 @@ _UNUSED = problem(
     "Look for these submitters in the NegotiatorLog, and for failed claims in the SchedLog.",
     daemon_type="negotiator",
 )
+_UNCLAIMED = problem(
+    "Jobs are matched with these nodes and not started",
+    "Read the StartLog there. The startd may be dead, out of the schedd's reach, or deny it in ALLOW_DAEMON.",
+    daemon_type="startd",
+)
+# Of idle jobs that have room
+_CAUSES = ("room", "passed_over", "kept_out")
 
 
 @dataclass(frozen=True)
@@ -31,11 +39,22 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
     groups = [] if exam.may_lack_slots else exam.analysis.groups
     if unsure := next((group for group in groups if group["cause"] == "not_checked" and not exam.analysis.lack), None):
         yield Skipped(unsure["reason"], ruled_out=True)
+    unclaimed: Counter[str] = Counter()
+    for group in (group for group in groups if group["cause"] == "claim"):
+        unclaimed.update(dict.fromkeys(group["machines"], group["count"]))
+    # The cores of a dead startd look free, and are matched.
+    told = {finding.machine for finding in exam.findings if finding.daemon_type == "startd"}
+    yield from (
+        _UNCLAIMED.of(name, name, "{jobs:#job}", jobs=jobs) for name, jobs in unclaimed.items() if name not in told
+    )
     long_ago = exam.now - limits.unused_cores
-    waiting = [
-        one for one in groups if one["cause"] in ("room", "passed_over") and (one["idle_since"] or exam.now) <= long_ago
-    ]
-    lately_freed = sum(machine.cores_freed_since(long_ago) for machine in exam.snapshot.machines) if waiting else 0
+    waiting = [one for one in groups if one["cause"] in _CAUSES and (one["idle_since"] or exam.now) <= long_ago]
+    # A slot that makes a dynamic one in every cycle, only to refuse the job, always looks as if it had just come free.
+    refusing = {
+        name for one in groups if one["cause"] in REFUSED_AFTER_THE_MATCH for name in one["evidence"]["machines"]
+    }
+    machines = [machine for machine in exam.snapshot.machines if machine.name not in refusing] if waiting else []
+    lately_freed = sum(machine.cores_freed_since(long_ago) for machine in machines)
     passed_over = by_owner(group for group in waiting if group["free_cpus"] > lately_freed)
     if passed_over and any(finding.check in _EXPLANATIONS for finding in exam.findings):
         yield Skipped("Jobs fit free cores, but the findings about daemons may explain that.", ruled_out=True)

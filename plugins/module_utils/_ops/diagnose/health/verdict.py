@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any, TypedDict
 
 from ...._base.errors import PoolOpsError
 from ...._base.human import listed, plural
-from ...._base.inputs import words
 from ...._declare.results import Doc
 from ...._declare.views import OK, UNKNOWN, WARNING
 from ...._io.pool.pool import Pool
@@ -99,7 +97,7 @@ def judge(exam: Examination, mutes: Sequence[Mute]) -> Verdict:
     without_findings = OK if all(one["accepted"] for one in not_checked) else UNKNOWN
     exam.unsure = {check for check, one in skipped if not one.ruled_out}
     faults = [finding.severity for finding in heard if finding.severity != NOTICE]
-    pool = _way_to(exam.snapshot.pool)
+    pool = exam.snapshot.pool.way_there()
     return {
         "status": max(faults, key=SEVERITIES.index, default=without_findings),
         "findings": _merged(heard, pool),
@@ -137,16 +135,6 @@ def _raised(findings: Sequence[Finding], real_share: float) -> list[Finding]:
         else one
         for one in findings
     ]
-
-
-def _way_to(pool: Pool) -> dict[str, Any]:
-    """So that a cure reaches the pool that was checked, and not this host's own."""
-    named = pool.options.collectors
-    return (
-        {"collectors": named}
-        if named and named != words(os.environ.get("POOLOPS_COLLECTORS", "").strip() or [])
-        else {}
-    )
 
 
 def _merged(findings: Iterable[Finding], pool: Mapping[str, Any]) -> list[FindingRow]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...._model.classad.evaluation import Attributes
 from ...._model.classad.expressions import readable
 from ...._model.classad.references import read_by
 from ...._model.classad.syntax import Reference, pieces
-from ...._model.finding import Cure
+from ...._model.cure import Cure
 from ...._model.matching.foresight import largest
 from ...._model.matching.room import Room
 from .evidence import request_name
@@ -25,8 +25,8 @@ _SIZES_TRIED = 6
 _LEAST_AFTER_A_SLIP = {"memory": 500, "disk": 500 * 1024}
 
 
-def setting(knob: str, value: object) -> Cure:
-    return Cure("config", {"name": _LIMITS_FILE, "settings": {knob: value}, "merge": True})
+def setting(knob: str, value: object, hosts: Sequence[str]) -> Cure:
+    return Cure("config", {"name": _LIMITS_FILE, "settings": {knob: value}, "merge": True}, hosts=hosts)
 
 
 def editing(edits: Edits) -> Cure:

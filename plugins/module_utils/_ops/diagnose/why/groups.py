@@ -9,15 +9,14 @@ from functools import partial
 
 from ...._base.failures import Failure
 from ...._io.pool.pool import Pool
+from ...._model.cure import MOST_JOBS, Cure
 from ...._model.finding import Finding
 from ...._model.job.id_sets import Span, merged
 from ...._model.owner import labels
 from ...._services.snapshot.queues import Kind, Queue, ids_of
-from .verdicts import VERDICTS, Group, GroupCure
+from .verdicts import VERDICTS, Group
 from .wording.table import with_command, words_for
 
-# The max_jobs of a write, unless it is given
-_USUAL_MAX_JOBS = 1000
 Judged = tuple[str, Kind, Finding]
 
 
@@ -25,23 +24,29 @@ def groups_of(pool: Pool, queues: Mapping[str, Queue], judged: Sequence[Judged])
     """In the order of VERDICTS, and within each the largest first."""
     judged = sorted(judged, key=lambda one: (VERDICTS.index(one[2].check), -one[1].count, one[0], one[1].example))
     called, spans = labels(kind.owner for _, kind, _ in judged), _spans(pool, queues, judged)
-    groups = []
-    # Where one edit cures several kinds of an owner's jobs for one reason, they get one command.
-    alike: dict[tuple[str, ...], list[tuple[Group, list[Span]]]] = defaultdict(list)
-    for schedd, kind, finding in judged:
-        group = _group(schedd, kind, called[kind.owner], finding)
-        groups.append(group)
-        if (cure := group["cure"]) and cure["module"] != "job":
-            group["advice"] = with_command(group["advice"], cure)
-        elif cure and (own := kind.spans or spans.get(schedd, {}).get(kind.example)):
-            alike[schedd, group["owner"], group["reason"], json.dumps(cure)].append((group, own))
-        else:
-            group["cure"] = None
-    for (schedd, *_), members in alike.items():
-        cure = members[0][0]["cure"]
-        advice = with_command(members[0][0]["advice"], _for(cure, schedd, [one for _, own in members for one in own]))
+    groups = [_group(schedd, kind, called[kind.owner], finding) for schedd, kind, finding in judged]
+    way = pool.way_there()
+
+    def give(cure: Cure, members: Sequence[tuple[Group, Cure]]) -> None:
+        """They get one command, and each its own cure."""
+        advice = with_command(members[0][0]["advice"], cure)
         for group, own in members:
-            group["advice"], group["cure"] = advice, _for(cure, schedd, own)
+            group["cure"], group["cure_hosts"] = {"module": own.module, "options": dict(own.options)}, list(own.hosts)
+            group["advice"] = advice
+
+    # Where one edit cures several kinds of an owner's jobs for one reason, one command is for them all.
+    alike: dict[tuple[str, ...], list[tuple[Group, Cure, list[Span]]]] = defaultdict(list)
+    for (schedd, kind, finding), group in zip(judged, groups):
+        if not finding.cure:
+            continue
+        cure = finding.cure if finding.cure.hosts else finding.cure._replace(options={**finding.cure.options, **way})
+        if cure.module != "job":
+            give(cure, [(group, cure)])
+        elif own := kind.spans or spans.get(schedd, {}).get(kind.example):
+            alike[schedd, group["owner"], group["reason"], json.dumps(cure.options)].append((group, cure, own))
+    for (schedd, *_), members in alike.items():
+        for_all = _for(members[0][1], schedd, [span for _, _, own in members for span in own])
+        give(for_all, [(group, _for(cure, schedd, own)) for group, cure, own in members])
     return groups
 
 
@@ -61,17 +66,15 @@ def _spans(
     return {schedd: answer for schedd, answer in zip(scattered, answers) if not isinstance(answer, Failure)}
 
 
-def _for(edit: GroupCure | None, schedd: str, spans: list[Span]) -> GroupCure:
+def _for(edit: Cure, schedd: str, spans: list[Span]) -> Cure:
     spans = merged(spans)
-    ids = [f"{cluster}.{first}" + (f"-{last}" if last > first else "") for cluster, first, last in spans]
+    ids = [f"{schedd}#{cluster}.{first}" + (f"-{last}" if last > first else "") for cluster, first, last in spans]
     jobs = sum(last - first + 1 for _, first, last in spans)
-    selection = {"ids": ids, "schedds": [schedd], **({"max_jobs": jobs} if jobs > _USUAL_MAX_JOBS else {})}
-    return {"module": "job", "options": {**selection, **(edit["options"] if edit else {})}, "hosts": []}
+    return Cure("job", {"ids": ids, **edit.options, **({"max_jobs": jobs} if jobs > MOST_JOBS else {})})
 
 
 def _group(schedd: str, kind: Kind, owner: str, finding: Finding) -> Group:
-    evidence, cure = dict(finding.evidence), finding.cure
-    hosts = evidence.pop("hosts", [])
+    evidence = dict(finding.evidence)
     reason, advice = words_for(finding.check, finding.cause, evidence)
     return {
         "schedd": schedd,
@@ -83,7 +86,8 @@ def _group(schedd: str, kind: Kind, owner: str, finding: Finding) -> Group:
         "reason": reason,
         "advice": advice,
         "evidence": evidence,
-        "cure": {"module": cure.module, "options": dict(cure.options), "hosts": hosts} if cure else None,
+        "cure": None,
+        "cure_hosts": [],
         "idle_since": kind.idle_since,
         "free_cpus": evidence.get("free_cpus", 0),
         "machines": evidence["machines"] if "free_cpus" in evidence else [],

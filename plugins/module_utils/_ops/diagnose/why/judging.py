@@ -108,12 +108,12 @@ class Judge:
         is_its_own = any(lack["lack"] in ("own", "requirements") for lack in here.evidence.get("lacks", ()))
         if is_its_own or is_parallel(job) or here.cause in ("parked", "missed_time", "access_point", "submitter"):
             return here
-        if "hosts" not in here.evidence and (outage := self._outages.awaited_by(job, here)):
+        if not (here.cure and here.cure.hosts) and (outage := self._outages.awaited_by(job, here)):
             return outage
         if pools := self._unread_pools(job, queue):
-            return found(UNKNOWN, "flocking", here.cure, **_hosts(here), pools=pools, here=as_evidence(here))
+            return found(UNKNOWN, "flocking", here.cure, pools=pools, here=as_evidence(here))
         if here.cause != "no_slots" and (self._room.glideins or _wants_glideins(job)):
-            return found(UNKNOWN, "glideins", here.cure, **_hosts(here), here=as_evidence(here))
+            return found(UNKNOWN, "glideins", here.cure, here=as_evidence(here))
         return here
 
     def _unread_pools(self, job: Attributes, queue: Queue) -> list[str]:
@@ -211,7 +211,3 @@ class Judge:
 def _wants_glideins(job: Attributes) -> bool:
     asked = read_by([job.get("requirements", "")], job).other
     return "desired_sites" in job or any("glidein" in name for name in asked)
-
-
-def _hosts(finding: Finding) -> dict[str, object]:
-    return {"hosts": finding.evidence["hosts"]} if "hosts" in finding.evidence else {}

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from ...._io.pool.accounts import NO_GROUP, Priorities
 from ...._model.classad.evaluation import Attributes, holds, number, string
 from ...._model.classad.references import read_by
-from ...._model.finding import Cure, Finding
+from ...._model.cure import Cure
+from ...._model.finding import Finding
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Queue, concurrency_of
 from .cures import setting
@@ -76,9 +77,9 @@ def _concurrency(job: Attributes, negotiator: Negotiator, priorities: Priorities
         size, used = negotiator.limits.get(name), priorities.limits_in_use.get(name.replace(".", "_"), 0)
         if size is not None and used + taken > size:
             knob = f"{clipped(name).upper()}_LIMIT"
-            cure = setting(knob, math.ceil(used + taken))
+            cure = setting(knob, math.ceil(used + taken), hosts)
             figures = {"limit": size, "in_use": used, "takes": taken}
-            return found(LIMITED, "concurrency", cure, name=clipped(name), knob=knob, hosts=hosts, **figures)
+            return found(LIMITED, "concurrency", cure, name=clipped(name), knob=knob, **figures)
     return None
 
 
@@ -91,8 +92,8 @@ def _quota(name: str, priorities: Priorities, hosts: list[str]) -> Finding | Non
         record = priorities.groups[group]
         if record.surplus != "no":
             continue
-        cure = setting(f"GROUP_ACCEPT_SURPLUS_{group}", True)
-        named = {"group": group, "is_parent": group != groups[0], "hosts": hosts}
+        cure = setting(f"GROUP_ACCEPT_SURPLUS_{group}", True, hosts)
+        named = {"group": group, "is_parent": group != groups[0]}
         if record.config_quota <= 0:
             return found(LIMITED, "no_quota", cure, **named)
         below = f"{group.lower()}."

@@ -10,7 +10,8 @@ from operator import and_
 from ...._model.classad.evaluation import Attributes, clauses
 from ...._model.classad.filling import filled
 from ...._model.classad.references import read_by
-from ...._model.finding import Cure, Finding
+from ...._model.cure import Cure
+from ...._model.finding import Finding
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, size_of
 from .cures import edited, editing, replacing, size_without_a_slip, workable_size, works

@@ -48,9 +48,8 @@ def _closed(job: Attributes, room: Room, willing: SlotSet, unwilling: SlotSet) -
     return found(
         REFUSED,
         "closed",
-        END_DRAIN if any(slot.drain for slot in slots) else OPEN_NODE,
+        (END_DRAIN if any(slot.drain for slot in slots) else OPEN_NODE)._replace(hosts=machines["machines"]),
         **machines,
-        hosts=machines["machines"],
         states=states,
         reasons=[reason for reason, _ in reasons.most_common(_CLAUSES_NAMED) if reason != NO_REASON],
         others_refuse_by=[*map(shown, refusing_clauses(room.empty, job, unwilling))][:_CLAUSES_NAMED],

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import Annotated, Any, TypedDict
 
 from ...._declare.results import Doc
-from ...._model.finding import Cure, Finding
+from ...._model.cure import Cure
+from ...._model.finding import Finding
 
 NEVER_MATCHES, REFUSED, FAILING, LIMITED, WAITING, DEFERRED, READY, UNKNOWN = VERDICTS = (
     "never_matches",
@@ -25,19 +26,13 @@ Evidence = dict[str, Any]
 
 
 def found(verdict: str, cause: str, cure: Cure | None = None, **evidence: Any) -> Finding:
-    """It has no words yet: `wording` makes them from the evidence. A cure on hosts has their names in `hosts`."""
+    """It has no words yet: `wording` makes them from the evidence."""
     return Finding(verdict, cause, "", "", evidence, cure)
 
 
 def as_evidence(finding: Finding) -> Evidence:
     """For a verdict that holds in this pool and for now, as the `here` of one that looks further."""
     return {"verdict": finding.check, "cause": finding.cause, "evidence": dict(finding.evidence)}
-
-
-class GroupCure(TypedDict):
-    module: Annotated[str, Doc("V(job), V(user), V(node) or V(config).", sample="job")]
-    options: Annotated[dict[str, Any], Doc("The module's options. Those of V(job) select just this group's jobs.")]
-    hosts: Annotated[list[str], Doc("For V(node) and V(config), where to run it. Of several nodes, one will do.")]
 
 
 class Group(TypedDict):
@@ -60,13 +55,30 @@ class Group(TypedDict):
     evidence: Annotated[
         dict[str, Any], Doc("The names and figures from which the reason is made. Their keys depend on the cause.")
     ]
-    cure: Annotated[GroupCure | None, Doc("What ends that cause, where a module can; or null.")]
+    cure: Annotated[
+        dict[str, Any] | None,
+        Doc("The C(module) that ends that cause and its C(options), or null. An edit selects just this group's jobs."),
+    ]
+    cure_hosts: Annotated[
+        list[str], Doc("The hosts to run the cure on, of which one will do. Empty for one that runs anywhere.")
+    ]
     idle_since: Annotated[
         int | None,
         Doc("When the example last became idle, in epoch seconds. Null beyond a schedd's 5,000 largest groups."),
     ]
     free_cpus: Annotated[int, Doc("Where slots have room for the jobs now, their free cores; else 0.")]
     machines: Annotated[list[str], Doc("Where slots have room for the jobs now, up to five of their machines.")]
+
+
+def fits_no_slot(group: Group) -> bool:
+    """Whether no slot that is present will ever take the jobs, although nobody means it so.
+
+    Whoever writes `requirements = false` means the job to wait, and a START that reads nothing of a job may pass.
+    """
+    here = group["evidence"]["here"] if group["cause"] == "glideins" else group
+    if here["verdict"] == NEVER_MATCHES:
+        return bool(here["cause"] != "parked")
+    return here["cause"] in REFUSED_AFTER_THE_MATCH or (here["cause"] == "start" and bool(here["evidence"]["values"]))
 
 
 def by_owner(groups: Iterable[Group]) -> list[tuple[str, int, Group]]:

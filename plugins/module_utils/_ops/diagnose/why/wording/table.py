@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ....._base.errors import spelled
 from ....._base.human import plural
+from ....._model.cure import Cure
 from ..verdicts import (
     DEFERRED,
     FAILING,
@@ -17,7 +18,6 @@ from ..verdicts import (
     UNKNOWN,
     WAITING,
     Evidence,
-    GroupCure,
 )
 from . import of_slots, of_waits
 from .of_waits import ROOM_BUT
@@ -31,24 +31,13 @@ def words_for(verdict: str, cause: str, evidence: Evidence) -> Words:
     return _WORDS[verdict, cause](evidence)
 
 
-def with_command(advice: str, cure: GroupCure) -> str:
-    """The advice, and the command that follows it."""
-    options = dict(cure["options"])
-    words = ["poolops", {"job": "edit"}.get(cure["module"], cure["module"])]
-    words += [*options.pop("ids", ()), *(options.pop(name) for name in ("name", "state") if name in options)]
-    words += [f"{name}={value}" for key in ("attributes", "settings") for name, value in options.pop(key, {}).items()]
-    words += [word for pair in options.pop("expressions", {}).items() for word in ("--expressions", "=".join(pair))]
-    options.pop("merge", None)
-    for name, value in options.items():
-        words.append(f"--{name.replace('_', '-')}")
-        words += [] if value is True else [",".join(value) if isinstance(value, list) else str(value)]
-    command = shlex.join(words)
-    if len(command) > _LONGEST_COMMAND or "`" in command or not command.isprintable():
+def with_command(advice: str, cure: Cure) -> str:
+    """The advice, and the command that follows it. Each shows its plan before it changes anything."""
+    command = cure.command()
+    if not command or len(command) > _LONGEST_COMMAND or "`" in command or not command.isprintable():
         return advice
-    where = (
-        f"On {cure['hosts'][0]}" if cure["hosts"] else "For what is queued" if cure["module"] == "job" else "To do so"
-    )
-    return f"{advice} {where}: `{command}`"
+    lead = {"job": "For what is queued", "config": f"On {joined(cure.hosts)}"}.get(cure.module, "To do so")
+    return f"{advice} {lead}: `{command}`"
 
 
 def _here(e: Evidence) -> Words:
