@@ -55,7 +55,7 @@ integration: $(VENV)/.dev
 soak: $(VENV)/.dev  ## A day at a site with faults, for 20 seeds or those in SEEDS
 	python -m tests.soak $(SEEDS)
 
-oracle: $(VENV)/.dev  ## Let real daemons judge the verdicts on random jobs, for 7 seeds or those in SEEDS
+oracle: $(VENV)/.dev  ## Let real daemons judge the verdicts on random jobs, for 5 seeds or those in SEEDS
 	python -m tests.oracle $(SEEDS)
 
 bench: $(VENV)/.dev  ## All benchmarks, or those named in ONLY

@@ -49,8 +49,8 @@ def plant(seed, jobs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.oracle", description=__doc__)
-    parser.add_argument("seeds", nargs="*", type=int, default=range(1, 8))
-    parser.add_argument("--jobs", type=int, default=300, help="for each seed")
+    parser.add_argument("seeds", nargs="*", type=int, default=range(1, 6))
+    parser.add_argument("--jobs", type=int, default=420, help="for each seed")
     parser.add_argument("--plant", action="store_true", help="plant faults, and see each caught with the first seed")
     arguments = parser.parse_args()
     hear_signals()

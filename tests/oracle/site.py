@@ -17,19 +17,22 @@ LIMITS = ("matlab", "database", "ansys")
 RACKS = ("north", "south")
 RESIDENT = "Resident =?= true"
 
+# In seconds
+_TIME_TO_REPORT = 4
 _BASE = f"""
 ALLOW_WRITE = *@$(UID_DOMAIN), $(DAEMONS)
 DAEMON_LIST = $(DAEMON_LIST) NEGOTIATOR
 {faults.STAYS_DEAD}
+USE_PROCD = False
 PREEMPT = False
 WANT_HOLD = False
 POLLING_INTERVAL = 30
 PID_SNAPSHOT_INTERVAL = 60
-PROCD_MAX_SNAPSHOT_INTERVAL = 60
 STARTER_UPDATE_INTERVAL = 600
 STARTER_INITIAL_UPDATE_INTERVAL = 600
-UPDATE_INTERVAL = 3
-MASTER_UPDATE_INTERVAL = 3
+NEGOTIATOR_DEBUG =
+UPDATE_INTERVAL = 10
+MASTER_UPDATE_INTERVAL = 10
 NEGOTIATOR_UPDATE_INTERVAL = 2
 SCHEDD_INTERVAL = 1
 """
@@ -42,13 +45,13 @@ _STARTS = (
     "(TARGET.MaxWallTimeMins ?: 60) * 60 < MY.EndOfLife - time()",
     "Memory >= 1000",
     "Cpus >= 2",
-    "TARGET.RequestMemory <= MY.TotalMemory / 2",
+    "TARGET.RequestMemory <= MY.TotalMemory / 8",
     "DynamicSlot =!= true || Memory <= 2048",
     'RequestDisk < 5000000 && (WantQuiet =!= true || Rack == "north")',
 )
 _SHAPES = {
     "plain": "",
-    "static": "NUM_SLOTS_TYPE_1 = {half}\nSLOT_TYPE_1 = cpus=2\nSLOT_TYPE_1_PARTITIONABLE = False",
+    "static": "NUM_SLOTS_TYPE_1 = 4\nSLOT_TYPE_1 = 25%\nSLOT_TYPE_1_PARTITIONABLE = False",
     "consuming": "CONSUMPTION_POLICY = True\nCONSUMPTION_MEMORY = quantize(TARGET.RequestMemory, {{{step}}})",
     "consuming cores": "CONSUMPTION_POLICY = True\nCONSUMPTION_CPUS = quantize(TARGET.RequestCpus, {{3}})",
     "rounding": "MODIFY_REQUEST_EXPR_REQUESTMEMORY = quantize(RequestMemory, {{{step}}})",
@@ -71,10 +74,10 @@ def random_nodes(chance):
     states = ["open", "open", "open", chance.choice(["closed", "drained"]), chance.choice(["stopped", "open"])]
     nodes = []
     for number, state in enumerate(states, 1):
-        cpus, shape = chance.choice([4, 8, 12]), chance.choice(list(_SHAPES))
+        cpus, shape = chance.choice([12, 24, 32]), chance.choice(list(_SHAPES))
         lines = [
-            f"NUM_CPUS = {cpus}\nMEMORY = {chance.choice([4000, 6000, 10000, 16000])}",
-            _SHAPES[shape].format(half=cpus // 2, step=chance.choice([1024, 2500, 4096])),
+            f"NUM_CPUS = {cpus}\nMEMORY = {chance.choice([12000, 18000, 30000, 48000])}",
+            _SHAPES[shape].format(step=chance.choice([1024, 2500, 4096])),
             f'Rack = "{chance.choice(RACKS)}"\nGeneration = {chance.randint(1, 4)}',
             "EndOfLife = DaemonStartTime + 20 * 3600\nSTARTD_ATTRS = Rack Generation EndOfLife",
         ]
@@ -98,8 +101,8 @@ def random_limits(chance):
         *(f"{name.upper()}_LIMIT = {chance.randint(1, 4)}" for name in LIMITS),
     ]
     lines += [
-        f"GROUP_QUOTA_DYNAMIC_physics = {chance.choice([0.27, 0.43])}",
-        f"GROUP_QUOTA_DYNAMIC_physics.cms = {chance.choice([0.05, 0.3, 0.5])}",
+        f"GROUP_QUOTA_DYNAMIC_physics = {chance.choice([0.09, 0.43])}",
+        f"GROUP_QUOTA_DYNAMIC_physics.cms = {chance.choice([0.03, 0.3, 0.5])}",
         f"GROUP_QUOTA_biology = {chance.choice([2, 3, 8])}",
     ]
     lines += [f"GROUP_ACCEPT_SURPLUS_{group} = True" for group in GROUPS if chance.random() < 0.25]
@@ -122,7 +125,7 @@ class Site(contextlib.ExitStack):
         for node in self.nodes:
             node.point = self.enter_context(ExecutionPoint(pool, node.name, node.config))
         for node in self.nodes:
-            pool.wait_for_ad("-startd", f'Machine == "{node.point.machine}"')
+            pool.wait_for_ad("-slot", f'Machine == "{node.point.machine}"')
         pool.wait_for_ad("-negotiator", "true")
         for node in self.nodes:
             self._put_out_of_service(node)
@@ -133,10 +136,10 @@ class Site(contextlib.ExitStack):
         if node.state == "closed":
             result = self.on_host(node.point.machine, "node", state="closed", reason="new disks")
             assert not result["failed"], result
-            pool.wait_for_ad("-startd", f"{mine} && PoolopsClosed")
+            pool.wait_for_ad("-slot", f"{mine} && PoolopsClosed")
         elif node.state == "drained":
-            pool.tool("condor_drain", "-reason", "kernel", self._address("-startd", mine))
-            pool.wait_for_ad("-startd", f'{mine} && State == "Drained"')
+            pool.tool("condor_drain", "-reason", "kernel", self._address("-slot", mine))
+            pool.wait_for_ad("-slot", f'{mine} && State == "Drained"')
         elif node.state == "stopped":
             pool.tool("condor_off", "-daemon", "STARTD", "-addr", self._address("-master", mine))
             pool.wait_for_ad("-master", f"{mine} && STARTD_StartTime == 0")
@@ -148,7 +151,7 @@ class Site(contextlib.ExitStack):
         """They take a part of the machines, of the limits and of the quotas. Those that find no room leave again."""
         chance, pool = self._chance, self.pool
         kinds = [
-            ("alice", 2, f"request_cpus = {chance.choice([1, 2, 3])}\nrequest_memory = {chance.choice([1000, 2500])}"),
+            ("alice", 2, f"request_cpus = {chance.choice([1, 3, 7])}\nrequest_memory = {chance.choice([1000, 5000])}"),
             ("dave", 2, ""),
             ("bob", chance.choice([1, 3]), f"concurrency_limits = {chance.choice(LIMITS)}"),
             ("carol", chance.choice([1, 3]), f"accounting_group = {chance.choice(GROUPS[:3])}"),
@@ -167,7 +170,7 @@ class Site(contextlib.ExitStack):
         for node in (node for node in self.nodes if node.state == "stopped"):
             mine = f'Machine == "{node.point.machine}"'
             self.pool.tool("condor_on", "-daemon", "STARTD", "-addr", self._address("-master", mine))
-            self.pool.wait_for_ad("-startd", mine)
+            self.pool.wait_for_ad("-slot", mine)
         self.settle()
 
     def on_host(self, machine, module, **options):
@@ -176,19 +179,6 @@ class Site(contextlib.ExitStack):
         settings = points[machine].settings() if machine in points else self.pool.client_settings()
         path = f"{condor_prefix()}/bin:{condor_prefix()}/sbin:{os.environ['PATH']}"
         return modules.call(module, {**environment(), **settings, "PATH": path}, **options)
-
-    @contextlib.contextmanager
-    def no_matches(self):
-        """The negotiator runs and answers, and begins no cycle."""
-        [pid] = self.pool.descendants("condor_negotiat")
-        with faults.reconfigured(self.pool, pid, "NEGOTIATOR_CYCLE_DELAY = 3600\nNEGOTIATOR_INTERVAL = 3600\n"):
-            wait_for(lambda: self._negotiators("NEGOTIATOR_CYCLE_DELAY") == "3600", "the negotiator to pause")
-            self.wait_for_slots()
-            yield
-        self.pool.tool("condor_reschedule", "-name", self.schedd)
-
-    def _negotiators(self, knob):
-        return self.pool.tool("condor_config_val", "-negotiator", knob).strip()
 
     def wait_for_slots(self):
         """Until the collectors show no claim but those of the running jobs."""
@@ -209,8 +199,8 @@ class Site(contextlib.ExitStack):
 
         wait_for(agree, "the collectors to show the slots as they are")
 
-    def settle(self, cycles=3):
-        """Until this many whole cycles have passed in which no job started or ended."""
+    def settle(self, cycles=2, until=lambda: False):
+        """Until this many whole cycles have passed in which no job started or ended, or `until` holds."""
 
         def jobs():
             return self.pool.tool("condor_q", "-af", "ClusterId", "ProcId", "JobStatus", "NumShadowStarts")
@@ -226,8 +216,10 @@ class Site(contextlib.ExitStack):
             nonlocal last, since
             if (now := jobs()) != last:
                 last, since = now, time.time()
+                if until():
+                    return True
             begun.update(cycles_begun())
             # A slot that a job has left takes a moment to reach the collector.
-            return sum(start > since + 1 for start in begun) > cycles
+            return sum(start > since + _TIME_TO_REPORT for start in begun) > cycles
 
         wait_for(is_calm, "the pool to settle", seconds=600)

@@ -11,14 +11,13 @@ from plugins.module_utils._declare.options import parse_request
 from plugins.plugin_utils._catalogue import OPERATIONS
 from plugins.plugin_utils._declared import load
 
+from ..testbed import faults
 from .jobs import submit_random_jobs
 from .site import RESIDENT, Site
 
-# Each round begins with the cures of these modules. Before the round PASSING, the causes pass that may pass.
-_OF_JOBS, _OF_THE_POOL = {"job"}, {"job", "node", "user", "config"}
-ROUNDS = (set(), _OF_JOBS, _OF_THE_POOL, _OF_THE_POOL, _OF_THE_POOL)
-PASSING = 3
-_STAYS = f"!({RESIDENT}) && NumJobStarts == 0"
+# Each round begins with the cures. Before the round PASSING, the causes pass that may pass.
+ROUNDS, PASSING = 4, 2
+_STAYS = f"!({RESIDENT}) && NumJobStarts == 0 && JobStatus != 4"
 _NO_SLOT_TAKES_IT = ("never_matches", "refused")
 
 
@@ -42,8 +41,8 @@ class Score:
 
 
 class Trial:
-    def __init__(self, seed, jobs, rounds=None):
-        self._seed, self._jobs, self._rounds = seed, jobs, ROUNDS[:rounds]
+    def __init__(self, seed, jobs, rounds=ROUNDS):
+        self._seed, self._jobs, self._rounds = seed, jobs, rounds
         self._chance = random.Random(seed)
         self.site, self.score = Site(self._chance), Score()
 
@@ -53,38 +52,45 @@ class Trial:
             submit_random_jobs(site, self._chance, self._jobs)
             self.score.counts["jobs"] = self._jobs
             left = {}
-            for number, modules in enumerate(self._rounds):
+            for number in range(self._rounds):
                 self._round = number
                 if number == PASSING:
                     site.time_passes()
-                left = self._play(left, modules)
+                left = self._play(left)
+                print(f"  Round {number}: {len(left)} jobs are left idle", flush=True)
                 if not left:
                     break
             self.score.counts["left idle"] = len(left)
             self.score.counts["left idle with a cure"] = sum(bool(group["cure"]) for group in left.values())
         return self.score
 
-    def _play(self, before, modules):
+    def _play(self, before):
         """Returns the verdict on each job that has not started. Between the rounds, all are held."""
         site = self.site
-        cured = self._follow_cures({job: one for job, one in before.items() if one["cure"]}, modules)
+        cured = self._follow_cures({job: one for job, one in before.items() if one["cure"]})
         if cured.keys() - {job for job in cured if before[job]["cure"]["module"] == "job"}:
-            site.settle(cycles=1)  # Quotas are worked out in a cycle.
-        with site.no_matches():
+            site.settle(cycles=0)  # Quotas are worked out in a cycle.
+        with faults.no_matches(site.pool):
+            site.wait_for_slots()
             foreseen = self._release()
             verdicts = self.ask()
+            # The ready jobs go first. One that a startd refuses would take that slot's match in every cycle.
+            others = [job for job, group in verdicts.items() if group["verdict"] != "ready"]
+            self._all("condor_hold", others)
+        if len(others) < len(verdicts):
+            site.settle(until=lambda: set(self._idle()) <= set(others))
+            site.wait_for_slots()
+            self._all("condor_hold", set(self._idle()) - set(others))
+        self._all("condor_release", others)
         site.settle()
         idle = self._idle()
-        others = [job for job in idle if verdicts[job]["verdict"] != "ready"]
-        if others and len(others) < len(idle):
-            # A job that a startd refuses takes that slot's match in every cycle.
-            site.pool.tool("condor_hold", *others)
-            site.settle()
-            idle = self._idle()
         self._compare(verdicts, foreseen, cured, idle)
-        if site.pool.jobs(f"{_STAYS} && JobStatus == 1"):
-            site.pool.tool("condor_hold", "-constraint", f"{_STAYS} && JobStatus == 1")
+        self._all("condor_hold", set(idle) & set(others))
         return {job: verdicts[job] for job in idle}
+
+    def _all(self, tool, jobs):
+        if jobs:
+            self.site.pool.tool(tool, *jobs)
 
     def _idle(self):
         return ["{ClusterId}.{ProcId}".format(**ad) for ad in self.site.pool.jobs(_STAYS)]
@@ -108,14 +114,13 @@ class Trial:
         result = self.call("job", constraint=_STAYS, state="released", change_log="none")
         return {job["id"]: job.get("foreseen") or "" for job in result["jobs"]}
 
-    def _follow_cures(self, groups, modules):
+    def _follow_cures(self, groups):
         """Returns the verdicts whose cure was followed. Jobs that need the same edit get it together."""
         alike = defaultdict(list)
         for job, group in groups.items():
             cure = group["cure"]
-            if cure["module"] in modules:
-                options = {name: value for name, value in cure["options"].items() if name != "ids"}
-                alike[json.dumps([cure["module"], options, cure["hosts"]])].append(job)
+            options = {name: value for name, value in cure["options"].items() if name != "ids"}
+            alike[json.dumps([cure["module"], options, group["cure_hosts"]])].append(job)
         for key, jobs in alike.items():
             module, options, hosts = json.loads(key)
             if module == "job":
@@ -160,4 +165,4 @@ def _has_helped(before, after):
     """A job may have several obstacles. After an edit, a slot must take it; any other cure must end its cause."""
     if before["cure"]["module"] == "job":
         return after["verdict"] not in _NO_SLOT_TAKES_IT
-    return before["cure"] != after["cure"]
+    return (before["cure"], before["cure_hosts"]) != (after["cure"], after["cure_hosts"])

@@ -73,3 +73,21 @@ def start(pool, daemon, ad):
     when = wait_for(started, f"{daemon} to start")
     pool.wait_for_ad("-any", f"{MASTER} && {daemon}_StartTime == {when}")
     pool.wait_for_ad("-any", f"{ad} && DaemonStartTime >= {when}")
+
+
+@contextlib.contextmanager
+def no_matches(pool):
+    """The negotiator runs and answers, and begins no cycle."""
+    [pid] = pool.descendants("condor_negotiat")
+    with settings(pool, "NEGOTIATOR_CYCLE_DELAY = 3600\n"):
+        os.kill(pid, signal.SIGHUP)
+        wait_for(lambda: "3600" in pool.tool("condor_config_val", "-negotiator", "NEGOTIATOR_CYCLE_DELAY"), "a pause")
+        yield
+    # No reconfiguration shortens the delay that it has begun.
+    os.kill(pid, signal.SIGTERM)
+
+    def is_back():
+        pool.tool("condor_on", "-daemon", "NEGOTIATOR")
+        return set(pool.descendants("condor_negotiat")) - {pid}
+
+    wait_for(is_back, "a new negotiator")

@@ -146,7 +146,7 @@ def test_the_library_has_the_last_word_on_never(monkeypatch):
     monkeypatch.setattr(Matcher, "matching", lambda *_, **__: 0)
     assert Room(slots).fit(ad("Requirements = TARGET.Memory > 2")).now == 0b11000
     monkeypatch.setattr(matcher, "_PAIRS_CONFIRMED", 0)
-    assert Room(slots).empty.matches_any(ad("Requirements = TARGET.Memory > 0"), 0b11111)
+    assert Room(slots).fit(ad("Requirements = TARGET.Memory > 0")).now
 
 
 def test_a_bare_name_is_the_ads_own_or_else_the_other_sides():
