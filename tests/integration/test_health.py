@@ -68,7 +68,7 @@ def test_with_a_state_file_only_news_is_printed(pool, tmp_path):
 
 def test_the_runbooks(pool):
     pool.submit(TOO_LARGE, owner="bob")
-    done = runbook("pool_health", pool.env, fail_on="warning")
+    done = runbook("pool_health", pool.env, fail_on="warning", thresholds={"notice_share": 0})
     assert done.code == 2, done.output
     assert done.stats["pool_health"]["status"] == "warning"
     assert int(done.stats["pool_health"]["warning"]) == 1

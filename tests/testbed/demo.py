@@ -97,7 +97,7 @@ def check_unharmed(pool, before):
 
 def tour(pool, mistaken):
     env = settings(pool)
-    step(env, "bob writes that his jobs do not start. Is something wrong?", "poolops health", code=1)
+    step(env, "bob writes that his jobs do not start. Is something wrong?", "poolops health")
     step(env, "Why do they not start?", f"poolops why {mistaken} --schedds ap1")
     fix = f"poolops edit {mistaken} RequestMemory=2000MB --schedds ap1"
     step(env, "He meant megabytes. What would the fix do?", f"{fix} --check")

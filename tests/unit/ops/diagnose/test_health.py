@@ -72,7 +72,14 @@ def node(name="wn.site", **more):
 
 
 def idle(**more):
-    group = {"schedd": "ap.site", "owner": "dan.ray", "count": 9, "example": "1.0", "reason": "Because."}
+    group = {
+        "schedd": "ap.site",
+        "owner": "dan.ray",
+        "count": 9,
+        "example": "1.0",
+        "reason": "Because.",
+        "machines": [],
+    }
     return [{**group, "verdict": "ready", "cause": "room", "idle_since": NOW - DAY, "free_cpus": 8, **more}]
 
 

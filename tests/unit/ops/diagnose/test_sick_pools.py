@@ -97,14 +97,14 @@ def test_faults_of_jobs_and_muting_them(replay):
     pool = replay("sick", "faults of jobs")
     everything = [
         ("hold_storm", "warning", "schedd", AP1),
-        ("never_matches", "warning", "schedd", "bob"),
         ("group_quota", "warning", "negotiator", "unfunded"),
+        ("never_matches", "notice", "schedd", "bob"),
     ]
     assert found(pool.call("health_info")) == everything
     mute = ["hold_storm", "bob until 2200-01-01", {"check": "group_quota", "until": "2020-01-01"}]
     muted = pool.call("health_info", mute=mute, fail_on="warning")
     assert muted["failed"]
-    assert found(muted) == everything[2:]
+    assert found(muted) == everything[1:2]
     assert [finding["check"] for finding in muted["muted"]] == ["hold_storm", "never_matches"]
 
 
@@ -118,9 +118,9 @@ def test_metrics(replay):
     options, command = {"mute": ["group_quota"], "thresholds": {"holds": 61}}, load(COMMANDS["health"])
     result = replay("sick", "faults of jobs").call("health_info", **options)
     lines = command.formats["prometheus"].text(result).splitlines()
-    assert "poolops_health_status 1" in lines
+    assert "poolops_health_status 0" in lines
     assert [line for line in lines if "subjects{" in line and not line.endswith(" 0")] == [
-        'poolops_health_subjects{check="never_matches",severity="warning"} 1',
+        'poolops_health_subjects{check="never_matches",severity="notice"} 1',
         'poolops_health_muted_subjects{check="group_quota"} 1',
     ]
 

@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from plugins.module_utils._model.cure import Cure
+from plugins.module_utils._ops.diagnose.checks.table import CHECKS
 
 from ...commands import module_options
 from ...paper_pool import _edited
@@ -172,6 +173,23 @@ def test_a_notice_leaves_the_status_alone(troubles):
     assert [(one["check"], one["severity"]) for one in result["findings"]] == [("stuck_removed", "notice")]
     assert result["status"] == "ok"
     assert not result["failed"]
+
+
+@pytest.mark.parametrize(("thresholds", "severity"), [({}, "notice"), ({"notice_share": 0}, "warning")])
+def test_a_typo_is_its_owners_problem(troubles, thresholds, severity):
+    assert found(troubles, "never_matches", **thresholds) == [("never_matches", severity, "bob")]
+
+
+def test_the_cure_takes_only_the_jobs_of_a_cluster_that_can_never_match(troubles):
+    cluster = troubles.truth["too large"]
+    troubles.edit_job(AP1, f"{cluster}.1", RequestMemory=100)
+    [finding] = findings(troubles, "never_matches")
+    assert finding["cure"]["options"]["ids"] == [f"{AP1}#{cluster}.0", f"{AP1}#{cluster}.2"]
+
+
+def test_every_check_has_its_section_of_the_manual():
+    openings = {name: [text.partition(":")[0] for text in check.paragraphs[1:]] for name, check in CHECKS.items()}
+    assert openings == dict.fromkeys(CHECKS, ["How it decides", "What to do"])  # noqa: RUF024
 
 
 def test_a_removed_job_that_waits_for_a_site_is_the_administrators(troubles):

@@ -1,13 +1,21 @@
-"""A slot is broken, its START is an error, or a part of a node is broken or offline."""
+"""A slot is broken, its START is an error, or a part of a node is broken or offline.
+
+How it decides: from the slots' ads. A node that is closed does not count.
+
+What to do: close the node, read its StartLog, and check START with condor_config_val. Restart the startd once the cause
+is mended.
+"""
 
 from __future__ import annotations
 
+from ...._model.cure import Cure
 from ..why.wording.parts import amount, joined
 from .check import Check, Examination, Need, Outcomes, problem
 
 _BROKEN = problem(
     "Slots are broken and take no jobs",
     "Read the StartLog and check START with condor_config_val. Restart the startd once the cause is mended.",
+    cure=Cure("node", {"state": "closed", "reason": "Its slots are broken"}),
     daemon_type="startd",
 )
 _LOST = problem(

@@ -1,4 +1,11 @@
-"""Cores stay free beside idle jobs that fit them."""
+"""Cores stay free beside idle jobs that fit them.
+
+How it decides: jobs have long been idle, and fit more free cores than have come free lately; or their matches with a
+node do not become claims. It is left out while a finding about a daemon may explain it.
+
+What to do: run a canary there, to see whether any job starts. Look for the submitters in the NegotiatorLog, and for
+failed claims in the SchedLog and the StartLog.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +14,7 @@ from dataclasses import dataclass
 
 from ...._declare.kinds import Duration
 from ...._declare.options import option
+from ...._model.cure import Cure
 from ..why.verdicts import REFUSED_AFTER_THE_MATCH, by_owner
 from .check import Check, Examination, Need, Outcomes, Skipped, problem
 
@@ -20,6 +28,7 @@ _UNUSED = problem(
 _UNCLAIMED = problem(
     "Jobs are matched with these nodes and not started",
     "Read the StartLog there. The startd may be dead, out of the schedd's reach, or deny it in ALLOW_DAEMON.",
+    cure=Cure("node", {"state": "closed", "reason": "It starts none of its matches"}),
     daemon_type="startd",
 )
 # Of idle jobs that have room
@@ -60,7 +69,8 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         yield Skipped("Jobs fit free cores, but the findings about daemons may explain that.", ruled_out=True)
         return
     for owner, jobs, group in passed_over:
-        yield _UNUSED.of(
+        canary = Cure("canary", {"machines": group["machines"][:1]}) if group["machines"] else None
+        yield _UNUSED._replace(cure=canary).of(
             owner,
             None,
             "{jobs:#job}; {example} fits {free_cpus:#free core} and has waited {waited:duration}",

@@ -131,7 +131,7 @@ def _raised(findings: Sequence[Finding], real_share: float) -> list[Finding]:
         shares[one.check] = shares.get(one.check, 0) + one.share
     return [
         one._replace(severity=WARNING)
-        if one.severity == NOTICE and one.share and shares[one.check] >= real_share
+        if one.severity == NOTICE and (one.share or not real_share) and shares[one.check] >= real_share
         else one
         for one in findings
     ]
