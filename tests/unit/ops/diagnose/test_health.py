@@ -334,7 +334,7 @@ def test_expected_daemons():
 def test_muting(mute, left):
     full = node("wn1.site", TotalDisk=0) + node("wn10.site", TotalDisk=0)
     result = verdict({"machines": node() + full, "idle": idle(verdict="never_matches", cause="clause")}, mute=mute)
-    assert [subject for finding in result["findings"] for subject in finding["subjects"]] == left
+    assert sorted(subject for finding in result["findings"] for subject in finding["subjects"]) == sorted(left)
     assert sum(len(finding["subjects"]) for finding in result["muted"]) == 3 - len(left)
 
 

@@ -65,6 +65,14 @@ def test_starters_that_die_show_without_an_epoch_history_too(replay):
     assert found(pool, "black_hole", black_hole_jobs=6) == [("black_hole", "warning", EP1)]
 
 
+def test_the_schedd_is_not_blamed_for_the_shadows_that_a_machine_fails(replay):
+    pool = replay("troubled", "missing wrapper")
+    pool.edit_ads("Schedd", f'Name == "{AP1}"', RecentJobsExitException=8, RecentShadowsStarted=8, RecentJobsStarted=8)
+    pool.named(AP1).epochs *= 2
+    assert found(pool, "shadows") == []
+    assert found(pool, "shadows", black_hole_jobs=1000) == [("shadows", "warning", EP1)]
+
+
 def test_a_black_hole_of_two_owners_can_be_asked_for(replay):
     assert found(replay("troubled", "swallowing node"), black_hole_owners=2) == []
 
