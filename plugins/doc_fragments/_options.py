@@ -153,14 +153,6 @@ options:
           this is allowed for each transfer in the queue.
         type: raw
         default: 5m
-      shadow_failures:
-        description: The share of the last 20 minutes' shadows that may fail, from 5 failures.
-        type: raw
-        default: 25%
-      job_cap:
-        description: The share of a cap on jobs that counts as nearly reached.
-        type: raw
-        default: 97%
       black_hole_jobs:
         description: The number of runs that a black hole must have lost.
         type: int
@@ -171,6 +163,14 @@ options:
         type: int
         default: 1
         version_added: 0.3.0
+      shadow_failures:
+        description: The share of the last 20 minutes' shadows that may fail, from 5 failures.
+        type: raw
+        default: 25%
+      job_cap:
+        description: The share of a cap on jobs that counts as nearly reached.
+        type: raw
+        default: 97%
       restarts:
         description: The number of restarts that makes a loop.
         type: int

@@ -26,10 +26,10 @@ description:
   - 'C(negotiation): Jobs are idle and no negotiator is at work.'
   - 'C(overload): A schedd, collector or negotiator cannot keep up.'
   - 'C(transfers): File transfers wait in a schedd''s queue and do not advance.'
-  - 'C(shadows): Many of a schedd''s shadows end with an exception.'
-  - 'C(job_cap): MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached.'
   - 'C(black_hole): Jobs fail, are held or do not start on a machine far more often than like
     jobs do elsewhere.'
+  - 'C(shadows): Many of a schedd''s shadows end with an exception.'
+  - 'C(job_cap): MAX_JOBS_RUNNING, MAX_JOBS_SUBMITTED or MAX_JOBS_PER_OWNER is nearly reached.'
   - 'C(restart_loop): Jobs start again and again: they are evicted, their own policy queues
     them again, or they are held and released.'
   - 'C(hold_storm): Many jobs have just gone on hold without anybody asking for it.'
