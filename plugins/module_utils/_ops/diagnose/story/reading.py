@@ -42,6 +42,7 @@ _MOST_NAMED = 100
 _MOST_IN_DEPTH, _MOST_DAGS = 200, 20
 _LATELY = 86400
 _POLICIES = ("PeriodicRelease", "PeriodicVacate", "OnExitRemove", "LeaveJobInQueue")
+_WHOLE = (*NAMES, *JOB_NAMES, *_POLICIES)
 _HAS_FAILED = f"JobStatus == {COMPLETED} && (ExitBySignal =?= true || ExitCode != (JobSuccessExitCode ?: 0))"
 
 
@@ -113,7 +114,12 @@ class _Groups:
 
 def read_cases(schedd: Schedd, asked: Asked) -> Reading:
     groups = _Groups(schedd, asked)
-    whole = schedd.query(asked.constraint, [], _FEW + 1)
+    whole = schedd.query(asked.constraint, _WHOLE, _FEW + 1)
+    # The schedd's policies for running jobs may read any attribute.
+    has_running = len(whole) > _FEW or any(row(ad, ["JobStatus"])["JobStatus"] == RUNNING for ad in whole)
+    of_policies = sorted(groups.policy.names()) if has_running else []
+    if of_policies and len(whole) <= _FEW:
+        whole = schedd.query(asked.constraint, [*_WHOLE, *of_policies], _FEW + 1)
     idle = [id_of(job) for ad in whole if time_in(job := present(ad, KEY_NAMES), "JobStatus") in WAITING]
     queued: Counter[int] = Counter()
     if len(whole) <= _FEW:
@@ -121,7 +127,7 @@ def read_cases(schedd: Schedd, asked: Asked) -> Reading:
     else:
         # The schedd counts the idle ones, which may be very many.
         others = f"!({IS_IDLE})" if asked.ids and not asked.named else f"!({IS_IDLE}) || ({loop_candidates()})"
-        names = [*KEY_NAMES, *JOB_NAMES, "ShadowBday", *sorted(groups.policy.names())]
+        names = [*KEY_NAMES, *JOB_NAMES, "ShadowBday", *of_policies]
         for page in schedd.query_in_pages(all_of([asked.constraint, others]), names):
             groups.add(page, in_queue=True)
         waiting = all_of([asked.constraint, IS_IDLE])
@@ -133,7 +139,7 @@ def read_cases(schedd: Schedd, asked: Asked) -> Reading:
             job = present(ad, KEY_NAMES)
             groups.sizes[id_of(job)[0]] = time_in(job, "TotalSubmitProcs"), time_in(job, "QDate")
             queued[id_of(job)[0]] += 0 if asked.named else count
-        whole = _whole_ads(schedd, [case.id for case in groups.cases.values()])
+        whole = _whole_ads(schedd, [case.id for case in groups.cases.values()], of_policies)
     if asked.ids and not whole and not idle:
         _note_factories(schedd, asked.ids)
     try:
@@ -168,8 +174,8 @@ def _note_factories(schedd: Schedd, ids: GivenIds) -> None:
         note_gap(schedd.name, f"has yet to make jobs of cluster {cluster}", detail)
 
 
-def _whole_ads(schedd: Schedd, jobs: Sequence[JobId]) -> list[Ad]:
-    return schedd.query(exactly(jobs), [] if len(jobs) <= _MOST_IN_DEPTH else NAMES, len(jobs)) if jobs else []
+def _whole_ads(schedd: Schedd, jobs: Sequence[JobId], more: Sequence[str] = ()) -> list[Ad]:
+    return schedd.query(exactly(jobs), [*_WHOLE, *more], len(jobs)) if jobs else []
 
 
 def _read_history(schedd: Schedd, asked: Asked, groups: _Groups, queued: Counter[int]) -> Gap | None:
@@ -178,7 +184,7 @@ def _read_history(schedd: Schedd, asked: Asked, groups: _Groups, queued: Counter
 
     def read(constraint: str, since: int, expected: int | None) -> int | None:
         wanted = all_of([asked.constraint, constraint])
-        found = look_back(schedd, wanted, NAMES, max(since, asked.since or 0), expected, bounded=is_bounded)
+        found = look_back(schedd, wanted, _WHOLE, max(since, asked.since or 0), expected, bounded=is_bounded)
         groups.add(found.ads, in_queue=False)
         return found.cut_at
 
