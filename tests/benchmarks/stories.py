@@ -57,20 +57,18 @@ def history():
 
 
 def dag():
-    """All of its nodes are in the queue at once, but for one that has failed."""
-    fast = "DAGMAN_MAX_SUBMITS_PER_INTERVAL = 1000\nDAGMAN_USER_LOG_SCAN_INTERVAL = 1\nDAGMAN_QUEUE_UPDATE_INTERVAL = 1"
-    with Pool(
-        ("ap1",), config=f"{fast}\nDAGMAN_USE_STRICT = 0\nNEGOTIATOR_CYCLE_DELAY = 20\nSCHEDD_INTERVAL = 30"
-    ) as pool:
-        nodes = {"bad": "executable = /bin/false", "held": "hold = true", "idle": "request_memory = 900000"}
-        for name, text in nodes.items():
+    """One node has failed and one is held. DAGMan would take long to submit the others, so one cluster stands in."""
+    fast = "DAGMAN_USE_STRICT = 0\nDAGMAN_USER_LOG_SCAN_INTERVAL = 1\nDAGMAN_QUEUE_UPDATE_INTERVAL = 1"
+    with Pool(("ap1",), config=f"{fast}\nSCHEDD_INTERVAL = 60\nNEGOTIATOR_CYCLE_DELAY = 10") as pool:
+        for name, text in {"bad": "executable = /bin/false", "held": "hold = true"}.items():
             (pool.work / f"{name}.sub").write_text(f"{SLEEPER}{text}\nqueue\n")
-        lines = ["JOB bad bad.sub", "JOB held held.sub", *(f"JOB n{n} idle.sub" for n in range(NODES - 2))]
-        (pool.work / "big.dag").write_text("\n".join([*lines, ""]))
-        printed = pool.tool("condor_submit_dag", "-maxidle", "0", "big.dag", user="alice")
-        cluster = printed.split("to cluster ")[1].split(".")[0]
-        settled = f"ClusterId == {cluster} && DAG_NodesQueued == {NODES - 1} && DAG_NodesFailed == 1"
-        wait_for(lambda: pool.jobs(settled), "the DAG's nodes", 900)
+        others = [f"n{number}" for number in range(NODES - 2)]
+        lines = ["JOB bad bad.sub", *(f"JOB {name} held.sub" for name in ("held", *others))]
+        (pool.work / "big.dag").write_text("\n".join([*lines, f"PARENT held CHILD {' '.join(others)}", ""]))
+        cluster = pool.tool("condor_submit_dag", "big.dag", user="alice").split("to cluster ")[1].split(".")[0]
+        pool.wait_until(cluster, "DAG_NodesFailed == 1")
+        node = f'request_memory = 900000\n+DAGManJobId = {cluster}\n+DAGNodeName = "n$(ProcId)"'
+        pool.submit(node, count=len(others))
         [story] = as_json("why", cluster, env=environment(pool))["stories"]
         assert [(node["state"], node["count"]) for node in story["dag"]["nodes"]] == [
             *(("failed", 1), ("held", 1), ("idle", NODES - 2))
