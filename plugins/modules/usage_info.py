@@ -193,13 +193,13 @@ total:
         period, or null.
       type: int
     suggested_memory:
-      description: The same for memory, in MB, rounded up to three digits.
+      description: The same for memory, in MB, rounded up to three digits, or null.
       type: int
     suggested_disk:
-      description: The same for disk, in KB.
+      description: The same for disk, in KB, or null.
       type: int
     suggested_runtime:
-      description: The same for the seconds of the last run, of jobs that completed.
+      description: The same for the seconds of the last run, of jobs that completed, or null.
       type: int
 series:
   description: The figures of each day, week or month.
@@ -226,13 +226,13 @@ series:
       description: The part in runs that were evicted, held, removed or failed.
       type: float
     utilisation:
-      description: As RV(utilisation).
+      description: As RV(utilisation), or null.
       type: float
     median_wait:
-      description: As in RV(total).
+      description: As in RV(total), or null.
       type: int
     p95_wait:
-      description: As in RV(total).
+      description: As in RV(total), or null.
       type: int
     groups:
       description: The values of O(group_by), with C(jobs), C(core_hours), C(gpu_hours) and
@@ -245,7 +245,7 @@ capacity:
   type: dict
   contains:
     cores:
-      description: Null if none was given and no collector told it.
+      description: The cores, or null if none were given and no collector told them.
       type: float
     source:
       description: V(given), or V(today) for the cores that the pool has now, or null.

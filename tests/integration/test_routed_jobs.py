@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from ..testbed import modules
+from ..testbed.ansible import environment
 from ..testbed.pool import DOMAIN, Pool
 from .helpers import NEVER_RUNS
 
@@ -71,3 +73,10 @@ def test_a_job_that_mirrors_a_held_copy_is_released_through_that(pool, call, rou
         assert f"only mirrors the status of its copy {copy}" in result["jobs"][0]["reason"]
     assert call("job_resubmit", ids=[copy])["changed"]
     pool.wait_until(cluster, "JobStatus == 1")
+
+
+def test_status_counts_a_routed_job_once(pool, routed):
+    result = modules.call("pool_report_info", environment(pool), owners=OWNER)
+    pairs = len(pool.jobs(f'Owner == "{OWNER}" && RoutedFromJobId is undefined'))
+    assert result["totals"]["jobs"] == pairs
+    assert sum(one["count"] for one in result["waiting"]) == result["totals"]["idle"]

@@ -3,8 +3,7 @@
 Each job has its fate as its batch name, and is charged to an account of that name. All fates run on ap1, which keeps an
 epoch history, and most also on ap2, which keeps none.
 
-A run takes 12 s, or POOLOPS_TEST_RUN_SECONDS. The negotiator charges some seconds more for each claim, so it takes
-runs of ten minutes to agree with it within 1%.
+A run takes 12 s, or POOLOPS_TEST_RUN_SECONDS. Times are kept in whole seconds, so only LONG runs can agree within 1%.
 """
 
 import getpass
@@ -31,6 +30,7 @@ SLOT_TYPE_2_STARTD_ATTRS = DedicatedScheduler
 START = (SlotID > 4) == (TARGET.JobUniverse == 11)
 MACHINE_RESOURCE_GPUs = {", ".join(f"GPU-{number}" for number in range(8))}
 MODIFY_REQUEST_EXPR_REQUESTCPUS = WholeSocket =?= true ? 8 : quantize(RequestCpus, {{1}})
+MUST_MODIFY_REQUEST_EXPRS = True
 GROUP_NAMES = physics, biology
 GROUP_QUOTA_DYNAMIC_physics = 0.75
 GROUP_QUOTA_biology = 12
@@ -68,6 +68,12 @@ JOB_ROUTER_ROUTE_here @=end
   SET WantRouting false
   SET Requirements true
 @end
+"""
+LONG = 300
+# Otherwise the negotiator charges each match the whole partitionable slot until its next cycle.
+_CHARGING_ONLY_THE_MATCH = """
+SLOT_TYPE_1_CONSUMPTION_POLICY = True
+CONSUMPTION_CPUS = TARGET.WholeSocket =?= true ? 8 : quantize(TARGET.RequestCpus, {1})
 """
 _ON_AP1_ALONE = ("routed", "forwarded", "parallel", "node")
 _PARALLEL = 'universe = parallel\n+ParallelShutdownPolicy = "WAIT_FOR_ALL"'
@@ -175,7 +181,8 @@ def files(pool):
 
 def record():
     seconds = int(os.environ.get("POOLOPS_TEST_RUN_SECONDS") or 12)
-    with Pool(config=CONFIG) as pool, Recorder("accounted", pool) as recorder:
+    config = CONFIG + (_CHARGING_ONLY_THE_MATCH if seconds >= LONG else "")
+    with Pool(config=config) as pool, Recorder("accounted", pool) as recorder:
         play(pool, seconds)
         for schedd in pool.schedds:
             again = 'JobBatchName == "evicted" && JobStatus == 2 && NumJobStarts > 1'

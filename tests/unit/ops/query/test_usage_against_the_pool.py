@@ -38,7 +38,7 @@ def of_the_startd(pool, resource, until=float("inf")):
     for run in pool.truth["startd"]:
         key, amount = (run["GlobalJobId"].partition("#")[0], run["JobBatchName"]), run.get(resource, 0)
         seconds[key] += amount * max(0, min(until, run["CompletionDate"]) - run["JobStartDate"])
-        leeway[key] += amount * 3
+        leeway[key] += amount * 5
     return seconds, leeway
 
 
@@ -64,12 +64,12 @@ def test_the_total_is_the_startds_and_the_negotiators(pool):
     truth, leeway = of_the_startd(pool, "CpusProvisioned")
     charged = sum(seconds for name, seconds in pool.truth["negotiator"].items() if "DedicatedScheduler" not in name)
     print(f"usage {ours:.0f}, startd {sum(truth.values())}, negotiator {charged:.0f} core-seconds")
-    if pool.truth["seconds"] >= 600:
+    if pool.truth["seconds"] >= accounted.LONG:
         assert ours == pytest.approx(sum(truth.values()), rel=0.01)
         assert ours == pytest.approx(charged, rel=0.01)
-    assert ours == pytest.approx(sum(truth.values()), abs=sum(leeway.values()) / 2)
+    assert ours == pytest.approx(sum(truth.values()), abs=sum(leeway.values()) / 3)
     # The negotiator charges a claim from its match until a cycle has seen it gone.
-    assert 0.95 * ours <= charged <= ours + 8 * sum(leeway.values())
+    assert 0.95 * ours <= charged <= ours + 5 * sum(leeway.values())
 
 
 @pytest.mark.parametrize("schedd", [AP1, AP2])

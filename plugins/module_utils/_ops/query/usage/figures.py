@@ -44,9 +44,11 @@ class Figures(TypedDict):
     suggested_cpus: Annotated[
         int | None, Doc("The cores that would have served 95% of the jobs that ran and ended in the period, or null.")
     ]
-    suggested_memory: Annotated[int | None, Doc("The same for memory, in MB, rounded up to three digits.")]
-    suggested_disk: Annotated[int | None, Doc("The same for disk, in KB.")]
-    suggested_runtime: Annotated[int | None, Doc("The same for the seconds of the last run, of jobs that completed.")]
+    suggested_memory: Annotated[int | None, Doc("The same for memory, in MB, rounded up to three digits, or null.")]
+    suggested_disk: Annotated[int | None, Doc("The same for disk, in KB, or null.")]
+    suggested_runtime: Annotated[
+        int | None, Doc("The same for the seconds of the last run, of jobs that completed, or null.")
+    ]
 
 
 class Step(TypedDict):
@@ -56,16 +58,16 @@ class Step(TypedDict):
     core_hours: Annotated[float, Doc("As in RV(total).")]
     gpu_hours: Annotated[float, Doc("As in RV(total).")]
     lost_core_hours: Annotated[float, Doc("The part in runs that were evicted, held, removed or failed.")]
-    utilisation: Annotated[float | None, Doc("As RV(utilisation).")]
-    median_wait: Annotated[int | None, Doc("As in RV(total).")]
-    p95_wait: Annotated[int | None, Doc("As in RV(total).")]
+    utilisation: Annotated[float | None, Doc("As RV(utilisation), or null.")]
+    median_wait: Annotated[int | None, Doc("As in RV(total), or null.")]
+    p95_wait: Annotated[int | None, Doc("As in RV(total), or null.")]
     groups: Annotated[
         list[Row], Doc("The values of O(group_by), with C(jobs), C(core_hours), C(gpu_hours) and C(lost_core_hours).")
     ]
 
 
 class Capacity(TypedDict):
-    cores: Annotated[float | None, Doc("Null if none was given and no collector told it.")]
+    cores: Annotated[float | None, Doc("The cores, or null if none were given and no collector told them.")]
     source: Annotated[str | None, Doc("V(given), or V(today) for the cores that the pool has now, or null.")]
 
 
