@@ -167,12 +167,12 @@ def _standing(job: Row) -> Standing:
 
 
 def each_job_once(tallies: Mapping[str, Tally]) -> dict[str, Tally]:
-    """Without the originals whose copy is counted, on whichever schedd that is."""
-    links = {link for one in tallies.values() for link in one.copies}
-    return {
-        name: one._replace(jobs=one.jobs - Counter(job for link, job in one.originals.items() if link in links))
-        for name, one in tallies.items()
-    }
+    """Without the originals whose copy is counted, on whichever schedd that is. Only those stay in `originals`."""
+    links, once = {link for one in tallies.values() for link in one.copies}, {}
+    for name, one in tallies.items():
+        twice = {link: job for link, job in one.originals.items() if link in links}
+        once[name] = one._replace(jobs=one.jobs - Counter(twice.values()), originals=twice)
+    return once
 
 
 def _labels(tallies: Mapping[str, Tally]) -> dict[Owner, str]:
@@ -233,11 +233,20 @@ def stuck_jobs(tallies: Mapping[str, Tally]) -> list[Stuck]:
     return sorted(rows, key=lambda stuck: (-stuck["count"], stuck["owner"]))
 
 
-def waiting_jobs(groups: Iterable[Group]) -> list[Waiting]:
+def waiting_jobs(groups: Iterable[Group], tallies: Mapping[str, Tally]) -> list[Waiting]:
     """There can be a group for each job, so one row stands for all of an owner's that wait for one kind of cause."""
     rows: dict[tuple[str, str, str], Waiting] = {}
+    idle = [
+        (name, job.owner) for name, one in tallies.items() for job in one.originals.values() if job.column == "idle"
+    ]
+    originals = Counter((schedd, name) for schedd, owner in idle for name in {owner.name, owner.user})
     for group in sorted(groups, key=lambda group: -group["count"]):
         owner, verdict = str(group["owner"]), group["verdict"]
+        # Why an original waits is told by its copy.
+        told = min(group["count"], originals[group["schedd"], owner]) if group["cause"] in ("routed", "grid") else 0
+        originals[group["schedd"], owner] -= told
+        if told == group["count"]:
+            continue
         first: Waiting = {
             "owner": owner,
             "count": 0,
@@ -247,7 +256,7 @@ def waiting_jobs(groups: Iterable[Group]) -> list[Waiting]:
             "reason": group["reason"],
             "advice": group["advice"],
         }
-        rows.setdefault((owner, verdict, group["cause"]), first)["count"] += group["count"]
+        rows.setdefault((owner, verdict, group["cause"]), first)["count"] += group["count"] - told
     return sorted(rows.values(), key=lambda one: (_URGENCY.index(one["verdict"]), -one["count"], one["owner"]))
 
 

@@ -103,7 +103,7 @@ def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResu
     verdict, snapshot = judge(exam, request.mute), exam.snapshot
     tallies = figures.each_job_once(snapshot.replies.answers["tally"])
     schedds, slots = figures.by_schedd(tallies), figures.slot_counts(snapshot.machines)
-    waiting, not_made = _waiting(exam)
+    waiting, not_made = _waiting(exam, tallies)
     if request.expects_heartbeats and (note := _missing_heartbeat(request, tallies)):
         not_made.append(note)
         pool.warnings.append(f"{spelled('stuck_after')}: {note}")
@@ -131,11 +131,11 @@ def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResu
     }
 
 
-def _waiting(exam: Examination) -> tuple[list[Waiting], list[str]]:
+def _waiting(exam: Examination, tallies: Mapping[str, figures.Tally]) -> tuple[list[Waiting], list[str]]:
     """The checks have analysed all idle jobs already. A selection of them takes an analysis of its own."""
     selected = exam.snapshot.replies.answers.get("selected")
     analysis = exam.analysis if selected is None else analysis_of(exam.snapshot, selected)
-    return figures.waiting_jobs(analysis.groups), [analysis.lack] if analysis.lack else []
+    return figures.waiting_jobs(analysis.groups, tallies), [analysis.lack] if analysis.lack else []
 
 
 def _missing_heartbeat(request: ReportRequest, tallies: Mapping[str, figures.Tally]) -> str | None:
