@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -13,6 +14,7 @@ from ..module_utils._declare.front_ends import ReportOptions, Runbook
 from ..module_utils._declare.operations import FRONT_END, OPTION_NAMES, Operation
 from ..module_utils._declare.options import options_of, parse_request, parse_values
 from ..plugin_utils import _catalogue
+from ..plugin_utils._recording import with_record
 from ..plugin_utils._runbook_inputs import answers_to
 from ..plugin_utils._runbook_variables import PREFIX, names_of, runbook_named
 from ..plugin_utils._showing import show
@@ -60,7 +62,8 @@ class ActionModule(ActionBase):
         request = parse_request(operation.request, options)
         names = json.dumps(names_of(runbook.module_variables()))
         self._task.environment = [*(self._task.environment or []), {OPTION_NAMES: names, FRONT_END: "runbook"}]
-        result = self._execute_module(f"poolops.htcondor.{operation.name}", options, task_vars=task_vars)
+        execute = partial(self._execute_module, f"poolops.htcondor.{operation.name}", options, task_vars=task_vars)
+        result = with_record(self, operation, options, task_vars, execute)
         if not operation.can_show(result) and result.get("failed"):
             own = {*operation.result.__annotations__, "incomplete"} - {"changed"}
             return {key: result[key] for key in result if key not in own}

@@ -261,6 +261,24 @@ options:
     type: raw
 """
 
+    HOST_LOGGED = r"""
+options:
+  change_log:
+    description:
+      - A folder in which to record the change, so that it can be undone; V(none) for no record.
+      - With Ansible it is on the controller, and one run of a playbook is one change. The earlier
+        text of a file stays on the host, in C(.poolops/changes) beside it.
+      - Falls back on the variable C(poolops_change_log), on E(POOLOPS_CHANGE_LOG), and then
+        on C(poolops/changes) in E(XDG_STATE_HOME), which by default is C(~/.local/state).
+    type: path
+    version_added: 0.3.0
+  change_log_keep:
+    description: How long records and earlier texts are kept at least, with a unit, as in V(30d).
+    type: raw
+    default: 90d
+    version_added: 0.3.0
+"""
+
     JOB_LISTING_OPTIONS = r"""
 options:
   projection:

@@ -25,7 +25,7 @@ notes:
   - Whoever may read from a daemon can read all its knobs, so a knob is no place for a secret.
 requirements:
   - HTCondor's command-line tools, on Linux
-extends_documentation_fragment: [poolops.htcondor._options.waiting]
+extends_documentation_fragment: [poolops.htcondor._options.waiting, poolops.htcondor._options.host_logged]
 options:
   name:
     description:
@@ -131,6 +131,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+change:
+  description: The id of this write in the change log, for C(poolops undo) or the runbook C(undo_change).
+    It is null in check mode, if no file was changed, and if no log is kept.
+  returned: when HTCondor is there
+  type: str
+  sample: 20260301-080000-3fa2
 path:
   description: The file's path.
   returned: success

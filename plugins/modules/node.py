@@ -25,6 +25,7 @@ description:
     fails V(closed) and makes V(empty) wait.
   - Runs on one node take turns, and the last one decides. Check mode warns of a write that
     would be denied.
+extends_documentation_fragment: [poolops.htcondor._options.host_logged]
 options:
   reason:
     description: Why the node is closed. Without it, an earlier reason stays.
@@ -104,6 +105,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+change:
+  description: The id of this write in the change log, for C(poolops undo) or the runbook C(undo_change).
+    It is null in check mode, if no file was changed, and if no log is kept.
+  returned: when HTCondor is there
+  type: str
+  sample: 20260301-080000-3fa2
 state:
   description:
     - V(open) where a C(START) of the site or of a drain decides which jobs start. V(closed)

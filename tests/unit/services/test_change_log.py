@@ -194,7 +194,7 @@ def wrong(line, *keys):
     ("spoil", "message"),
     [
         (lambda path: path.chmod(0o620), "is not trusted"),
-        (wrong(0, "v", 3), "has format version 3"),
+        (wrong(0, "v", 4), "has format version 4"),
         (lambda path: path.write_text("<html>\n"), "is damaged"),
         (lambda path: path.write_text(""), "is empty"),
         (wrong(0, "time", "yesterday"), "is damaged"),

@@ -26,9 +26,9 @@ from ..._ops.users.settings import SettingRow
 from ..._ops.users.survey import find_negotiators
 from ..._services.changelog.folder import folder_to_read
 from ..._services.changelog.log import LATEST, ChangeId, as_one, find_change, records_in, require_no_doubt, runs_of
-from ..._services.changelog.recording import how_to_undo, recording
+from ..._services.changelog.recording import recording
 from ..._services.changelog.records import FACTORY, JOB, RUNNING, Change, Key
-from ..._services.changelog.words import summary
+from ..._services.changelog.words import how_to_undo, summary
 from ..._services.write.job import CHANGED, FAILED, SKIPPED
 from ..._services.write.options import ReasonOption, WriteOptions
 from ..._services.write.results import LOOKED, FactoryOutcome, JobOutcome, WriteResult, report

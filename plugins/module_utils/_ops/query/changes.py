@@ -29,6 +29,7 @@ from ..._services.changelog.records import (
     CHANGED,
     FACTORY,
     FINISHED,
+    HOST,
     JOB,
     UNKNOWN,
     Change,
@@ -107,10 +108,10 @@ class ChangeInfoRequest:
 
 
 class Targets(TypedDict):
-    kind: Annotated[str, Doc("V(job), V(factory), or the setting of a user.")]
-    daemon: Annotated[str, Doc("The schedd or the negotiator.")]
-    owner: Annotated[str | None, Doc("The jobs' owner, or the user. Null if it could not be read.")]
-    ids: Annotated[list[str], Doc("The jobs, the cluster, or the user.")]
+    kind: Annotated[str, Doc("V(job), V(factory), V(host), or the setting of a user.")]
+    daemon: Annotated[str, Doc("The schedd, the negotiator or the host.")]
+    owner: Annotated[str | None, Doc("The jobs' owner, or the user. Null for a host, and if it could not be read.")]
+    ids: Annotated[list[str], Doc("The jobs, the cluster, the user, or in words what was done on the host.")]
     action: Annotated[str | None, Doc("What was done to the jobs' state, such as V(held) or V(released); or null.")]
     before: Annotated[Row, Doc("Each attribute's expression as text, or null if it was missing; a setting's value.")]
     after: Annotated[Row, Doc("The same, as it was planned.")]
@@ -223,6 +224,8 @@ def _belongs_to(entry: Entry, user: str) -> bool:
 
 def _targets(groups: Iterable[tuple[Entry, Outcome, list[str]]]) -> list[Targets]:
     def values(entry: Entry, state: Row) -> Row:
+        if entry.kind == HOST:
+            return {}
         if entry.kind not in (JOB, FACTORY):
             return {entry.kind: state["value"]}
         return {name: text and readable(text) for name, text in state["attributes"].items()}
@@ -266,6 +269,8 @@ def _target_line(change: str, targets: Targets) -> Row:
     if targets["kind"] == JOB:
         ranges = id_ranges(map(int, job.split(".")) for job in targets["ids"])
         ids = human.listed(ranges) if len(ranges) <= 3 else f"{ranges[0]} and others, {len(targets['ids']):,} in all"
+    if targets["kind"] == HOST:
+        return {**targets, "id": change, "ids": None, "change": ", ".join(targets["ids"])}
     words = change_words(targets["kind"], targets["action"], targets["before"], targets["after"])
     return {**targets, "id": change, "ids": ids, "change": words}
 
@@ -280,7 +285,7 @@ def changes_view(result: ChangeInfoResult, request: ChangeInfoRequest, check: bo
         *(Column("summary", "What"), Column("result", "Outcome"), Column("why", "Why", optional=True, max_width=60)),
     ]
     details = [
-        *(Column("id", "Change"), Column("daemon", "On"), Column("owner", "Owner")),
+        *(Column("id", "Change"), Column("daemon", "On"), Column("owner", "Owner", optional=True)),
         *(Column("ids", "Jobs", optional=True), Column("change", "What"), Column("outcome", "Outcome")),
         Column("reason", below=True),
     ]
@@ -299,9 +304,10 @@ CHANGE_INFO = Operation(
     ChangeInfoResult,
     run=list_changes,
     view=changes_view,
-    summary="List the changes to HTCondor jobs and users that the change log has",
+    summary="List the changes to HTCondor jobs, users and hosts that the change log has",
     description=[
         "Says who changed what, when and why. It reads only the log's folder, and asks no daemon.",
+        "A change to hosts has no values here, since the earlier texts stay on them. Its undo shows them as a diff.",
         "The log has the writes of this collection that were made with it, and not those of other tools.",
     ],
 )

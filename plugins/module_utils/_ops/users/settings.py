@@ -17,7 +17,7 @@ from ..._io.pool.daemons import Daemon
 from ..._io.pool.diagnosis import NoAccessError
 from ..._io.pool.pool import Pool
 from ..._model.account import ACCESS, CEILING, FACTOR, FLOOR, ON_NEGOTIATORS, ON_SCHEDDS, described, shown
-from ..._services.changelog.recording import Recorder
+from ..._services.changelog.recorder import Recorder
 from ..._services.changelog.records import Entry, Key, Outcome
 
 CHANGED, UNCHANGED, SKIPPED, FAILED = ("changed", "unchanged", "skipped", "failed")

@@ -22,7 +22,8 @@ from ..._io.pool.pool import Pool
 from ..._io.pool.running import Reached, on_pool
 from ..._model.account import ACCESS, CEILING, FACTOR, FLOOR, MAX_RUNNING
 from ..._services.changelog.folder import Logged
-from ..._services.changelog.recording import Recorded, how_to_undo, recording
+from ..._services.changelog.recording import Recorded, recording
+from ..._services.changelog.words import how_to_undo
 from . import settings
 from .names import listed
 from .settings import CHANGED, FAILED, SKIPPED, Setting, SettingRow

@@ -22,6 +22,7 @@ CHANGE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{4}", re.ASCII)
 ENVIRONMENT = "POOLOPS_CHANGE_LOG"
 # The value of change_log that turns the log off
 NO_LOG = "none"
+KEEP_ENVIRONMENT = "POOLOPS_CHANGE_LOG_KEEP"
 _SUFFIX = ".jsonl"
 _TICKS_A_SECOND = 0x10000
 DEFAULT_FOLDER = "C(poolops/changes) in E(XDG_STATE_HOME), which by default is C(~/.local/state)"
@@ -42,6 +43,9 @@ def _retention(given: object) -> int:
     return positive(Duration.parse(given))
 
 
+Retention = Raw.then(_retention, "DURATION")
+
+
 @dataclass(frozen=True)
 class Logged:
     """The options of every write that can be undone."""
@@ -57,9 +61,9 @@ class Logged:
         ],
     )
     change_log_keep: int = option(
-        Raw.then(_retention, "DURATION"),
+        Retention,
         "90d",
-        env="POOLOPS_CHANGE_LOG_KEEP",
+        env=KEEP_ENVIRONMENT,
         added="0.2.0",
         doc=[
             "How long records are kept at least, with a unit, as in V(30d).",

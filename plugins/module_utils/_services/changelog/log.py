@@ -185,7 +185,7 @@ def _joined(first: Change, second: Change) -> Change:
             entries[id(entry)] = entry._replace(targets={})
         entries[id(entry)].targets[key.target] = entry.targets[key.target]
     outcomes: dict[Key, Outcome] = {key: outcome for key, (_, outcome) in targets.items()}
-    return Change(second.header, FINISHED, list(entries.values()), outcomes)
+    return Change(second.header, FINISHED, list(entries.values()), outcomes, by_ansible=second.by_ansible)
 
 
 def _both(first: Entry, second: Entry) -> Entry:

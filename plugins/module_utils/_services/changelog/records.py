@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -15,11 +16,12 @@ from ..._base.rows import Row
 from ..._base.times import LAST_TIME
 from .folder import is_being_written, is_private, path_of
 
-VERSION = 2
+# The versions that are written. Only a change to hosts needs the later one.
+OF_A_POOL, OF_HOSTS = 2, 3
 # The other kinds of target are the settings of users.
-JOB, FACTORY = "job", "factory"
+JOB, FACTORY, HOST = "job", "factory", "host"
 RUNNING, INTERRUPTED, FINISHED = "running", "interrupted", "finished"
-CHANGED, FAILED, UNKNOWN = "changed", "failed", "unknown"
+CHANGED, UNCHANGED, FAILED, UNKNOWN = "changed", "unchanged", "failed", "unknown"
 HELD, RELEASED, REMOVED, RESTARTED = "held", "released", "removed", "restarted"
 SUSPENDED, RESUMED, VACATED = "suspended", "resumed", "vacated"
 
@@ -103,6 +105,11 @@ class Change:
     exceptions: dict[Key, Outcome] = field(default_factory=dict)
     # The daemons that gave the run no answer
     silent: list[str] = field(default_factory=list)
+    # Whether its hosts are those of an inventory, and not the one that has the log
+    by_ansible: bool = False
+
+    def is_of_hosts(self) -> bool:
+        return any(entry.kind == HOST for entry in self.entries)
 
     def is_unfinished(self) -> bool:
         return self.state != FINISHED or bool(self.silent) or any(o.name == FAILED for o in self.exceptions.values())
@@ -130,7 +137,10 @@ def read_change(folder: Path, change: str, mentioning: bytes = b"") -> Change | 
             return None
         found = Change(header, state)
         # What follows the last line break was cut off by a kill. No write came after it.
-        for line in map(json.loads, text.split(b"\n")[:-1]):
+        lines = list(map(json.loads, text.split(b"\n")[:-1]))
+        if any(line.get("kind") == HOST for line in lines[:2] if isinstance(line, dict)):
+            return _of_hosts(found, lines)
+        for line in lines:
             if "ended" in line:
                 found.state, found.silent = FINISHED, line.get("silent", [])
                 _require_all(found.silent, str)
@@ -145,6 +155,50 @@ def read_change(folder: Path, change: str, mentioning: bytes = b"") -> Change | 
         return found
 
 
+def _of_hosts(found: Change, lines: list[Row]) -> Change:
+    """Each step on a host has an entry before it and an outcome after it. A playbook may repeat a step."""
+    entries: dict[Key, Entry] = {}
+    under_way: set[Key] = set()
+    for line in lines:
+        if "hosts" in line:
+            _require(line, {"pid": int, "marker": str})
+            _require_all(line["hosts"], str)
+            found.by_ansible, found.silent = True, line["hosts"]
+            found.state = RUNNING if _goes_on(line["pid"], line["marker"]) else found.state
+        elif "outcome" in line:
+            _require(line, _OUTCOME)
+            key = Key(HOST, line["daemon"], *line["targets"])
+            was_written = key in found.exceptions and found.exceptions[key].written
+            if not (was_written and line["outcome"] == UNCHANGED):
+                found.exceptions[key] = Outcome(line["outcome"], line["written"] or was_written, line["reason"])
+            under_way.discard(key)
+        elif "ended" not in line:
+            _require(line, _ENTRY)
+            key = Key(HOST, line["daemon"], line["what"])
+            entries[key] = host_entry(key.daemon, key.target)
+            under_way.add(key)
+    found.entries = list(entries.values())
+    found.exceptions.update(dict.fromkeys(under_way, _NOT_KNOWN))
+    reached = {key.daemon for key in entries}
+    found.silent = [host for host in found.silent if host not in reached]
+    if found.state != RUNNING and not under_way:
+        found.state = FINISHED
+    return found
+
+
+def host_entry(host: str, what: str) -> Entry:
+    """It has no values, which stay on the host."""
+    return Entry(HOST, host, None, what, {}, {}, {what: None})
+
+
+def _goes_on(pid: int, marker: str) -> bool:
+    """Ansible removes the marker as it ends, unless it is killed. Its own workers ask only about its steps."""
+    with suppress(OSError, OverflowError):
+        os.kill(pid, 0)
+        return os.path.exists(marker) and pid != os.getppid()
+    return False
+
+
 def _header(file: BinaryIO, change: str) -> Header | None:
     text = file.readline()
     if not text.endswith(b"\n"):
@@ -155,7 +209,7 @@ def _header(file: BinaryIO, change: str) -> Header | None:
             raise _empty(file)
     line = json.loads(text)
     _require(line, {"v": int})
-    if not 1 <= line["v"] <= VERSION:
+    if not 1 <= line["v"] <= OF_HOSTS:
         raise UnreadableError(f"{file.name} has format version {line['v']}; upgrade poolops.htcondor to read it.")
     _require(line, _HEADER)
     _require_all(line["collectors"] or [], str)

@@ -9,7 +9,7 @@ from ..._base import human
 from ..._declare.views import CRITICAL, OK, WARNING, Column, Table, View
 from ..._io.pool.running import silent_names
 from ..changelog.folder import Logged
-from ..changelog.recording import how_to_undo
+from ..changelog.words import how_to_undo
 from .grouping import JobGroup, some_ranges
 from .job import CHANGED, FAILED, SKIPPED, UNCHANGED
 from .results import WriteResult

@@ -17,7 +17,7 @@ from ..._io.pool.pool import Pool
 from ..._model.job.id_sets import merged
 from ..._model.matching.foresight import JOB_NAMES, UNMATCHABLE, Consequence, Foresight
 from ..._model.matching.policy import Policy
-from ..changelog.recording import Exceptions, Recorder
+from ..changelog.recorder import Exceptions, Recorder
 from ..changelog.records import Entry
 from .approval import Approval, request_digest
 from .factories import Factories

@@ -18,6 +18,7 @@ from ...._io.host.master import DaemonLost, LocalDaemon, Master
 from ...._io.host.plan import Plan, is_readable, refuse, waiting_faults
 from ...._io.host.record import Record, Unconfirmed
 from ...._model.config.contents import altered_in, dropped_from, file_text, is_as_written, is_ours, key_of
+from ...._services.changelog.on_host import HostLog
 from ..restart.restarting import RESTARTABLE, Restart
 from .doubts import describe, is_by_closing, misspellings, openings, overrides, surprises, unquoted
 from .request import ConfigRequest, ConfigResult
@@ -25,9 +26,9 @@ from .request import ConfigRequest, ConfigResult
 _HIDDEN = "(hidden, since not everybody may read the file)"
 
 
-def configure(request: ConfigRequest, context: Context) -> ConfigResult:
+def configure(request: ConfigRequest, context: Context, log: HostLog) -> ConfigResult:
     with scratch_folder() as scratch:
-        change = Change(ConfigFile(Folders(scratch), request.name), request, context)
+        change = Change(ConfigFile(Folders(scratch), request.name), request, context, log)
         try:
             change.make()
         except PoolOpsError as error:
@@ -41,8 +42,8 @@ def _readable(text: str | None) -> str:
 
 
 class Change:
-    def __init__(self, file: ConfigFile, request: ConfigRequest, context: Context) -> None:
-        self._file, self._request, self._context = file, request, context
+    def __init__(self, file: ConfigFile, request: ConfigRequest, context: Context, log: HostLog) -> None:
+        self._file, self._request, self._context, self._log = file, request, context, log
         self._master = Master()
         self.result = ConfigResult(
             changed=False,
@@ -99,12 +100,12 @@ class Change:
         self._found = file.text()
         self._unconfirmed = self._record.unconfirmed.get(file.name)
         # What to go back to if a daemon is lost
-        self._fallback = self._unconfirmed.previous if self._unconfirmed else self._found
+        proven = self._fallback = self._unconfirmed.previous if self._unconfirmed else self._found
         self._is_private = self._found is not None and not file.is_readable_by_all()
         text = self._wanted()
         if request.state == "restored":
-            text, self._fallback = self._fallback, self._found
-        plan = self._plan = Plan(file, text, [self._found, self._fallback], request.settings)
+            text, self._fallback = self._earlier_text(), self._found
+        plan = self._plan = Plan(file, text, [self._found, proven], request.settings)
         self._context.progress("Checking a staged copy")
         plan.require_sound()
         if not is_readable(file.staged(self._found)):
@@ -122,6 +123,10 @@ class Change:
             )
         self._describe(self._daemons)
         self.result["unconfirmed"] = self._unconfirmed is not None
+
+    def _earlier_text(self) -> str | None:
+        """What `restored` brings back."""
+        return self._fallback
 
     def _find_daemons(self) -> None:
         self._daemons = self._master.daemons()
@@ -268,6 +273,7 @@ class Change:
         self._proven = sorted({*self._running, *(unconfirmed.daemons if unconfirmed else ())})
         if unconfirmed and unconfirmed.daemons and not self._daemons and plan.text == self._found != self._fallback:
             raise DaemonLost("The master has ended since an earlier run wrote the file.")
+        self._log.writing(self._file.path, plan.text)
         if plan.text != self._found and not unconfirmed:
             self._record.unconfirmed[self._file.name] = Unconfirmed(self._found, self._proven)
         self._note_start_values()
@@ -352,6 +358,7 @@ class Change:
         if file.text() != self._plan.text or self._plan.text == self._fallback:
             raise PoolOpsError(f"{cause} This run has no earlier text of {file.name} to go back to.")
         self._context.progress("Restoring the earlier file")
+        self._log.restoring(file.path, self._fallback)
         file.restore(self._fallback)
         self.result.update({"changed": True, "restored": True, "needs_restart": []})
         self._report_no_loss()

@@ -6,6 +6,8 @@ from ...._base.human import listed
 from ...._declare.front_ends import Command
 from ...._declare.operations import Operation
 from ...._declare.views import OK, WARNING, Column, Table, View
+from ...._services.changelog.on_host import recorded
+from ...._services.changelog.words import how_to_undo
 from .changing import configure
 from .request import ConfigRequest, ConfigResult
 
@@ -43,6 +45,7 @@ def _view(result: ConfigResult, request: ConfigRequest, check: bool) -> View:
         notes.append(f"The text from before {'would be' if check else 'is'} kept as {result['backup_file']}.")
     if result["restarted"]:
         notes.append(f"{'Would restart' if check else 'Restarted'} {listed(result['restarted'])}.")
+    notes += how_to_undo(result, request)
     return View(headline, tables, notes, WARNING if result["needs_restart"] or result["overridden"] else OK)
 
 
@@ -50,7 +53,7 @@ CONFIG = Operation(
     "config",
     ConfigRequest,
     ConfigResult,
-    run=configure,
+    run=recorded("config", configure),
     view=_view,
     writes=True,
     summary="Change a host's HTCondor configuration without taking a daemon down",

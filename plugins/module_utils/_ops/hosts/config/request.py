@@ -7,17 +7,19 @@ from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from ...._base.errors import InputError, spelled
+from ...._base.human import listed
 from ...._declare.kinds import Choice, Duration, Flag, RawList, Text
 from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._model.config.contents import Altered, key_of
 from ...._model.config.typed import KnobValues, file_name, metaknobs, statement_names
+from ...._services.changelog.on_host import HostLogged, HostRecorded
 from ..restart.restarting import Waiting
 from .doubts import Override
 
 
 @dataclass(frozen=True)
-class ConfigRequest(Waiting):
+class ConfigRequest(Waiting, HostLogged):
     name: str = option(
         Text.then(file_name, "FILE"),
         required=True,
@@ -108,6 +110,13 @@ class ConfigRequest(Waiting):
         ],
     )
 
+    def in_words(self) -> str:
+        names = listed([*self.use, *self.settings, *self.drop], 3)
+        done = {"absent": "removed", "restored": "restored"}.get(
+            self.state, f"written ({names})" if names else "written"
+        )
+        return f"{self.name} {done}"
+
     def __post_init__(self) -> None:
         if self.state == "present" and not (self.settings or self.use or self.drop):
             raise InputError(
@@ -130,7 +139,7 @@ class DueRestart(TypedDict):
     knobs: Annotated[list[str], Doc("The knobs that have changed since it started.", sample=["NUM_CPUS"])]
 
 
-class _Diff(TypedDict, total=False):
+class _Diff(HostRecorded, total=False):
     diff: dict[str, str]
 
 

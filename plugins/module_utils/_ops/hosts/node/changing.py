@@ -20,12 +20,13 @@ from ...._io.host.master import Master, end_retirement
 from ...._io.host.tools import knob
 from ...._model.machine import Machine
 from ...._model.slot import Closing, Drain, RunningJob, stop_reason
+from ...._services.changelog.on_host import HostLog
 from .request import NodeRequest, NodeResult
 from .startd import RECONFIGURE, VACATE, Startd, refuse_harmful_edits
 
 
-def manage_node(request: NodeRequest, context: Context) -> NodeResult:
-    node = Node(request, context)
+def manage_node(request: NodeRequest, context: Context, log: HostLog) -> NodeResult:
+    node = Node(request, context, log)
     try:
         node.bring_into_state()
     except InputError:
@@ -36,8 +37,8 @@ def manage_node(request: NodeRequest, context: Context) -> NodeResult:
 
 
 class Node:
-    def __init__(self, request: NodeRequest, context: Context) -> None:
-        self._request, self._context = request, context
+    def __init__(self, request: NodeRequest, context: Context, log: HostLog) -> None:
+        self._request, self._context, self._log = request, context, log
         self._state, self._timeout, self._warn = request.state, request.timeout, context.warn
         self._startd, self._file = Startd(), ClosingFile()
         # What the closing file says, as it was found and as it is (in check mode, would be) now
@@ -152,6 +153,7 @@ class Node:
     def _store(self, closing: Closing | None) -> None:
         """The file comes first, so that a startd that is down starts in the right state."""
         text = None if closing is None else closing_text(closing, *self._startd.overrides())
+        self._log.writing(self._file.path, text)
         if text != self._file.text():
             if not self._context.check:
                 self._file.replace(text)

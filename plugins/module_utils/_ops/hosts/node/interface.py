@@ -6,6 +6,8 @@ from ...._base import human
 from ...._declare.front_ends import Command
 from ...._declare.operations import Operation
 from ...._declare.views import OK, WARNING, Column, Table, View
+from ...._services.changelog.on_host import recorded
+from ...._services.changelog.words import how_to_undo
 from .changing import manage_node, short_id
 from .request import NodeRequest, NodeResult
 
@@ -51,14 +53,14 @@ def _notes(result: NodeResult, request: NodeRequest, check: bool) -> list[str]:
         notes.append(f"{wait} {then}.")
     elif result["evicted"]:
         notes.append(f"Evicted: {human.listed([short_id(job) for job in result['evicted']])}.")
-    return notes
+    return [*notes, *how_to_undo(result, request)]
 
 
 NODE = Operation(
     "node",
     NodeRequest,
     NodeResult,
-    run=manage_node,
+    run=recorded("node", manage_node),
     view=node_view,
     summary="Close, empty or open an HTCondor execution point",
     description=[

@@ -14,6 +14,7 @@ from ...._base.times import duration, moment
 from ...._declare.kinds import Choice, Duration, Flag, Line, Raw, Text
 from ...._declare.options import option
 from ...._declare.results import Doc
+from ...._services.changelog.on_host import HostLogged, HostRecorded
 
 # With one digit before the colon, as in 1:30, it could as well be a duration.
 _TIME_OF_DAY = re.compile(r"(?P<tomorrow>tomorrow,? (?:at )?)?(?P<hour>[01]\d|2[0-3]):(?P<minute>[0-5]\d)", re.ASCII)
@@ -86,7 +87,7 @@ CanaryUser = Text.then(_canary_user, "USER")
 
 
 @dataclass(frozen=True)
-class NodeRequest:
+class NodeRequest(HostLogged):
     reason: str | None = option(Line, doc="Why the node is closed. Without it, an earlier reason stays.")
     wait_timeout: Deadline = option(
         Raw.then(parse_deadline, "DURATION|TIME"),
@@ -142,6 +143,9 @@ class NodeRequest:
         "was to do on completion, such as a restart, is not done.",
     )
 
+    def in_words(self) -> str | None:
+        return self.state and ("node opened" if self.state == "open" else "node closed")
+
     def __post_init__(self) -> None:
         if self.evict and self.state != "empty":
             raise InputError(f"{spelled('evict')} goes only with state: empty", "evict")
@@ -164,7 +168,7 @@ class Running(TypedDict):
     started: Annotated[str | None, Doc("When it started on this node, in UTC.")]
 
 
-class _Changes(TypedDict, total=False):
+class _Changes(HostRecorded, total=False):
     changed: bool
     diff: dict[str, str]
 
