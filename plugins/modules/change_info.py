@@ -7,11 +7,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: change_info
-short_description: List the changes to HTCondor jobs and users that the change log has
+short_description: List the changes to HTCondor jobs, users and hosts that the change log has
 version_added: 0.2.0
 author: poolops maintainers
 description:
   - Says who changed what, when and why. It reads only the log's folder, and asks no daemon.
+  - A change to hosts has no values here, since the earlier texts stay on them. Its undo shows
+    them as a diff.
   - The log has the writes of this collection that were made with it, and not those of other
     tools.
 options:
@@ -131,16 +133,17 @@ changes:
       elements: dict
       contains:
         kind:
-          description: V(job), V(factory), or the setting of a user.
+          description: V(job), V(factory), V(host), or the setting of a user.
           type: str
         daemon:
-          description: The schedd or the negotiator.
+          description: The schedd, the negotiator or the host.
           type: str
         owner:
-          description: The jobs' owner, or the user. Null if it could not be read.
+          description: The jobs' owner, or the user. Null for a host, and if it could not be
+            read.
           type: str
         ids:
-          description: The jobs, the cluster, or the user.
+          description: The jobs, the cluster, the user, or in words what was done on the host.
           type: list
           elements: str
         action:
