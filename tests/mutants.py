@@ -40,8 +40,12 @@ _IN_WRITES = {
         "max(request, had, 1)",
     ),
     "a raise undercuts a release": ("_ops/jobs/resubmit/raising.py", "wanted = max(own, ", "wanted = max(0, "),
-    "START is not asked": ("_model/matching/matcher.py", "wanted & self.accepting(job)", "wanted"),
-    "a slot counts as it is now": ("_model/slot.py", "empty[resource] = str(int(total))", "pass"),
+    "START is not asked": (
+        "_model/matching/matcher.py",
+        "self._where(_REQUIREMENTS, True, job, wanted, impatient)",
+        "wanted",
+    ),
+    "a slot counts as it is now": ("_model/slot.py", "empty[resource] = str(int(total) - len(offline))", "pass"),
     "the schedd's policy is not read": ("_services/write/match_context.py", "return Policy(rules)", "return Policy()"),
 }
 _IN_THE_DIAGNOSIS = {
@@ -74,10 +78,10 @@ _IN_THE_DIAGNOSIS = {
     "a schedd that is off is not missed": ("_io/pool/pool.py", "self.absent_schedds(rolls.values())", "[]"),
     "a job that may flock never matches": (
         "_ops/diagnose/why/judging.py",
-        "if found.check not in (NEVER_MATCHES, REFUSED) or",
-        "if True or",
+        "if pools := self._unread_pools(job, queue):",
+        "if pools := []:",
     ),
-    "a concurrency limit has one more": ("_ops/diagnose/why/limits.py", "used + taken <= size", "used <= size"),
+    "a concurrency limit has one more": ("_ops/diagnose/why/limits.py", "used + taken > size", "used > size"),
     "a faulty node's cores are free": ("_ops/diagnose/status/figures.py", "FAULTY if faulty else use", "use"),
 }
 FAULTS = {**_IN_WRITES, **_IN_THE_DIAGNOSIS}

@@ -16,7 +16,7 @@ from ..testbed.programs import CHECKOUT, condor_prefix, condor_version
 _PROGRAMS = ("lib*/libcondor_utils*", "sbin/condor_*", "bin/condor_dagman", "libexec/condor/condor_job_router")
 _NAME = re.compile(r"\b(?:[A-Z][a-z]+|DAG_?|GPUs|OCU)(?:[A-Z]+[a-z]+\d*_?)+[A-Za-z]*\b")
 # These take the name of an attribute, in lower case.
-_READERS = ("number", "string", "plain_string", "figure", "value_of")
+_READERS = ("number", "string", "figure", "value_of")
 # Daemons make names of others, as in RecentJobsStarted, BrokenSlotCpus and LastNegotiationCycleEnd0.
 _COMPOSED = re.compile(
     r"(?:recent|child|offline|assigned|totalslot|brokenslot|machineattr)?(\w+?)(?:\d|_raw|provisioned|averageusage)?"

@@ -5,7 +5,8 @@ import pytest
 from ..recordings import recording
 from ..recordings.__main__ import POOLS
 
-_PRIVATE = re.compile(r"eyJ[\w-]{10}|>#\d+#\d+#|/tmp/poolops-|/var/tmp/|/home/\w|/root/|site-packages")
+# A PublicClaimId has three dots in place of the claim's secret.
+_PRIVATE = re.compile(r"eyJ[\w-]{10}|>#\d+#\d+#(?!\.\.\.)|/tmp/poolops-|/var/tmp/|/home/\w|/root/|site-packages")
 
 
 @pytest.mark.parametrize("name", POOLS)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .classad.evaluation import UNKNOWN, Attributes, plain_string
+from .classad.evaluation import UNKNOWN, Attributes, string
 
 # Attributes of a closed node's slots
 CLOSED, REASON = "PoolopsClosed", "PoolopsClosedReason"
@@ -150,22 +150,22 @@ class Slot(NamedTuple):
     @classmethod
     def from_ad(cls, ad: Attributes) -> Slot:
         """From the texts of SLOT_NAMES. Only HTCondor can tell whether START is false or an error for every job."""
-        state, closing, drain = plain_string("state", ad), None, None
+        state, closing, drain = string("state", ad), None, None
         if ad.get("poolopsclosed") == "true":
-            reason, by, user = (plain_string(name.lower(), ad) for name in (REASON, CLOSED_BY, CANARY_USER))
+            reason, by, user = (string(name.lower(), ad) for name in (REASON, CLOSED_BY, CANARY_USER))
             closing = Closing(reason or NO_REASON, by or None, _epoch(ad.get(CLOSED_AT.lower(), "")), user or None)
         if ad.get("draining") == "true" or state == "Drained":
-            drain = Drain("", plain_string("drainreason", ad) or NO_REASON)
+            drain = Drain("", string("drainreason", ad) or NO_REASON)
         flagged = (kind for kind in ("Partitionable", "Dynamic") if ad.get(f"{kind.lower()}slot") == "true")
         return cls(
-            plain_string("machine", ad),
-            plain_string("name", ad),
-            plain_string("slottype", ad) or next(flagged, "Static"),
+            string("machine", ad),
+            string("name", ad),
+            string("slottype", ad) or next(flagged, "Static"),
             state,
             closing=closing,
             drain=drain,
             stopped=ad.get("requirements") == "false",
-            broken=plain_string("slotbrokenreason", ad) or None,
+            broken=string("slotbrokenreason", ad) or None,
             offline=ad.get("offline") == "true",
             glidein="glidein_site" in ad or ad.get("is_glidein") == "true",
             ad=ad,
@@ -285,17 +285,17 @@ def _usual_requirements(ad: Attributes) -> str:
 
 
 def _devices(ad: Attributes, name: str) -> set[str]:
-    return set(re.findall(r"[^\s,]+", plain_string(name, ad))) if name in ad else set()
+    return set(re.findall(r"[^\s,]+", string(name, ad))) if name in ad else set()
 
 
 def resources_of(ad: Attributes) -> list[str]:
-    return plain_string("machineresources", ad).lower().split()
+    return string("machineresources", ad).lower().split()
 
 
 def device_names(ad: Attributes, resource: str) -> list[str]:
     """The attributes that describe each device that is not offline: GPUs_GPU_a1 for the GPU-a1 in AssignedGPUs."""
     offline = _devices(ad, f"offline{resource}")
-    assigned = [one for one in re.findall(r"[^\s,]+", plain_string(f"assigned{resource}", ad)) if one not in offline]
+    assigned = [one for one in re.findall(r"[^\s,]+", string(f"assigned{resource}", ad)) if one not in offline]
     return [f"{resource}_{re.sub(r'[^0-9a-z]', '_', device.lower())}" for device in assigned]
 
 

@@ -96,9 +96,6 @@ def string(name: str, ad: Attributes) -> str:
     return found if isinstance(found, str) else ""
 
 
-plain_string = string
-
-
 def reference_to(name: str) -> str:
     return f"MY.{_written(name)}"
 

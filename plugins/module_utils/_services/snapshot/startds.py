@@ -22,7 +22,7 @@ from ..._io.pool.daemons import LOCATION, Daemon, query_collector
 from ..._io.pool.diagnosis import explained, is_within_reach
 from ..._io.pool.pool import Pool
 from ..._io.pool.roster import NO_GLIDEIN, OTHER_DAEMONS, START_TIME
-from ..._model.classad.evaluation import UNKNOWN, plain_string
+from ..._model.classad.evaluation import UNKNOWN, string
 from ..._model.classad.expressions import constant, parse, texts_of
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import evaluate, row
@@ -61,7 +61,7 @@ def with_rounding(pool: Pool, slots: Sequence[Slot]) -> list[Slot]:
 def _read_rounding(examples: dict[tuple[str | None, ...], Slot]) -> None:
     """In a child."""
     for sort, slot in examples.items():
-        startd = Daemon(slot.startd, plain_string("myaddress", slot.ad), plain_string("condorversion", slot.ad))
+        startd = Daemon(slot.startd, string("myaddress", slot.ad), string("condorversion", slot.ad))
         if not is_within_reach(startd.address):
             continue
         with suppress(PoolOpsError):

@@ -9,7 +9,7 @@ from ...._base.human import plural
 from ...._base.redaction import without_secrets
 from ...._declare.results import Doc
 from ...._io.pool.schedd import Schedd, alike_jobs
-from ...._model.classad.evaluation import number, plain_string
+from ...._model.classad.evaluation import number, string
 from ...._model.classad.expressions import all_of
 from ...._model.job.holds import hold_cause, hold_name
 from ...._model.job.status import COMPLETED, HELD, REMOVED, RUNNING, SPOOLING_INPUT, SUSPENDED, status_name
@@ -46,9 +46,9 @@ def read_not_idle(schedd: Schedd, constraint: str) -> list[NotIdle]:
     groups: dict[tuple[Owner, int, int, str | None], list[_Alike]] = defaultdict(list)
     for ad, count, example in alike_jobs(schedd, all_of([f"!({IS_IDLE})", constraint]), _NAMES):
         status = int(number("jobstatus", ad) or 0)
-        code, reason = (number("holdreasoncode", ad), plain_string("holdreason", ad)) if status == HELD else (0, "")
-        alike = _Alike(example, count, reason, plain_string("remotehost", ad))
-        owner = Owner.of(plain_string("owner", ad), plain_string("user", ad))
+        code, reason = (number("holdreasoncode", ad), string("holdreason", ad)) if status == HELD else (0, "")
+        alike = _Alike(example, count, reason, string("remotehost", ad))
+        owner = Owner.of(string("owner", ad), string("user", ad))
         groups[owner, status, int(code or 0), hold_cause(reason)].append(alike)
     called = labels(owner for owner, *_ in groups)
     return [
