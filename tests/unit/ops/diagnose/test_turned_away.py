@@ -38,8 +38,10 @@ def findings(pool, check, **options):
 
 
 def foreseen(pool, job):
-    edit = {"ids": [pool.truth["clusters"][job]], "attributes": {"RequestDisk": 2000}, "change_log": "none"}
-    return pool.call("job", check=True, **edit)["jobs"][0].get("foreseen", "")
+    """What its release would foresee, if the job were held."""
+    cluster = pool.truth["clusters"][job]
+    pool.edit_job(AP1, f"{cluster}.0", JobStatus="5", HoldReasonCode="1")
+    return pool.call("job", check=True, ids=[cluster], state="released", change_log="none")["jobs"][0]["foreseen"]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,9 @@ def test_a_cure_names_the_jobs_of_a_group_that_are_not_neighbours(in_vain):
 def test_a_startd_that_cannot_be_asked_leaves_the_sign_of_the_matches(in_vain):
     for address in in_vain.truth["startds"]:
         in_vain.daemon_at(address).state = "down"
-    assert why(in_vain, "rounding")["verdict"] == "failing"
+    group = why(in_vain, "rounding")
+    assert group["verdict"] == "unknown"
+    assert "room on rounding.pool.test, and no job has started there" in group["reason"]
 
 
 def test_a_job_that_has_had_room_for_many_cycles_is_not_ready(in_vain):
@@ -148,7 +152,7 @@ def test_a_route_in_the_old_syntax(in_vain):
 def test_a_routed_job_counts_once_among_its_users_jobs(in_vain):
     owner = in_vain.named(AP1).queue[f"{in_vain.truth['clusters']['route']}.0"]["User"]
     [user] = [one for one in in_vain.call("user_info")["users"] if one["name"] == owner]
-    assert user["idle"] == len(in_vain.truth["jobs"]["route"])
+    assert user["jobs"]["idle"] == len(in_vain.truth["jobs"]["route"])
 
 
 def test_health_names_the_node_that_gives_no_claim(in_vain):
@@ -189,12 +193,12 @@ def test_only_a_job_that_a_stopped_node_may_take_waits_for_it(replay, job, verdi
     assert "remove" not in group["advice"]
 
 
-def test_a_write_and_why_agree_on_a_drained_slot(replay):
+@pytest.mark.parametrize("job", ["refused", "gpu"])
+def test_a_write_and_why_agree_on_a_drained_slot(replay, job):
+    """A drained slot does not advertise its START, so the job that it would refuse reads like the other."""
     pool = replay("turned_away", "drained")
-    assert why(pool, "refused")["cause"] == "start"
-    assert "those that it wants refuse it" in foreseen(pool, "refused")
-    assert why(pool, "gpu")["cause"] == "closed"
-    assert "closed or draining" in foreseen(pool, "gpu")
+    assert why(pool, job)["cause"] == "closed"
+    assert "closed or draining" in foreseen(pool, job)
 
 
 @pytest.mark.parametrize("job", ["dynamic slot", "rounding", "consumption"])

@@ -97,12 +97,15 @@ def _unless_unclaimed(finding: Finding, matched: dict[str, set[str]], unclaimed:
     if not _is_suspect(finding) or evidence["rejection"]:
         return finding
     slots = [unclaimed[name] for name in sorted(matched.get(evidence["submitter"], ())) if name in unclaimed]
-    machines = {slot.machine for slot in slots if 0 < slot.changed_at < evidence["idle_through_cycles_since"]}
     if evidence["machine_count"] == len(evidence["machines"]):
-        machines &= set(evidence["machines"])
-    if not machines:
-        return finding
-    return found(FAILING, "claim", machines=sorted(machines)[:5], free_cpus=evidence["free_cpus"])
+        slots = [slot for slot in slots if slot.machine in evidence["machines"]]
+    since = evidence["idle_through_cycles_since"]
+    if machines := {slot.machine for slot in slots if 0 < slot.changed_at < since}:
+        return found(FAILING, "claim", machines=sorted(machines)[:5], free_cpus=evidence["free_cpus"])
+    # A startd that refuses a claim renews its slot's state, and so does one that has just been opened.
+    if machines := {slot.machine for slot in slots if 0 < (slot.figure("numdynamicslotstime") or 0) < since}:
+        return found(UNKNOWN, "matched", machines=sorted(machines)[:5], free_cpus=evidence["free_cpus"])
+    return finding
 
 
 def _unless_kept_out(finding: Finding, taken: dict[str, str]) -> Finding:

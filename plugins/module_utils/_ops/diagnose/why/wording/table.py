@@ -212,6 +212,11 @@ _WORDS: dict[tuple[str, str], Callable[[Evidence], Words]] = {
     (READY, "room"): of_waits.ready,
     (READY, "no_negotiator"): of_waits.ready,
     (UNKNOWN, "passed_over"): of_waits.passed_over,
+    (UNKNOWN, "matched"): lambda e: (
+        f"The negotiator has given its owner room on {joined(e['machines'])}, and no job has started there. "
+        "Either one is about to, or the startd refuses the claim in every cycle.",
+        "Ask again after a cycle. If nothing has changed, the StartLog there says why the claim is refused.",
+    ),
     (UNKNOWN, "flocking"): _flocking,
     (UNKNOWN, "glideins"): _glideins,
     (UNKNOWN, "negotiators"): _negotiators,
