@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..._base.errors import InputError, about_option
+from ..._base.errors import InputError, PoolOpsError, about_option
 from ..._base.human import local_time
 from ..._base.rows import as_number
 from ..._model.classad.library import classad
+from ..._model.classad.quoting import quote
 from ..._model.classad.values import evaluate, make_ad, row
 from .bindings import htcondor, remote_setting
 from .daemons import Daemon, query_collector
@@ -86,6 +88,12 @@ class Priorities:
     groups: dict[str, Group]
     limits_in_use: dict[str, float]
 
+    @property
+    def lacks_quotas(self) -> bool:
+        """A negotiator works quotas out in each cycle. From a start or a reconfiguration until then, all read as 0."""
+        groups = self.groups.values()
+        return any(group.config_quota for group in groups) and not any(group.subtree_quota for group in groups)
+
 
 class Lease(NamedTuple):
     """From 25.x, a setting can be lent for a time. At its end the earlier value returns, whatever was set meanwhile."""
@@ -111,8 +119,8 @@ class UserRecord(NamedTuple):
     running: int
 
 
-def priorities(negotiator: Daemon) -> Priorities:
-    """The negotiator sends one ad with Name1, PriorityFactor1, Name2 and so on.
+def priorities(negotiator: Daemon, collectors: Sequence[Daemon] = ()) -> Priorities:
+    """The negotiator sends one ad with Name1, PriorityFactor1, Name2 and so on. Quotas may need the `collectors`.
 
     Negotiator.getPriorities() splits that by the last digit alone, which mixes up all records from the tenth on.
     So this uses the private call behind it, which is the same in 24.0, 25.0 and 25.14.
@@ -136,7 +144,24 @@ def priorities(negotiator: Daemon) -> Priorities:
             priority, ceiling, floor = values("Priority", "Ceiling", "Floor")
             ceiling = None if ceiling < 0 else ceiling
             found.accounts[name] = Account(group, priority, factor, ceiling, floor or None, in_use, used)
+    for collector in collectors:
+        if found.lacks_quotas:
+            with suppress(PoolOpsError):
+                found.groups.update(_with_last_quotas(found.groups, negotiator, collector))
     return found
+
+
+def _with_last_quotas(groups: Mapping[str, Group], negotiator: Daemon, collector: Daemon) -> dict[str, Group]:
+    """A collector has the quotas of the last cycle, which hold unless the reconfiguration has changed one."""
+    names = ["Name", "ConfigQuota", "EffectiveQuota", "SubtreeQuota"]
+    constraint = f"IsAccountingGroup && NegotiatorName == {quote(negotiator.name)}"
+    last = {ad["Name"]: row(ad, names) for ad in query_collector(collector, "accounting", constraint, names)}
+    if any(last.get(name, {}).get("ConfigQuota") != group.config_quota for name, group in groups.items()):
+        return {}
+    return {
+        name: group._replace(effective_quota=last[name]["EffectiveQuota"], subtree_quota=last[name]["SubtreeQuota"])
+        for name, group in groups.items()
+    }
 
 
 def matched_slots(negotiator: Daemon, name: str) -> set[str]:

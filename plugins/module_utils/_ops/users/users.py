@@ -81,7 +81,7 @@ def list_users(pool: Pool, request: UserInfoRequest, context: Context) -> UserIn
     idle = shares.limits_named(jobs)
 
     def read(negotiator: Daemon) -> tuple[accounts.Priorities, dict[str, float | None]]:
-        found = accounts.priorities(negotiator)
+        found = accounts.priorities(negotiator, pool.collectors())
         in_use = [name for name, count in found.limits_in_use.items() if count]
         return found, accounts.concurrency_limits(negotiator, [*idle, *in_use])
 

@@ -74,7 +74,7 @@ def read_negotiators(
         if known is not None and daemon.name not in known:
             found.append(replace(negotiator, silent=True, problem="it gave no answer"))
         else:
-            tasks[negotiator.name] = (negotiator, partial(_read, daemon, negotiator, limits, known))
+            tasks[negotiator.name] = (negotiator, partial(_read, daemon, negotiator, limits, known, pool.collectors()))
     for (negotiator, _), answer in zip(tasks.values(), pool.run([task for _, task in tasks.values()])):
         found.append(replace(negotiator, silent=True, problem=answer.error) if isinstance(answer, Failure) else answer)
     return found
@@ -86,7 +86,11 @@ def read_negotiator_ads(pool: Pool) -> list[Row]:
 
 
 def _read(
-    daemon: Daemon, negotiator: Negotiator, limits: Collection[str], known: Mapping[str, Priorities] | None
+    daemon: Daemon,
+    negotiator: Negotiator,
+    limits: Collection[str],
+    known: Mapping[str, Priorities] | None,
+    collectors: Sequence[Daemon],
 ) -> Negotiator:
     """In a child."""
 
@@ -100,7 +104,7 @@ def _read(
     try:
         return replace(
             negotiator,
-            priorities=priorities(daemon) if known is None else known[daemon.name],
+            priorities=priorities(daemon, collectors) if known is None else known[daemon.name],
             limits=concurrency_limits(daemon, limits) if limits else {},
             slot_constraint=expression("NEGOTIATOR_SLOT_CONSTRAINT"),
             filters=[knob for knob in _FILTERS if expression(knob) not in (None, "true")],

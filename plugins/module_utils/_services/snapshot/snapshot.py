@@ -195,7 +195,7 @@ class Snapshot:
 
         def ask(daemon: Daemon) -> Any:
             if daemon.name in negotiators:
-                return own_ad(daemon, "negotiator"), priorities(daemon)
+                return own_ad(daemon, "negotiator"), priorities(daemon, pool.collectors())
             if self.schedds is None:
                 # Told at once, since it shows that the schedd is alive even if its queue then takes too long.
                 tell((daemon.name, own_ad(daemon, "schedd")))

@@ -68,6 +68,19 @@ def test_a_job_that_never_started(in_vain, job, verdict, cause, said):
     assert said in words(group)
 
 
+def test_a_quota_that_has_just_been_changed_is_not_known(in_vain):
+    """The scene's negotiator has been reconfigured, so that only the collectors have the quotas of the last cycle."""
+    in_vain.edit_ads("Accounting", 'Name == "dynamic"', ConfigQuota="0.5")
+    group = why(in_vain, "quota")
+    assert group["verdict"] == "unknown"
+    assert "quota of the group dynamic" in group["reason"]
+
+
+def test_users_shows_the_quota_of_the_last_cycle_after_a_reconfiguration(in_vain):
+    [group] = [one for one in in_vain.call("user_info")["groups"] if one["name"] == "dynamic"]
+    assert group["quota"] == pytest.approx(0.128 * 44)
+
+
 def test_a_job_that_is_evicted_each_time(in_vain):
     group = why(in_vain, "evicted")
     assert group["verdict"] == "failing"

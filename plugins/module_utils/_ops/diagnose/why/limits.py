@@ -98,8 +98,10 @@ def _quota(name: str, priorities: Priorities, hosts: list[str]) -> Finding | Non
             return found(LIMITED, "no_quota", cure, **named)
         below = f"{group.lower()}."
         used = sum(one.in_use for other, one in priorities.groups.items() if f"{other.lower()}.".startswith(below))
-        # A quota is worked out in each cycle, and reads as 0 before the first. Only its whole cores are handed out.
-        if record.subtree_quota > 0 and math.floor(record.subtree_quota + _NOTHING) <= used + _NOTHING:
+        if priorities.lacks_quotas:
+            return found(UNKNOWN, "not_checked", unread="quota", group=group) if used else None
+        # Only a quota's whole cores are handed out.
+        if math.floor(record.subtree_quota + _NOTHING) <= used + _NOTHING:
             return found(LIMITED, "quota", cure, **named, quota=record.subtree_quota, in_use=used)
     return None
 

@@ -35,7 +35,7 @@ def read_today(pool: Pool, wants_cores: bool) -> Today:
     known = [answer for answer in answers if not isinstance(answer, Failure)]
     slots = {name: cores for some, _ in known for name, cores in some.items()}
     negotiators = {one.name: one for _, some in known for one in some}
-    accounts = pool.run([partial(priorities, one) for one in negotiators.values()], briefly=True)
+    accounts = pool.run([partial(priorities, one, pool.collectors()) for one in negotiators.values()], briefly=True)
     # Several negotiators share out different slots, and their quotas cannot be put side by side.
     groups = [one.groups for one in accounts if not isinstance(one, Failure) and set(one.groups) - {_ROOT}]
     return Today(sum(slots.values()) or None, groups[0] if len(groups) == 1 else {})

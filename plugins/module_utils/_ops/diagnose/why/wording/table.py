@@ -114,6 +114,9 @@ def _not_checked(e: Evidence) -> Words:
     if e["unread"] == "negotiator":
         reason = f"{ROOM_BUT} the negotiator's limits could not be read: {e['error']}."
         return reason, "Ask again with READ permission at the negotiator."
+    if e["unread"] == "quota":
+        reason = f"It may be at the quota of the group {e['group']}, which the negotiator has yet to work out."
+        return reason, "Ask again after its next cycle."
     if e["unread"] == "concurrency_limits":
         reason = f"{ROOM_BUT} its ConcurrencyLimits depend on the slot, and were not checked."
         return reason, "If it stays idle, look at the use of those limits."
