@@ -39,6 +39,7 @@ COMMANDS = {
     "canary ep1": "passed",
     "config 50-limits.conf MATLAB_LIMIT=2 --check": "50-limits.conf",
     "digest --mail-domain pool.test --check": "etter",
+    "downtime --start 2d --end 8h --check": "would be down",
     "entry Site_ce1 --factory-collectors COLLECTOR": "pilot",
     "export --check": "slots",
     "knobs POLLING_INTERVAL --accept-incomplete": "POLLING_INTERVAL",

@@ -114,6 +114,11 @@ class Knobs:
         for prefix in reversed(self._prefixes):
             self.knobs.update({name[len(prefix) :]: knob for name, knob in listed.items() if name.startswith(prefix)})
 
+    @property
+    def names(self) -> list[str]:
+        """As they are written, with their prefixes."""
+        return list(self._listed)
+
     def prefix_of(self, name: str) -> str | None:
         """SCHEDD for SCHEDD.MAX_JOBS_RUNNING, and nothing for GROUP_QUOTA_physics.hep."""
         prefix, dot, rest = name.upper().partition(".")

@@ -144,8 +144,8 @@ class Evictions:
         if not tests:
             return
         query = ["-pool", startd.address, "-constraint", "GlobalJobId isnt undefined", "-long"]
-        slots = [_attributes(ad) for ad in self._master.tool("condor_status", *query).split("\n\n") if ad.strip()]
-        jobs = _job_ads(knobs) if slots else {}
+        slots = [attributes_in(ad) for ad in self._master.tool("condor_status", *query).split("\n\n") if ad.strip()]
+        jobs = job_ads(knobs) if slots else {}
         if unknown := sum(slot["GLOBALJOBID"] not in jobs for slot in slots):
             self._warn(
                 f"The ads of {plural(unknown, 'running job')} cannot be read in EXECUTE, "
@@ -198,11 +198,11 @@ def _sentence(cause: str, jobs: Collection[str]) -> Iterator[str]:
         yield f"{cause} would evict {plural(len(jobs), 'running job')}: {listed(sorted(jobs), 3)}."
 
 
-def _attributes(ad: str) -> dict[str, str]:
+def attributes_in(ad: str) -> dict[str, str]:
     return {name.upper(): value for name, value in re.findall(r"^(\w+) = (.+)$", ad, re.MULTILINE | re.ASCII)}
 
 
-def _job_ads(knobs: Knobs) -> dict[str, dict[str, str]]:
+def job_ads(knobs: Knobs) -> dict[str, dict[str, str]]:
     """The ads that starters leave in the jobs' scratch folders, by GlobalJobId. A job may have put anything there."""
     ads = {}
     folders = knobs.values(name for name in knobs.knobs if re.fullmatch(r"(SLOT\d+_)?EXECUTE", name)).values()
@@ -210,6 +210,6 @@ def _job_ads(knobs: Knobs) -> dict[str, dict[str, str]]:
         for path in glob.glob(os.path.join(glob.escape(folder), "dir_*", inner, ".job.ad")):
             with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                    ad = _attributes(file.read(_LARGEST_AD).decode(errors="replace"))
+                    ad = attributes_in(file.read(_LARGEST_AD).decode(errors="replace"))
                     ads[ad.get("GLOBALJOBID", "")] = ad
     return ads

@@ -39,7 +39,8 @@ _ALSO_RESERVED = ("args", "cmd", "iwd", "initial_dir", "hold", "queue", "leavejo
 
 def describe(command: str, more: Mapping[str, str], run: str, lifetime: int) -> dict[str, str]:
     """The schedd itself removes the jobs `lifetime` seconds after they were submitted."""
-    return {**_DEFAULTS, **more, **_fixed(command, run, lifetime)}
+    # With no stated runtime, a node would refuse it from a day before its downtime.
+    return {**_DEFAULTS, "allowed_job_duration": str(lifetime), **more, **_fixed(command, run, lifetime)}
 
 
 def _fixed(command: str, run: str, lifetime: int) -> dict[str, str]:

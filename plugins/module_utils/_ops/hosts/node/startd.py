@@ -9,8 +9,9 @@ from contextlib import suppress
 from ...._base.errors import PoolOpsError
 from ...._base.files import scratch_folder
 from ...._base.programs import ProgramError
-from ...._io.host.evictions import Evictions
-from ...._io.host.folder import Folders
+from ...._io.host.downtime_file import DOWNTIME_FILE
+from ...._io.host.evictions import Evictions, attributes_in
+from ...._io.host.folder import ConfigFile, Folders
 from ...._io.host.master import Master, on_slots
 from ...._io.host.plan import refuse, waiting_faults
 from ...._io.host.tools import knob, run_tool
@@ -35,6 +36,13 @@ class Startd:
         if not rows or any(len(row) < len(COLUMNS) for row in rows):
             raise ProgramError("it lists no slots")
         return Machine([Slot.from_columns(dict(zip(COLUMNS, row))) for row in rows])
+
+    def whole_ads(self) -> list[dict[str, str]]:
+        """The slots' attributes, by their names in upper case. An error as for `slots`."""
+        output = self._master.tool("condor_status", "-pool", self._address(), "-long")
+        if not (ads := [ad for ad in map(attributes_in, output.split("\n\n")) if "NAME" in ad]):
+            raise ProgramError("it lists no slots")
+        return ads
 
     def overrides(self) -> tuple[list[str], list[str]]:
         """The site's settings that win over a plain START, and over a plain STARTD_ATTRS."""
@@ -77,13 +85,18 @@ class Startd:
 
 
 def refuse_harmful_edits(warn: Callable[[str], None]) -> None:
-    """An error if edits that the startd would read at our reconfig would evict jobs, or end it with its jobs."""
+    """An error if edits that the startd would read at our reconfig would evict jobs, or end it with its jobs.
+
+    A downtime is meant to evict them, so its file is left out.
+    """
     master = Master()
     # A startd that does not answer takes no reconfig either, and its state must be stored all the same.
     with suppress(ProgramError), scratch_folder() as scratch:
         startd = master.daemons().get("STARTD")
         if startd and startd.is_running and startd.address and on_slots(master, startd):
-            configuration = Folders(scratch).configuration()
+            folders = Folders(scratch)
+            downtime = ConfigFile(folders, DOWNTIME_FILE) if folders.paths else None
+            configuration = downtime.staged(None) if downtime and downtime.text() else folders.configuration()
             if reader := configuration.daemons.get("STARTD"):
                 knobs = configuration.seen_by(reader)
                 refuse(
