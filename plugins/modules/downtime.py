@@ -24,6 +24,7 @@ description:
   - Each change is followed by C(condor_reconfig) of the startd, which also takes up any other
     edits to its configuration. If one of those would evict a running job or end the startd,
     nothing is changed.
+extends_documentation_fragment: [poolops.htcondor._options.host_logged]
 options:
   state:
     description:
@@ -100,6 +101,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+change:
+  description: The id of this write in the change log, for C(poolops undo) or the runbook C(undo_change).
+    It is null in check mode, if no file was changed, and if no log is kept.
+  returned: when HTCondor is there
+  type: str
+  sample: 20260301-080000-3fa2
 machine:
   description: The node's name in the pool, or null if the startd did not answer.
   returned: when HTCondor is there

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .._base.human import zoned_time
 from .._base.times import LAST_TIME
-from .classad.evaluation import Attributes, plain_string
+from .classad.evaluation import Attributes, string
 from .classad.quoting import quote
 
 START, SIGNAL, END, REASON = (f"PoolopsDowntime{name}" for name in ("Start", "Signal", "End", "Reason"))
@@ -52,7 +52,7 @@ class Downtime:
         if START.lower() not in ad:
             return None
         start, signal, end = (_epoch(ad.get(name.lower(), "")) for name in (START, SIGNAL, END))
-        return cls(start, signal or start, end, plain_string(REASON.lower(), ad)) if start else None
+        return cls(start, signal or start, end, string(REASON.lower(), ad)) if start else None
 
     @property
     def last_finish(self) -> int:

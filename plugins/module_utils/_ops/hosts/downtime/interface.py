@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...._declare.front_ends import Command
 from ...._declare.operations import Operation
+from ...._services.changelog.on_host import recorded
 from .planning import manage_downtime
 from .request import DowntimeRequest, DowntimeResult
 from .view import downtime_view
@@ -12,7 +13,7 @@ DOWNTIME = Operation(
     "downtime",
     DowntimeRequest,
     DowntimeResult,
-    run=manage_downtime,
+    run=recorded("downtime", manage_downtime),
     view=downtime_view,
     summary="Plan a downtime of an HTCondor execution point",
     description=[

@@ -29,6 +29,7 @@ from ...._io.host.faults import faults
 from ...._io.host.folder import ConfigFile, Folders
 from ...._io.host.plan import refuse
 from ...._model.downtime import ADMITS, USUAL_RUNTIME, Downtime
+from ...._services.changelog.on_host import HostLog
 from ..node.startd import RECONFIGURE, Startd, refuse_harmful_edits
 from .notice import Ad, Notice
 from .request import CutJob, DowntimeRequest, DowntimeResult, IdleJobs, Planned
@@ -37,8 +38,8 @@ from .running import cut_jobs, figure
 _STARTD = Reader.of("STARTD")
 
 
-def manage_downtime(request: DowntimeRequest, context: Context) -> DowntimeResult:
-    with _calendar(context, request.timeout, request.wanted_state is not None) as calendar:
+def manage_downtime(request: DowntimeRequest, context: Context, log: HostLog) -> DowntimeResult:
+    with _calendar(context, log, request.timeout, request.wanted_state is not None) as calendar:
         try:
             calendar.follow(request)
         except InputError:
@@ -50,18 +51,28 @@ def manage_downtime(request: DowntimeRequest, context: Context) -> DowntimeResul
     return calendar.result()
 
 
+def put_back(_path: str, text: str | None, log: HostLog, context: Context, _force: bool) -> bool:
+    """For undo: the file gets this very text, and the startd and the collectors follow."""
+    with _calendar(context, log, DowntimeRequest().timeout, writes=True) as calendar:
+        calendar.bring_in(text)
+    if calendar.changed and (cut := calendar.result()["cut"]):
+        context.warn(f"The downtime that comes back may cut {human.plural(len(cut), 'running job')}.")
+    return calendar.changed
+
+
 @contextmanager
-def _calendar(context: Context, timeout: int, writes: bool) -> Iterator[Calendar]:
+def _calendar(context: Context, log: HostLog, timeout: int, writes: bool) -> Iterator[Calendar]:
     """Runs take turns with each other, and with those of `node` and `config`."""
     startd = Startd()
     with scratch_folder() as scratch:
         file = ConfigFile(Folders(scratch), DOWNTIME_FILE)
         with locked(file.folder, 2 * timeout + 60) if writes and not context.check else nullcontext():
-            yield Calendar(file, startd, context, timeout)
+            yield Calendar(file, startd, context, log, timeout)
 
 
 class Calendar:
-    def __init__(self, file: ConfigFile, startd: Startd, context: Context, timeout: int) -> None:
+    def __init__(self, file: ConfigFile, startd: Startd, context: Context, log: HostLog, timeout: int) -> None:
+        self._log = log
         self._file, self._startd, self._context, self._timeout = file, startd, context, timeout
         # The file's text, as it was found and as it is (in check mode, would be) now
         self._found = self._text = file.text()
@@ -94,6 +105,8 @@ class Calendar:
             self._require_sound(text)
         if text != self._found:
             refuse_harmful_edits(self._context.warn)
+        self._log.writing(self._file.path, text)
+        if text != self._found:
             self._store(text)
         self._ask_startd()
         self._foresee()

@@ -15,6 +15,7 @@ from ...._declare.kinds import Choice, Duration, Line, Raw
 from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._model.downtime import USUAL_ATTRIBUTES, USUAL_NOTICE, Downtime
+from ...._services.changelog.on_host import HostLogged, HostRecorded
 from ..node.request import Deadline, parse_deadline
 
 _NOW = "now"
@@ -146,7 +147,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class DowntimeRequest(Period):
+class DowntimeRequest(Period, HostLogged):
     state: str | None = option(
         Choice("present", "absent"),
         doc=[
@@ -164,6 +165,9 @@ class DowntimeRequest(Period):
     @property
     def wanted_state(self) -> str | None:
         return self.state or ("present" if self._described else None)
+
+    def in_words(self) -> str | None:
+        return self.wanted_state and ("downtime removed" if self.state == "absent" else "downtime planned")
 
 
 class Planned(TypedDict):
@@ -199,7 +203,7 @@ class IdleJobs(TypedDict):
     waiting: Annotated[list[WaitingJobs], Doc("The last of these by owner, the most first.")]
 
 
-class _Changes(TypedDict, total=False):
+class _Changes(HostRecorded, total=False):
     changed: bool
     diff: dict[str, str]
 

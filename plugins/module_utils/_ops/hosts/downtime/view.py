@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ...._base import human
 from ...._base.times import moment
 from ...._declare.views import OK, WARNING, Column, Table, View
 from ...._model.downtime import USUAL_RUNTIME
+from ...._services.changelog.words import how_to_undo
 from ..node.changing import short_id
 from .request import DowntimeRequest, DowntimeResult, IdleJobs, Planned
 
@@ -20,7 +22,12 @@ _CUT = (
 _WAITING = (Column("count", "Jobs", human.count), Column("owner", "Owner"), Column("example", "Example"), _RUNTIME)
 
 
-def downtime_view(result: DowntimeResult, _request: DowntimeRequest, check: bool) -> View:
+def downtime_view(result: DowntimeResult, request: DowntimeRequest, check: bool) -> View:
+    view = _view(result, check)
+    return replace(view, notes=[*view.notes, *how_to_undo(result, request)])
+
+
+def _view(result: DowntimeResult, check: bool) -> View:
     name, downtime, replaced = result["machine"] or "This node", result["downtime"], result["replaced"]
     is_plan = check and result.get("changed", False)
     if downtime is None:
