@@ -15,6 +15,7 @@ from ..plugins.module_utils._declare.options import Option, flag_of, options_of
 from ..plugins.module_utils._io.pool.options import PoolOptions
 from ..plugins.module_utils._services.select.selection import SelectionOptions
 from . import exit_codes
+from .overview import SCOPES, filled
 
 # The parsed arguments keep each option's words under its name after this, apart from the command's own flags.
 OPTION = "option:"
@@ -48,7 +49,14 @@ def names_of(command: Command) -> dict[str, str]:
     """What the user of this command calls each option."""
     options = command.operation.options()
     secrets = {name: one.env or flag_of(f"{name}_file") for name, one in options.items() if one.kind.secret}
-    return {**{name: flag_of(name) for name in (*options, "max_rows")}, **secrets}
+    flags = {name: _flags_of(name, one)[0] for name, one in options.items()}
+    return {**flags, "max_rows": flag_of("max_rows"), **secrets}
+
+
+def _flags_of(name: str, declared: Option) -> list[str]:
+    """The first is the name that the option has in all other commands."""
+    names = [*declared.aliases, name]
+    return [flag_of(one) for one in dict.fromkeys([*names, *(["owner"] if "owners" in names else [])])]
 
 
 def make_parser(command: Command) -> Parser:
@@ -62,8 +70,8 @@ def make_parser(command: Command) -> Parser:
     parser = Parser(
         prog=f"poolops {command.name}",
         usage=" ".join(["%(prog)s", *shapes, "[FLAG...]"]),
-        description=f"{command.summary}.\n\nexamples:{examples}",
-        epilog=f"All about each flag, and what --json prints: ansible-doc poolops.htcondor.{operation.name}",
+        description=f"{filled(f'{command.summary}. {SCOPES[command.scope][1]}')}\n\nexamples:{examples}",
+        epilog=f"All about each flag, and what --json prints:\n  ansible-doc poolops.htcondor.{operation.name}",
         formatter_class=_Formatter,
         allow_abbrev=False,
     )
@@ -72,6 +80,11 @@ def make_parser(command: Command) -> Parser:
     selection = parser.add_argument_group("selecting jobs")
     _add_own_flags(parser, command)
     pool = parser.add_argument_group("reaching the pool")
+    parser.set_defaults(pool=None)
+    if command.scope != "host":
+        pool.add_argument(
+            "--pool", metavar="NAME", action="append", help="One of the pools in ~/.config/poolops/settings.yml."
+        )
     groups: dict[str, argparse._ActionsContainer] = {}
     for group, shared in ((selection, SelectionOptions), (pool, PoolOptions)):
         if issubclass(operation.request, shared):
@@ -101,7 +114,9 @@ def _add_option(group: argparse._ActionsContainer, name: str, declared: Option, 
     elif kind.type == "bool":
         group.add_argument(flag_of(name), dest=OPTION + name, action=argparse.BooleanOptionalAction, help=text)
     else:
-        action = group.add_argument(flag_of(name), dest=OPTION + name, action="append", metavar=kind.metavar, help=text)
+        action = group.add_argument(
+            *_flags_of(name, declared), dest=OPTION + name, action="append", metavar=kind.metavar, help=text
+        )
         if kind.type != "path":
             vars(action)["completer"] = lambda **_: kind.choices
 

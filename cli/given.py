@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ..plugins.module_utils._base.errors import InputError, about_option, excerpt, spelled
@@ -20,12 +20,24 @@ from .flags import OPTION
 _LITERALS = {"true": True, "false": False, "undefined": None}
 # A job's id begins with a digit, or has a # after its schedd's name.
 _OWNER = re.compile(r"\s*[^\W\d][^#]*")
+# The lists that take @FILE. No such name begins with @, whereas a text to match may.
+_FROM_FILES = ("ids", "owners", "owner", "names", "exclude_owners", "machines", "schedds", "exclude_schedds")
+# Room for 100,000 ids with the names of their schedds
+_LARGEST = 1 << 24
 
 
 def given_options(command: Command, arguments: argparse.Namespace) -> dict[str, Any]:
     options = command.operation.options()
     typed = {key.removeprefix(OPTION): words for key, words in vars(arguments).items() if key.startswith(OPTION)}
     placed = _place(arguments.words, {name: options[name] for name in command.arguments})
+    for lists in (typed, placed):
+        for name in (name for name in _FROM_FILES if name in options and options[name].kind.many and lists.get(name)):
+            with about_option(name):
+                lists[name] = [
+                    line for word in lists[name] for line in (_lines(word[1:]) if word[:1] == "@" else [word])
+                ]
+    if "owner" in options and "job" in placed and _OWNER.fullmatch(placed["job"][0]):
+        placed["owner"] = placed.pop("job")
     if "owners" in options and (owners := [word for word in placed.get("ids", ()) if _OWNER.fullmatch(word)]):
         # Such a word is more likely a stray one, as from --reason without quotes, than one more owner.
         if len(owners) < len(placed["ids"]) or typed["ids"] or typed["owners"]:
@@ -63,14 +75,14 @@ def _value(kind: Kind, words: Sequence[str]) -> Any:
     if kind.type == "dict":
         return _mapping(words, kind.typed_values)
     if kind.elements == "dict":
-        parts = [_structure(word, booleans=True) for word in words]
+        parts = [structure(_text_of(word), booleans=True) for word in words]
         return [item for part in parts for item in (part if isinstance(part, list) else [part])]
     if len(words) > 1:
         if not kind.many:
             # If the last one won, a second --constraint would select more jobs than were meant.
             raise InputError("is given more than once")
         return [item for word in words for item in items(word)]
-    return _read(words[0]).strip("\r\n") if kind.secret else words[0]
+    return read_text(words[0]).strip("\r\n") if kind.secret else words[0]
 
 
 def _mapping(words: Sequence[str], typed_values: bool) -> dict[str, Any]:
@@ -79,7 +91,7 @@ def _mapping(words: Sequence[str], typed_values: bool) -> dict[str, Any]:
     for word in words:
         key, equals, value = (part.strip() for part in word.partition("="))
         if word.lstrip().startswith(("{", "@")):
-            more = _structure(word, booleans=typed_values)
+            more = structure(_text_of(word), booleans=typed_values)
         else:
             more = {key: _typed(value) if typed_values else value} if key and equals else None
         if not isinstance(more, dict):
@@ -99,13 +111,25 @@ def _typed(text: str) -> Any:
     return text
 
 
-def _structure(word: str, *, booleans: bool) -> Any:
+def _lines(path: str) -> list[str]:
+    """An empty file is an error, so that a list that came out empty does not select everything."""
+    lines = [line.strip() for line in read_text(path).splitlines()]
+    if kept := [line for line in lines if line.strip(",;") and not line.startswith("#")]:
+        return kept
+    raise InputError(f"{path} has no entry")
+
+
+def _text_of(word: str) -> str:
+    return read_text(word[1:]) if word.startswith("@") else word
+
+
+def structure(text: str, *, booleans: bool) -> Any:
     import yaml
 
     from ..plugins.plugin_utils._yaml import load
 
     try:
-        return load(_read(word[1:]) if word.startswith("@") else word, booleans=booleans)
+        return load(text, booleans=booleans)
     except yaml.MarkedYAMLError as error:
         where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"is not YAML{where}: {error.problem}") from None
@@ -113,10 +137,14 @@ def _structure(word: str, *, booleans: bool) -> Any:
         raise InputError("is not YAML: it has a control character") from None
 
 
-def _read(path: str) -> str:
+def read_text(path: str, most: int = _LARGEST) -> str:
     try:
-        return Path(path).expanduser().read_text(encoding="utf-8-sig")
+        with open(os.path.expanduser(path), encoding="utf-8-sig") as file:
+            text = file.read(most + 1)
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8 text; save it as that") from None
+    if len(text) > most:
+        raise InputError(f"the file has over {most >> 20} MB, which is too much")
+    return text

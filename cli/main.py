@@ -9,36 +9,8 @@ from collections.abc import Sequence
 from typing import cast
 
 from ..plugins.module_utils._base.interrupts import hear_interrupts
-from ..plugins.plugin_utils._catalogue import COMMAND_SUMMARIES
 from . import exit_codes
-
-SUMMARIES = {
-    **COMMAND_SUMMARIES,
-    "watch": "Follow a schedd's job events as they happen",
-    "completion": "Print the shell's code for completing commands and flags",
-}
-# A command that is in no section is listed under the last.
-_SECTIONS = {
-    "See how the pool is": (
-        "status",
-        "health",
-        "why",
-        "jobs",
-        "history",
-        "slots",
-        "daemons",
-        "users",
-        "usage",
-        "watch",
-    ),
-    "Change jobs": ("hold", "release", "remove", "vacate", "edit", "resubmit", "triage", "changes", "undo"),
-    "Run the site": (),
-}
-_USAGE = "usage: poolops COMMAND [ARGUMENT...]    poolops COMMAND --help    poolops --version"
-_INTRODUCTION = """\
-Operate an HTCondor pool. With no settings, it uses this host's HTCondor configuration, as condor_q does.
-For another pool, set POOLOPS_COLLECTORS and POOLOPS_CONDOR_TOKEN, or give --collectors and --condor-token-file.
-A command that changes something shows its plan and asks first."""
+from .overview import SUMMARIES, overview
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -66,7 +38,7 @@ def _dispatch(words: list[str]) -> int:
         words = [*words[1:2], "--help"]
     name, *rest = words or ["--help"]
     if name in ("-h", "--help"):
-        print(_help())
+        print(overview())
         return 0 if words else exit_codes.BAD_USAGE
     if name == "--version":
         from importlib.metadata import version
@@ -86,18 +58,6 @@ def _dispatch(words: list[str]) -> int:
     from .running import run_command
 
     return run_command(name, rest)
-
-
-def _help() -> str:
-    placed = {name for names in _SECTIONS.values() for name in names}
-    lines = [_USAGE, "", _INTRODUCTION]
-    width = max(map(len, SUMMARIES))
-    for title, names in _SECTIONS.items():
-        listed = [name for name in names or SUMMARIES if name in (SUMMARIES if names else SUMMARIES.keys() - placed)]
-        lines += ["", f"{title}:", *(f"  {name:{width}}  {SUMMARIES[name]}" for name in listed)]
-    return "\n".join(
-        [*lines, "", "Exit codes:", *(f"  {code:<4} {text}" for code, text in exit_codes.MEANINGS.items())]
-    )
 
 
 def _refuse(name: str) -> int:

@@ -6,9 +6,10 @@ import argparse
 import gc
 import select
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TextIO
 
 from ..plugins.module_utils._base.errors import InputError, PartialError, PoolOpsError, spelling
 from ..plugins.module_utils._base.table import printable
@@ -23,6 +24,7 @@ from . import exit_codes, output
 from .flags import make_parser, names_of
 from .given import given_options
 from .progress import progress_line
+from .settings import in_this_pool, read_settings
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Outcome:
     warnings: Sequence[str] = ()
     error: str | None = None
     remarks: Sequence[str] = ()
+    # The daemons of which the error has said what there is to say
+    blamed: Collection[str] = ()
 
 
 def run_command(name: str, words: Sequence[str]) -> int:
@@ -50,6 +54,7 @@ class _Run:
         self._max_rows = command.max_rows
         self._writes = self._operation.writes
         self._warned: set[str] = set()
+        self._point: Callable[[str], str] = str
 
     def to_the_end(self) -> int:
         arguments = self._arguments
@@ -75,8 +80,15 @@ class _Run:
     def _request(self) -> Any:
         if (rows := self._arguments.max_rows) is not None:
             self._max_rows = None if rows == "all" else parse_request(ReportOptions, {"max_rows": rows}).max_rows
-        given = self._operation.complete(given_options(self._command, self._arguments))
-        return parse_request(self._operation.request, given)
+        given = given_options(self._command, self._arguments)
+        if self._command.scope != "host":
+            pool, *others = self._arguments.pool or [None]
+            if others:
+                raise InputError("--pool: is given more than once")
+            given = read_settings().completed(given, self._operation.options(), pool)
+            if pool:
+                self._point = partial(in_this_pool, pool)
+        return parse_request(self._operation.request, self._operation.complete(given))
 
     def _must_ask(self) -> bool:
         asks = self._writes and not self._arguments.check and not self._arguments.yes
@@ -89,6 +101,7 @@ class _Run:
         remarks: list[str] = []
         result: Mapping[str, Any] = {}
         failure = None
+        blamed: Collection[str] = ()
         with progress_line(not self._arguments.quiet) as progress:
             try:
                 context = Context(
@@ -97,13 +110,13 @@ class _Run:
                 result = self._operation.perform(request, context)
             except PoolOpsError as error:
                 result, failure = error.result if isinstance(error, PartialError) else {}, str(error)
+                blamed = error.about
         view = self._operation.show(result, request, check) if not failure or self._operation.can_show(result) else None
-        return Outcome({"changed": False, "incomplete": [], **result}, view, warnings, failure, remarks)
+        return Outcome({"changed": False, "incomplete": [], **result}, view, warnings, failure, remarks, blamed)
 
     def _is_approved(self, preview: Outcome) -> bool:
         """The plan goes to standard error, so that it is seen when the output is piped, and is no part of it."""
-        assert preview.view is not None
-        output.print_view(preview.view, preview.result.get("diff"), self._max_rows, sys.stderr)
+        self._print_view(preview, sys.stderr)
         self._warn(preview)
         print("\nGo ahead? [y/N] ", end="", file=sys.stderr, flush=True)
         # A Ctrl-C that arrives just before a read does not end that read, so we look up now and then.
@@ -126,7 +139,7 @@ class _Run:
             if speaks:
                 self._warn(outcome)
             if outcome.error:
-                output.say(self._command.reword(f"poolops {self._command.name}: {outcome.error}"), "red")
+                output.say(self._command.reword(f"poolops {self._command.name}: {outcome.error}"), "red", self._point)
         return self._exit_code(outcome, code_of_an_error)
 
     def _exit_code(self, outcome: Outcome, code_of_an_error: int) -> int:
@@ -153,13 +166,17 @@ class _Run:
         elif chosen == "csv":
             output.print_csv(outcome.view)
         else:
-            output.print_view(outcome.view, outcome.result.get("diff"), self._max_rows, sys.stdout, command.reword)
+            self._print_view(outcome, sys.stdout)
+
+    def _print_view(self, outcome: Outcome, stream: TextIO) -> None:
+        if outcome.view:
+            diff, screen = outcome.result.get("diff"), output.screen_of(stream, self._point)
+            output.print_view(outcome.view, diff, self._max_rows, screen, stream, self._command.reword)
 
     def _warn(self, outcome: Outcome) -> None:
-        # An error that is about a daemon has said what there is to say of it.
-        gaps = [gap for gap in outcome.result["incomplete"] if f"{gap['source']}:" not in (outcome.error or "")]
+        gaps = [gap for gap in outcome.result["incomplete"] if gap["source"] not in outcome.blamed]
         warnings = (f"Warning: {text}" for text in outcome.warnings)
         for sentence in (*in_full(gaps), *warnings, *(f"Note: {text}" for text in outcome.remarks)):
             if sentence not in self._warned:
                 self._warned.add(sentence)
-                output.say(self._command.reword(sentence), "yellow")
+                output.say(self._command.reword(sentence), "yellow", self._point)

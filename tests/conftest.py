@@ -34,7 +34,9 @@ def _own_change_log():
     """For what runs in this process, or inherits its environment."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", STATE.name)
-        patch.delenv("POOLOPS_CHANGE_LOG", raising=False)
+        patch.setenv("XDG_CONFIG_HOME", STATE.name)
+        for name in ("POOLOPS_CHANGE_LOG", "POOLOPS_SETTINGS", "COLUMNS"):
+            patch.delenv(name, raising=False)
         yield
 
 

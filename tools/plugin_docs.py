@@ -67,6 +67,7 @@ def option_docs(options: Mapping[str, Option]) -> Docs:
             "type": one.kind.type,
             "elements": one.kind.elements,
             "choices": list(one.kind.choices) or None,
+            "aliases": list(one.aliases) or None,
             "default": one.default,
             "required": one.required or None,
             "version_added": one.added,
@@ -86,7 +87,7 @@ def plugin_docs(operation: Operation[Any, Any], description: Sequence[str]) -> D
     in_fragments.update(FILE_COMMON_ARGUMENTS if operation.file_options else ())
     docs = {
         "version_added": operation.added,
-        "author": "poolops maintainers",
+        "author": "poolops maintainers (!UNKNOWN)",
         "description": list(description),
         "notes": list(dict.fromkeys([*operation.notes, *_inherited(operation.request.__mro__, "NOTES")])),
         "requirements": list(

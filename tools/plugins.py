@@ -104,6 +104,7 @@ def _catalogue() -> str:
             table("OPERATIONS", places("Operation")),
             table("COMMANDS", places("Command")),
             table("COMMAND_SUMMARIES", {name: found.value.summary for name, found in declared("Command").items()}),
+            table("COMMAND_SCOPES", {name: found.value.scope for name, found in declared("Command").items()}),
             table("RUNBOOKS", places("Runbook")),
             "# For each variable after poolops_, one runbook that takes it\n"
             + table("VARIABLES", dict(sorted(variables.items()))),

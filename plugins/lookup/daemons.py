@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: daemons
 short_description: The daemons or submitters of an HTCondor pool
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives what M(poolops.htcondor.daemon_info) returns, asked from the controller. Use C(query)
     to always get a list.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: jobs
 short_description: The jobs in HTCondor queues
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives what M(poolops.htcondor.job_info) returns, asked from the controller. Use C(query)
     to always get a list.

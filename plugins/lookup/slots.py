@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: slots
 short_description: The slots of an HTCondor pool
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives what M(poolops.htcondor.slot_info) returns, asked from the controller. Use C(query)
     to always get a list.

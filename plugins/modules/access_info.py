@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: access_info
 short_description: Show what HTCondor daemons let you do
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Asks each collector and each schedd in scope whom it takes you for and what it allows.
   - A denial or an expired token is reported, not a failure, so use this when anything else

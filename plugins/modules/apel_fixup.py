@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: apel_fixup
 short_description: Find and write the APEL records that an HTCondor-CE lacks
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Runs on the CE. Compares finished jobs with the blah and batch records that exist, and writes
     the missing lines to C(blah-fixup-MIN-MAX-CEHOST) and C(batch-fixup-MIN-MAX-CEHOST).

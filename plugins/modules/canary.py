@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: canary
 short_description: Run a small job on each of some HTCondor execution points
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Sends one job to each machine, all at once, and says how each fared. It reads the machines'
     slots first, so one that is closed, draining, full or unknown costs no waiting. A canary

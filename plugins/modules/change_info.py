@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: change_info
 short_description: List the changes to HTCondor jobs, users and hosts that the change log has
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Says who changed what, when and why. It reads only the log's folder, and asks no daemon.
   - A change to hosts has no values here, since the earlier texts stay on them. Its undo shows
@@ -22,9 +22,10 @@ options:
       or V(ap1#12.3), with their values.
     type: raw
   owner:
-    description: Only the changes to this user's settings and jobs, such as V(alice), with their
-      values.
-    type: str
+    description: Only the changes to these users' settings and jobs, such as V(alice), with
+      their values.
+    type: raw
+    aliases: [owners]
   change:
     description: Only the change with this id, with its values.
     type: str

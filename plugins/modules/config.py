@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: config
 short_description: Change a host's HTCondor configuration without taking a daemon down
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Manages one file in C(LOCAL_CONFIG_DIR). It first checks a staged copy, as each daemon of
     the host would read it, for syntax, macro loops, integers, booleans and expressions. A bad

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: config_info
 short_description: Compare the live values of knobs across a pool
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Asks each daemon of one kind for its own values of some knobs, groups the daemons by value,
     and lists those that differ from O(expected). It needs only C(READ) access.

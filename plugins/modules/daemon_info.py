@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: daemon_info
 short_description: List the daemons or submitters of an HTCondor pool
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Returns the ads of one type that the collectors hold, in the order of their names.
   - The default O(projection) is C(Name), C(Machine), C(MyAddress) and C(CondorVersion), for

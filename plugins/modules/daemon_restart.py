@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: daemon_restart
 short_description: Restart a daemon and keep its jobs
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Restarts one of this host's daemons, waits until it answers, and reports how many running
     jobs survived.

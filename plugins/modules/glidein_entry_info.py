@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: glidein_entry_info
 short_description: Follow a glidein factory's entry from its pilots to the jobs on its slots
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Counts the entry's pilots at the factory, its slots in the pool, and the jobs that ran on
     its resources, and says where that chain breaks.

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: health_info
 short_description: Check whether a pool is healthy
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Reads the collectors' ads, asks each schedd and negotiator itself, and says what is wrong
     and what to do. It needs only READ. One cause gives one finding, however many nodes share

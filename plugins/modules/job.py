@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: job
 short_description: Edit, hold, release or remove HTCondor jobs
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Selects jobs, plans what each needs, writes that in batches and reads every job back.
   - Edits come first. A job whose edit does not read back is C(failed), and its state is left

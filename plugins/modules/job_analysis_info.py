@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: job_analysis_info
 short_description: Say why HTCondor jobs are idle, and tell the story of any job or DAG
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Matches the selected idle jobs, by default all on all schedds, against the slots, and checks
     the limits of their schedds and of the negotiator. Each group of alike jobs gets a verdict,

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: job_history_info
 short_description: List or count finished HTCondor jobs
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Reads the history of every schedd in scope, and returns the selected jobs, newest first.
   - Every job has C(ended), in epoch seconds. That is its C(CompletionDate), or the time at

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: job_info
 short_description: List or count the jobs in HTCondor queues
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Asks every schedd in scope at once, and returns the selected jobs in the order of schedd
     and id.

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: job_resubmit
 short_description: Restart HTCondor jobs in place, with new sites, redirectors or requests
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - For each selected job, keeps its output, holds it if it runs, edits it, counts the attempt
     in C(PoolopsResubmitAttempts), reads it back and releases it. The job keeps its id.

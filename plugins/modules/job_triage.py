@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: job_triage
 short_description: Release, resubmit, remove or leave held HTCondor jobs by rules
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Each held job meets the first rule that matches it, and no other. The selection options
     narrow all rules.

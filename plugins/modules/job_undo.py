@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: job_undo
 short_description: Undo a recorded change to HTCondor jobs or users
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives attributes and users' settings their old values, releases the jobs that the change
     held, and holds those that it released. It is an ordinary write, with check mode, a limit,

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: machine_info
 short_description: List the machines of an HTCondor pool, with their states and their use
 version_added: 0.3.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Returns a row for each startd, with its state and the reason for it, its cores, memory and
     GPUs in use and free, and what is free but stranded.

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: node
 short_description: Close, empty or open an HTCondor execution point
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Runs on the execution point, as root, and needs only HTCondor's own tools there.
   - A closed node has one file in C(LOCAL_CONFIG_DIR) that replaces C(START), so it stays closed

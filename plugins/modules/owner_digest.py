@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: owner_digest
 short_description: Write to the owners of held, unmatchable, looping and wasteful jobs
 version_added: 0.3.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Sends each owner one plain letter, with the cause of each matter, the jobs' ids, and the
     C(condor_*) command or submit line that mends it. It needs only READ, and changes no job.

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: pool_report_info
 short_description: Report a pool's health, why its jobs wait, and its capacity
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives the verdict of M(poolops.htcondor.health_info), then why jobs are idle or held, by
     owner, then the cores, memory and GPUs that are in use, free, closed or faulty. It needs

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: slot_info
 short_description: List or count the slots of an HTCondor pool
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Returns the slot ads that the collectors hold, in the order of their names.
   - The default O(projection) is C(Name), C(Machine), C(SlotType), C(State), C(Activity), C(Cpus),

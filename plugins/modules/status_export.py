@@ -10,7 +10,7 @@ module: status_export
 short_description: Export HTCondor slots, and what jobs claimed on them, to Elasticsearch or
   OpenSearch
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Keeps one document for each life of each slot that is not dynamic. A life lasts from one
     start of the slot's startd to the next. It adds to that document the runs of jobs that have

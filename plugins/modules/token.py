@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: token
 short_description: Keep an HTCondor IDTOKEN in a file fresh
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Runs where the signing key is, as the account that can read it, and needs only HTCondor's
     own tools there.

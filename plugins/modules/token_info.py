@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: token_info
 short_description: Say which of a host's IDTOKENS HTCondor would use
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Runs on the host, and needs only HTCondor's own tools there. It returns what tokens say
     of themselves, and never a token.

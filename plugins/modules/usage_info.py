@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: usage_info
 short_description: Sum what HTCondor jobs held, used and wasted
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Reads the schedds' queues and histories, or their files on the host, and sums core-hours,
     efficiency, losses and waits by group. It needs only READ.

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: user
 short_description: Set an HTCondor user's share of the pool, and whether they may submit
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Sets the factor, ceiling and floor on every negotiator, and the cap on running jobs and
     the right to submit on every schedd in scope. All are read back.

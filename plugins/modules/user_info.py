@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: user_info
 short_description: List the shares, use and demand of an HTCondor pool's users and groups
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Joins each negotiator's priorities, quotas and concurrency limits with the jobs and user
     records of the schedds in scope. It needs only C(READ) permission.
@@ -27,6 +27,7 @@ options:
       - An entry that matches nothing is an error.
     type: list
     elements: str
+    aliases: [owners]
   active:
     description: Leave out the users who have no job, use nothing, and are neither limited nor
       disabled.

@@ -25,6 +25,7 @@ def environment(pool=None, **more):
         **kept,
         "CONDOR_CONFIG": "/dev/null",
         "XDG_STATE_HOME": STATE.name,
+        "XDG_CONFIG_HOME": STATE.name,
         "PYTHONWARNINGS": "ignore:DSA is deprecated",  # ansible-core against the newest cryptography
         "ANSIBLE_COLLECTIONS_PATH": "/nonexistent",
         "ANSIBLE_LOCALHOST_WARNING": "false",
@@ -39,7 +40,7 @@ def environment(pool=None, **more):
 
 # Without cached bytecode, each of a thousand runs would compile the collection anew.
 # Unbuffered, Python reads a pipelined module one byte at a time.
-_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
+_FOREIGN = ("ANSIBLE_", "POOLOPS_", "_CONDOR_", "CONDOR_", "COLUMNS", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 
 _OUTCOMES = r"ok: |changed: |skipping: |fatal: |failed: |included: |\[ERROR\]|--- before"
 

@@ -1,11 +1,14 @@
 """Running the command `poolops`, with or without a terminal."""
 
+import fcntl
 import json
 import os
 import pty
 import select
+import struct
 import subprocess
 import sys
+import termios
 
 COMMAND = os.environ.get("POOLOPS_TEST_COMMAND") or os.path.join(os.path.dirname(sys.executable), "poolops")
 
@@ -36,8 +39,9 @@ def as_json(*words, env, code=0):
 class Terminal:
     """The command at a terminal. `screen` is all that it has printed so far."""
 
-    def __init__(self, *words, env):
+    def __init__(self, *words, env, columns=300):
         self._ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         self.process = subprocess.Popen([COMMAND, *map(str, words)], env={**env, "TERM": "xterm"}, **streams)
         os.close(theirs)

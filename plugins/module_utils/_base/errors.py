@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -16,7 +16,17 @@ _inside_an_option = ContextVar("inside_an_option", default=False)
 
 
 class PoolOpsError(Exception):
-    """Says what was wrong, where, and what to do."""
+    """Says what was wrong, where, and what to do. `about` has the silent daemons of which it tells."""
+
+    about: Collection[str] = ()
+
+
+class SilenceError(PoolOpsError):
+    """Daemons gave no answer, and the message says why."""
+
+    def __init__(self, message: str, about: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.about = frozenset(about)
 
 
 class InputError(PoolOpsError):
@@ -30,8 +40,9 @@ class InputError(PoolOpsError):
 class PartialError(PoolOpsError):
     """Part of the work failed; `result` says what was done."""
 
-    def __init__(self, message: str, result: Mapping[str, Any]) -> None:
+    def __init__(self, message: str, result: Mapping[str, Any], about: Collection[str] = ()) -> None:
         super().__init__(message)
+        self.about = about
         self.result = dict(result)
 
 

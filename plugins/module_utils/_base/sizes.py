@@ -17,7 +17,7 @@ _UNIT_OF = {
     **dict.fromkeys(("requestdisk", "diskusage", "imagesize"), "KB"),
 }
 _SIZE = re.compile(
-    r"(?P<number>\d{1,18}(?:\.\d{0,18})?|\.\d{1,18})\s*"
+    r"(?P<number>[1-9]\d{0,2}(?:,\d{3}){1,5}(?:\.\d{1,18})?|\d{1,18},\d{1,2}|\d{1,18}(?:\.\d{0,18})?|\.\d{1,18})\s*"
     r"(?:(?P<prefix>[kmgtp])(?:i?b?|i?bytes?|(?:ilo|ega|iga|era|eta)bytes?)|(?P<bytes>b|bytes?))?"
 )
 _LARGEST = 2**63 - 1
@@ -52,7 +52,10 @@ def size_in_unit_of(attribute: str, value: object) -> int:
     # Nobody asks for thousandths of the attribute's own unit, but much of Europe writes 2048 as 2.048.
     if given <= own and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", match["number"]):
         raise InputError(f"{excerpt(value)} could have a point for thousands; write it without one")
-    size = math.ceil(Fraction(match["number"]) * given / own)
+    # For the same reason 4,096MB has a comma for thousands, whereas 1,500GB could be one and a half.
+    if given > own and re.fullmatch(r"\d+,\d{3}", match["number"]):
+        raise InputError(f"{excerpt(value)} could have a comma for thousands or for a fraction; write it without one")
+    size = math.ceil(Fraction(re.sub(r",(?=\d\d?$)", ".", match["number"]).replace(",", "")) * given / own)
     if size > _LARGEST:
         raise InputError(f"{excerpt(value)} is too large for {attribute}")
     return size
@@ -60,4 +63,6 @@ def size_in_unit_of(attribute: str, value: object) -> int:
 
 def _match(value: object) -> re.Match[str] | None:
     text = " ".join(str(value).lower().split())
-    return _SIZE.fullmatch(text) if text.isascii() else None
+    match = _SIZE.fullmatch(text) if text.isascii() else None
+    # Without a unit, what has a comma may be a list.
+    return None if "," in text and text[-1].isdigit() else match

@@ -20,7 +20,7 @@ def printable(text: str) -> str:
 
 
 def padded(text: str, width: int) -> str:
-    return text + " " * (width - _width(text))
+    return text + " " * (width - width_of(text))
 
 
 def render(rows: Sequence[Mapping[str, object]], headings: Mapping[str, str], missing: str, max_width: int) -> str:
@@ -36,7 +36,7 @@ def render(rows: Sequence[Mapping[str, object]], headings: Mapping[str, str], mi
 
 
 def aligned(cells: Sequence[str], to_the_right: bool) -> list[str]:
-    widths = [_width(cell) for cell in cells]
+    widths = [width_of(cell) for cell in cells]
     widest = max(widths)
     gaps = (" " * (widest - width) for width in widths)
     return [gap + cell if to_the_right else cell + gap for cell, gap in zip(cells, gaps)]
@@ -48,7 +48,7 @@ def as_text(value: object, missing: str) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(

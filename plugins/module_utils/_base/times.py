@@ -7,6 +7,7 @@ import re
 from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 
+from .dates import MONTHS, with_the_year_first
 from .errors import InputError, excerpt
 from .inputs import refuse_thousands
 
@@ -44,8 +45,6 @@ _DATES = [
         rf"(?P<month>[a-z]{{3,9}}) (?P<day>\d\d?),? (?P<year>\d{{4}}){_TIME_OF_DAY}",
     )
 ]
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {short: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for short in (name, name[:3])}
 _MONTH, _DAY_OF_MONTH = "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _YEAR_FIRST = re.compile(rf"20[1-9]\d{_MONTH}{_DAY_OF_MONTH}")
 _YEAR_LAST = re.compile(rf"(?:{_DAY_OF_MONTH}{_MONTH}|{_MONTH}{_DAY_OF_MONTH})20[1-9]\d")
@@ -55,7 +54,6 @@ _LIKE_A_DATE = re.compile(
     rf"19[7-9]\d|20\d\d|20[1-3]\d{{2,6}}|{_MONTH}20[1-3]\d|(?:19|[2-9]\d)\d\d{_MONTH}{_DAY_OF_MONTH}"
     rf"|[23]\d{_MONTH}{_DAY_OF_MONTH}|(?:{_DAY_OF_MONTH}{_MONTH}|{_MONTH}{_DAY_OF_MONTH})[23]\d"
 )
-_DAYS_BACK = {"today": 0, "yesterday": 1}
 # As a duration this is 31 years, so a larger number is an epoch time.
 _FIRST_EPOCH = 10**9
 _LAST_EPOCH = 10**10
@@ -130,13 +128,13 @@ def typed_time(value: object, now: float) -> TypedTime:
 
 def _moment_and_zone(value: object, now: float) -> tuple[int, timezone | None]:
     text = " ".join(str(value).lower().split())
+    # Results have thousands of times that need no rewriting.
+    date = text if _DATES[0].fullmatch(text) or len(text) > _MAX_LENGTH else with_the_year_first(text, now)
     for pattern in _DATES:
-        if match := pattern.fullmatch(text):
-            return _date(match)
+        if match := pattern.fullmatch(date):
+            return _date(match, text)
     if text == "now":
         return int(now), None
-    if text in _DAYS_BACK:
-        return (int(now) // _DAY - _DAYS_BACK[text]) * _DAY, timezone.utc
     if _YEAR_LAST.fullmatch(text) or re.match(r"\d\d?[/-]\d\d?[/-]\d\d", text):
         raise InputError(f"{excerpt(value)} could have the day or the month first; put the year first: 2026-03-01")
     if _is_like_a_date(text) or re.fullmatch(r"20\d\d\.\d\d?|\d\d?\.(?:20\d\d|\d\d?)", text):
@@ -154,10 +152,10 @@ def _moment_and_zone(value: object, now: float) -> tuple[int, timezone | None]:
     return seconds, None
 
 
-def _date(match: re.Match[str]) -> tuple[int, timezone]:
+def _date(match: re.Match[str], typed: str) -> tuple[int, timezone]:
     parts = match.groupdict("0")
     try:
-        month = _MONTHS.get(parts["month"]) or int(parts["month"])
+        month = MONTHS.get(parts["month"]) or int(parts["month"])
         year, day, hour, minute, second = (int(parts[name]) for name in ("year", "day", "hour", "minute", "second"))
         offset = timedelta(hours=int(parts["zone_hours"]), minutes=int(parts["zone_minutes"]))
         zone = timezone(-offset if parts["sign"] == "-" else offset)
@@ -166,7 +164,7 @@ def _date(match: re.Match[str]) -> tuple[int, timezone]:
         return int(in_utc.timestamp()), zone
     except (ValueError, OverflowError):
         raise InputError(
-            f"{excerpt(match[0])} is neither a date that exists, such as 2026-03-01, nor a duration such as 1d2h"
+            f"{excerpt(typed)} is neither a date that exists, such as 2026-03-01, nor a duration such as 1d2h"
         ) from None
 
 

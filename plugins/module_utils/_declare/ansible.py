@@ -60,6 +60,7 @@ def _argument(declared: Option, hidden: bool) -> dict[str, Any]:
         "type": "raw" if unsplit else kind.type,
         "elements": None if unsplit else kind.elements,
         "choices": list(kind.choices) or None,
+        "aliases": list(declared.aliases) or None,
         "default": declared.default,
         "required": declared.required or None,
         # Without a no_log of its own, Ansible warns about any option whose name resembles "password".

@@ -49,6 +49,13 @@ class Command:
     reword: Callable[[str], str] = str
     # Whether this request to an operation that can write will only read, so that there is nothing to ask
     only_reads: Callable[[Any], bool] = lambda _request: False
+    # On an access point it keeps to that host's schedd unless it is told otherwise, as condor_q does.
+    local: bool = False
+
+    @property
+    def scope(self) -> str:
+        """What it acts on: pool, schedd or host."""
+        return "schedd" if self.local else "pool" if "collectors" in self.operation.options() else "host"
 
 
 @dataclass(frozen=True)

@@ -117,9 +117,10 @@ Values = replace(Settings, typed_values=True)
 
 def Choice(*choices: str) -> Kind:
     def parse(value: object) -> str:
-        if value not in choices:
-            raise InputError(f"{excerpt(value)} is none of {', '.join(choices)}")
-        return str(value)
+        for choice in choices:
+            if choice.lower() == str(value).strip().lower():
+                return choice
+        raise InputError(f"{excerpt(value)} is none of {', '.join(choices)}")
 
     return Kind("str", parse, "|".join(choices), choices=choices)
 

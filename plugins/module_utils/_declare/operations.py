@@ -109,7 +109,9 @@ class Operation(Generic[Request, Result]):
         try:
             result = self.run(request, context)
         except PartialError as error:
-            raise PartialError(str(error), {**error.result, "incomplete": list(context.incomplete)}) from None
+            raise PartialError(
+                str(error), {**error.result, "incomplete": list(context.incomplete)}, error.about
+            ) from None
         return {**result, "incomplete": list(context.incomplete)}
 
     def show(self, result: Any, request: Request, check: bool) -> View:

@@ -24,6 +24,7 @@ class Option:
     env: the environment variable that it falls back on; see `from_environment` for `keep_blank_env`.
     refuse_null: to Ansible a null is an option that was left out, so an empty variable could select every job.
     excludes: the options that cannot be given with it.
+    aliases: the name that the same thing has in other operations, where this one was released under another.
     variable: its name in runbooks after poolops_, if that is not its own.
     question: its label in an AWX survey, if its name will not do.
     added: the release that brought it, if that is not the one that brought its module.
@@ -38,6 +39,7 @@ class Option:
     keep_blank_env: bool = False
     refuse_null: bool = False
     excludes: Sequence[str] = ()
+    aliases: Sequence[str] = ()
     variable: str | None = None
     question: str | None = None
     added: str | None = None
@@ -106,7 +108,7 @@ def request_for_view(cls: Any, given: Mapping[str, Any]) -> Any:
 
 def refuse_nulls(options: Mapping[str, Option], given: Mapping[str, Any]) -> None:
     for name, declared in options.items():
-        if declared.refuse_null and name in given and given[name] is None:
+        if declared.refuse_null and any(given.get(one, "") is None for one in (name, *declared.aliases)):
             with about_option(name):
                 raise InputError("is null; give a value, or leave the option out (default(omit) does that)")
 

@@ -8,6 +8,8 @@ from typing import Any
 
 # From the best to the worst
 OK, UNKNOWN, WARNING, CRITICAL = LEVELS = ("ok", "unknown", "warning", "critical")
+# The max_width of a column that holds a cause, such as a hold reason
+LONGEST_SENTENCE = 600
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Column:
     """`show` turns a value that is not null into text, such as `human.megabytes`. CSV keeps the exact value.
 
     A column that is `below` holds a sentence, which stands under its row and is never cut. An `optional` one is left
-    out if no row has a value for it.
+    out if no row has a value for it. A `spare` one is left out where the screen is too narrow, that with 1 first.
     """
 
     key: str
@@ -26,6 +28,7 @@ class Column:
     max_width: int = 100
     # A command that is to be pasted stays on one line.
     wraps: bool = True
+    spare: int = 0
 
 
 @dataclass(frozen=True)

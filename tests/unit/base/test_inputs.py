@@ -1,3 +1,5 @@
+import os
+import subprocess
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -103,7 +105,7 @@ def test_a_number_is_a_date_or_seconds_and_never_a_guess():
     assert moment(20261216, now) == moment("2026-12-16", now)
     assert [now - moment(value, now) for value in (20736000, 31536000, "2 days ago")] == [20736000, 31536000, 172800]
     assert moment("yesterday", now) == moment("2026-12-25", now)
-    for value in (20261316, 20260230, 16122026, 12162026, "12/11/2026", 2026121608, "16 Dex 2026"):
+    for value in (20261316, 20260230, 11122026, "31/02/2026", "12/11/2026", 2026121608, "16 Dex 2026"):
         with pytest.raises(InputError, match=r"2026-03-01"):
             moment(value, now)
 
@@ -168,3 +170,38 @@ def test_a_mapping_as_text_may_not_repeat_a_key(typed):
 def test_a_date_is_shown_in_the_zone_in_which_it_was_read(typed):
     read = kinds.Moment.parse(typed.replace("UTC+", "+"))
     assert human.zoned_time(read, read.zone) == typed
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        *((typed, "2026-12-16") for typed in ("16/12/2026", "12/16/2026", "16-12-2026", 16122026, "12162026")),
+        *((typed, "2026-12-01") for typed in ("Dec 2026", "december 2026", "2026-12", "12/2026", "this month")),
+        ("12/12/2026 08:30", "2026-12-12T08:30Z"),
+        ("last month", "2026-11-01"),
+        ("yesterday 08:00", "2026-12-25T08:00Z"),
+        ("Today at 8pm", "2026-12-26T20:00Z"),
+        ("Wed Dec 16 12:05:00 AM CET 2026", "2026-12-15T23:05Z"),
+    ],
+)
+def test_a_time_with_one_reading_is_taken(typed, meant):
+    assert moment(typed, now=1798283471) == moment(meant, now=0)
+
+
+def test_last_month_in_january():
+    assert moment("last month", now=moment("2027-01-31", now=0)) == moment("2026-12-01", now=0)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "CET-1CEST", "<-03>3"])
+@pytest.mark.parametrize(
+    "form", ["--rfc-email", "--iso-8601=seconds", "+%a %d %b %Y %r %Z", "+%a %e %b %T %Z %Y", "--"]
+)
+@pytest.mark.parametrize("epoch", [1796083200, 1783000000])
+def test_what_date_prints_is_taken(zone, form, epoch):
+    printed = subprocess.check_output(["date", f"--date=@{epoch}", form], env={**os.environ, "TZ": zone}, text=True)
+    assert moment(printed, now=0) == epoch
+
+
+def test_the_name_of_several_zones_is_refused():
+    with pytest.raises(InputError, match="give an offset"):
+        moment("Wed Dec 16 08:00:00 WAST 2026", now=0)

@@ -11,7 +11,7 @@ from glob import has_magic
 from typing import TypeVar
 
 from ..._base.children import MAX_AT_ONCE, Listener, run_all
-from ..._base.errors import InputError, PoolOpsError, about_option, spelled
+from ..._base.errors import InputError, PoolOpsError, SilenceError, about_option, spelled
 from ..._base.failures import Cause, Failure
 from ..._base.human import duration, listed
 from ..._base.inputs import words
@@ -42,6 +42,8 @@ T = TypeVar("T")
 
 # The time allowed for a question whose answer only adds to what we tell, in seconds
 _SHORT_TIMEOUT = 5
+# Each of 200 nodes that are down has a cause of its own, since that has its address.
+_MOST_CAUSES = 5
 
 
 class Pool:
@@ -286,7 +288,7 @@ class Pool:
         """Fail for the daemons that gave no answer, if on_unreachable says so."""
         self.note_gaps()
         if self._is_partial and self.options.on_unreachable == "fail":
-            raise PoolOpsError(f"Not every daemon could be used. {self._failures()}")
+            raise self.silence("Not every daemon could be used.")
 
     def cover_of(self, silent: str) -> Cover:
         if not self._stands_beside_others(silent):
@@ -305,11 +307,16 @@ class Pool:
         answers = self.run([partial(collectors_reported_to, collector) for collector in self.collectors()])
         return {text for answer in answers if not isinstance(answer, Failure) for text in answer}
 
-    def _failures(self) -> str:
+    def silence(self, opening: str) -> SilenceError:
+        """The error that tells of all daemons that gave no answer, each cause once."""
         names_by_error: dict[str, list[str]] = {}
         for name, error in self.not_contacted.items():
             names_by_error.setdefault(error, []).append(name)
-        return " ".join(f"{', '.join(names)}: {error.rstrip('.')}." for error, names in names_by_error.items())
+        causes = list(names_by_error.items())
+        told = [f"{listed(names)}: {error.rstrip('.')}." for error, names in causes[:_MOST_CAUSES]]
+        if others := [name for _, names in causes[_MOST_CAUSES:] for name in names]:
+            told.append(f"Nor did {listed(others, 3)} answer.")
+        return SilenceError(" ".join([opening, *told]), self.not_contacted)
 
 
 def _reach(work: Callable[[Daemon], T], daemon: Daemon) -> T:
@@ -334,5 +341,5 @@ def serve_together(requests: Sequence[tuple[Pool, Sequence[Daemon], Callable[[Da
     answers = [pool.note(daemons, unnoted) for pool, daemons, _ in requests]
     for (pool, daemons, _), found in zip(requests, answers):
         if daemons and not found:
-            raise PoolOpsError(f"No daemon could be used. {pool._failures()}")
+            raise pool.silence("No daemon could be used.")
     return answers

@@ -46,7 +46,9 @@ def on_pool(
             except PoolOpsError as error:
                 pool.note_gaps()
                 done = error.result if isinstance(error, PartialError) else result
-                raise PartialError(str(error), {**(done if keep_partial else {}), **pool.report()}) from None
+                raise PartialError(
+                    str(error), {**(done if keep_partial else {}), **pool.report()}, error.about
+                ) from None
             finally:
                 context.incomplete.extend(pool.incomplete)
                 for warning in dict.fromkeys(pool.warnings):

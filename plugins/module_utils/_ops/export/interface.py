@@ -212,6 +212,7 @@ EXPORT = Command(
         ("See what a first export would store", "poolops export --url https://search.example.org:9200 --check"),
         ("From cron, with POOLOPS_SEARCH_URL and POOLOPS_SEARCH_API_KEY set", "poolops export --yes > /dev/null"),
     ],
+    local=True,
 )
 EXPORT_STATUS = Runbook(
     "export_status",

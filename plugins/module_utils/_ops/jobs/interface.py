@@ -129,6 +129,7 @@ HOLD = Command(
         ("See what holding a user's idle jobs would do", "poolops hold --owners alice --status idle --check"),
     ],
     arguments=["ids", "attributes"],
+    local=True,
 )
 RELEASE = Command(
     "release",
@@ -139,6 +140,7 @@ RELEASE = Command(
         ("Give more memory to the jobs that ran out of it", "poolops release --hold-codes 21,34 RequestMemory=8GB"),
     ],
     arguments=["ids", "attributes"],
+    local=True,
 )
 REMOVE = Command(
     "remove",
@@ -152,6 +154,7 @@ REMOVE = Command(
         ),
     ],
     arguments=["ids"],
+    local=True,
 )
 VACATE = Command(
     "vacate",
@@ -162,6 +165,7 @@ VACATE = Command(
         ("Vacate the jobs on one node", "poolops vacate --machines wn17"),
     ],
     arguments=["ids", "attributes"],
+    local=True,
 )
 EDIT = Command(
     "edit",
@@ -172,6 +176,7 @@ EDIT = Command(
         ("Set an expression", "poolops edit --owners alice --status idle --expressions 'Rank=TARGET.Mips'"),
     ],
     arguments=["ids", "attributes"],
+    local=True,
 )
 
 # What the survey of each runbook that changes jobs begins and ends with

@@ -13,10 +13,11 @@ from typing import Annotated, NamedTuple, TypedDict
 
 from ..._base import human
 from ..._base.errors import InputError, excerpt, spelled
+from ..._base.inputs import words
 from ..._base.rows import Row
 from ..._base.times import iso_time
 from ..._declare.front_ends import Command
-from ..._declare.kinds import Count, Moment, Raw, Text
+from ..._declare.kinds import Count, Moment, Raw, RawList
 from ..._declare.operations import Context, Operation
 from ..._declare.options import option
 from ..._declare.results import Doc
@@ -83,10 +84,11 @@ class ChangeInfoRequest:
         doc='Only the changes to this job or cluster, such as V("12.3"), V(12.0-9), V(12) or V(ap1#12.3), with their '
         "values.",
     )
-    owner: str | None = option(
-        Text.then(str.strip, "NAME"),
+    owner: list[str] | None = option(
+        RawList.then(words),
         refuse_null=True,
-        doc="Only the changes to this user's settings and jobs, such as V(alice), with their values.",
+        aliases=["owners"],
+        doc="Only the changes to these users' settings and jobs, such as V(alice), with their values.",
     )
     change: str | None = option(ChangeId, refuse_null=True, doc="Only the change with this id, with its values.")
     since: float | None = option(
@@ -206,8 +208,9 @@ def _row(
 
 def _chosen(change: Change, request: ChangeInfoRequest) -> list[tuple[Entry, Outcome, list[str]]]:
     groups: dict[tuple[int, Outcome], tuple[Entry, Outcome, list[str]]] = {}
-    if request.owner:
-        change = replace(change, entries=[entry for entry in change.entries if _belongs_to(entry, request.owner)])
+    if (owners := request.owner) is not None:
+        theirs = [entry for entry in change.entries if any(_belongs_to(entry, owner) for owner in owners)]
+        change = replace(change, entries=theirs)
     for key, entry, outcome in change.targets():
         if request.job is None or request.job.is_target(key):
             groups.setdefault((id(entry), outcome), (entry, outcome, []))[2].append(key.target)
@@ -271,8 +274,8 @@ def _target_line(change: str, targets: Targets) -> Row:
         ids = human.listed(ranges) if len(ranges) <= 3 else f"{ranges[0]} and others, {len(targets['ids']):,} in all"
     if targets["kind"] == HOST:
         return {**targets, "id": change, "ids": None, "change": ", ".join(targets["ids"])}
-    words = change_words(targets["kind"], targets["action"], targets["before"], targets["after"])
-    return {**targets, "id": change, "ids": ids, "change": words}
+    change_in_words = change_words(targets["kind"], targets["action"], targets["before"], targets["after"])
+    return {**targets, "id": change, "ids": ids, "change": change_in_words}
 
 
 def changes_view(result: ChangeInfoResult, request: ChangeInfoRequest, check: bool) -> View:
@@ -281,7 +284,7 @@ def changes_view(result: ChangeInfoResult, request: ChangeInfoRequest, check: bo
         narrowed = request.wants_targets() or request.since or request.until
         return View(f"The log in {result['change_log']} has no {'such ' if narrowed else ''}change.")
     columns = [
-        *(Column("id", "Change"), Column("time", "When", human.local_time), Column("who", "Who")),
+        *(Column("id", "Change"), Column("time", "When", human.local_time, spare=1), Column("who", "Who")),
         *(Column("summary", "What"), Column("result", "Outcome"), Column("why", "Why", optional=True, max_width=60)),
     ]
     details = [

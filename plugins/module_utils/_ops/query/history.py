@@ -18,7 +18,7 @@ from ..._declare.kinds import Moment
 from ..._declare.operations import Context, Operation
 from ..._declare.options import option
 from ..._declare.results import Doc, Gap
-from ..._declare.views import Column, View
+from ..._declare.views import LONGEST_SENTENCE, Column, View
 from ..._io.history.schedd import missing_from, read_history
 from ..._io.pool.accounts import job_counts
 from ..._io.pool.daemons import Daemon
@@ -33,7 +33,7 @@ from ..._services.select.machines import warn_of_unknown_machines
 from ..._services.select.scope import schedds_in_scope
 from ..._services.select.typos import both_names, owner_warnings, spellings_of
 from .jobs import DestOptions, write_dest
-from .views import listing_view
+from .views import listing_view, with_details
 
 _DEFAULT_PROJECTION = (
     *("Owner", "status", "JobStatus", "QDate", "Cmd", "ExitCode", "ExitBySignal", "ExitSignal"),
@@ -41,16 +41,16 @@ _DEFAULT_PROJECTION = (
 )
 _DEFAULT_COLUMNS = (
     Column("id", "Job"),
-    Column("schedd", "Schedd"),
+    Column("schedd", "Schedd", spare=5),
     Column("Owner"),
     Column("status", "Status"),
     Column("ended", "Ended", human.local_time),
     Column("RemoteWallClockTime", "Ran for", human.duration),
     Column("ExitCode", "Exit code", optional=True),
     Column("ExitSignal", "Signal", optional=True),
-    Column("Cmd", "Program", lambda path: os.path.basename(str(path)), max_width=30),
-    Column("LastRemoteHost", "Slot", optional=True),
-    Column("RemoveReason", "Why removed", optional=True),
+    Column("Cmd", "Program", lambda path: os.path.basename(str(path)), max_width=30, spare=1),
+    Column("LastRemoteHost", "Slot", optional=True, spare=2),
+    Column("RemoveReason", "Why removed", optional=True, max_width=LONGEST_SENTENCE),
 )
 
 
@@ -171,8 +171,8 @@ def _run(request: HistoryRequest, context: Context) -> HistoryResult:
 
 
 def _view(result: HistoryResult, request: HistoryRequest, _check: bool) -> View:
-    chosen = request.projection is not None or request.details
-    columns = list(_DEFAULT_COLUMNS)
+    chosen = request.projection is not None
+    columns = with_details(_DEFAULT_COLUMNS) if request.details else list(_DEFAULT_COLUMNS)
     if request.zone:
         ended = Column("ended", f"Ended ({request.zone})", partial(human.local_time, zone=request.zone))
         columns = [ended if column.key == "ended" else column for column in columns]
@@ -212,4 +212,5 @@ HISTORY = Command(
     ],
     arguments=["ids"],
     max_rows=None,
+    local=True,
 )

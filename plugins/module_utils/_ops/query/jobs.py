@@ -18,7 +18,7 @@ from ..._declare.kinds import FilePath
 from ..._declare.operations import Context, Operation
 from ..._declare.options import option
 from ..._declare.results import Doc
-from ..._declare.views import Column, View
+from ..._declare.views import LONGEST_SENTENCE, Column, View
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.options import PoolOptions
 from ..._io.pool.pool import Pool
@@ -27,7 +27,7 @@ from ..._model.job.fields import DERIVED
 from ..._services.select.listing import Listing, ListingRequest, by_id, count_jobs
 from ..._services.select.machines import warn_of_unknown_machines
 from ..._services.select.scope import readable_schedds
-from .views import listing_view
+from .views import listing_view, with_details
 
 _DEFAULT_PROJECTION = (
     *("Owner", "status", "JobStatus", "QDate", "EnteredCurrentStatus", "Cmd", "RequestCpus", "RequestMemory"),
@@ -35,15 +35,15 @@ _DEFAULT_PROJECTION = (
 )
 _DEFAULT_COLUMNS = (
     Column("id", "Job"),
-    Column("schedd", "Schedd"),
+    Column("schedd", "Schedd", spare=5),
     Column("Owner"),
     Column("status", "Status"),
-    Column("EnteredCurrentStatus", "Since", human.local_time),
+    Column("EnteredCurrentStatus", "Since", human.local_time, spare=3),
     Column("RequestCpus", "Cores"),
     Column("RequestMemory", "Memory", human.megabytes),
-    Column("Cmd", "Program", lambda path: os.path.basename(str(path)), max_width=30),
-    Column("RemoteHost", "Slot", optional=True),
-    Column("HoldReason", "Hold reason", optional=True),
+    Column("Cmd", "Program", lambda path: os.path.basename(str(path)), max_width=30, spare=1),
+    Column("RemoteHost", "Slot", optional=True, spare=2),
+    Column("HoldReason", "Hold reason", optional=True, max_width=LONGEST_SENTENCE),
 )
 
 
@@ -144,8 +144,8 @@ def _run(request: JobInfoRequest, context: Context) -> JobInfoResult:
 
 
 def _view(result: JobInfoResult, request: JobInfoRequest, _check: bool) -> View:
-    chosen = request.projection is not None or request.details
-    return listing_view(result, "jobs", "job", None if chosen else _DEFAULT_COLUMNS)
+    columns = with_details(_DEFAULT_COLUMNS) if request.details else _DEFAULT_COLUMNS
+    return listing_view(result, "jobs", "job", columns if request.projection is None else None)
 
 
 JOB_INFO = Operation(
@@ -176,4 +176,5 @@ JOBS = Command(
     ],
     arguments=["ids"],
     max_rows=None,
+    local=True,
 )

@@ -98,7 +98,7 @@ def read_knobs(pool: Pool, daemons: Sequence[Daemon], names: Sequence[str]) -> d
             answers[daemon.name] = outcome
     pool.contacted = list(answers)
     if not answers:
-        raise PoolOpsError(f"No daemon answered. {daemons[0].name}: {pool.not_contacted[daemons[0].name]}")
+        raise pool.silence("No daemon answered.")
     return answers
 
 

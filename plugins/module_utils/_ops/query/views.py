@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..._base import human
-from ..._declare.views import Column, Table, View, columns_of
+from ..._declare.views import LONGEST_SENTENCE, Column, Table, View, columns_of
 
 _TIMES = (
     *("qdate", "enteredcurrentstatus", "enteredcurrentstate", "enteredcurrentactivity", "completiondate", "ended"),
@@ -19,6 +19,20 @@ _SHOWS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("requestdisk", "diskusage", "disk", "totaldisk", "totalslotdisk", "imagesize"), human.kilobytes),
     **dict.fromkeys(("remotewallclocktime", "remoteusercpu", "remotesyscpu", "committedtime"), human.duration),
 }
+# Each only where some job has it, so that a site without CMS's jobs sees none of their columns
+_DETAILS = (
+    *(Column("name", "Output", optional=True), Column("machine", "Machine", optional=True)),
+    *(Column("matched_site", "Site", optional=True), Column("events", "Events", human.count, optional=True)),
+    *(Column("hours", "Hours", optional=True), Column("events_per_second", "Events/s", optional=True)),
+    Column("hold_name", "Hold code", optional=True),
+    Column("hold_reason", "Hold reason", optional=True, max_width=LONGEST_SENTENCE),
+)
+
+
+def with_details(columns: Sequence[Column]) -> list[Column]:
+    """A listing's usual columns and the details, less those that a detail repeats. None is left out for room."""
+    kept = [column for column in columns if column.key not in ("RemoteHost", "LastRemoteHost", "HoldReason")]
+    return [*(column if column.key == "schedd" else replace(column, spare=0) for column in kept), *_DETAILS]
 
 
 def listing_view(
@@ -36,7 +50,11 @@ def listing_view(
         columns = [
             Column("count", f"{noun.capitalize()}s", human.count),
             Column("share", "Share", human.percent),
-            *(column for column in columns_of(groups, {}) if column.key != "count"),
+            *(
+                replace(column, max_width=LONGEST_SENTENCE)
+                for column in columns_of(groups, {})
+                if column.key != "count"
+            ),
         ]
         shares = [{"share": found["count"] / total, **found} for found in groups]
         headline += f" in {human.plural(len(groups), 'group')}" if groups else ""

@@ -321,6 +321,7 @@ USER_COMMAND = Command(
         ("Lift that ceiling", "poolops user bob --ceiling none"),
         ("Stop a user from submitting", "poolops user bob --no-enabled --reason 'Filled the spool'"),
     ],
+    local=True,
 )
 SET_USER = Runbook(
     "set_user",

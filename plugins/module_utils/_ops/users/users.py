@@ -41,6 +41,7 @@ _WITHOUT_A_SLOT = (GRID_UNIVERSE, LOCAL_UNIVERSE, SCHEDULER_UNIVERSE)
 class UserInfoRequest(PoolOptions):
     names: Sequence[str] = option(
         Names,
+        aliases=["owners"],
         absent=(),
         refuse_null=True,
         doc=[
@@ -181,6 +182,7 @@ def _is_active(user: UserRow) -> bool:
     return bool(limited or user["in_use"] or any(user["jobs"].values()))
 
 
+_SURPLUS = {"byquota": "yes", "regroup": "yes, ungrouped"}
 _JOB_COLUMNS = [Column(status, status.capitalize(), human.count) for status in ("running", "idle", "held")]
 _USE_COLUMNS = [Column("in_use", "In use", human.number), Column("demand", "Demand", human.number), *_JOB_COLUMNS]
 
@@ -209,7 +211,11 @@ def users_view(result: UserInfoResult, request: UserInfoRequest, check: bool) ->
     ]
     group_columns = [
         *(Column("name", "Group"), *negotiator, Column("priority_factor", "Factor", human.number, optional=True)),
-        *(Column("quota", "Quota", human.number), Column("surplus", "Surplus"), *_USE_COLUMNS),
+        *(
+            Column("quota", "Quota", human.number),
+            Column("surplus", "Takes surplus", lambda policy: _SURPLUS.get(policy, policy)),
+            *_USE_COLUMNS,
+        ),
     ]
     limit_columns = [
         *(Column("name", "Name"), *negotiator, Column("limit", "Limit", human.number)),

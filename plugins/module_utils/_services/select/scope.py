@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..._base.errors import InputError, about_option, spelled
+from ..._base.human import listed
 from ..._io.pool.daemons import Daemon
 from ..._io.pool.discovery import one_schedd
 from ..._io.pool.pool import Pool
@@ -41,7 +42,9 @@ def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon
     with about_option("ids"):
         for given in (given for selection in selections for given in selection.ids):
             if len(schedds) > 1 and not given.schedds:
-                raise _several(schedds)
+                if not all(selection.ids for selection in selections):
+                    raise _several(schedds)
+                schedds = _the_one_that_has(pool, schedds, selections)
             if len(schedds) > 1 and given.whole_clusters:
                 raise InputError("a write takes whole clusters of only one schedd at a time")
             in_full = given.schedds and given.schedds <= {schedd.name.lower() for schedd in schedds}
@@ -52,6 +55,19 @@ def writable_schedds(pool: Pool, selections: Iterable[Selection]) -> list[Daemon
                     f"name one in {spelled('schedds')}."
                 )
     return warn_of_typos(pool, schedds, selections, writes=True)
+
+
+def _the_one_that_has(pool: Pool, schedds: Sequence[Daemon], selections: Sequence[Selection]) -> list[Daemon]:
+    """Ids without a schedd's name are clear if all schedds answer, and only one has any of those jobs."""
+    any_of_them = " || ".join(f"({selection.parts['ids']})" for selection in selections)
+    with pool.aside():
+        has = pool.attempt(schedds, lambda daemon: bool(pool.connect(daemon).query(any_of_them, ["ProcId"], 1)))
+    possible = [schedd for schedd in schedds if has.get(schedd.name, True)]
+    if len(possible) > 1 or len(has) < len(schedds):
+        raise _several(possible)
+    if not possible:
+        pool.warnings.append(f"{spelled('ids')}: none of the {len(schedds)} schedds in scope has such a job.")
+    return possible
 
 
 def _named(given: GivenIds, schedds: Sequence[Daemon]) -> set[str]:
@@ -68,5 +84,5 @@ def _named(given: GivenIds, schedds: Sequence[Daemon]) -> set[str]:
 def _several(schedds: Sequence[Daemon]) -> InputError:
     return InputError(
         f"every schedd numbers its own jobs, so name one in {spelled('schedds')}, or before the id, "
-        f"as in {schedds[0].name}#12.0. In scope now: {', '.join(schedd.name for schedd in schedds)}."
+        f"as in {schedds[0].name}#12.0. In question: {listed([one.name for one in schedds], 10)}."
     )

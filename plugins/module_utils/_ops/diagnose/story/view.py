@@ -20,7 +20,7 @@ _NODES = (
 )
 _GROUPS = (
     *(Column("count", "Jobs", count), Column("id", "Example"), Column("owner", "Owner"), Column("schedd", "Schedd")),
-    *(Column("summary", below=True), Column("advice", "Advice", below=True, wraps=False)),
+    *(Column("summary", below=True), Column("advice", "Advice", below=True)),
 )
 _CSV = [Column(key) for key in ("schedd", "owner", "count", "id", "state", "trouble", "summary", "advice")]
 # A longer timeline shows its first and its last events.

@@ -76,7 +76,7 @@ def why_view(result: WhyResult, by_id: bool, owners: Sequence[str] | None) -> Vi
         Table(
             f"{verdict}: {plural(jobs, 'job')}",
             _by_reason([group for group in groups if group["verdict"] == verdict]),
-            [*_JOBS, _REASON, Column("advice", "Advice", below=True, wraps=False)],
+            [*_JOBS, _REASON, Column("advice", "Advice", below=True)],
         )
         for verdict, jobs in counts.items()
     ]

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Annotated, NamedTuple, TypedDict
 
+from ...._base.dates import is_a_month, with_the_year_first
 from ...._base.errors import InputError, excerpt, spelled
 from ...._base.times import duration, moment
 from ...._declare.kinds import Choice, Duration, Flag, Line, Raw, Text
@@ -49,14 +50,14 @@ def parse_deadline(value: object, now: float | None = None) -> Deadline:
     try:
         seconds = duration(value)
     except InputError as error:
-        if not _HAS_YEAR.search(text) or text.endswith("ago"):
+        if not _HAS_YEAR.search(text) or is_a_month(text) or text.endswith("ago"):
             raise InputError(f"{error}. A time of day is written as 06:30, and a date as 2026-03-01 06:30") from None
     else:
         if text.isdecimal():
             moment(text, now)  # which refuses a number that could be a date, such as 202603
         return Deadline(seconds, may_be_a_time=isinstance(value, int) and 10 * 60 <= value < 24 * 60)
     at = moment(text, now)
-    if not _HAS_ZONE.search(text):
+    if not _HAS_ZONE.search(with_the_year_first(text, now)):
         at = _epoch(datetime(*time.gmtime(at)[:6]))
     # A rerun may come after its deadline. But a mistyped year or month must not have jobs evicted at once.
     if at < now - _LONGEST_AGO:

@@ -94,6 +94,7 @@ RESUBMIT = Command(
         ),
     ],
     arguments=["ids", "attributes"],
+    local=True,
 )
 RESUBMIT_JOBS = Runbook(
     "resubmit_jobs",

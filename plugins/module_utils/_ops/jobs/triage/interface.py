@@ -245,6 +245,7 @@ TRIAGE = Command(
         ("From cron", "poolops triage --memory-max 32GB --on-max-jobs take_turns --yes --quiet"),
     ],
     arguments=["ids"],
+    local=True,
 )
 # It runs the role held_job_triage, whose own variables work with it too, and which sets the figures.
 TRIAGE_HELD_JOBS = Runbook(

@@ -133,6 +133,7 @@ USAGE = Command(
         ("A year by month, from the schedd's files", "poolops usage /var/lib/condor/spool --since 365d --every month"),
     ],
     arguments=["history_files"],
+    local=True,
 )
 USAGE_REPORT = Runbook(
     "usage_report",

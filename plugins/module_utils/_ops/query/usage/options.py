@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from datetime import timezone
 
+from ...._base.dates import is_a_month, with_the_year_first
 from ...._base.errors import InputError, excerpt
 from ...._declare.kinds import Choice, Count, FilePath, Moment, Names, Text
 from ...._declare.options import option
@@ -25,7 +26,9 @@ LONGEST_BY_THE_HOUR = 4 * DAY
 
 def _month(text: str) -> tuple[int, int]:
     """Its first second, and that of the next month."""
-    word, now = text.strip().lower(), time.gmtime()
+    word, now = " ".join(text.lower().split()).removesuffix(" month"), time.gmtime()
+    if is_a_month(word):
+        word = with_the_year_first(word, time.time()).removesuffix("-01")
     # The pattern leaves out 2026.1, which is what YAML makes of 2026.10.
     if word in ("this", "last"):
         number = now.tm_year * 12 + now.tm_mon - 1 - (word == "last")
