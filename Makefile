@@ -33,6 +33,7 @@ lint-python:
 
 lint-ansible:
 	ansible-lint --offline
+	sh tools/sanity.sh
 
 unit: $(VENV)/.dev  ## The tests that need no server, which must run 80% of the model and of the diagnosis
 	pytest -n 2 --cov --cov-report= tests/unit tests/contract --ignore tests/contract/servers

@@ -68,7 +68,8 @@ def tell(news: object) -> None:
 
 
 def _send(data: bytes, final: bool) -> None:
-    assert _to_parent is not None, "only a child has somebody to tell"
+    if _to_parent is None:
+        raise RuntimeError("Only a child has somebody to tell.")
     _to_parent.write(_HEADER.pack(len(data), final))
     _to_parent.write(data)
     _to_parent.flush()

@@ -49,6 +49,9 @@ class Cure(NamedTuple):
                 text = _text(value)
                 words += ["-e", f"poolops_{name}={json.dumps(text) if ' ' in text else text}"]
             return shlex.join([*words, "--check"]) if hosts else None
+        ids = [text.rpartition("#") for text in options.get("ids", ())]
+        if len(ids) > 1 and len({schedd for schedd, _, _ in ids}) == 1 and ids[0][0]:
+            options.update(ids=[job for _, _, job in ids], schedds=ids[0][0])
         words = ["poolops", _JOB_COMMANDS[options.pop("state", None)] if self.module == "job" else self.module]
         for name, value in options.items():
             if isinstance(value, Mapping):

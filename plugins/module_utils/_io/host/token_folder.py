@@ -179,10 +179,10 @@ def _ranked(candidates: list[Candidate]) -> list[Candidate]:
         elif daemon:
             reason = f"Only the {daemon} uses it, which reads this file first."
         else:
-            assert first.token
+            key = cast("Token", first.token).key
             place = f"Line {first.line}" if first.path == found.path else os.path.basename(first.path)
-            keys_differ = first.token.key != found.token.key
-            exception = f" It is used only with a daemon that lacks the key {first.token.key}." if keys_differ else ""
+            keys_differ = key != found.token.key
+            exception = f" It is used only with a daemon that lacks the key {key}." if keys_differ else ""
             reason = f"{place} comes first, with a token of the same issuer.{exception}"
         ranked.append(replace(found, used=first is found or bool(daemon), reason=reason))
     return ranked

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
+from ..._base import human
 from ..._base.rows import Row, group
 from ..._declare.front_ends import Command, Lookup
 from ..._declare.kinds import Choice
 from ..._declare.operations import Context, Operation
 from ..._declare.options import option
 from ..._declare.results import Doc
-from ..._declare.views import View
+from ..._declare.views import Column, View
 from ..._io.pool.ads import read_ads
 from ..._io.pool.options import PoolOptions
 from ..._io.pool.pool import Pool
@@ -31,10 +31,24 @@ _DEFAULTS = {
     "schedd": [*_DAEMON, "TotalIdleJobs", "TotalRunningJobs", "TotalHeldJobs"],
     "submitter": ["Name", "ScheddName", "IdleJobs", "RunningJobs", "HeldJobs"],
 }
-_SHORTENED: dict[str, Callable[[object], str]] = {
-    "MyAddress": lambda address: str(address).strip("<>").partition("?")[0],
-    "CondorVersion": lambda version: str(version).removeprefix("$CondorVersion: ").partition(" ")[0],
-}
+# How the default attributes are shown. The whole address and version would fill the line.
+_COLUMNS = (
+    *(Column("Machine", spare=1), Column("SlotType", "Type", spare=3), Column("Cpus", "Cores")),
+    *(Column("Memory", show=human.megabytes), Column("Disk", show=human.kilobytes, spare=2)),
+    *(Column("GPUs", optional=True), Column("RemoteOwner", "Used by", optional=True), Column("ScheddName", "Schedd")),
+    Column("MyAddress", "Address", lambda address: str(address).strip("<>").partition("?")[0], spare=2),
+    Column("CondorVersion", "Version", lambda text: str(text).removeprefix("$CondorVersion: ").partition(" ")[0]),
+    *(
+        Column(f"{start}{status}Jobs", status, human.count)
+        for start in ("Total", "")
+        for status in ("Idle", "Running", "Held")
+    ),
+)
+
+
+def _default_columns(kind: str) -> list[Column]:
+    known = {column.key: column for column in _COLUMNS}
+    return [known.get(name, Column(name)) for name in _DEFAULTS.get(kind, _DAEMON)]
 
 
 @dataclass(frozen=True)
@@ -86,12 +100,16 @@ def list_slots(pool: Pool, request: SlotRequest, _context: Context) -> SlotResul
     return {"groups": group(((slot, 1) for slot in slots), request.group_by), "count": len(slots)}
 
 
+def _slots_view(result: SlotResult, request: SlotRequest, _check: bool) -> View:
+    return listing_view(result, "slots", "slot", _default_columns("slot") if request.projection is None else None)
+
+
 SLOT_INFO = Operation(
     "slot_info",
     SlotRequest,
     SlotResult,
     run=on_pool(list_slots, keep_partial=False),
-    view=lambda result, _request, _check: listing_view(result, "slots", "slot"),
+    view=_slots_view,
     summary="List or count the slots of an HTCondor pool",
     description=[
         "Returns the slot ads that the collectors hold, in the order of their names.",
@@ -133,15 +151,8 @@ def list_daemons(pool: Pool, request: DaemonRequest, _context: Context) -> Daemo
 
 
 def _daemons_view(result: DaemonResult, request: DaemonRequest, _check: bool) -> View:
-    view = listing_view(result, "daemons", request.type)
-    if request.projection is not None:
-        return view
-    # The whole address and version would fill the line.
-    [table] = view.tables
-    columns = [
-        replace(column, show=_SHORTENED[column.key]) if column.key in _SHORTENED else column for column in table.columns
-    ]
-    return replace(view, tables=[replace(table, columns=columns)])
+    columns = _default_columns(request.type) if request.projection is None else None
+    return listing_view(result, "daemons", request.type, columns)
 
 
 DAEMON_INFO = Operation(

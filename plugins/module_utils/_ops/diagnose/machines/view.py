@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ...._base.human import count, listed, local_time, megabytes, plural
 from ...._base.rows import Row
@@ -21,7 +22,12 @@ _COLUMNS = (
     Column("reason", below=True),
 )
 _JOBS = (
-    *(Column("id", "Job"), Column("schedd", "Schedd"), Column("owner", "Owner"), Column("start", "Since", local_time)),
+    *(
+        Column("id", "Job"),
+        Column("schedd", "Schedd", spare=1),
+        Column("owner", "Owner"),
+        Column("start", "Since", local_time),
+    ),
     *(Column("cpus", "Cores"), Column("memory", "Memory", megabytes), Column("gpus", "GPUs", optional=True)),
     Column("activity", "Activity", optional=True),
 )
@@ -111,10 +117,25 @@ def _details(one: MachineRow) -> list[Table]:
         for job in one["jobs"]
     ]
     tables = [Table(f"Running on {one['name']}", jobs, _JOBS)]
-    titles = {"refused": "Idle jobs that it refuses", "never_matches": "Idle jobs that ask for something else"}
+    titles = {"refused": "Idle jobs that {} refuses", "never_matches": "Idle jobs that ask for what {} does not have"}
     for verdict, title in titles.items():
-        rows = [row for row in one["refuses"] if row["verdict"] == verdict]
+        rows = _by_reason([row for row in one["refuses"] if row["verdict"] == verdict])
         others = sum(row["count"] for row in rows[_MOST_REFUSALS:])
-        note = f"... and {plural(others, 'more job')}, which the result has." if others else ""
-        tables.append(Table(title.replace(" it ", f" {one['name']} "), rows[:_MOST_REFUSALS], _REFUSALS, note=note))
+        note = f"... and {plural(others, 'more job')}, for other reasons." if others else ""
+        tables.append(Table(title.format(one["name"]), rows[:_MOST_REFUSALS], _REFUSALS, note=note))
     return [*tables, Table("Recent runs that did not succeed", one["failures"], _FAILURES)]
+
+
+def _by_reason(refusals: Sequence[Mapping[str, Any]]) -> list[Row]:
+    alike: dict[object, list[Mapping[str, Any]]] = {}
+    for one in refusals:
+        alike.setdefault((one["schedd"], one["reason"]), []).append(one)
+    rows = [
+        {
+            **some[0],
+            "count": sum(one["count"] for one in some),
+            "owner": listed(list(dict.fromkeys(one["owner"] for one in some)), 2),
+        }
+        for some in alike.values()
+    ]
+    return sorted(rows, key=lambda row: -row["count"])

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from ...._base.human import count, listed, local_time, plural
 from ...._base.rows import Row
@@ -75,11 +76,12 @@ def in_brief(stories: Sequence[Story]) -> str:
     counts: Counter[str] = Counter()
     for story in stories:
         counts[story["trouble"] or story["state"]] += story["count"]
-    parts = []
-    for name, jobs in counts.items():
-        state = name.replace("_", " ")
-        parts.append(f"{count(jobs)} {_PHRASES.get(name, (f'is {state}', f'are {state}'))[jobs > 1]}")
-    return listed(parts, len(parts))
+    return listed([f"{count(jobs)} {phrase(name, jobs)}" for name, jobs in counts.items()], len(counts))
+
+
+def phrase(trouble_or_state: str, jobs: int) -> str:
+    state = trouble_or_state.replace("_", " ")
+    return _PHRASES.get(trouble_or_state, (f"is {state}", f"are {state}"))[jobs > 1]
 
 
 def _tables(story: Story) -> list[Table]:
@@ -104,7 +106,7 @@ def _notes(story: Story) -> list[str]:
 
 def _folded(events: Sequence[Event]) -> Sequence[Event]:
     if len(events) <= _FIRST_EVENTS + _LAST_EVENTS + 1:
-        return events
+        return [one for _, same in groupby(events, lambda event: event["event"]) for one in _told_once(list(same))]
     between = events[_FIRST_EVENTS:-_LAST_EVENTS]
     alike = len({re.sub(r" for [^,]*", "", event["event"]) for event in events[_FIRST_EVENTS - 1 : -_LAST_EVENTS]}) == 1
     fold: Event = {
@@ -112,6 +114,11 @@ def _folded(events: Sequence[Event]) -> Sequence[Event]:
         "event": f"... {count(len(between))} more {'like that' if alike else 'events'}",
     }
     return [*events[:_FIRST_EVENTS], fold, *events[-_LAST_EVENTS:]]
+
+
+def _told_once(same: Sequence[Event]) -> Sequence[Event]:
+    last: Event = {"time": same[-1]["time"], "event": f"... and {count(len(same) - 1)} more like that"}
+    return same if len(same) < 3 else [same[0], last]
 
 
 def _alike_nodes(nodes: Sequence[Node]) -> list[Row]:

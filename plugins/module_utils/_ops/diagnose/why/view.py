@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from ...._declare.results import Doc
 from ...._declare.views import OK, WARNING, Column, Table, View
 from ...._io.pool.running import Reached
 from ..story.result import Story
-from ..story.view import groups_table, in_brief, stories_view
+from ..story.view import groups_table, in_brief, phrase, stories_view
 from .not_idle import NotIdle
 from .verdicts import DEFERRED, FAILING, LIMITED, NEVER_MATCHES, READY, REFUSED, UNKNOWN, VERDICTS, WAITING, Group
 
@@ -62,6 +63,19 @@ _REASON = Column("reason", below=True)
 _CSV = [Column(key) for key in ("schedd", "owner", "count", "example", "verdict", "cause", "reason", "advice")]
 
 
+def _without_figures(group: Group) -> str:
+    return re.sub(r"\d[\d,.:-]*|(?<=[a-z])s\b", "", group["reason"])
+
+
+# From the strictest on
+_LIKENESSES: Sequence[Callable[[Group], object]] = (
+    lambda group: (group["schedd"], group["reason"], group["advice"]),
+    _without_figures,
+    lambda group: re.sub(r'`[^`]*`|"[^"]*"', "", _without_figures(group)),
+    lambda group: None,
+)
+
+
 def is_stuck(group: Group) -> bool:
     """Whether the jobs will not start unless somebody acts."""
     return group["verdict"] in (NEVER_MATCHES, REFUSED, FAILING) or group["cause"] == "no_negotiator"
@@ -72,9 +86,11 @@ def why_view(result: WhyResult, by_id: bool, owners: Sequence[str] | None) -> Vi
     if by_id and stories:
         view = stories_view(stories, several_schedds=not _is_alone(result))
         return replace(view, csv=Table("", groups, _CSV)) if all(one["state"] == "idle" for one in stories) else view
+    # A title would only repeat a headline that has one part.
+    has_parts = bool(stories) or sum(map(bool, counts.values())) > 1
     tables = [
         Table(
-            f"{verdict}: {plural(jobs, 'job')}",
+            f"{plural(jobs, 'job')} {PHRASES[verdict][jobs > 1]}" if has_parts else "",
             _by_reason([group for group in groups if group["verdict"] == verdict]),
             [*_JOBS, _REASON, Column("advice", "Advice", below=True)],
         )
@@ -83,8 +99,8 @@ def why_view(result: WhyResult, by_id: bool, owners: Sequence[str] | None) -> Vi
     troubled = [story for story in stories if story["trouble"]]
     for trouble in dict.fromkeys(story["trouble"] or "" for story in troubled):
         alike = [story for story in troubled if story["trouble"] == trouble]
-        jobs = plural(sum(story["count"] for story in alike), "job")
-        tables.append(groups_table(f"{trouble.replace('_', ' ')}: {jobs}", alike))
+        jobs = sum(story["count"] for story in alike)
+        tables.append(groups_table(f"{plural(jobs, 'job')} {phrase(trouble, jobs)}", alike))
     headline = _headline(result, by_id)
     if stories:
         others = f"{'Besides, ' if groups else ''}{in_brief(stories)}."
@@ -104,7 +120,9 @@ def _headline(result: WhyResult, by_id: bool) -> str:
         name = group["example"] if _is_alone(result) else f"{group['schedd']}#{group['example']}"
         headline = f"Job {name} is idle: it {PHRASES[group['verdict']][0]}"
     else:
-        parts = [f"{count(jobs)} {PHRASES[verdict][jobs > 1]}" for verdict, jobs in counts.items()]
+        parts = [
+            f"{count(jobs) if jobs < idle else 'they'} {PHRASES[verdict][jobs > 1]}" for verdict, jobs in counts.items()
+        ]
         headline = f"{plural(idle, 'job is', 'jobs are')} idle: {listed(parts, len(parts))}"
     if any(group["cause"] == "no_negotiator" for group in result["groups"]):
         headline += ", but no negotiator is at work"
@@ -119,23 +137,33 @@ def _is_alone(result: WhyResult) -> bool:
 def _by_reason(groups: Sequence[Group]) -> list[Row]:
     """Groups of which the same is said make one row, whose example is that of the largest.
 
-    Where that leaves many rows, so do those of one owner and cause. Advice that a row above has is not repeated.
+    Where that leaves many rows, the reasons need be less and less alike. Advice that a row above has is not repeated.
     """
-    alike: dict[object, list[Group]] = defaultdict(list)
-    for group in groups:
-        alike[group["schedd"], group["reason"], group["advice"]].append(group)
-    if len(alike) > _MOST_ROWS:
-        alike = defaultdict(list)
+    for likeness in _LIKENESSES:
+        alike: dict[object, list[Group]] = defaultdict(list)
         for group in groups:
-            alike[group["schedd"], group["owner"], group["cause"]].append(group)
-    rows: list[Row] = []
-    for members in alike.values():
-        owners = list(dict.fromkeys(group["owner"] for group in members))
-        row = {**members[0], "count": sum(group["count"] for group in members), "owner": listed(owners, 3)}
-        if others := len({group["reason"] for group in members}) - 1:
-            row["reason"] = f"{row['reason']} With other figures, that goes for {plural(others, 'more kind')} of job."
-        rows.append(row)
-    rows.sort(key=lambda row: -row["count"])
+            alike[group["cause"], likeness(group)].append(group)
+        if len(alike) <= _MOST_ROWS:
+            break
+    rows = sorted(map(_as_one_row, alike.values()), key=lambda row: -row["count"])
     for above, row in reversed(list(zip(rows, rows[1:]))):
         row["advice"] = "As above." if row["advice"] == above["advice"] else row["advice"]
     return rows
+
+
+def _as_one_row(groups: Sequence[Group]) -> Row:
+    first = groups[0]
+    row = {
+        **first,
+        "count": sum(group["count"] for group in groups),
+        "owner": listed(list(dict.fromkeys(group["owner"] for group in groups)), 2),
+        "schedd": listed(list(dict.fromkeys(group["schedd"] for group in groups)), 1),
+    }
+    if others := [group for group in groups if group["reason"] != first["reason"]]:
+        jobs, other = sum(group["count"] for group in others), others[0]
+        example = other["example"] if other["schedd"] == first["schedd"] else f"{other['schedd']}#{other['example']}"
+        has_other_figures = all(_without_figures(group) == _without_figures(first) for group in others)
+        what = "the same cause with other figures" if has_other_figures else "a cause of the same kind"
+        who = f"{count(jobs)} of these jobs, such as {example}, have" if jobs > 1 else f"Job {example} has"
+        row["reason"] = f"{first['reason']} {who} {what}."
+    return row

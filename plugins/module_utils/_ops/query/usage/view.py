@@ -57,8 +57,8 @@ def usage_view(result: Mapping[str, Any], request: UsageRequest, _check: bool) -
 def headline(result: Mapping[str, Any], request: UsageRequest) -> str:
     total, period = result["total"], request.period_in_words()
     if not total["jobs_ran"]:
-        return f"No job {'held a slot' if total['jobs'] or total['canaries'] else 'ran or ended'}{period}."
-    words = f"{human.plural(total['jobs_ran'], 'job')} held {human.number(total['core_hours'])} core-hours{period}"
+        return f"No job {'had a slot' if total['jobs'] or total['canaries'] else 'ran or ended'}{period}."
+    words = f"{human.plural(total['jobs_ran'], 'job')} took up {human.number(total['core_hours'])} core-hours{period}"
     if total["core_hours"]:
         words += f", of which {human.percent(lost_share(total))} were lost"
     if result["utilisation"] is not None:
@@ -84,7 +84,7 @@ def use_table(result: Mapping[str, Any], request: UsageRequest, title: str = "")
     has_gpus = any(row["gpu_hours"] for row in rows)
     differs = any(abs(row["requested_core_hours"] - row["core_hours"]) > 0.01 * row["core_hours"] for row in rows)
     left_out = {"gpu_hours": not has_gpus, "requested_core_hours": not differs}
-    note = "Core-hours are those of the slots that were held. CPU used is a share of them, and memory of the request."
+    note = "Core-hours count the slots' cores, busy or not. CPU used is a share of them, and memory of the request."
     return Table(title, rows, [*_keys(request), *(one for one in _USE if not left_out.get(one.key))], note=note)
 
 
@@ -97,7 +97,9 @@ def losses_table(result: Mapping[str, Any], request: UsageRequest) -> Table:
 
 def needs_table(result: Mapping[str, Any], request: UsageRequest) -> Table:
     rows = [row for row in result["groups"] if any(row[one.key] is not None for one in (*_WAITS, *_NEEDS))]
-    return Table("Waits, and what would have served 95% of the jobs", rows, [*_keys(request), *_WAITS, *_NEEDS])
+    return Table(
+        "Waits, and requests that would have been enough for 95% of the jobs", rows, [*_keys(request), *_WAITS, *_NEEDS]
+    )
 
 
 def quota_table(result: Mapping[str, Any]) -> Table:
@@ -156,8 +158,8 @@ def notes(result: Mapping[str, Any]) -> list[str]:
         )
     if total["remote_core_hours"]:
         found.append(
-            f"{human.number(total['remote_core_hours'])} core-hours were held elsewhere, by jobs that flocked or were "
-            "sent on, and do not count towards utilisation."
+            f"{human.number(total['remote_core_hours'])} core-hours were taken up elsewhere, by jobs that flocked or "
+            "were sent on, and do not count towards utilisation."
         )
     if not all(source["has_queue"] for source in result["sources"]):
         found.append(
