@@ -9,7 +9,7 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..._base.errors import InputError, PoolOpsError, excerpt, spelled
 from ..._base.jwt import Token, claims_of

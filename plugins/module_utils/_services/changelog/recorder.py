@@ -59,16 +59,16 @@ class Recorder:
 
     def record(self, entries: Iterable[Entry], exceptions: Exceptions) -> None:
         """The entries are on disk when this returns. It is an error if a log that was asked for cannot be written."""
-        assert self._folder is not None
+        if self._folder is None:
+            return
         first = self._file is None
         lines = [entry._asdict() for entry in entries]
         try:
-            if first:
+            if self._file is None:
                 self.id, self._file = log.create(self._folder)
                 self._earlier = records_in(self._folder)
                 about = {**self._about, **self._reach(), "request": self.request}
                 lines.insert(0, header_line(self.version, self.id, self._context.front_end, self._earlier, about))
-            assert self._file is not None
             append(self._file, lines)
         except OSError as error:
             self._give_up(error, first)

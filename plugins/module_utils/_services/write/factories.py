@@ -130,8 +130,8 @@ class Factories:
                 factory.outcome, factory.reason = FAILED, failure
 
     def _act(self, schedd: Schedd, due: Sequence[Factory]) -> dict[int, str]:
-        action = self._action
-        assert action is not None
+        if (action := self._action) is None:
+            return {}
         clusters = table("ClusterId", [factory.cluster for factory in due])
         totals = schedd.act(action.command, f"ProcId is undefined && {clusters}", self._reason)
         after = {factory.cluster: factory.paused for factory in self._read(schedd)}

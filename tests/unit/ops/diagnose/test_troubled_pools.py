@@ -275,7 +275,7 @@ def test_a_printed_command_is_its_cure(replay, moment):
         given = module_options(row["command"])
         assert given.keys() >= row["cure"]["options"].keys()
         start = f"{given['schedds']}#" if "schedds" in given else ""
-            assert [start + one for one in given["ids"].split(",")] == row["cure"]["options"]["ids"]
+        assert [start + one for one in given["ids"].split(",")] == row["cure"]["options"]["ids"]
         assert f"Cure: {row['command']}" in pool.shown("health_info", thresholds=AT_ONCE)
 
 

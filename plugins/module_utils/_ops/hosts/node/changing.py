@@ -262,7 +262,8 @@ class Node:
 
     def _ask_startd(self) -> Machine:
         self._wait(lambda _: True, self._timeout)
-        assert self._slots
+        if not self._slots:
+            raise PoolOpsError("The startd gave no answer.")
         return self._slots
 
     def _wait(self, condition: Callable[[Machine], bool], seconds: float) -> bool:
