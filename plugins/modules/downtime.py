@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: downtime
 short_description: Plan a downtime of an HTCondor execution point
 version_added: 0.3.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Runs on the execution point, as root, and needs only HTCondor's own tools there.
   - Until shortly before O(start), the node takes only jobs that will end in time. Those that

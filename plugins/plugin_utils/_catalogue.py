@@ -114,6 +114,7 @@ COMMAND_SCOPES: dict[str, str] = {
     "config": "host",
     "daemons": "pool",
     "digest": "pool",
+    "downtime": "host",
     "edit": "schedd",
     "entry": "pool",
     "export": "schedd",
