@@ -46,6 +46,17 @@ options:
   use:
     description: Metaknobs, such as V(ROLE:Execute) or V(FEATURE:GPUs). They come before O(settings).
     type: raw
+  src:
+    description:
+      - 'A configuration file on this host whose text the file is to have, as it is written:
+        with its comments, conditions and repeated knobs.'
+      - It is checked as O(settings) are. For a file on the controller, use O(content).
+    type: path
+    version_added: 0.3.0
+  content:
+    description: That text itself, in place of O(src), such as from the lookup C(file) or C(template).
+    type: str
+    version_added: 0.3.0
   merge:
     description: Keep what else the file has. Otherwise O(settings) and O(use) are the whole
       file.

@@ -90,6 +90,38 @@ def test_the_command_merges_into_a_file_of_the_sites_and_htcondor_reads_no_copy(
     assert "Would drop: SITE_A, if true, endif." in whole.stdout
 
 
+def test_what_htcondor_takes_is_taken(site, config):
+    settings = {
+        "START": "TRUE",
+        "WANT_SUSPEND": False,
+        "NEGOTIATOR_CONSIDER_PREEMPTION": "$(NEGOTIATOR_CONSIDER_PREEMPTION)",
+        "ALIVE_INTERVAL": "$RANDOM_INTEGER(230, 370)",
+        "QUEUE_CLEAN_INTERVAL": "$INT(ALIVE_INTERVAL) * $RANDOM_CHOICE(10, 20)",
+        "INCLUDE": "/usr/include",
+        "GRIDMANAGER_MAX_SUBMITTED_JOBS_PER_RESOURCE": "200, foo.edu, 50",
+        "WANT_UDP_COMMAND_SOCKET": False,
+    }
+    done = config(settings=settings)
+    assert not done["failed"], done
+    assert done["overridden"] == []
+    assert 230 <= int(live(site, "schedd", "ALIVE_INTERVAL")) <= 370
+    assert {"daemon": "MASTER", "knobs": ["WANT_UDP_COMMAND_SOCKET"]} in done["needs_restart"]
+    assert config(drop="WANT_UDP_COMMAND_SOCKET", merge=True)["needs_restart"] == []
+
+
+def test_a_sites_own_file_is_checked_and_written_as_it_is(site, config, env, tmp_path):
+    text = "# Ours\nSITE_A = 1\nSITE_A = $(SITE_A)2\nif $(IsStartd)\n  SITE_B = 3\nelif false\n  SITE_C = 4\nendif\n"
+    source, path = tmp_path / "site.conf", site.folder / "config.d" / NAME
+    source.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    (site.folder / "config.d/90-late.conf").write_text("SITE_C = 5\n")
+    assert as_json("config", NAME, "--src", source, "--yes", "--settle", 0, env=env)["reconfigured"]
+    assert path.read_text().startswith(text)
+    assert site.tool("condor_config_val", "-startd", "SITE_A", "SITE_B").split() == ["12", "3"]
+    assert not config(content=text)["changed"]
+    assert f"{NAME}, line 9): 'lots' is not an integer" in refusal(config(content=f"{text}MAX_JOBS_RUNNING = lots"))
+    assert "SITE_C is overridden" in refusal(config(content=text.replace("elif false", "else")))
+
+
 def test_a_policy_for_a_schedd_that_does_not_run_is_refused(site, config, env):
     site.tool("condor_off", "-daemon", "AP2")
     wait_for(lambda: "AP2_PID = 0" in site.tool("condor_who", "-quick"), "the schedd to stop")

@@ -12,6 +12,7 @@ from ..._base.inputs import positive, words
 from ..._declare.front_ends import Runbook
 from ..._declare.kinds import Duration, FilePath, Flag, Line, Names, RawList, Secret, Settings, Text
 from ..._declare.options import option, options_of
+from ..._model.config.site_file import read_site_file
 from ..._ops.diagnose.health.muting import parse_mutes
 from ..._ops.hosts.canary.description import parse_command, parse_submit_commands
 from ..._ops.hosts.config.interface import CONFIG
@@ -119,6 +120,11 @@ CLOSE_BLACK_HOLE = Runbook(
 
 @dataclass(frozen=True)
 class RollOut(CanaryVariables):
+    src: str | None = option(
+        FilePath.then(read_site_file),
+        variable="config_src",
+        doc="A configuration file on the controller, whose text the file is to have as it is written.",
+    )
     batches: object = option(
         BatchSizes,
         "3,10,25%",
@@ -144,7 +150,7 @@ def _refuse_restoring(given: Mapping[str, Any]) -> None:
 
 ROLL_OUT_CONFIG = Runbook(
     "roll_out_config",
-    CONFIG.preset(omit=["provisional"], check_given=_refuse_restoring),
+    CONFIG.preset(omit=["provisional", "src"], check_given=_refuse_restoring),
     "Change a file of HTCondor's configuration, on one host first and then in growing batches",
     ("hosts", "config_name", "config_settings", "config_use", "config_restart", "batches", "check_health", "canary"),
     prefix="config_",

@@ -16,6 +16,8 @@ from .tools import run_tool
 
 # $(NAME), $(NAME:default), $INT(NAME,format) and their kin, but not $$(NAME), $ENV(NAME) or the test $(NAME?)
 _REFERENCE = re.compile(r"(?<!\$)\$(?!ENV|RANDOM_)[A-Za-z_]*\( *([\w.]+) *[:,)]")
+# condor_config_val -macro fails on this without a third argument, the step, although daemons need none.
+_WITHOUT_STEP = re.compile(r"(\$RANDOM_INTEGER\((?:[^(),]|\([^()]*\))*,(?:[^(),]|\([^()]*\))*)\)")
 _SEPARATOR = "\x1e"
 _PER_CALL = 2000
 _TIMEOUT = 15
@@ -103,7 +105,7 @@ class Knobs:
         if error:
             raise BrokenConfiguration(error)
         # Neither call expands a macro, so neither hangs in a loop.
-        names = [name for name in parse_listing(dump) if re.fullmatch(r"[\w.]+", name)]
+        names = [name for name in parse_listing(dump) if re.fullmatch(r"[\w.]+", name) and name != "USE"]
         listed: dict[str, Knob] = {}
         for start in range(0, len(names), _PER_CALL):
             listed.update(
@@ -180,8 +182,13 @@ class Knobs:
         return found
 
     def _macros(self, texts: Sequence[str], more: Mapping[str, str] | None = None) -> tuple[list[str], str | None]:
+        stepped = {
+            knob.name: _WITHOUT_STEP.sub(r"\1,1)", knob.raw)
+            for knob in self.knobs.values()
+            if "$RANDOM_INTEGER" in knob.raw
+        }
         printed, error = self._configuration.ask(
-            self.reader, "-macro", *(_SEPARATOR + text for text in texts), more=more
+            self.reader, "-macro", *(_SEPARATOR + text for text in texts), more={**stepped, **(more or {})}
         )
         return [answer.strip() for answer in printed.split(_SEPARATOR)[1:]], error
 

@@ -17,12 +17,12 @@ _BARE_TEXT = re.compile(r"(?!(my|target)\.|(true|false|undefined|error)$)[a-z_][
 _NOUNS = {INTEGER: "an integer", NUMBER: "a number", BOOLEAN: "True or False"}
 
 
-def faults(knobs: Knobs, among: Collection[str]) -> dict[str, str]:
-    """A sentence for each faulty knob."""
+def faults(knobs: Knobs, among: Collection[str], spared: Collection[str] = ()) -> dict[str, str]:
+    """A sentence for each faulty knob. Those that are `spared` are not taken for attributes or concurrency limits."""
     names = sorted(name for name in among if name in knobs.knobs and not is_template(name))
     values = knobs.values(names)
     found = {name: knobs.failures[name] for name in names if name not in values}
-    kinds = _kinds(knobs, values)
+    kinds = _kinds(knobs, values, spared)
     results = knobs.results([name for name in kinds if values[name] and not _PLAIN.fullmatch(values[name])])
     for name, kind in kinds.items():
         value = values[name]
@@ -41,7 +41,7 @@ def _sentence(knobs: Knobs, name: str, fault: str) -> str:
     return f"{knob.name} ({'a default' if knob.is_built_in else knob.source}): {fault}."
 
 
-def _kinds(knobs: Knobs, names: Collection[str]) -> dict[str, str]:
+def _kinds(knobs: Knobs, names: Collection[str], spared: Collection[str]) -> dict[str, str]:
     kinds = {}
     subsystem = knobs.reader.subsystem
     lists = knobs.values([f"{subsystem}_ATTRS", f"{subsystem}_EXPRS", "SUBMIT_ATTRS", "STARTD_ATTRS"])
@@ -49,6 +49,8 @@ def _kinds(knobs: Knobs, names: Collection[str]) -> dict[str, str]:
     macros = set().union(*knobs.references.values())
     for name in names:
         kind = kind_of(name, knobs.knobs[name])
+        if not kind and name in spared:
+            continue
         if not kind and name in attributes:
             kind = _ATTRIBUTE
         # The negotiator reads a concurrency limit, and ends over a bad one, only when a job asks for it.

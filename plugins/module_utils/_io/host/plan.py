@@ -18,15 +18,23 @@ _MOST_FAULTS = 10
 
 
 class Plan:
-    """`earlier` are the texts that the daemons may have read last. `named` are the knobs that the user gave."""
+    """`earlier` are the texts that the daemons may have read last. `named` are the knobs that the user gave.
+
+    `typed` are those of them that were given one by one, and not in a site's own file.
+    """
 
     def __init__(
-        self, file: ConfigFile, text: str | None, earlier: Iterable[str | None], named: Collection[str] = ()
+        self,
+        file: ConfigFile,
+        text: str | None,
+        earlier: Iterable[str | None],
+        named: Collection[str] = (),
+        typed: Collection[str] = (),
     ) -> None:
         self.file, self.text = file, text
         self.staged = file.staged(text)
         self._earlier = set(earlier) - {text}
-        self._named = named
+        self._named, self._typed = named, typed
         self._touched: dict[Reader, set[str]] = {}
 
     @cached_property
@@ -98,21 +106,32 @@ class Plan:
             and not (name in live and live[name].is_from_outside)
         ]
 
-    def require_sound(self) -> None:
-        """An error for a fault that the file has or brings about."""
+    def spared(self, knobs: Knobs) -> set[str]:
+        """The knobs of the file that were not typed now. What no daemon ends over is no reason to refuse them."""
+        typed = set(map(knobs.own_name, self._typed))
+        return {name for name, knob in knobs.knobs.items() if knob.file == self.file.path and name not in typed}
+
+    def require_sound(self) -> list[str]:
+        """An error for a fault that the file has or brings about. Returns those of the knobs that are spared."""
         try:
             self.staged.seen_by(MASTER)
             if self.text is not None:
                 self.file.require_read_once(self.text)
             found: dict[str, None] = {}
+            grave: dict[str, None] = {}
             for knobs in map(self.staged.seen_by, self.readers):
                 affected = knobs.with_dependents(self.touched(knobs))
-                found.update(dict.fromkeys(faults(knobs, affected).values()))
+                faulty, spared = faults(knobs, affected), self.spared(knobs)
+                found.update(dict.fromkeys(faulty.values()))
+                if not spared.isdisjoint(faulty):
+                    faulty = faults(knobs, faulty, spared)
+                grave.update(dict.fromkeys(faulty.values()))
         except BrokenConfiguration as error:
             raise PoolOpsError(
                 f"HTCondor could not read the configuration: {error}{self._quoted(str(error))}"
             ) from None
-        refuse(list(found))
+        refuse(list(grave))
+        return list(found)
 
     def _quoted(self, error: str) -> str:
         """The user has not seen the file, so its line's number says little."""
@@ -134,9 +153,9 @@ def is_readable(configuration: Configuration) -> bool:
     return True
 
 
-def waiting_faults(master: Master, daemon: LocalDaemon, knobs: Knobs) -> list[str]:
+def waiting_faults(master: Master, daemon: LocalDaemon, knobs: Knobs, spared: Collection[str] = ()) -> list[str]:
     """Bad values in any file that the daemon has not read yet, and would at a reconfig or restart."""
-    found = faults(knobs, [name for name, knob in knobs.knobs.items() if not knob.is_built_in])
+    found = faults(knobs, [name for name, knob in knobs.knobs.items() if not knob.is_built_in], spared)
     values = knobs.values(found)
     live = master.knobs(daemon, values) if values else {}
     return [found[name] for name, value in values.items() if name not in live or live[name].value != value]

@@ -76,7 +76,17 @@ def file_text(
         for number, one in enumerate(kept)
         if one.key not in new or places.get(one.key) == number
     ]
-    return _sealed(name, [*lines, *(line for key, line in new.items() if key not in places)])
+    lines += [line for key, line in new.items() if key not in places]
+    return _sealed(name, lines, heading_first=not old or not is_ours(old) or old.startswith(_HEADING))
+
+
+def site_file_text(name: str, text: str) -> str:
+    """Our lines come last, so that each of the site's keeps the number by which HTCondor's messages name it."""
+    return _sealed(name, [one.text for one in statements(text)], heading_first=False)
+
+
+def has_same_lines(old: str, new: str | None) -> bool:
+    return [one.text.rstrip() for one in statements(old)] == [one.text.rstrip() for one in statements(new)]
 
 
 def _assignment(name: str, value: str) -> str:
@@ -86,11 +96,12 @@ def _assignment(name: str, value: str) -> str:
     return "\n".join([f"{name} @={tag}", *(f"  {line}" for line in value.split("\n")), f"@{tag}"])
 
 
-def _sealed(name: str, lines: Sequence[str]) -> str:
+def _sealed(name: str, lines: Sequence[str], heading_first: bool) -> str:
     """A daemon that knows the revision's value has read that very text of the file, and has lived through it."""
     revision = hashlib.sha256("\n".join(lines).encode(errors="surrogateescape")).hexdigest()[:12]
     knob = _REVISION + re.sub(r"\W", "_", name).upper()
-    return "\n".join([_HEADING, *lines, "", f"{knob} = {revision}", ""])
+    body = [_HEADING, *lines, ""] if heading_first else [*lines, "", _HEADING]
+    return "\n".join([*body, f"{knob} = {revision}", ""])
 
 
 def is_ours(text: str) -> bool:
@@ -99,7 +110,7 @@ def is_ours(text: str) -> bool:
 
 
 def is_as_written(name: str, text: str) -> bool:
-    return text == _sealed(name, [one.text for one in statements(text)])
+    return text == _sealed(name, [one.text for one in statements(text)], text.startswith(_HEADING))
 
 
 def dropped_from(old: str | None, new: str | None) -> list[str]:

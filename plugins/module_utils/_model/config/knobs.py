@@ -132,6 +132,8 @@ _FAMILIES = {
     NUMBER: _any_of(r"GROUP_(QUOTA|PRIO_FACTOR)_[\w.]+ CONCURRENCY_LIMIT_DEFAULT_\w+"),
     BOOLEAN: _any_of(r"GROUP_(ACCEPT_SURPLUS|AUTOREGROUP)_[\w.]+ SLOT_TYPE_\d+_(PARTITIONABLE|BACKFILL)"),
 }
+# The table calls some of these integers, although they take a list, a word, or a size with its unit.
+_FREE = _any_of(r"GRIDMANAGER_MAX_\w+_PER_RESOURCE\w* MAX_\w+_LOG DOCKER_LOG_DRIVER_NAME")
 _LIMITS = {
     _any_of(r"GROUP_QUOTA_DYNAMIC_[\w.]+"): (0.0, 1.0),
     _any_of(r"GROUP_QUOTA_[\w.]+"): (0.0, 2.0**31 - 1),
@@ -151,17 +153,20 @@ _RESTART = {
         LVM_(VOLUME_GROUP_NAME|THINPOOL_NAME|BACKING_FILE\w*)"""
     ),
     "SCHEDD": _any_of(r"SPOOL JOB_QUEUE_LOG SCHEDD_NAME SCHEDD_ROUND_ATTR_\w+ SCHEDD_MAX_FILE_DESCRIPTORS"),
+    "NEGOTIATOR": _any_of(r"NEGOTIATOR_SOCKET_CACHE_SIZE"),
+    "MASTER": _any_of(r"CGROUP_ALL_DAEMONS"),
     "COLLECTOR": _any_of(r"COLLECTOR_(TCP_SOCKET_BUFSIZE|SOCKET_BUFSIZE|MAX_FILE_DESCRIPTORS)"),
 }
 _RESTART_ANY = _any_of(
     r"""NETWORK_INTERFACE NETWORK_HOSTNAME ENABLE_IPV[46] BIND_ALL_INTERFACES USE_SHARED_PORT SHARED_PORT_PORT
-    PROCD_ADDRESS USE_PROCD CONDOR_IDS MAX_FILE_DESCRIPTORS"""
+    PROCD_ADDRESS USE_PROCD CONDOR_IDS MAX_FILE_DESCRIPTORS WANT_UDP_COMMAND_SOCKET USE_UDP_FOR_DC_SIGNALS
+    NEVER_USE_KILL_FOR_DC_SIGNALS"""
 )
 
 
 def kind_of(name: str, knob: Knob) -> str | None:
     family = next((kind for kind, pattern in _FAMILIES.items() if pattern.fullmatch(name)), None)
-    return _KINDS.get(name) or _TYPES.get(knob.type or "") or family
+    return _KINDS.get(name) or (None if _FREE.fullmatch(name) else _TYPES.get(knob.type or "")) or family
 
 
 def limits_of(name: str, knob: Knob) -> tuple[float, float] | None:
@@ -182,4 +187,5 @@ def is_read_at_start(name: str, knob: Knob | None, daemon: str, subsystem: str) 
         if pattern.fullmatch(name):
             return owner == subsystem
     marked = knob is not None and knob.needs_restart and not name.startswith("SHADOW_")
-    return marked or name in (f"{daemon}_ARGS", f"{daemon}_ENVIRONMENT") or bool(_RESTART_ANY.fullmatch(name))
+    own = (f"{daemon}_ARGS", f"{daemon}_ENVIRONMENT", f"{subsystem}_MAX_FILE_DESCRIPTORS")
+    return marked or name in own or bool(_RESTART_ANY.fullmatch(name))

@@ -12,8 +12,9 @@ from ..._base.errors import InputError, about_option, excerpt
 from ..._base.inputs import words
 from ..._declare.kinds import Settings
 
-_LARGEST = 1_000_000
-_KEYWORDS = ("use", "include", "if", "elif", "else", "endif", "error", "warning")
+LARGEST = 1_000_000
+# include, error and warning are keywords only before a colon.
+_KEYWORDS = ("use", "if", "elif", "else", "endif")
 _TEMPLATE = r"\w+(?: *\(.*\))?"
 # Besides spaces and format characters, which Unicode has categories for
 _BLANK = "\u034f\u115f\u1160\u2800\u3164\uffa0"
@@ -60,8 +61,8 @@ def knob_values(given: Mapping[object, object]) -> dict[str, str]:
             raise InputError(f"{settings[name.upper()][0]} and {name} are the same knob: HTCondor ignores case")
         with about_option(name):
             settings[name.upper()] = (name, _value(name, value))
-    if sum(len(name) + len(value) for name, value in settings.values()) > _LARGEST:
-        raise InputError(f"are longer than {_LARGEST:,} characters; divide them among several files")
+    if sum(len(name) + len(value) for name, value in settings.values()) > LARGEST:
+        raise InputError(f"are longer than {LARGEST:,} characters; divide them among several files")
     return dict(settings.values())
 
 
@@ -72,17 +73,21 @@ def _value(name: str, given: object) -> str:
     text = ", ".join(str(item) for item in items if item is not None)
     # HTCondor itself drops the indentation and the empty lines.
     text = "\n".join(filter(None, (line.strip() for line in re.split(r"[\r\n]", text))))
-    for character in dict.fromkeys(text):
-        if character in _BLANK or (character not in " \t\n" and _is_invisible(character)):
-            raise InputError(f"holds {_described(character)}, which has no place in a configuration file")
-    if not _PROSE.fullmatch(name) and (found := _LOOK_ALIKE.search(re.sub(r'"(?:[^"\\]|\\.)*"', '""', text))):
-        raise InputError(f"holds {_described(found[0])}, which HTCondor does not take for the one that it looks like")
+    refuse_odd_characters(name, text)
     if text.endswith("\\"):
         raise InputError("ends with a backslash, by which HTCondor would join the next line to it")
     if numbers := [item for item in items if isinstance(item, (int, float)) and not isinstance(item, bool)]:
         text = Unquoted(text)
         text.numbers = numbers
     return text
+
+
+def refuse_odd_characters(name: str, text: str) -> None:
+    for character in dict.fromkeys(text):
+        if character in _BLANK or (character not in " \t\n" and _is_invisible(character)):
+            raise InputError(f"holds {_described(character)}, which has no place in a configuration file")
+    if not _PROSE.fullmatch(name) and (found := _LOOK_ALIKE.search(re.sub(r'"(?:[^"\\]|\\.)*"', '""', text))):
+        raise InputError(f"holds {_described(found[0])}, which HTCondor does not take for the one that it looks like")
 
 
 def _is_invisible(character: str) -> bool:

@@ -11,16 +11,26 @@ from ...._base.human import listed
 from ...._base.programs import ProgramError
 from ...._base.waiting import attempts, growing, locked
 from ...._declare.operations import Context
-from ...._io.host.configuration import TOOL
+from ...._io.host.configuration import TOOL, Knobs
 from ...._io.host.evictions import Evictions
 from ...._io.host.folder import ConfigFile, Folders
 from ...._io.host.master import DaemonLost, LocalDaemon, Master
 from ...._io.host.plan import Plan, is_readable, refuse, waiting_faults
 from ...._io.host.record import Record, Unconfirmed
-from ...._model.config.contents import altered_in, dropped_from, file_text, is_as_written, is_ours, key_of
+from ...._model.config.contents import (
+    altered_in,
+    dropped_from,
+    file_text,
+    has_same_lines,
+    is_as_written,
+    is_ours,
+    key_of,
+    site_file_text,
+)
+from ...._model.config.site_file import has_conditions, marked, settings_in
 from ...._services.changelog.on_host import HostLog
 from ..restart.restarting import RESTARTABLE, Restart
-from .doubts import describe, is_by_closing, misspellings, openings, overrides, surprises, unquoted
+from .doubts import describe, is_built_in, is_by_closing, misspellings, openings, overrides, surprises, unquoted
 from .request import ConfigRequest, ConfigResult
 
 _HIDDEN = "(hidden, since not everybody may read the file)"
@@ -105,9 +115,11 @@ class Change:
         text = self._wanted()
         if request.state == "restored":
             text, self._fallback = self._earlier_text(), self._found
-        plan = self._plan = Plan(file, text, [self._found, proven], request.settings)
+        self._settings = settings_in(request.site_text) if request.site_text else request.settings
+        plan = self._plan = Plan(file, text, [self._found, proven], self._settings, request.settings)
         self._context.progress("Checking a staged copy")
-        plan.require_sound()
+        for blemish in plan.require_sound():
+            self._context.warn(blemish)
         if not is_readable(file.staged(self._found)):
             self._master.root = plan.staged.root
         self._find_daemons()
@@ -136,6 +148,8 @@ class Change:
         request, old = self._request, self._found if self._request.merge else None
         if request.state != "present":
             return None
+        if request.site_text:
+            return site_file_text(self._file.name, request.site_text)
         present = set(map(key_of, dropped_from(old, None)))
         missing = [name for name in request.drop if key_of(name) not in present]
         # A task that has dropped them runs again and again.
@@ -154,20 +168,29 @@ class Change:
             return
         staged = [plan.staged.seen_by(reader) for reader in plan.readers]
         refuse([text for knobs in staged if knobs.reader.subsystem == "STARTD" for text in openings(self._file, knobs)])
-        found = self.result["overridden"] = overrides(self._file, request.settings, staged, self._live)
+        found = self.result["overridden"] = overrides(self._file, self._settings_for, staged, self._live)
         for override in filter(is_by_closing, found):
             self._context.warn(f"The node is closed, so {override['name']} takes effect only when it is opened.")
-        beaten = [describe(override) for override in found if not is_by_closing(override)]
+        for override in filter(is_built_in, found):
+            self._context.warn(describe(override))
+        beaten = [describe(one) for one in found if not is_by_closing(one) and not is_built_in(one)]
         self._object(beaten, request.on_override == "warn", f"{spelled('on_override')} to warn")
-        typos = misspellings(request.settings, plan.staged)
+        typos = misspellings(self._settings, plan.staged)
         self._object(typos, request.on_misspelling == "warn", f"{spelled('on_misspelling')} to warn")
         altered = {entry["name"] for entry in altered_in(self._found, plan.text)}
         numbers = [found for found in unquoted(request.settings, plan.staged.seen_by(TOOL)) if found[0] in altered]
         refuse([sentence for _, is_likely, sentence in numbers if is_likely])
         for _, _, sentence in numbers:
             self._context.warn(sentence)
-        for warning in surprises(request.settings, plan.staged.seen_by(TOOL)):
+        for warning in surprises(self._settings, plan.staged.seen_by(TOOL)):
             self._context.warn(warning)
+
+    def _settings_for(self, knobs: Knobs) -> Mapping[str, str]:
+        """A site's own file may set a knob only under a condition."""
+        text = self._request.site_text
+        if not text or not has_conditions(text):
+            return self._settings
+        return settings_in(text, self._file.staged(marked(text)).seen_by(knobs.reader).knobs)
 
     def _object(self, sentences: Collection[str], is_meant: bool, setting: str) -> None:
         if not is_meant:
@@ -182,14 +205,15 @@ class Change:
         losses: list[str] = []
         if self._reconfigures:
             # A reconfig also makes live what others have left in their files.
+            staged = [(daemon, plan.knobs_of(name)) for name, daemon in asked.items()]
             waiting = [
-                text for name in asked for text in waiting_faults(self._master, asked[name], plan.knobs_of(name))
+                text for one, knobs in staged for text in waiting_faults(self._master, one, knobs, plan.spared(knobs))
             ]
             refuse(dict.fromkeys(waiting), "A reconfig would make that live; mend it first.")
             losses += evictions.foresee(asked)
         if self._changes_file():
             losses += evictions.of_stopped_schedds(asked, plan.before)
-        is_foreign = found and found.strip() and not is_ours(found)
+        is_foreign = found and found.strip() and not is_ours(found) and not has_same_lines(found, plan.text)
         if is_foreign and self._changes_file() and self._request.state != "restored":
             dropped = dropped_from(found, plan.text)
             lost = f", and it would lose {listed(dropped, 20)}" if dropped else ""
@@ -234,7 +258,8 @@ class Change:
         request, file, found, dropped = self._request, self._file, self._found, self.result["dropped"]
         if self._is_private and self._plan.text is not None:
             self._context.warn(f"Not everybody may read {file.path}. HTCondor's tools fail for those who may not.")
-        if not found or not self.result["backup_file"] or (request.merge and request.state == "present"):
+        merges = request.merge and request.state == "present" and not request.site_text
+        if not found or not self.result["backup_file"] or merges:
             return
         # Ansible shows a task's warnings, and not its result.
         if dropped and request.state == "present" and self._context.front_end != "command":

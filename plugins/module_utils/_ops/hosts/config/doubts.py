@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Annotated, TypedDict
 
 from ...._base.texts import letters_apart, nearest
@@ -29,23 +29,35 @@ class Override(TypedDict):
 
 
 def overrides(
-    file: ConfigFile, settings: Mapping[str, str], staged: Iterable[Knobs], live: Mapping[str, Mapping[str, Knob]]
+    file: ConfigFile,
+    settings: Callable[[Knobs], Mapping[str, str]],
+    staged: Iterable[Knobs],
+    live: Mapping[str, Mapping[str, Knob]],
 ) -> list[Override]:
-    """`live` has the daemons' own knobs, which alone show their environments and condor_config_val -rset."""
+    """`settings` gives what the file sets for a reader.
+
+    `live` has the daemons' own knobs, which alone show their environments and condor_config_val -rset.
+    """
     found: dict[tuple[str, str], Override] = {}
     for knobs in staged:
-        for given, value in settings.items():
+        for given, value in settings(knobs).items():
             name = knobs.own_name(given)
             if name not in knobs.knobs:
                 continue
             running = live.get(knobs.reader.name, {}).get(name)
             winner = running if running and running.is_from_outside else knobs.knobs[name]
-            if winner.file == file.path or winner.raw == value:
+            # HTCondor does not store a value that is its default, in whatever case it is written.
+            is_default = winner.source == "<Default>" and not knobs.prefix_of(winner.name)
+            if winner.file == file.path or is_default or _is_the_same(winner.raw, value):
                 continue
             if winner.is_from_outside or not _builds_on_ours(file, knobs, name):
                 new = Override(name=given, by=winner.name, value=winner.raw, source=winner.source, daemons=[])
                 found.setdefault((given, winner.source), new)["daemons"].append(knobs.reader.name)
     return list(found.values())
+
+
+def _is_the_same(one: str, other: str) -> bool:
+    return one == other or one.lower() == other.lower() in ("true", "false")
 
 
 def _builds_on_ours(file: ConfigFile, knobs: Knobs, name: str) -> bool:
@@ -59,6 +71,11 @@ def _builds_on_ours(file: ConfigFile, knobs: Knobs, name: str) -> bool:
 def is_by_closing(override: Override) -> bool:
     """A closed node's START is false until it is opened, and ours holds from then on."""
     return f"/{CLOSING_FILE}, " in override["source"]
+
+
+def is_built_in(override: Override) -> bool:
+    """What HTCondor detects, or has as one daemon's own default, is nothing that an administrator could mend."""
+    return override["source"].startswith(("<Default>", "<Detected>"))
 
 
 def describe(override: Override) -> str:

@@ -80,6 +80,7 @@ CONFIG_COMMAND = Command(
     examples=[
         ("Allow 200 jobs at once to use a licence", "poolops config 50-limits.conf MATLAB_LIMIT=200"),
         ("See what a change would do", "poolops config 50-slots.conf NUM_CPUS=62 --check --diff"),
+        ("Check and install a file as it is written", "poolops config 50-site.conf --src site.conf"),
         ("Take one knob out of a file", "poolops config 50-limits.conf --drop MATLAB_LIMIT"),
         ("Remove a file", "poolops config 50-limits.conf --state absent"),
     ],

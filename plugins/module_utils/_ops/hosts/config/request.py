@@ -8,10 +8,11 @@ from typing import Annotated, TypedDict
 
 from ...._base.errors import InputError, spelled
 from ...._base.human import listed
-from ...._declare.kinds import Choice, Duration, Flag, RawList, Text
+from ...._declare.kinds import Choice, Duration, FilePath, Flag, RawList, Text
 from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._model.config.contents import Altered, key_of
+from ...._model.config.site_file import read_site_file, site_text
 from ...._model.config.typed import KnobValues, file_name, metaknobs, statement_names
 from ...._services.changelog.on_host import HostLogged, HostRecorded
 from ..restart.restarting import Waiting
@@ -47,6 +48,22 @@ class ConfigRequest(Waiting, HostLogged):
         absent=(),
         question="Metaknobs, such as FEATURE:GPUs",
         doc="Metaknobs, such as V(ROLE:Execute) or V(FEATURE:GPUs). They come before O(settings).",
+    )
+    src: str | None = option(
+        FilePath.then(read_site_file, "FILE"),
+        added="0.3.0",
+        excludes=("content", "settings", "use", "drop"),
+        doc=[
+            "A configuration file on this host whose text the file is to have, as it is written: with its comments, "
+            "conditions and repeated knobs.",
+            "It is checked as O(settings) are. For a file on the controller, use O(content).",
+        ],
+    )
+    content: str | None = option(
+        Text.then(site_text),
+        added="0.3.0",
+        excludes=("settings", "use", "drop"),
+        doc="That text itself, in place of O(src), such as from the lookup C(file) or C(template).",
     )
     merge: bool = option(
         Flag,
@@ -117,10 +134,16 @@ class ConfigRequest(Waiting, HostLogged):
         )
         return f"{self.name} {done}"
 
+    @property
+    def site_text(self) -> str | None:
+        """`src` holds the text of the file that it named."""
+        return (self.src or self.content) if self.state == "present" else None
+
     def __post_init__(self) -> None:
-        if self.state == "present" and not (self.settings or self.use or self.drop):
+        if self.state == "present" and not (self.settings or self.use or self.drop or self.site_text):
             raise InputError(
-                f"Give {spelled('settings')} or {spelled('use')}. To remove the file, set {spelled('state')} to absent."
+                f"Give {spelled('settings')}, {spelled('use')} or {spelled('src')}. "
+                f"To remove the file, set {spelled('state')} to absent."
             )
         if self.drop and not (self.merge and self.state == "present"):
             raise InputError(
