@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -17,6 +18,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "module": {"type": "str", "required": True},
     "result": {"type": "dict", "required": True},
     "options": {"type": "dict", "default": {}},
+    "by_host": {"type": "bool", "default": False},
     "max_rows": {"type": "int", "default": DEFAULT_MAX_ROWS},
 }
 
@@ -30,13 +32,20 @@ class ActionModule(ActionBase):
             {**ARGUMENTS, "module": {**ARGUMENTS["module"], "choices": list(_catalogue.OPERATIONS)}}
         )
         operation, result = load(_catalogue.OPERATIONS[arguments["module"]]), arguments["result"]
-        if result.get("skipped") or (result.get("msg") and not operation.can_show(result)):
+        if arguments["by_host"]:
+            if not (view := operation.view_of_hosts):
+                return {"failed": True, "msg": f"by_host: the results of {operation.name} cannot be shown together."}
+            operation, result = (
+                replace(operation, view=lambda all_, *rest: view(all_["hosts"], *rest)),
+                {"hosts": result},
+            )
+        elif result.get("skipped") or (result.get("msg") and not operation.can_show(result)):
             return {"skipped": True, "msg": "The task has no result to show."}
         try:
             request = request_for_view(operation.request, arguments["options"])
         except PoolOpsError as error:
             return {"failed": True, "msg": str(error)}
         host = task_vars["inventory_hostname"]
-        shown_host = None if host == "localhost" else host
+        shown_host = None if host == "localhost" or arguments["by_host"] else host
         show(operation, result, request, self._task.check_mode, arguments["max_rows"], shown_host)
         return {"changed": False}

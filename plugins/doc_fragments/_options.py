@@ -89,6 +89,16 @@ options:
     default: true
 """
 
+    FORCED = r"""
+options:
+  force:
+    description: Put an earlier file of the configuration back although that evicts, holds or
+      removes jobs. A file that was changed since is left alone all the same.
+    type: bool
+    default: false
+    version_added: 0.3.0
+"""
+
     HEALTH_OPTIONS = r"""
 options:
   expected:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: job_undo
-short_description: Undo a recorded change to HTCondor jobs or users
+short_description: Undo a recorded change to HTCondor jobs, users or hosts
 version_added: 0.2.0
 author: poolops maintainers (!UNKNOWN)
 description:
@@ -20,11 +20,14 @@ description:
     one.
   - A removal cannot be undone, nor can the end of a run. A change that was killed half-way
     can, and the rerun that completed it is undone with it.
+  - A change that C(poolops) made to this host's configuration is undone as by M(poolops.htcondor.host_undo).
+    One that Ansible made on hosts needs the runbook C(undo_change).
   - Without O(change_log) it reads the default folder. Without O(collectors) it goes to the
     pool in which the change was made.
 requirements:
   - htcondor >= 24.0 (the Python package), on Linux
 extends_documentation_fragment:
+  - poolops.htcondor._options.forced
   - poolops.htcondor._options.reason_option
   - poolops.htcondor._options.bound_options
   - poolops.htcondor._options.logged
@@ -243,6 +246,35 @@ undoes:
       elements: str
     undone_by:
       description: The ids of the earlier undos of it.
+      type: list
+      elements: str
+files:
+  description: Its files of the configuration.
+  returned: for a change to this host
+  type: list
+  elements: dict
+  contains:
+    path:
+      description: The file.
+      type: str
+      sample: /etc/condor/config.d/50-limits.conf
+    outcome:
+      description: V(changed), V(unchanged), V(skipped) or V(failed).
+      type: str
+    reason:
+      description: What was done, or why not.
+      type: str
+on_hosts:
+  description: Where the runbook goes on.
+  returned: in undo_change, for a change through Ansible
+  type: dict
+  contains:
+    hosts:
+      description: The hosts that it wrote to, or may have, by their names in the inventory.
+      type: list
+      elements: str
+    unsure:
+      description: Those of them of which that is not known, since its run was cut off.
       type: list
       elements: str
 contacted:

@@ -25,6 +25,11 @@ options:
     description: Those of the module's options that bear on what is shown, such as C(projection) or C(state).
     type: dict
     default: {}
+  by_host:
+    description: O(result) maps the names of hosts to their results, which are shown as one table. For V(node) and V(host_undo).
+    type: bool
+    default: false
+    version_added: 0.3.0
   max_rows:
     description: The most rows that each table shows.
     type: int

@@ -14,6 +14,7 @@ OPERATIONS: dict[str, str] = {
     "downtime": "_ops.hosts.downtime.interface:DOWNTIME",
     "glidein_entry_info": "_ops.query.entry:GLIDEIN_ENTRY_INFO",
     "health_info": "_ops.diagnose.health.interface:HEALTH",
+    "host_undo": "_flows.undo.files:HOST_UNDO",
     "job": "_ops.jobs.interface:JOB",
     "job_analysis_info": "_ops.diagnose.why.interface:WHY",
     "job_history_info": "_ops.query.history:JOB_HISTORY_INFO",

@@ -40,7 +40,9 @@ def roll_out(fleet, tmp_path):
 
 
 def texts(nodes):
-    return [{path.name: path.read_text() for path in node.config_d.rglob("*") if path.is_file()} for node in nodes]
+    """Besides what the hosts keep for an undo"""
+    files = ([path for path in node.config_d.rglob("*") if path.is_file()] for node in nodes)
+    return [{path.name: path.read_text() for path in paths if path.parent.name != "changes"} for paths in files]
 
 
 def test_a_good_change_reaches_all(fleet, roll_out):

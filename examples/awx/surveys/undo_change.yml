@@ -29,3 +29,9 @@ spec:
     question_name: If more jobs would change
     choices: [fail, take_turns]
     default: fail
+  - variable: poolops_force
+    type: multiplechoice
+    required: false
+    question_name: Force
+    choices: ['true', 'false']
+    default: 'false'

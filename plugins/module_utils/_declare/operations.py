@@ -71,6 +71,8 @@ class Operation(Generic[Request, Result]):
     file_options: bool = False
     # Picks, from the options as given, those whose value a log must not show this time, such as a URL with a password.
     hidden: Callable[[Mapping[str, Any]], Sequence[str]] | None = None
+    # One view for the results of many hosts, by their names. That of a host which failed may have only `msg`.
+    view_of_hosts: Callable[[Mapping[str, Any], Request, bool], View] | None = None
 
     # The rest is set by `preset`.
     fixed: Mapping[str, Any] = field(default_factory=dict)

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Annotated, TypedDict, cast
+from pathlib import Path
+from typing import Annotated, Any, TypedDict, cast
 
 from ..._base import human
 from ..._base.errors import PartialError, PoolOpsError, spelled
@@ -29,18 +30,20 @@ from ..._services.changelog.log import LATEST, ChangeId, as_one, find_change, re
 from ..._services.changelog.recording import recording
 from ..._services.changelog.records import FACTORY, JOB, RUNNING, Change, Key
 from ..._services.changelog.words import how_to_undo, summary
-from ..._services.write.job import CHANGED, FAILED, SKIPPED
+from ..._services.write.job import CHANGED, FAILED, OUTCOMES, SKIPPED
 from ..._services.write.options import ReasonOption, WriteOptions
 from ..._services.write.results import LOOKED, FactoryOutcome, JobOutcome, WriteResult, report
 from ..._services.write.view import write_stats, write_view
 from ..._services.write.writing import Write
+from .files import HOST_UNDO, NOTHING_KEPT, FileOutcome, Forced, HostUndoRequest, files_view
+from .hosts import OnHosts, hosts_of, plan_of, require_reach
 from .jobs import FactoryUndo, Target, Undo
 from .later_undos import LaterUndos, read_later_undos
 from .users import plan_undo
 
 
 @dataclass(frozen=True)
-class UndoRequest(ReasonOption, WriteOptions):
+class UndoRequest(Forced, ReasonOption, WriteOptions):
     change: str = option(
         ChangeId,
         required=True,
@@ -70,6 +73,8 @@ class UndoResult(WriteResult, total=False):
     factories: Annotated[list[FactoryOutcome], Doc("Its clusters with late materialization.", LOOKED)]
     settings: Annotated[list[SettingRow], Doc("Its settings of users.", LOOKED)]
     undoes: Annotated[UndoneChange, Doc("The change that is undone.", LOOKED)]
+    files: Annotated[list[FileOutcome], Doc("Its files of the configuration.", "for a change to this host")]
+    on_hosts: Annotated[OnHosts, Doc("Where the runbook goes on.", "in undo_change, for a change through Ansible")]
 
 
 def _run(request: UndoRequest, context: Context) -> UndoResult:
@@ -82,8 +87,40 @@ def _run(request: UndoRequest, context: Context) -> UndoResult:
     if running := [run.header.id for run in runs if run.state == RUNNING]:
         raise PoolOpsError(f"Change {running[0]} is still being made. Undo it when its run has ended.")
     later = read_later_undos(records, runs, context)
+    if named.is_of_hosts():
+        return _undo_on_hosts(runs, later, folder, request, context)
     request = replace(request, change_log=str(folder), collectors=request.collectors or runs[-1].header.collectors)
     return on_pool(partial(_undo, runs, later))(request, context)
+
+
+def _described(runs: Sequence[Change], later: LaterUndos) -> UndoneChange:
+    change = as_one(runs)
+    return UndoneChange(
+        id=change.header.id,
+        time=iso_time(change.header.time),
+        user=change.header.user,
+        summary=summary((entry, len(entry.targets)) for entry in change.entries),
+        runs=[run.header.id for run in runs],
+        undone_by=later.undone_by,
+    )
+
+
+def _undo_on_hosts(
+    runs: Sequence[Change], later: LaterUndos, folder: Path, request: UndoRequest, context: Context
+) -> UndoResult:
+    """It asks no daemon of the pool, so it needs no bindings."""
+    require_reach(runs[-1], folder, context.front_end)
+    plan = plan_of(runs, request.plan)
+    result = UndoResult(changed=False, change=None, contacted=[], not_contacted=[], undoes=_described(runs, later))
+    result.update({"plan": plan} if context.check else {})
+    if runs[-1].by_ansible:
+        return {**result, "on_hosts": hosts_of(runs)}
+    options = {name: getattr(request, name) for name in ("force", "reason", "change_log_keep")}
+    here = HostUndoRequest(changes=result["undoes"]["runs"], change_log=str(folder), **options)
+    try:
+        return cast("UndoResult", {**result, **HOST_UNDO.run(here, context)})
+    except PartialError as error:
+        raise PartialError(str(error), {**result, "files": [], **error.result}) from None
 
 
 def _undo(runs: Sequence[Change], later: LaterUndos, pool: Pool, request: UndoRequest, context: Context) -> UndoResult:
@@ -106,14 +143,6 @@ def _undo(runs: Sequence[Change], later: LaterUndos, pool: Pool, request: UndoRe
         write.apply(factories)
         planned = plan_undo(pool, negotiators, schedds, of_users, later.restored) if of_users else []
         settings.apply(pool, negotiators, schedds, planned, recorder, context.check)
-    undone = UndoneChange(
-        id=header.id,
-        time=iso_time(header.time),
-        user=header.user,
-        summary=summary((entry, len(entry.targets)) for entry in change.entries),
-        runs=[run.header.id for run in runs],
-        undone_by=later.undone_by,
-    )
     found = [] if write.refusal else [factory for one in factories for factory in one.outcomes()]
     kept = [("job", work.job.schedd) for work in write.works if undo.leaves_a_part(work)]
     kept += [("factory", one.entry.daemon) for one in factories if one.left]
@@ -123,7 +152,7 @@ def _undo(runs: Sequence[Change], later: LaterUndos, pool: Pool, request: UndoRe
         pool.incomplete.add(
             daemon, f"had {some} that could not be put back in full", "each has its reason in the result"
         )
-    result = report(write, found, undoes=undone, settings=[one.row() for one in planned])
+    result = report(write, found, undoes=_described(runs, later), settings=[one.row() for one in planned])
     result["changed"] |= any(one.before != one.after for one in planned)
     if planned and context.diff:
         result["diff"] = settings.diff_of(planned)
@@ -151,7 +180,18 @@ def _daemons(pool: Pool, targets: Mapping[Key, Target]) -> tuple[Sequence[Daemon
 
 
 def _view(result: UndoResult, request: UndoRequest, check: bool) -> View:
-    undone, rows = result["undoes"], result["settings"]
+    undone = result["undoes"]
+    about = f"Change {undone['id']}, by {undone['user']} at {human.local_time(undone['time'])}: {undone['summary']}."
+    own = [f"Its runs were {human.listed(undone['runs'])}."] if len(undone["runs"]) > 1 else []
+    own += [f"This undo is change {result['change']}."] if result["change"] else []
+    if "on_hosts" in result:
+        hosts = result["on_hosts"]["hosts"]
+        where = f"It wrote to {human.plural(len(hosts), 'host')}." if hosts else "It wrote to no host."
+        return View(about, notes=[where, *own])
+    if "files" in result:
+        view = files_view(result["files"], check) if result["files"] else View(NOTHING_KEPT, level=WARNING)
+        return replace(view, notes=[about, *own])
+    rows = result["settings"]
     view = write_view(result, request, check, "restore", "Restored")
     outcomes = [row["outcome"] for row in rows] + [group["outcome"] for group in result["groups"]]
     is_due = result["changed"] or FAILED in outcomes or any(group["change"] for group in result["groups"])
@@ -162,15 +202,22 @@ def _view(result: UndoResult, request: UndoRequest, check: bool) -> View:
         headline = f"{'Would restore' if check else 'Restored'} {restored}."
     else:
         headline = view.headline if outcomes or result["factories"] else "Nothing of the change can be restored."
-    about = f"Change {undone['id']}, by {undone['user']} at {human.local_time(undone['time'])}: {undone['summary']}."
-    notes = [about, *(note for note in view.notes if note not in how_to_undo(result, request))]
-    notes += [f"Its runs were {human.listed(undone['runs'])}."] if len(undone["runs"]) > 1 else []
-    notes += [f"This undo is change {result['change']}."] if result["change"] else []
+    notes = [about, *(note for note in view.notes if note not in how_to_undo(result, request)), *own]
     level = (
         CRITICAL if FAILED in outcomes else WARNING if SKIPPED in outcomes and view.level != CRITICAL else view.level
     )
     tables = [*view.tables, settings.settings_table(rows)]
     return View(headline, tables, notes, level, csv=tables[-1] if rows else view.csv)
+
+
+def _stats(result: UndoResult) -> dict[str, Any]:
+    """The runbook takes the hosts from these, and fills in the counts."""
+    if "counts" in result:
+        return write_stats(result)
+    outcomes = [file["outcome"] for file in result.get("files", [])]
+    counts = {outcome: outcomes.count(outcome) for outcome in OUTCOMES}
+    known = {key: value for key, value in result.items() if key in ("plan", "change") and value}
+    return {**counts, "not_contacted": [], "runs": result["undoes"]["runs"], **result.get("on_hosts", {}), **known}
 
 
 JOB_UNDO = Operation(
@@ -179,7 +226,7 @@ JOB_UNDO = Operation(
     UndoResult,
     run=_run,
     view=_view,
-    summary="Undo a recorded change to HTCondor jobs or users",
+    summary="Undo a recorded change to HTCondor jobs, users or hosts",
     description=[
         "Gives attributes and users' settings their old values, releases the jobs that the change held, and holds "
         "those that it released. It is an ordinary write, with check mode, a limit, foresight and a record of its own.",
@@ -188,6 +235,8 @@ JOB_UNDO = Operation(
         "its earlier hold code and subcode, and a reason that quotes its earlier one.",
         "A removal cannot be undone, nor can the end of a run. A change that was killed half-way can, and the rerun "
         "that completed it is undone with it.",
+        "A change that C(poolops) made to this host's configuration is undone as by M(poolops.htcondor.host_undo). One "
+        "that Ansible made on hosts needs the runbook C(undo_change).",
         "Without O(change_log) it reads the default folder. Without O(collectors) it "
         "goes to the pool in which the change was made.",
     ],
@@ -208,7 +257,8 @@ UNDO_CHANGE = Runbook(
     "undo_change",
     _LATEST_BY_DEFAULT,
     "Take a change back",
-    ("change", "reason", "max_jobs", "on_max_jobs"),
-    write_stats,
+    ("change", "reason", "max_jobs", "on_max_jobs", "force"),
+    _stats,
+    hand_written=True,
     approval=True,
 )

@@ -87,13 +87,19 @@ class _HostRecorder(Recorder):
     version = OF_HOSTS
 
 
+class ChangedSince(PoolOpsError):
+    """An undo has met a file that is not as the change left it."""
+
+
 class HostLog:
-    """`id` is None until a file's earlier text is kept. An undo sets `guard`, which sees each file before its write."""
+    """`id` is None until a file's earlier text is kept."""
 
     def __init__(self, operation: str, request: HostLogged, context: Context) -> None:
         self.id: str | None = None
-        self.operation = operation
-        self.guard: Callable[[Earlier], None] | None = None
+        self._operation = operation
+        # In an undo, what the next file to be written was before the change
+        self.taking_back: Earlier | None = None
+        self.has_met_a_later_change = False
         self._request, self._context = request, context
         self._given = from_environment(RECORDED_AS)
         if self._given and self._given != NO_LOG and not CHANGE_ID.fullmatch(self._given):
@@ -103,12 +109,24 @@ class HostLog:
         self._written: dict[str, None] = {}
         self._outcome = Outcome(CHANGED)
 
+    def take_back(self, earlier: Earlier) -> None:
+        self.taking_back, self._operation, self.has_met_a_later_change = earlier, earlier.operation, False
+
+    def require_as_left(self, found: Earlier) -> None:
+        earlier = self.taking_back
+        if earlier is None or found.text == earlier.text:
+            return
+        # The earlier mode would show the file to those from whom somebody has hidden it.
+        is_more_private = None not in (found.text, earlier.text) and earlier.mode & ~found.mode & 0o044
+        if digest(found.text) not in earlier.left or is_more_private:
+            self.has_met_a_later_change = True
+            raise ChangedSince(f"It was {'removed' if found.text is None else 'changed'} since, so it is left alone.")
+
     def writing(self, path: str, text: str | None) -> None:
         """Call it under the folder's lock, just before the file is written or, for None, removed."""
-        found = Earlier.read(self.operation, path)
-        guard, self.guard = self.guard, None
-        if guard:
-            guard(found)
+        found = Earlier.read(self._operation, path)
+        self.require_as_left(found)
+        self.taking_back = None
         folder, name = os.path.split(path)
         # Where the folder cannot be written, the write itself will say so.
         if found.text == text or not os.access(folder, os.W_OK | os.X_OK) or not (change := self._change_id()):
@@ -138,27 +156,25 @@ class HostLog:
         if self._given:
             return None if self._given == NO_LOG or self._context.check else self._given
         if self._recorder.id is None and self._recorder.wants_entries():
-            key = Key(HOST, socket.gethostname(), self._request.in_words() or self.operation)
+            key = Key(HOST, socket.gethostname(), self._request.in_words() or self._operation)
             self._recorder.record([host_entry(key.daemon, key.target)], lambda: [(key, self._outcome)])
         return self._recorder.id
 
-    def completed(self) -> None:
-        """The files that were written so far are live."""
+    def settle(self, is_live: bool) -> None:
+        """Note how the files that were written so far have ended up. Without this an undo accepts either text."""
         written, self._written = self._written, {}
-        for folder, name in map(os.path.split, written):
-            # Without this, an undo only accepts one text more than it needs to.
+        for path in written:
+            folder, name = os.path.split(path)
             with suppress(OSError, PoolOpsError):
                 if self.id and (receipt := read_receipt(folder, self.id)):
-                    receipt.files[name].left = receipt.files[name].left[-1:]
-                    receipt.completed = sorted({*receipt.completed, name})
+                    file, now = receipt.files[name], digest(Earlier.read(self._operation, path).text)
+                    file.left = [now] if now in file.left and not is_live else file.left[-1:]
+                    receipt.completed = sorted({*receipt.completed, *([name] if is_live else [])})
                     receipt.save()
                     prune_receipts(folder)
 
-    def failed(self) -> None:
-        """The files that were written so far may have either text."""
-        self._written = {}
-
     def finish(self, failure: str | None = None) -> None:
+        self.settle(is_live=failure is None)
         self._outcome = Outcome(FAILED if failure else CHANGED, self.id is not None, failure and clip(failure, 300))
         self._recorder.finish()
 
@@ -179,7 +195,6 @@ def recorded(
         log = HostLog(operation, request, context)
         try:
             result = run(request, context, log)
-            log.completed()
             log.finish()
         except PoolOpsError as error:
             log.finish(str(error))

@@ -15,7 +15,7 @@ from ...._base.programs import ProgramError
 from ...._base.times import iso_time
 from ...._base.waiting import attempts, growing, locked
 from ...._declare.operations import Context
-from ...._io.host.closing_file import ClosingFile, closing_text
+from ...._io.host.closing_file import ClosingFile, closing_in, closing_text
 from ...._io.host.master import Master, end_retirement
 from ...._io.host.tools import knob
 from ...._model.machine import Machine
@@ -34,6 +34,18 @@ def manage_node(request: NodeRequest, context: Context, log: HostLog) -> NodeRes
     except PoolOpsError as error:
         raise PartialError(str(error), node.result()) from None
     return node.result()
+
+
+def put_back(_path: str, text: str | None, log: HostLog, context: Context, _force: bool) -> bool:
+    """A closing comes back with its own reason, person and time."""
+
+    class Undoing(Node):
+        def _wanted(self, present: Closing | None) -> Closing | None:
+            return None if text is None else closing_in(text)
+
+    node = Undoing(NodeRequest(state="open" if text is None else "closed"), context, log)
+    node.bring_into_state()
+    return node.result()["changed"]
 
 
 class Node:
