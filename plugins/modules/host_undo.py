@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: host_undo
 short_description: Undo a recorded change to a host's HTCondor configuration
 version_added: 0.3.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives the files that a change wrote on this host their earlier texts, owners and modes,
     with the checks of the module that wrote them, and reconfigures the daemons. The runbook
