@@ -1,5 +1,7 @@
 """Today's code opens what each release stored in job ads, in its change log, on hosts and on a search server."""
 
+import contextlib
+
 import pytest
 
 from ...glideins import finish
@@ -7,6 +9,7 @@ from ...testbed import modules
 from ...testbed.ansible import environment
 from ...testbed.command import as_json
 from ...testbed.pool import Pool, wait_for
+from ...testbed.programs import TestbedError
 from ...testbed.watcher import watching
 from .. import changes, export, host_state, marks, watcher
 from ..released import cases, losses, stored
@@ -157,8 +160,9 @@ def test_the_search_sink_goes_on_from_a_released_checkpoint(search, index, tmp_p
     flags = ["--search-url", search.url, "--search-backend", search.backend, "--search-index", index]
 
     def indexed():
-        found = search.documents(f"{index}*")
-        return len(found) >= len(sample["then"]) and list(found.values())
+        with contextlib.suppress(TestbedError):  # The server cannot search an index in the moment after it is made.
+            found = search.documents(f"{index}*")
+            return len(found) >= len(sample["then"]) and list(found.values())
 
     with watching(tmp_path / "journal", tmp_path, *flags):
         events = wait_for(indexed, "the events")
