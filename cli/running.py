@@ -24,7 +24,7 @@ from . import exit_codes, output
 from .flags import make_parser, names_of
 from .given import given_options
 from .progress import progress_line
-from .settings import in_this_pool, read_settings
+from .settings import in_this_pool, with_settings
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class _Run:
         self._max_rows = command.max_rows
         self._writes = self._operation.writes
         self._warned: set[str] = set()
-        self._point: Callable[[str], str] = str
+        self._point: Callable[[str], str] = partial(in_this_pool, arguments.pool[0]) if arguments.pool else str
 
     def to_the_end(self) -> int:
         arguments = self._arguments
@@ -80,14 +80,7 @@ class _Run:
     def _request(self) -> Any:
         if (rows := self._arguments.max_rows) is not None:
             self._max_rows = None if rows == "all" else parse_request(ReportOptions, {"max_rows": rows}).max_rows
-        given = given_options(self._command, self._arguments)
-        if self._command.scope != "host":
-            pool, *others = self._arguments.pool or [None]
-            if others:
-                raise InputError("--pool: is given more than once")
-            given = read_settings().completed(given, self._operation.options(), pool)
-            if pool:
-                self._point = partial(in_this_pool, pool)
+        given = with_settings(self._command, given_options(self._command, self._arguments), self._arguments.pool)
         return parse_request(self._operation.request, self._operation.complete(given))
 
     def _must_ask(self) -> bool:

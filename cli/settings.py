@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from ..plugins.module_utils._base.errors import InputError, about_option, excerp
 from ..plugins.module_utils._base.human import listed
 from ..plugins.module_utils._base.inputs import from_environment
 from ..plugins.module_utils._base.texts import nearest
+from ..plugins.module_utils._declare.front_ends import Command
 from ..plugins.module_utils._declare.options import Option, parse_values
 from ..plugins.module_utils._io.pool.options import Collectors
 from ..plugins.plugin_utils._catalogue import COMMAND_SCOPES
@@ -91,6 +92,15 @@ def _merged(weaker: Mapping[str, Any], stronger: Mapping[str, Any]) -> dict[str,
         elif key == "thresholds" and all(isinstance(some, dict) for some in both):
             merged[key] = {**both[0], **both[1]}
     return merged
+
+
+def with_settings(command: Command, given: Mapping[str, Any], pools: Sequence[str] | None) -> Mapping[str, Any]:
+    """`pools` are the values of --pool. A command for this host reads no settings, so no slip in them can stop it."""
+    if command.scope == "host":
+        return given
+    if pools and len(pools) > 1:
+        raise InputError("--pool: is given more than once")
+    return read_settings().completed(given, command.operation.options(), pools[0] if pools else None)
 
 
 def read_settings() -> Settings:

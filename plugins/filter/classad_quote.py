@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: classad_quote
 short_description: Make a value safe to put into a ClassAd expression
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Text becomes a quoted string, whatever it holds. Numbers, booleans, lists and mappings keep their type,
     and a null becomes C(undefined).

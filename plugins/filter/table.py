@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: table
 short_description: Show a list of mappings as aligned text
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Columns of numbers are aligned to the right. Control characters become spaces.
 positional: columns, headings

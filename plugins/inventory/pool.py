@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: pool
 short_description: The machines of an HTCondor pool
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Makes a host of each C(Machine) that the collectors know, in the groups C(central_managers), C(access_points) and
     C(execution_points). The source is a YAML file of any name.

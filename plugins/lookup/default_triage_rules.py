@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: default_triage_rules
 short_description: The default rules of a triage of held jobs
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives the rules that M(poolops.htcondor.job_triage) goes by when it is given none, so that you can add your own.
     Use C(query) to get them as a list.

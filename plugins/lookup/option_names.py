@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: option_names
 short_description: What the user of a runbook or role calls each option of a module
 version_added: 0.3.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - With this mapping as JSON in E(POOLOPS_OPTION_NAMES), a module's messages name the variables that its user sets.
 options:

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: runbook_hosts
 short_description: The hosts of a runbook's play, or an error if there are none
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - To Ansible, a play that matches no host is a success. This gives the pattern for a runbook's C(hosts), which is
     V(localhost) or C(poolops_hosts), and fails if that matches no host or if C(--limit) leaves none.

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: runbook_inputs
 short_description: A runbook's variables as module options
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Gives the variables C(poolops_OPTION) as a mapping of options, for C(module_defaults).
     A longer name, such as C(poolops_search_url), is given as its option too, which is C(url).

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: runbook
 short_description: Run the module of a runbook from its variables, and print the result for people
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - The runbooks are made of this task. It checks the C(poolops_) variables, gives them to the runbook's module, and
     prints the same text as the command C(poolops).

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: show_result
 short_description: Print a module's result for people
 version_added: 0.2.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Prints the registered result of a module of this collection as the command C(poolops) would. The text is plain
     under any callback. A callback that prints JSON gets it on standard error.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: watcher_program
 short_description: Put the program poolops on a host as one file
 version_added: 0.1.0
-author: poolops maintainers
+author: poolops maintainers (!UNKNOWN)
 description:
   - Builds a zipapp of C(poolops watch) from the collection's own sources, and copies it to the host, where it
     needs only Python 3.9. The same sources give the same bytes.

@@ -18,6 +18,7 @@ from ..module_utils._base.errors import InputError, excerpt
 from ..module_utils._base.texts import nearest
 from ..module_utils._declare.front_ends import Variable
 from ..module_utils._declare.options import options_of
+from ..module_utils._io.pool.options import PoolAccess
 from ..module_utils._services.select.selection import SelectionOptions
 from . import _yaml
 from ._runbook_variables import PREFIX, is_blank
@@ -103,7 +104,9 @@ def _refuse_misreading(document: str) -> None:
 
 def idle_in_environment(read: Sequence[Variable], environment: Mapping[str, str]) -> Iterator[str]:
     """A few options can be set in the environment, so people expect it of the others."""
-    settable = {variable.name: variable.declared.env for variable in read}
+    # A runbook that only passes these on to its modules leaves it to them to read the environment.
+    of_modules = {name: declared.env for name, declared in options_of(PoolAccess).items()}
+    settable = {variable.name: variable.declared.env or of_modules.get(variable.name) for variable in read}
     for name in (name for name in environment if name.startswith(PREFIX.upper())):
         meant = _resembled(name, list(settable))
         if meant and meant in _NARROWING and name != settable[meant]:

@@ -104,3 +104,31 @@ def test_help_version_and_completion(tmp_path):
     env["PATH"] = f"{os.path.dirname(COMMAND)}:{env['PATH']}"
     done = subprocess.run(["bash", "-c", script], env=env, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["release", "--group-by", "fail", "--replay"]
+
+
+def test_a_rule_with_an_accent_in_an_ascii_locale(pool, tmp_path):
+    pool.submit(HELD)
+    (rules := tmp_path / "rules.yml").write_text("- {name: Zoë, owners: alice, action: RELEASE}", encoding="utf-8")
+    env = environment(pool, LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0)
+    for given in (f"@{rules}", rules.read_text("utf-8")):
+        assert "Zo" in poolops("triage", "--rules", given, "--check", env=env).stdout
+    assert "1 job" in poolops("triage", "--rules", f"@{rules}", "--yes", env=env).stdout
+
+
+def test_a_named_pool_is_reached_and_its_advice_stays_there(pool, tmp_path):
+    cluster = pool.submit(NEVER_RUNS)
+    (tmp_path / "token").write_text(pool.token())
+    keys = {"pools": {"far": {"collectors": pool.collectors, "condor_token_file": "token"}}}
+    (file := tmp_path / "settings.yml").write_text(json.dumps(keys))
+    env = environment(POOLOPS_SETTINGS=file)
+    undo = poolops("hold", cluster, "--pool", "far", "--yes", env=env).stdout.rpartition("To undo this: poolops ")[2]
+    assert poolops(*undo.split(), "--yes", env=env).stdout.startswith("Restored 1 job.")
+
+
+def test_a_listing_fits_the_terminal(pool, env):
+    pool.submit(HELD)
+    terminal = Terminal("jobs", env={**env, "NO_COLOR": "1"}, columns=70)
+    assert terminal.exit_code() == 0
+    lines = terminal.screen.partition("1 job.")[2].splitlines()
+    assert "submitted on hold" in terminal.screen
+    assert max(map(len, lines)) <= 70

@@ -3,7 +3,7 @@
 import itertools
 import shlex
 
-from ansible_collections.poolops.htcondor.cli import flags, given
+from ansible_collections.poolops.htcondor.cli import flags, given, settings
 from ansible_collections.poolops.htcondor.plugins.module_utils._base import errors as _errors
 from ansible_collections.poolops.htcondor.plugins.module_utils._declare.options import parse_request
 from ansible_collections.poolops.htcondor.plugins.plugin_utils._catalogue import COMMANDS
@@ -28,7 +28,8 @@ def module_options(line):
     with _errors.spelling(flags.names_of(parser.command)):
         options = {}
         try:
-            options = operation.complete(given.given_options(parser.command, arguments))
+            typed = given.given_options(parser.command, arguments)
+            options = operation.complete(settings.with_settings(parser.command, typed, arguments.pool))
             parse_request(operation.request, options)
         except InputError as error:
             if not any(

@@ -122,3 +122,37 @@ def test_a_word_that_is_no_id_is_an_owner(command, owner):
 def test_a_stray_word_beside_a_selection_is_no_further_owner(line):
     with pytest.raises(InputError, match="is no job id"):
         module_options(f"poolops {line}")
+
+
+@pytest.mark.parametrize("flag", ["--owners", "--owner"])
+@pytest.mark.parametrize("command", ["jobs", "history", "why", "usage", "users", "changes", "hold", "digest"])
+def test_owners_have_one_name_in_every_command(command, flag):
+    more = "--mail-domain x.test" * (command == "digest") + "--since 1d" * (command == "usage")
+    assert "alice,bob" in module_options(f"poolops {command} {flag} alice,bob {more}").values()
+
+
+def test_the_names_that_were_released_still_work():
+    assert module_options("poolops users --names alice") == module_options("poolops users --owners alice")
+    assert module_options("poolops changes alice") == module_options("poolops changes --owner alice")
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "options"),
+    [
+        ("--ids @FILE", "\ufeff12.10\r\n# done\r\n\r\nap1#13.0,14\r\n", {"ids": ["12.10", "ap1#13.0", "14"]}),
+        ("@FILE 15", "12.10", {"ids": ["12.10", "15"]}),
+        ("--owners @FILE", "alice\nkim@ad.example\n", {"owners": ["alice", "kim@ad.example"]}),
+        ("@FILE", "alice\nbob\n", {"owners": ["alice", "bob"]}),
+        ("--match @example.org", "", {"match": "@example.org"}),
+    ],
+)
+def test_a_list_comes_from_a_file(tmp_path, words, text, options):
+    (file := tmp_path / "list").write_bytes(text.encode())
+    assert module_options(f"poolops jobs {words.replace('FILE', str(file))}") == options
+
+
+@pytest.mark.parametrize("text", ["", "\n", "# nobody\n", ",\n"])
+def test_an_empty_file_does_not_select_everything(tmp_path, text):
+    (file := tmp_path / "list").write_text(text)
+    with pytest.raises(InputError, match=r"--owners: .* has no entry"):
+        module_options(f"poolops remove --status held --owners @{file}")

@@ -206,6 +206,12 @@ def test_other_slips_give_warnings():
 
 
 @pytest.mark.parametrize("name", RUNBOOKS)
+def test_no_runbook_warns_of_the_pool_in_the_environment(name):
+    read = load(RUNBOOKS[name]).variables()
+    assert list(idle_in_environment(read, {"POOLOPS_COLLECTORS": "cm", "POOLOPS_CONDOR_TOKEN": "x"})) == []
+
+
+@pytest.mark.parametrize("name", RUNBOOKS)
 def test_a_runbook_reads_only_variables_that_it_declares(name):
     text = "".join(path.read_text() for path in PLAYBOOKS.rglob(f"{name}.yml"))
     assert set(re.findall(r"\b_given\.(\w+)", text)) <= {variable.option for variable in variables_of([name])}

@@ -244,3 +244,9 @@ def test_an_edit_by_constraint_reaches_only_the_selected_jobs(paper):
     paper.call("job", ids=[cluster], constraint="ProcId >= 100 && ProcId != 700", attributes={"A": 1}, max_jobs=2000)
     assert len(paper.writes) == 1
     assert [proc for proc in range(1500) if paper.value(f"{cluster}.{proc}", "A") is None] == [*range(100), 700]
+
+
+def test_a_rules_action_is_taken_in_any_case(paper):
+    job = paper.add()
+    paper.call("job_triage", rules=[{"hold_codes": 1, "action": "RELEASE"}])
+    assert paper.value(job, "JobStatus") == 1

@@ -48,6 +48,7 @@ class JobRequest(EditOptions, SelectionOptions, WriteOptions):
 
 
 class JobResult(WriteResult, total=False):
+    state: Annotated[str | None, Doc("The O(state) that was asked for, or null for an edit alone.", LOOKED)]
     jobs: Annotated[list[JobOutcome], Doc("The selected jobs.", LOOKED)]
     factories: Annotated[
         list[FactoryOutcome], Doc("The clusters with late materialization that O(ids) names whole.", LOOKED)
@@ -66,11 +67,13 @@ def manage_jobs(pool: Pool, request: JobRequest, context: Context) -> JobResult:
         if not write.refusal:
             factories.plan(write.approved_schedds(), [work.job for work in write.works])
         write.apply([factories])
-    return cast("JobResult", report(write, factories.found))
+    return cast("JobResult", report(write, factories.found, state=request.state))
 
 
 def _view(result: JobResult, request: JobRequest, check: bool) -> View:
-    action = STATES[request.state].action if request.state else None
+    # show_result need not be given the task's options.
+    state = request.state or result.get("state")
+    action = STATES[state].action if state else None
     # A job that has the state already may still get the edits.
     if action is None:
         verb, done = "edit", "Edited"
