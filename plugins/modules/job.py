@@ -171,6 +171,10 @@ missing:
   description: The number of jobs in O(plan) that have left the queue or no longer match.
   returned: with O(plan)
   type: int
+state:
+  description: The O(state) that was asked for, or null for an edit alone.
+  returned: when jobs were looked at
+  type: str
 jobs:
   description: The selected jobs.
   returned: when jobs were looked at

@@ -94,7 +94,7 @@ def test_messages_name_what_this_user_must_type(pool, env):
     done = runbook("triage_held_jobs", env, "--check", owners="alice alcie", max_jobs=1, rules=rules, memory_max="16GB")
     assert "raise poolops_max_jobs, or set poolops_on_max_jobs" in said(done)
     assert "poolops_owners: alcie has no jobs" in said(done)
-    assert "over the limit of poolops_max_jobs, so this was not done: released" in said(done)
+    assert "over the limit of poolops_max_jobs" in said(done)
     variables = {"max_jobs": 1, "rules": rules, "selection": {"owners": "alice alcie"}, "on_max_jobs": "take_turns"}
     role = [{"ansible.builtin.import_role": {"name": "poolops.htcondor.held_job_triage"}}]
     done = play(role, env=env, vars={f"held_job_triage_{name}": value for name, value in variables.items()})

@@ -49,11 +49,11 @@ def fit(columns: Sequence[Cells], width: int) -> Fit:
         to.append(one)
 
     spares = sorted((one for one in columns if one.column.spare), key=lambda one: one.column.spare)
-    for one in spares:
-        if excess() > 0 and len(one.texts) > 1 and len(set(one.texts)) == 1:
+    for one in dict.fromkeys([*(one for one in columns if one.column.often_alike), *spares]):
+        if excess() > 0 and len(set(one.texts)) == 1 and (len(one.texts) > 1 or one.width <= _NARROWEST_SENTENCE):
             move(one, found.alike)
     sentences = [one for one in found.beside[1:] if one.width > _NARROWEST_SENTENCE and not one.column.spare]
-    for one in sorted(sentences, key=lambda one: -one.width):
+    for one in reversed(sentences):
         if excess() > 0:
             left = one.width - excess()
             if left >= max(_NARROWEST_SENTENCE, one.width / _MOST_LINES):

@@ -182,7 +182,7 @@ class _Under:
 def _left_out(layout: Fit, more_rows: int) -> Iterator[str]:
     if more_rows:
         yield f"... and {plural(more_rows, 'more row')}; {spelled('max_rows')} shows more"
-    if alike := [f"{one.heading} {one.texts[0]}" for one in layout.alike if one.texts[0] != "-"]:
-        yield f"In every row shown: {', '.join(alike)}."
+    if alike := [f"{one.heading}: {one.texts[0]}" for one in layout.alike if one.texts[0] != "-"]:
+        yield ("In each row above, " if len(layout.alike[0].texts) > 1 else "") + "; ".join(alike)
     if layout.dropped:
         yield f"No room for {listed([one.heading for one in layout.dropped])}; widen the window, or pipe to less -S."

@@ -18,6 +18,7 @@ class Column:
 
     A column that is `below` holds a sentence, which stands under its row and is never cut. An `optional` one is left
     out if no row has a value for it. A `spare` one is left out where the screen is too narrow, that with 1 first.
+    One that is `often_alike` is then said once under the table if all rows have the same, and is never lost.
     """
 
     key: str
@@ -29,6 +30,7 @@ class Column:
     # A command that is to be pasted stays on one line.
     wraps: bool = True
     spare: int = 0
+    often_alike: bool = False
 
 
 @dataclass(frozen=True)

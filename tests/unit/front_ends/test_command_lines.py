@@ -139,7 +139,7 @@ def test_the_names_that_were_released_still_work():
 @pytest.mark.parametrize(
     ("words", "text", "options"),
     [
-        ("--ids @FILE", "\ufeff12.10\r\n# done\r\n\r\nap1#13.0,14\r\n", {"ids": ["12.10", "ap1#13.0", "14"]}),
+        ("--ids @FILE", "\ufeff12.10\r\n# done\r\n\r\n13.0,14\r\n", {"ids": ["12.10", "13.0", "14"]}),
         ("@FILE 15", "12.10", {"ids": ["12.10", "15"]}),
         ("--owners @FILE", "alice\nkim@ad.example\n", {"owners": ["alice", "kim@ad.example"]}),
         ("@FILE", "alice\nbob\n", {"owners": ["alice", "bob"]}),

@@ -72,3 +72,9 @@ def test_every_module_says_what_it_supports_and_is_in_its_action_groups():
     for found in documentation("module").values():
         assert found["doc"]["attributes"].keys() >= {"check_mode", "diff_mode", "idempotent"}
         assert not (found["return"] or {}).keys() & {"unreachable", "skipped", "failed", "results"}
+
+
+@pytest.mark.parametrize("kind", sorted(SOURCES.keys() - {"role"}))
+def test_the_author_is_as_validate_modules_wants_it(kind):
+    """That sanity test downloads its tools, so `make lint` leaves it out. It takes a GitHub account, or this mark."""
+    assert {documentation(kind)[name]["doc"]["author"] for name in names(kind)} == {"poolops maintainers (!UNKNOWN)"}

@@ -207,7 +207,7 @@ def test_other_slips_give_warnings():
 
 @pytest.mark.parametrize("name", RUNBOOKS)
 def test_no_runbook_warns_of_the_pool_in_the_environment(name):
-    read = load(RUNBOOKS[name]).variables()
+    read = runbook_named(name).variables()
     assert list(idle_in_environment(read, {"POOLOPS_COLLECTORS": "cm", "POOLOPS_CONDOR_TOKEN": "x"})) == []
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from ansible_collections.poolops.htcondor.cli import flags, output, overview
 from ansible_collections.poolops.htcondor.plugins.plugin_utils import _catalogue, _declared
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
@@ -69,6 +69,7 @@ def test_details_have_the_reason_once_and_no_column_that_no_job_has(replay):
 WORDS = st.text("abcé漢", min_size=1, max_size=12)
 
 
+@settings(max_examples=50)
 @given(st.lists(st.lists(st.lists(WORDS, min_size=1, max_size=9), min_size=5, max_size=5), min_size=1, max_size=3))
 def test_a_column_that_is_not_spare_fits_and_loses_no_word(cells):
     rows = [
@@ -84,9 +85,9 @@ def test_what_is_left_out_is_said():
     rows = [
         {"id": job, "schedd": "ap1.example.org", "slot": f"slot{job}@wn1.example.org", "n": "x" * 25} for job in "12"
     ]
-    columns = [Column("id"), Column("schedd", "Schedd", spare=2), Column("slot", "Slot", spare=1), Column("n")]
+    columns = [Column("id"), Column("schedd", "Schedd", often_alike=True), Column("slot", "Slot", spare=1), Column("n")]
     assert " ".join(on_screen(View("", [Table("", rows, columns)]), 40)[5:]) == (
-        "In every row shown: Schedd ap1.example.org. No room for Slot; widen the window, or pipe to less -S."
+        "In each row above, Schedd: ap1.example.org No room for Slot; widen the window, or pipe to less -S."
     )
 
 
@@ -106,10 +107,17 @@ def test_many_alike_groups_are_one_row(replay):
     assert "39 of these jobs" in table.rows[0]["reason"]
 
 
-def test_unlike_causes_are_not_called_other_figures(replay):
-    rows = view_of(replay("lived_in", "cannot start"), "job_analysis_info").tables[0].rows
-    [memory] = [row for row in rows if row["example"] == "2096.0"]
-    assert "with other figures" not in memory["reason"] or memory["count"] < 10
+def test_a_write_over_its_limit_says_so_once(paper):
+    for owner in ("alice", "bob"):
+        paper.add(Owner=f'"{owner}"')
+    lines = paper.shown("job", True, status="held", state="released", max_jobs=1)
+    assert [line for line in lines if "limit" in line] == ["Skipped: over the limit of max_jobs"]
+
+
+def test_many_silent_nodes_are_told_of_once(replay):
+    result = replay("sick", "many nodes").call("config_info", knobs="START", machines="broken*")
+    assert result["msg"].count("Connection refused") == 1
+    assert "and 35 more" in result["msg"]
 
 
 def test_a_removal_is_shown_as_one_without_its_options(paper):

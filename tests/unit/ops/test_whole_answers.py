@@ -2,8 +2,11 @@
 
 import pytest
 
+from plugins.module_utils._base.errors import PartialError
+from plugins.module_utils._declare.operations import Context
+from plugins.module_utils._declare.options import parse_request
 from plugins.module_utils._ops.diagnose.why.judging import Judge
-from plugins.plugin_utils._catalogue import COMMANDS
+from plugins.plugin_utils._catalogue import COMMANDS, OPERATIONS
 from plugins.plugin_utils._declared import load
 
 AP1, AP2 = "ap1@pool.test", "ap2@pool.test"
@@ -101,3 +104,29 @@ def test_a_collector_that_has_just_restarted_matters_only_alone(replay):
     assert pool.call("health_info", fail_on="warning")["failed"]
     assert not pool.call("health_info", fail_on="critical")["failed"]
     assert pool.call("health_info", mute="daemon_gone, never_matches, unused_cores")["status"] == "ok"
+
+
+def test_an_error_names_the_silent_daemons_as_data(replay):
+    pool, operation = replay("sick", "killed schedd"), load(OPERATIONS["job_info"])
+    request = parse_request(operation.request, {"collectors": pool.collectors, "on_unreachable": "fail"})
+    with pytest.raises(PartialError) as raised:
+        operation.perform(request, Context())
+    assert raised.value.about == {gap["source"] for gap in raised.value.result["incomplete"]} != set()
+
+
+def test_a_write_finds_the_one_schedd_that_has_an_id(replay):
+    pool = replay("stories", "tickets")
+    assert "14.0" not in pool.named("ap2@pool.test").queue
+    result = pool.call("job", check=True, ids="14.0", state="released")
+    assert [(job["schedd"], job["id"]) for job in result["jobs"]] == [("ap1@pool.test", "14.0")]
+
+
+@pytest.mark.parametrize("doubt", ["both have it", "one is silent"])
+def test_a_write_does_not_guess_the_schedd_of_an_id(replay, doubt):
+    pool = replay("stories", "tickets")
+    other = pool.named("ap2@pool.test")
+    if doubt == "both have it":
+        other.queue["14.0"] = pool.named("ap1@pool.test").queue["14.0"]
+    else:
+        other.state = "frozen"
+    assert "every schedd numbers its own" in pool.call("job", check=True, ids="14.0", state="released")["msg"]

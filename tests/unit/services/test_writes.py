@@ -97,7 +97,7 @@ def test_over_the_limit_the_plan_is_shown_and_nothing_is_written(paper, module, 
     result = paper.call(module, check=check, owners="alice", max_jobs=2, **WRITES[module])
     assert "3 jobs would change, more than max_jobs (2): 3 of alice" in result["msg"]
     assert (result["changed"], result["counts"]["skipped"], paper.writes) == (False, 3, [])
-    assert result["jobs"][0]["reason"].startswith("over the limit of max_jobs, so this was not done: ")
+    assert result["jobs"][0]["reason"].startswith("over the limit of max_jobs; the plan was: ")
 
 
 def test_owners_are_served_in_turn_up_to_the_limit(paper):

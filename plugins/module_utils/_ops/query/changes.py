@@ -284,12 +284,20 @@ def changes_view(result: ChangeInfoResult, request: ChangeInfoRequest, check: bo
         narrowed = request.wants_targets() or request.since or request.until
         return View(f"The log in {result['change_log']} has no {'such ' if narrowed else ''}change.")
     columns = [
-        *(Column("id", "Change"), Column("time", "When", human.local_time, spare=1), Column("who", "Who")),
+        *(
+            Column("id", "Change"),
+            Column("time", "When", human.local_time, spare=1),
+            Column("who", "Who", often_alike=True),
+        ),
         *(Column("summary", "What"), Column("result", "Outcome"), Column("why", "Why", optional=True, max_width=60)),
     ]
     details = [
-        *(Column("id", "Change"), Column("daemon", "On"), Column("owner", "Owner", optional=True)),
-        *(Column("ids", "Jobs", optional=True), Column("change", "What"), Column("outcome", "Outcome")),
+        *(Column("id", "Change"), Column("daemon", "On", often_alike=True), Column("owner", "Owner", optional=True)),
+        *(
+            Column("ids", "Jobs", optional=True),
+            Column("change", "What"),
+            Column("outcome", "Outcome", often_alike=True),
+        ),
         Column("reason", below=True),
     ]
     tables = [

@@ -35,7 +35,7 @@ _DEFAULT_PROJECTION = (
 )
 _DEFAULT_COLUMNS = (
     Column("id", "Job"),
-    Column("schedd", "Schedd", spare=5),
+    Column("schedd", "Schedd", often_alike=True),
     Column("Owner"),
     Column("status", "Status"),
     Column("EnteredCurrentStatus", "Since", human.local_time, spare=3),

@@ -32,7 +32,7 @@ _DETAILS = (
 def with_details(columns: Sequence[Column]) -> list[Column]:
     """A listing's usual columns and the details, less those that a detail repeats. None is left out for room."""
     kept = [column for column in columns if column.key not in ("RemoteHost", "LastRemoteHost", "HoldReason")]
-    return [*(column if column.key == "schedd" else replace(column, spare=0) for column in kept), *_DETAILS]
+    return [*(replace(column, spare=0) for column in kept), *_DETAILS]
 
 
 def listing_view(

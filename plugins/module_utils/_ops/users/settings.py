@@ -89,7 +89,7 @@ def settings_table(rows: Sequence[SettingRow]) -> Table:
         alike.setdefault((row["name"], what, row["outcome"], row["reason"]), []).append(row["daemon"])
     keys = ("name", "change", "outcome", "reason")
     grouped = [{**dict(zip(keys, key)), "daemons": human.listed(daemons, 3)} for key, daemons in alike.items()]
-    columns = [Column("name", "Name"), Column("daemons", "On"), Column("change", "Change")]
+    columns = [Column("name", "Name"), Column("daemons", "Daemon", often_alike=True), Column("change", "Change")]
     if any(row["outcome"] in (SKIPPED, FAILED) for row in rows):
         columns += [Column("outcome", "Outcome"), Column("reason", below=True)]
     return Table("Settings", grouped, columns)

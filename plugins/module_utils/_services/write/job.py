@@ -133,6 +133,8 @@ class Ending(NamedTuple):
     touched: bool = False
     gone: bool = False
     loss: str | None = None
+    # Its plan is sound, and was only not carried out in this run.
+    put_off: bool = False
 
 
 @dataclass(frozen=True)

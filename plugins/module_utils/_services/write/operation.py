@@ -169,6 +169,8 @@ class Work:
         job, plan, ending = self.job, self.plan, self.ending
         row: Row = {"id": str(job.id), "schedd": job.schedd, "outcome": self.outcome}
         row["reason"] = (ending and ending.reason) or plan.reason
+        if ending and ending.put_off:
+            row["reason"] += f"; the plan was: {plan.reason}"
         if plan.foreseen:
             row["foreseen"] = self.foreseen()
         row.update(plan.details)

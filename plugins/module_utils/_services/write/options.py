@@ -70,7 +70,7 @@ def enforce_limit(works: Sequence[Work], max_jobs: int, take_turns: bool) -> str
     waiting = in_turns(due)[max_jobs:] if take_turns else due
     name = spelled("max_jobs")
     for work in waiting:
-        work.ending = Ending(SKIPPED, f"over the limit of {name}, so this was not done: {work.plan.reason}", work.job)
+        work.ending = Ending(SKIPPED, f"over the limit of {name}", work.job, put_off=True)
     if take_turns:
         return (
             f"{len(waiting)} of {len(due)} jobs wait for a later run, since {name} is {max_jobs} "

@@ -18,9 +18,9 @@ _RANGES_SHOWN = 3
 _WHO = (
     Column("count", "Jobs", human.count),
     Column("owner", "Owner", max_width=24),
-    Column("schedd", "Schedd"),
+    Column("schedd", "Schedd", often_alike=True),
     Column("ids", "Ids", lambda ranges: some_ranges(ranges, _RANGES_SHOWN)),
-    Column("rule", "Rule", optional=True, max_width=24),
+    Column("rule", "Rule", optional=True, max_width=24, often_alike=True),
 )
 _BELOW = (
     Column("reason", below=True),
@@ -94,7 +94,15 @@ def _table(title: str, groups: Sequence[JobGroup]) -> Table:
     is_long = any(len(group["change"] or "") > _LONGEST_BESIDE for group in groups)
     change = Column("change", "Change", below=is_long, optional=True)
     hidden = ("reason",) if groups and groups[0]["outcome"] == UNCHANGED else ()
-    columns = [*_WHO, Column("state", "State", max_width=60), change, *(one for one in _BELOW if one.key not in hidden)]
+    reasons = {group["reason"] for group in groups}
+    if title and not hidden and len(groups) > 1 and len(reasons) == 1 and (reason := reasons.pop()):
+        title, hidden = f"{title}: {reason}", ("reason",)
+    columns = [
+        *_WHO,
+        Column("state", "State", max_width=60, often_alike=True),
+        change,
+        *(one for one in _BELOW if one.key not in hidden),
+    ]
     return Table(title, groups, columns)
 
 

@@ -24,7 +24,7 @@ _COLUMNS = (
 _JOBS = (
     *(
         Column("id", "Job"),
-        Column("schedd", "Schedd", spare=1),
+        Column("schedd", "Schedd", often_alike=True),
         Column("owner", "Owner"),
         Column("start", "Since", local_time),
     ),
