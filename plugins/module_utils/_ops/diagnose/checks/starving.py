@@ -21,7 +21,6 @@ from ...._declare.kinds import Count, Duration
 from ...._declare.options import option
 from ...._declare.views import WARNING
 from ...._io.pool.schedd import Schedd
-from ...._model.classad.evaluation import string
 from ...._model.classad.quoting import literal
 from ...._model.classad.values import present
 from ...._model.cure import Cure
@@ -90,7 +89,7 @@ def _takes_its_room(exam: Examination, waiting: Waiting, slots: Mapping[str, Slo
         name: one for some in (exam.snapshot.replies.accounts or {}).values() for name, one in some.accounts.items()
     }
     owner, size = waiting.kind.owner, waiting.size
-    group = string("accountinggroup", waiting.kind.ad)
+    group = waiting.accounting_group
     own = accounts.get(f"{group}@{domain_of(owner.user)}" if group else owner.user)
 
     def takes(one: RecentRun) -> bool:

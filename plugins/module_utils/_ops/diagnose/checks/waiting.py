@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...._base.errors import PoolOpsError
 from ...._base.failures import Failure
 from ...._io.pool.bindings import htcondor
-from ...._model.classad.evaluation import number
+from ...._model.classad.evaluation import number, string
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import picked
 from ...._model.slot import Slot
@@ -28,6 +28,7 @@ class Waiting(NamedTuple):
     kind: Kind
     size: Size
     disk: float
+    accounting_group: str
 
     @property
     def example(self) -> str:
@@ -42,15 +43,27 @@ def waiting_kinds(exam: Examination) -> list[Waiting]:
         for one in groups
         if one["verdict"] == WAITING and one["cause"] in _FOR_ROOM
     }
-    found = []
-    for schedd, queue in exam.snapshot.replies.queues.items():
-        for kind in queue.kinds:
-            if (owner := owners.get((schedd, "{}.{}".format(*kind.example)))) and not is_parallel(kind.ad):
-                cpus, memory, gpus, disk = (
-                    number(f"request{name}", kind.ad) or 0 for name in ("cpus", "memory", "gpus", "disk")
-                )
-                found.append(Waiting(schedd, owner, kind, Size(cpus or 1, memory, gpus), disk))
+    kinds = [
+        (schedd, owner, kind)
+        for schedd, queue in exam.snapshot.replies.queues.items()
+        for kind in queue.kinds
+        if (owner := owners.get((schedd, "{}.{}".format(*kind.example))))
+    ]
+
+    def evaluate() -> list[tuple[Size, float, str] | None]:
+        htcondor()  # A request may be an expression, for which the ClassAd library needs HTCondor's functions.
+        return [None if is_parallel(kind.ad) else _asked_for(kind) for _, _, kind in kinds]
+
+    [asked] = exam.snapshot.pool.run([evaluate]) if kinds else [[]]
+    if isinstance(asked, Failure):
+        raise PoolOpsError(f"The requests of the waiting jobs could not be worked out: {asked.error}")
+    found = [Waiting(*kind, *one) for kind, one in zip(kinds, asked) if one]
     return sorted(found, key=lambda one: -one.kind.count)
+
+
+def _asked_for(kind: Kind) -> tuple[Size, float, str]:
+    cpus, memory, gpus, disk = (number(f"request{name}", kind.ad) or 0 for name in ("cpus", "memory", "gpus", "disk"))
+    return Size(cpus or 1, memory, gpus), disk, string("accountinggroup", kind.ad)
 
 
 def slots_that_fit(exam: Examination, kinds: Sequence[Waiting]) -> list[list[Slot]]:
