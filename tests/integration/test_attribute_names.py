@@ -25,10 +25,19 @@ SINCE_24 = {
     *("BrokenSlot", "CannotSwitchPrimaryGroup", "CeilingLeaseExpiration", "EpochAdType", "FloorLeaseExpiration"),
     *("OCUWanted", "PriorityFactorLeaseExpiration", "ProjectName", "SlotBrokenReason", "TransformOnEvict"),
 }
-NOT_HTCONDORS = {
+# The compiler has folded these into other strings or into code. HTCondor's source, bindings or manual has each.
+NOT_AS_STRINGS = {
+    *("AuthorizationSucceeded", "CreationTimestamp", "DockerImage", "GPUsMemoryUsage", "GPUsUsage", "JobCount"),
+    *("JobIds", "JobMaterializeDate", "TotalPermissionDenied", "TotalSuccess"),
+}
+NO_ATTRIBUTES = {
+    "the daemons' logs": r"(Collector|Gridmanager|JobRouter|Master|Negotiator|Shadow|Start|Starter)Log",
+    "the end of names that are put together": "WaitTime",
+    "a placeholder in glideins' configuration": "ResourceName",
     "ours": r"Poolops\w*",
     "what sites and glideins add": r"Chirp\w+|Glidein\w+|MachineAttrApel\w+",
-    "examples in the documentation": r"RequestMemroy|WantScratch",
+    "the runtimes that sites ask for": r"MaxRuntime|RequestRuntime|MaxWallTime(Mins)?",
+    "examples in the documentation": r"MaxHours|RequestMemroy|WantScratch",
     "other programs' words": r"ApiKey|OpenSearch",
 }
 
@@ -37,7 +46,8 @@ NOT_HTCONDORS = {
 def known_names():
     paths = {path.resolve() for pattern in _PROGRAMS for path in condor_prefix().glob(pattern)}
     # Whole strings only: SuccessExitCode is the end of JobSuccessExitCode, and no attribute.
-    strings = (re.findall(rb"(?<=\0)[A-Za-z]\w{2,60}(?=\0)", path.read_bytes()) for path in paths)
+    # The names of the hold codes stand in one string: Unspecified = 0,UserRequest = 1,...
+    strings = (re.findall(rb"[\0,]([A-Za-z]\w{2,60})(?=\0| = \d)", path.read_bytes()) for path in paths)
     names = {name.decode().lower() for some in strings for name in some}
     for name in POOLS:
         names.update(re.findall(r'(?:"|\\n)(\w+) = ', recording.contents(name).lower()))
@@ -66,7 +76,9 @@ def names_in_the_code():
 
 
 def test_every_attribute_that_is_named_exists():
-    excused = re.compile("|".join([*NOT_HTCONDORS.values(), *(SINCE_24 if condor_version() < (25,) else ())]), re.I)
+    excused = re.compile(
+        "|".join([*NO_ATTRIBUTES.values(), *NOT_AS_STRINGS, *(SINCE_24 if condor_version() < (25,) else ())]), re.I
+    )
     unknown = {name: file for name, file in names_in_the_code().items() if not is_known(name)}
     # The beginning of names that are put together, such as LastNegotiationCycle
     parts = {name for name in unknown if sum(one.startswith(name.lower()) for one in known_names()) > 1}

@@ -84,15 +84,22 @@ def test_a_replay_answers_as_the_daemons_did(pool, monkeypatch, tmp_path):
     parts = {
         "job_analysis_info": ["groups", "counts"],
         "pool_report_info": ["health", "totals", "waiting", "held", "capacity", "owners", "slots"],
-        "usage_info": ["total"],
     }
-    live = {module: modules.call(module, pool.env) for module in parts}
+    live = {module: modules.call(module, pool.env) for module in [*parts, "usage_info"]}
     replay = RecordedPool(monkeypatch, tmp_path.name, "now")
     for module, keys in parts.items():
         replayed = replay.call(module)
         for group in (*live[module].get("groups", []), *replayed.get("groups", [])):
-            group.pop("idle_since", None)  # A replay has its times moved.
+            # A replay has its times moved, and the live negotiator has run more cycles.
+            group.update(idle_since=None, evidence=None)
         assert {key: replayed[key] for key in keys} == {key: live[module][key] for key in keys}
+    # The hours of running jobs grow meanwhile.
+    counts = [
+        {key: value for key, value in result["total"].items() if key.startswith("jobs")}
+        for result in (replay.call("usage_info"), live["usage_info"])
+    ]
+    assert counts[0] == counts[1]
+    assert counts[0]["jobs_ran"] > 0
 
 
 @needs_newest_bindings
