@@ -15,16 +15,14 @@
         run: false
       run_once: true  # noqa: run-once[task]
 
-    - name: Check the tasks file before anything is closed
+    - name: Check the tasks file and the canary's user, before anything is closed
       ansible.builtin.fail:
-        msg: "poolops_tasks_file: there is no file {{ _tasks_file }} on the controller."
-      when: _tasks_file | length > 0 and _tasks_file is not file
-
-    - name: Check that a canary has a user
-      ansible.builtin.fail:
-        msg: Set poolops_canary_user too. Without it no canary is sent.
-      when: _given.canary_user is not defined and _given | select('match', 'canary_') | list | length > 0
-      run_once: true  # noqa: run-once[task]
+        msg: >-
+          {{ 'poolops_tasks_file: there is no file ' ~ _tasks_file ~ ' on the controller.' if _lacks_file | bool
+             else 'Set poolops_canary_user too. Without it no canary is sent.' }}
+      vars:
+        _lacks_file: "{{ _tasks_file | length > 0 and _tasks_file is not file }}"
+      when: _lacks_file | bool or (_given.canary_user is not defined and _given | select('match', 'canary_') | list | length > 0)
 
     # Otherwise a node whose turn comes after 18:00 would wait until the next day.
     - name: Turn a time of day into one deadline for all nodes
@@ -38,7 +36,7 @@
       poolops.htcondor.node:
       module_defaults:
         poolops.htcondor.node: "{{ _patience }}"
-      when: _given.close_first | default(false) or _given.canary_user is defined
+      when: _given.close_first | default(false) or _given.canary_user is defined or ansible_check_mode
       register: _found
 
     - name: See that canaries can be sent, before anything is closed
@@ -59,26 +57,18 @@
         # Without pipelining, Ansible writes a module's arguments, and so the token, to a temporary file.
         ansible_pipelining: true
 
-    - name: Close all nodes
-      poolops.htcondor.node:
-        state: closed
-      module_defaults:
-        poolops.htcondor.node: "{{ _closing if _found.state is defined else {} }}"
-      when: _given.close_first | default(false) and _ours | bool
+    - name: Go on to the plan, or close all nodes first
+      ansible.builtin.include_tasks: tasks/{{ 'maintenance_plan' if ansible_check_mode else 'close_first' }}.yml
+      when: ansible_check_mode or (_given.close_first | default(false) and _ours | bool)
 
 - name: Maintain execution points, a few at a time
-  hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'node_maintenance') }}"
+  hosts: "{{ '!all' if ansible_check_mode else lookup('poolops.htcondor.runbook_hosts', 'node_maintenance') }}"
   serial: "{{ lookup('poolops.htcondor.runbook_inputs', 'serial').serial | default(1, true) }}"
   any_errors_fatal: true
   gather_facts: false
   become: true
   environment: *names
   vars_files: *files
-  vars:
-    _emptying:
-      state: empty
-      wait_timeout: "{{ _clock.deadline | default(none) or _given.wait_timeout | default('1h') }}"
-      evict: "{{ _given.evict | default(false) }}"
   module_defaults:
     poolops.htcondor.node: "{{ _patience }}"
   tasks:
@@ -95,7 +85,7 @@
     - name: Show the emptied node
       poolops.htcondor.show_result:
         module: node
-        result: "{{ _emptied }}"
+        result: "{{ _emptied | combine({'change': none}) }}"
         options: "{{ _emptying }}"
         max_rows: "{{ _max_rows }}"
 
@@ -119,7 +109,7 @@
       register: _returned
 
     - name: Require a passed canary
-      when: _given.canary_user is defined and _ours | bool and not ansible_check_mode
+      when: _given.canary_user is defined and _ours | bool
       block:
         - name: Send it a canary
           poolops.htcondor.canary:
@@ -153,7 +143,7 @@
     - name: Show the node as it is left
       poolops.htcondor.show_result:
         module: node
-        result: "{{ _opened if _ours | bool else _found }}"
+        result: "{{ _opened | combine({'change': none}) if _ours | bool else _found }}"
         max_rows: "{{ _max_rows }}"
 
     - name: Give the figures to AWX

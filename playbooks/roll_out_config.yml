@@ -170,8 +170,8 @@
     - name: Show the host
       poolops.htcondor.show_result:
         module: config
-        result: "{{ _written if _restored is skipped else _restored }}"
-        options: "{{ {'state': _change.state | default('present')} }}"
+        result: "{{ _written if _restored is skipped else _restored | combine({'change': none}) }}"
+        options: "{{ _change | dict2items | selectattr('key', 'in', ['state', 'change_log']) | items2dict }}"
       when: _goes_well | bool or _restored.restored | default(false)
 
     - name: Give the figures to AWX

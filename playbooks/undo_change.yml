@@ -3,6 +3,7 @@
 - name: Take a change back
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'undo_change') }}"
   gather_facts: false
+  become: false
   vars_files: vars/controller.yml
   tasks:
     - name: Run, and hand on the figures even after a failure
@@ -43,6 +44,7 @@
 - name: Sum up those hosts
   hosts: "{{ 'localhost' if _hosts else '!all' }}"
   gather_facts: false
+  become: false
   vars: *of_the_change
   tasks:
     - name: Show the hosts, and fail if one did

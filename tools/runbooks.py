@@ -73,7 +73,7 @@ def _template(runbook: Runbook) -> dict[str, Any]:
     return {
         "name": runbook.name,
         "summary": runbook.summary,
-        "on_hosts": runbook.hosts is not None,
+        "on_hosts": runbook.hosts is not None or runbook.goes_on_to_hosts,
         "credentials": [name for name, option in credentials.items() if option in options],
         "approval": runbook.approval,
     }

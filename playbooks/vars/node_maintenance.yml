@@ -9,3 +9,7 @@ _closing: >-
   {{ ({'reason': _reason, 'closed_by': _operator, 'canary_user': _given.canary_user | default(none)} if _ours | bool else {})
      | combine(_patience) }}
 _patience: "{{ {'timeout': _given.timeout | default(60)} }}"
+_emptying:
+  state: empty
+  wait_timeout: "{{ _clock.deadline | default(none) or _given.wait_timeout | default('1h') }}"
+  evict: "{{ _given.evict | default(false) }}"

@@ -249,6 +249,11 @@ options:
         description: How long a node may be closed or drained.
         type: raw
         default: 7d
+      closed_schedd:
+        description: How long a schedd may be closed.
+        type: raw
+        default: 7d
+        version_added: 0.3.0
       clock_skew:
         description: How far a host's clock may be from the collector's.
         type: raw

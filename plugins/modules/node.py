@@ -23,6 +23,9 @@ description:
   - The result says what the startd does. A drain replaces C(START), so it can keep jobs off
     a node that was opened, which gives a warning, or let them onto one that was closed, which
     fails V(closed) and makes V(empty) wait.
+  - Closed O(gpus) are listed in C(OFFLINE_MACHINE_RESOURCE_GPUS) by a file of their own, and
+    the slots show C(PoolopsClosedGPUs) and C(PoolopsClosedGPUsReason). One that was closed
+    when the startd started comes back only with a restart of the startd, which gives a warning.
   - Runs on one node take turns, and the last one decides. Check mode warns of a write that
     would be denied.
 extends_documentation_fragment: [poolops.htcondor._options.host_logged]
@@ -80,6 +83,15 @@ options:
       decides. What the drain was to do on completion, such as a restart, is not done.
     type: bool
     default: false
+  gpus:
+    description:
+      - Apply O(state) and O(reason) to these GPUs alone, and leave the node as it is. Give
+        their ids as in C(AssignedGPUs), or their UUIDs as C(nvidia-smi -L) shows them.
+      - A job that has such a GPU runs on, and V(empty) waits for it. Opening the node opens
+        no GPU.
+    type: list
+    elements: str
+    version_added: 0.3.0
 attributes:
   check_mode:
     description: Can say what it would change without changing it.
@@ -184,6 +196,33 @@ running:
     started:
       description: When it started on this node, in UTC.
       type: str
+gpus:
+  description: The GPUs that are closed, and those of O(gpus).
+  returned: when HTCondor is there
+  type: list
+  elements: dict
+  contains:
+    id:
+      description: Its id.
+      type: str
+      sample: GPU-a1b2c3d4
+    state:
+      description: V(open), V(closed), or V(offline) for one that the site keeps out or that
+        needs a restart of the startd.
+      type: str
+    reason:
+      description: Why it is closed, or null.
+      type: str
+    closed_by:
+      description: Who closed it, or null.
+      type: str
+    closed_at:
+      description: When it was closed, in UTC, or null.
+      type: str
+    jobs:
+      description: The global ids of the jobs that have it, or null if that is not known.
+      type: list
+      elements: str
 evicted:
   description: The jobs that were evicted.
   returned: when HTCondor is there

@@ -119,7 +119,7 @@ def _closed_node(_folder):
     with Pool(("ap1",), config="STARTD.START = true") as pool:
         closed = modules.call("node", environment(pool, **pool.client_settings()), state="closed", **options)
         assert not closed["failed"], closed
-        [path] = (pool.folder / "config.d").iterdir()
+        [path] = (pool.folder / "config.d").glob("*.conf")
         return {**options, "name": path.name, "text": path.read_text()}
 
 

@@ -180,7 +180,7 @@ def runbook_stats(name, pool, folder, **more):
             "factory_collectors": pool.collectors,
             "factory_token": pool.token(),
         },
-        **dict.fromkeys(("node_maintenance", "open_node"), lambda: here),
+        **dict.fromkeys(("node_maintenance", "open_node", "close_schedd", "open_schedd"), lambda: here),
         "close_node": lambda: {**here, "reason": "test"},
         **dict.fromkeys(("hold_jobs", "release_jobs", "remove_jobs", "resubmit_jobs"), lambda: {"status": "held"}),
         "edit_jobs": lambda: {"status": "held", "attributes": {"Note": 1}},

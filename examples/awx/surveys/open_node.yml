@@ -15,3 +15,9 @@ spec:
     question_name: Cancel drain
     choices: ['true', 'false']
     default: 'false'
+  - variable: poolops_gpus
+    type: text
+    required: false
+    question_name: Only these GPUs, such as GPU-a1b2c3d4
+    min: 0
+    max: 100000

@@ -120,6 +120,8 @@ class Runbook:
     own: type[Any] | None = None
     # None runs on the controller. Otherwise poolops_hosts is "required", "optional" (for localhost), or "one" host.
     hosts: str | None = None
+    # It begins on the controller, and finds its hosts there.
+    goes_on_to_hosts: bool = False
     # The playbook is written by hand. Its AWX wrapper, survey and reference page are generated all the same.
     hand_written: bool = False
     # AWX gets a workflow of a check run, an approval and the real run.

@@ -13,8 +13,11 @@ from .job.id_sets import merged
 
 # So that the command stays one that a terminal takes, and within the default of max_jobs
 MOST_RANGES, MOST_JOBS = 60, 1000
-_HOST_MODULES = ("node",)
-_RUNBOOKS = {"closed": "close_node", "open": "open_node", "empty": "node_maintenance"}
+# For each module that acts on a host, the runbook for each state
+_RUNBOOKS = {
+    "node": {"closed": "close_node", "open": "open_node", "empty": "node_maintenance"},
+    "schedd": {"closed": "close_schedd", "open": "open_schedd"},
+}
 _JOB_COMMANDS = {"held": "hold", "released": "release", "absent": "remove", None: "edit"}
 # A name comes from an ad, and Ansible takes some names for patterns, or for the controller.
 _ONE_HOST = re.compile(r"(?!(?:all|ungrouped|localhost)\Z)\w[\w.-]{0,252}", re.ASCII)
@@ -34,7 +37,7 @@ class Cure(NamedTuple):
 
     @property
     def is_for_hosts(self) -> bool:
-        return self.module in _HOST_MODULES
+        return self.module in _RUNBOOKS
 
     def with_ids(self) -> Cure:
         return Cure(self.module, {"ids": id_ranges(self.jobs), **self.options}) if self.jobs else self
@@ -44,7 +47,7 @@ class Cure(NamedTuple):
         options = dict(self.with_ids().options)
         if self.is_for_hosts:
             hosts = ",".join(name for name in self.hosts if _ONE_HOST.fullmatch(name))
-            words = ["ansible-playbook", f"poolops.htcondor.{_RUNBOOKS[options.pop('state')]}"]
+            words = ["ansible-playbook", f"poolops.htcondor.{_RUNBOOKS[self.module][options.pop('state')]}"]
             for name, value in {"hosts": hosts, **options}.items():
                 text = _text(value)
                 words += ["-e", f"poolops_{name}={json.dumps(text) if ' ' in text else text}"]

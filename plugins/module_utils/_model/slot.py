@@ -12,6 +12,8 @@ from .classad.evaluation import UNKNOWN, Attributes, string
 # Attributes of a closed node's slots
 CLOSED, REASON = "PoolopsClosed", "PoolopsClosedReason"
 CLOSED_BY, CLOSED_AT, CANARY_USER = "PoolopsClosedBy", "PoolopsClosedAt", "PoolopsCanaryUser"
+# Of a node with closed GPUs: their ids, each with its reason in one text, and the earliest time
+GPUS, GPUS_REASON, GPUS_AT = GPU_NAMES = ("PoolopsClosedGPUs", "PoolopsClosedGPUsReason", "PoolopsClosedGPUsAt")
 # The attribute that marks a job as a canary. Anybody can set it, but only the schedd sets User.
 CANARY = "PoolopsCanary"
 CANARY_START = f"TARGET.{CANARY} =?= true && TARGET.User =?= MY.{CANARY_USER}"
@@ -21,7 +23,7 @@ SLOT_NAMES = (
     *("Name", "Machine", "SlotType", "PartitionableSlot", "DynamicSlot", "State", "Draining", "DrainReason", "Offline"),
     *("Requirements", "Start", "WithinResourceLimits", "MachineResources", "SlotBrokenReason"),
     *("GLIDEIN_Site", "IS_GLIDEIN", CLOSED, REASON, CLOSED_BY, CLOSED_AT),
-    *("EnteredCurrentState", "NumDynamicSlotsTime", "AssignedGPUs", "OfflineGPUs"),
+    *("EnteredCurrentState", "NumDynamicSlotsTime", "AssignedGPUs", "OfflineGPUs", *GPU_NAMES),
     *(prefix + resource for resource in RESOURCES for prefix in ("", "TotalSlot", "BrokenSlot")),
 )
 # With the name of a resource after them, what a slot tells of it

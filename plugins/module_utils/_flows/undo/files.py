@@ -20,7 +20,9 @@ from ..._declare.views import CRITICAL, OK, WARNING, Column, Table, View
 from ..._io.host.folder import Folders
 from ..._io.host.tools import knob
 from ..._ops.hosts.config import undoing as config
+from ..._ops.hosts.downtime import planning as downtime
 from ..._ops.hosts.node import changing as node
+from ..._ops.hosts.schedd import changing as schedd
 from ..._services.changelog.log import LATEST, ChangeId
 from ..._services.changelog.on_host import ChangedSince, HostLog, HostLogged, HostRecorded, recorded
 from ..._services.changelog.receipts import Earlier, Receipt, digest, read_receipt, receipts_in
@@ -30,7 +32,9 @@ SKIPPED = "skipped"
 # By the operation that changed a file, what writes an earlier text and makes it live. It says if it had to.
 PUT_BACK: Mapping[str, Callable[[str, str | None, HostLog, Context, bool], bool]] = {
     "config": config.put_back,
+    "downtime": downtime.put_back,
     "node": node.put_back,
+    "schedd": schedd.put_back,
 }
 
 

@@ -259,6 +259,7 @@ UNDO_CHANGE = Runbook(
     "Take a change back",
     ("change", "reason", "max_jobs", "on_max_jobs", "force"),
     _stats,
+    goes_on_to_hosts=True,
     hand_written=True,
     approval=True,
 )

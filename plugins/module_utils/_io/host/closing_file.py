@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import pwd
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..._base.errors import PoolOpsError
+from ..._base.errors import PoolOpsError, in_the_command
 from ..._base.files import replace_file, sync_folder
 from ..._model.classad.quoting import quote
 from ..._model.slot import CANARY_START, CANARY_USER, CLOSED, CLOSED_AT, CLOSED_BY, REASON, Closing
@@ -23,22 +24,21 @@ _HEADING = "# Written by poolops.htcondor.node; state: open removes it."
 
 
 class ClosingFile:
-    def __init__(self) -> None:
+    """Under another `name`, it closes a part of the host."""
+
+    def __init__(self, name: str = CLOSING_FILE) -> None:
         folders = [
             folder for folder in (knob("LOCAL_CONFIG_DIR") or "").replace(",", " ").split() if os.path.isdir(folder)
         ]
         if not folders:
-            raise PoolOpsError("This host's HTCondor has no LOCAL_CONFIG_DIR, in which the node's state could be kept.")
+            raise PoolOpsError("This host's HTCondor has no LOCAL_CONFIG_DIR, in which its state could be kept.")
         self.folder = folders[-1]
-        self._paths = [os.path.join(folder, CLOSING_FILE) for folder in folders]
+        self._paths = [os.path.join(folder, name) for folder in folders]
 
     @property
     def path(self) -> str:
         """A site may have added a later folder since the node was closed."""
         return next(filter(os.path.exists, self._paths), self._paths[-1])
-
-    def is_writable(self) -> bool:
-        return os.access(os.path.dirname(self.path), os.W_OK | os.X_OK)
 
     def text(self) -> str | None:
         path = self.path
@@ -51,15 +51,37 @@ class ClosingFile:
         text = self.text()
         return None if text is None else closing_in(text)
 
-    def replace(self, text: str | None) -> None:
+    def store(self, text: str | None, check: bool, warn: Callable[[str], None]) -> None:
         """The caller holds the lock on `folder`."""
         path = self.path
+        if text == self.text():
+            return
+        if check:
+            if not os.access(os.path.dirname(path), os.W_OK | os.X_OK):
+                warn(f"The write would be denied: {path} cannot be changed. Does the task have become?")
+            return
         with explained(path, "changed"):
             if text is None:
                 os.unlink(path)
                 sync_folder(os.path.dirname(path))
             else:
                 replace_file(path, text.encode(), mode=0o644)
+
+
+def renewed(present: Closing | None, reason: str | None, by: str | None, now: float) -> Closing:
+    """Who closed it and when stays as long as the reason does, so that a rerun changes nothing."""
+    if present and reason in (None, present.reason):
+        return present
+    return Closing(
+        reason or f"closed {'with poolops' if in_the_command() else 'through Ansible'}", by or person(), int(now)
+    )
+
+
+def person() -> str:
+    """Who has logged in to this host, as far as sudo tells."""
+    with suppress(KeyError):
+        return pwd.getpwuid(int(os.environ.get("SUDO_UID") or os.getuid())).pw_name
+    return "unknown"
 
 
 def closing_in(text: str) -> Closing:
@@ -74,7 +96,7 @@ def closing_text(closing: Closing, start_settings: Iterable[str], attribute_list
     """A closing that has only a reason gives the text of version 1, so that such a file is never rewritten in vain."""
     facts = {key: value for key, value in vars(closing).items() if value is not None}
     values = {REASON: closing.reason, CLOSED_BY: closing.by, CLOSED_AT: closing.at, CANARY_USER: closing.canary_user}
-    attributes = {CLOSED: "True", **{name: _setting(value) for name, value in values.items() if value is not None}}
+    attributes = {CLOSED: "True", **{name: setting(value) for name, value in values.items() if value is not None}}
     start = CANARY_START if closing.canary_user else "False"
     lines = [
         _HEADING,
@@ -86,6 +108,6 @@ def closing_text(closing: Closing, start_settings: Iterable[str], attribute_list
     return "\n".join(lines) + "\n"
 
 
-def _setting(value: str | int) -> str:
+def setting(value: str | int) -> str:
     # Any other $( would be expanded as a macro.
     return quote(value).replace("$", "$(DOLLAR)") if isinstance(value, str) else str(value)

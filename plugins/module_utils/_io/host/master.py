@@ -153,6 +153,12 @@ class Master:
             self.knobs(daemon, [])
 
 
+def prefixed(master: Master, *knobs: str) -> list[str]:
+    """Those settings of the knobs that have a daemon's prefix, and so beat the plain ones."""
+    dump = "".join(master.tool("condor_config_val", "-dump", knob) for knob in knobs).upper()
+    return re.findall(rf"^(\w+\.(?:{'|'.join(knobs)})) *@?=", dump, re.MULTILINE)
+
+
 def queued(master: Master, schedd: LocalDaemon, constraint: str, *attributes: str) -> dict[str, list[str]]:
     """The attributes of each matching job, by its id."""
     # condor_q takes no address, but a schedd answers for itself as a collector would.

@@ -20,6 +20,7 @@ from ..._model.classad.quoting import literal
 from ..._model.classad.references import asked_by, read_by
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import present, row
+from ..._model.closed_parts import SCHEDD_NAMES
 from ..._model.job.id_sets import Span, exactly, merged
 from ..._model.job.status import IDLE, PARALLEL_UNIVERSE, REQUESTS, RUNNING, SCHEDULER_UNIVERSE, WAITING
 from ..._model.matching.foresight import needs_a_slot
@@ -36,7 +37,7 @@ _JOB_NAMES = (
 )
 _SCHEDD_NAMES = (
     *("MaxJobsRunning", "ShadowsRunning", "CurbMatchmaking", "StartLocalUniverse", "StartSchedulerUniverse"),
-    *("MaxRunningSchedulerJobsPerOwner", "ScheddSwapExhausted", "Machine", "DetectedMemory"),
+    *("MaxRunningSchedulerJobsPerOwner", "ScheddSwapExhausted", "Machine", "DetectedMemory", *SCHEDD_NAMES),
 )
 _EXAMPLE_NAMES = (
     *("ClusterId", "ProcId", "EnteredCurrentStatus", "LastRejMatchTime", "LastRejMatchReason", "RoutedToJobId"),

@@ -1,6 +1,6 @@
 """A slot is broken, its START is an error, or a part of a node is broken or offline.
 
-How it decides: from the slots' ads. A node that is closed does not count.
+How it decides: from the slots' ads. A node or a GPU that is closed does not count.
 
 What to do: close the node, read its StartLog, and check START with condor_config_val. Restart the startd once the cause
 is mended.
@@ -8,6 +8,7 @@ is mended.
 
 from __future__ import annotations
 
+from ...._model.closed_parts import unplanned
 from ...._model.cure import Cure
 from ..why.wording.parts import amount, joined
 from .check import Check, Examination, Need, Outcomes, problem
@@ -30,9 +31,9 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
     for one in (machine for machine in exam.snapshot.machines if not machine.closure):
         if one.broken:
             yield _BROKEN.of(one.name, one.name, "{why}", why=one.broken)
-        elif one.losses:
-            what = joined([amount(resource, size) for resource, size in one.losses.items()])
-            yield _LOST.of(one.name, one.name, "{what} broken or offline", what=what, lost=one.losses)
+        elif lost := unplanned(one.losses, one.latest.ad):
+            what = joined([amount(resource, size) for resource, size in lost.items()])
+            yield _LOST.of(one.name, one.name, "{what} broken or offline", what=what, lost=lost)
 
 
 CHECK = Check("node_broken", __doc__, _rule, (Need.MACHINES,))

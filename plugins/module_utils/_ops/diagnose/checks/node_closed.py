@@ -1,4 +1,4 @@
-"""A node has been closed or drained for long.
+"""A node, or one of its GPUs, has been closed or drained for long.
 
 How it decides: from the time of the closing in the node's ad, or from when its slots became drained.
 
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from ...._base.human import listed
 from ...._declare.kinds import Duration
 from ...._declare.options import option
+from ...._model.closed_parts import closed_gpus
 from ...._model.cure import Cure
 from .check import Check, Examination, Need, Outcomes, Skipped, problem
 
@@ -20,6 +21,9 @@ _CLOSED = problem(
     "Open them again, or mute this until their repair is due.",
     cure=Cure("node", {"state": "open", "cancel_drain": True}),
     daemon_type="startd",
+)
+_GPUS = problem(
+    "GPUs have been closed for long", "Open them again, or mute this until their repair is due.", daemon_type="startd"
 )
 
 
@@ -33,6 +37,11 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
     for name, closure in closures:
         if closure.at and (age := exam.now - closure.at) > limits.closed_node:
             yield _CLOSED.of(name, name, "for {age:duration}: {why}", age=age, why=closure.why)
+    for machine in exam.snapshot.machines:
+        ids, closing = closed_gpus(machine.latest.ad) or ((), None)
+        if closing and closing.at and (age := exam.now - closing.at) > limits.closed_node:
+            finding = _GPUS._replace(cure=Cure("node", {"state": "open", "gpus": ids}))
+            yield finding.of(machine.name, machine.name, "for {age:duration}: {why}", age=age, why=closing.reason)
     if undated := [name for name, closure in closures if not closure.at]:
         yield Skipped(f"The ads do not say since when these nodes are closed: {listed(undated)}.", ruled_out=True)
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import pwd
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import replace
 
 from ...._base import human
@@ -15,29 +14,48 @@ from ...._base.programs import ProgramError
 from ...._base.times import iso_time
 from ...._base.waiting import attempts, growing, locked
 from ...._declare.operations import Context
-from ...._io.host.closing_file import ClosingFile, closing_in, closing_text
+from ...._io.host.closed_parts import GPUS_FILE, gpus_in
+from ...._io.host.closing_file import ClosingFile, closing_in, closing_text, person
 from ...._io.host.master import Master, end_retirement
 from ...._io.host.tools import knob
 from ...._model.machine import Machine
 from ...._model.slot import Closing, Drain, RunningJob, stop_reason
 from ...._services.changelog.on_host import HostLog
+from .gpus import Gpus
 from .request import NodeRequest, NodeResult
 from .startd import RECONFIGURE, VACATE, Startd, refuse_harmful_edits
 
 
 def manage_node(request: NodeRequest, context: Context, log: HostLog) -> NodeResult:
-    node = Node(request, context, log)
+    node = Node(replace(request, state=None, gpus=()) if request.gpus else request, context, log)
+    gpus = Gpus(request, context, log)
     try:
+        if request.gpus:
+            gpus.bring_into_state()
         node.bring_into_state()
+        if not request.gpus:
+            gpus.bring_into_state()
     except InputError:
         raise
     except PoolOpsError as error:
-        raise PartialError(str(error), node.result()) from None
-    return node.result()
+        raise PartialError(str(error), _with_gpus(node.result(), gpus, context)) from None
+    return _with_gpus(node.result(), gpus, context)
 
 
-def put_back(_path: str, text: str | None, log: HostLog, context: Context, _force: bool) -> bool:
+def _with_gpus(result: NodeResult, gpus: Gpus, context: Context) -> NodeResult:
+    result["gpus"] = gpus.rows()
+    result["changed"] |= gpus.changed
+    for side, closed in {"before": gpus.before, "after": gpus.stored}.items() if context.diff else ():
+        result["diff"][side] += "".join(f"{gpu} closed: {closing.reason}\n" for gpu, closing in closed.items())
+    return result
+
+
+def put_back(path: str, text: str | None, log: HostLog, context: Context, _force: bool) -> bool:
     """A closing comes back with its own reason, person and time."""
+    if os.path.basename(path) == GPUS_FILE:
+        gpus = Gpus(NodeRequest(state="closed"), context, log)
+        gpus.bring_into_state(gpus_in(text, path))
+        return gpus.changed
 
     class Undoing(Node):
         def _wanted(self, present: Closing | None) -> Closing | None:
@@ -99,6 +117,7 @@ class Node:
                 {"id": job.id, "owner": job.owner, "started": iso_time(job.started) if job.started else None}
                 for job in self._jobs()
             ],
+            "gpus": [],
             "evicted": self._evicted,
             "deadline": iso_time(deadline) if deadline else None,
         }
@@ -133,7 +152,7 @@ class Node:
         if present and request.reason == present.reason:
             return replace(present, canary_user=canary_user)
         default = "closed with poolops node" if self._context.front_end == "command" else "closed through Ansible"
-        return Closing(request.reason or default, request.closed_by or _person(), int(time.time()), canary_user)
+        return Closing(request.reason or default, request.closed_by or person(), int(time.time()), canary_user)
 
     def _change(self) -> None:
         self._before = self._stored = self._file.closing()
@@ -167,12 +186,7 @@ class Node:
         text = None if closing is None else closing_text(closing, *self._startd.overrides())
         self._log.writing(self._file.path, text)
         if text != self._file.text():
-            if not self._context.check:
-                self._file.replace(text)
-            elif not self._file.is_writable():
-                self._warn(
-                    f"The write would be denied: {self._file.path} cannot be changed. Does the task have become?"
-                )
+            self._file.store(text, self._context.check, self._warn)
             self._changed = True
         self._stored = closing
 
@@ -319,10 +333,3 @@ def _in_diff(closing: Closing | None) -> str:
 
 def _with_domain(user: str) -> str:
     return user if "@" in user else f"{user}@{knob('UID_DOMAIN')}"
-
-
-def _person() -> str:
-    """Who has logged in to this host, as far as sudo tells."""
-    with suppress(KeyError):
-        return pwd.getpwuid(int(os.environ.get("SUDO_UID") or os.getuid())).pw_name
-    return "unknown"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,8 +12,9 @@ from typing import Annotated, NamedTuple, TypedDict
 
 from ...._base.dates import is_a_month, with_the_year_first
 from ...._base.errors import InputError, excerpt, spelled
+from ...._base.human import listed
 from ...._base.times import duration, moment
-from ...._declare.kinds import Choice, Duration, Flag, Line, Raw, Text
+from ...._declare.kinds import Choice, Duration, Flag, Line, Names, Raw, Text
 from ...._declare.options import option
 from ...._declare.results import Doc
 from ...._services.changelog.on_host import HostLogged, HostRecorded
@@ -84,6 +86,12 @@ def _canary_user(text: str) -> str:
     return user
 
 
+def _some_gpus(ids: Sequence[str]) -> Sequence[str]:
+    if not ids:
+        raise InputError("names no GPU; leave the option out for the whole node")
+    return ids
+
+
 CanaryUser = Text.then(_canary_user, "USER")
 
 
@@ -143,11 +151,27 @@ class NodeRequest(HostLogged):
         doc="Cancel a drain by C(condor_drain) or the defrag daemon, so that O(state) alone decides. What the drain "
         "was to do on completion, such as a restart, is not done.",
     )
+    gpus: Sequence[str] = option(
+        Names.then(_some_gpus),
+        absent=(),
+        refuse_null=True,
+        added="0.3.0",
+        excludes=("canary_user",),
+        question="Only these GPUs, such as GPU-a1b2c3d4",
+        doc=[
+            "Apply O(state) and O(reason) to these GPUs alone, and leave the node as it is. Give their ids as in "
+            "C(AssignedGPUs), or their UUIDs as C(nvidia-smi -L) shows them.",
+            "A job that has such a GPU runs on, and V(empty) waits for it. Opening the node opens no GPU.",
+        ],
+    )
 
     def in_words(self) -> str | None:
-        return self.state and ("node opened" if self.state == "open" else "node closed")
+        return self.state and f"{listed(self.gpus) or 'node'} {'opened' if self.state == 'open' else 'closed'}"
 
     def __post_init__(self) -> None:
+        if self.gpus and (self.evict or self.cancel_drain):
+            other = spelled("evict" if self.evict else "cancel_drain")
+            raise InputError(f"{other} is for the whole node, and does not go with {spelled('gpus')}", "gpus")
         if self.evict and self.state != "empty":
             raise InputError(f"{spelled('evict')} goes only with state: empty", "evict")
         if self.evict and self.wait_timeout.may_be_a_time:
@@ -167,6 +191,18 @@ class Running(TypedDict):
     id: Annotated[str, Doc("The job's global id.")]
     owner: Annotated[str | None, Doc("Its user.")]
     started: Annotated[str | None, Doc("When it started on this node, in UTC.")]
+
+
+class Gpu(TypedDict):
+    id: Annotated[str, Doc("Its id.", sample="GPU-a1b2c3d4")]
+    state: Annotated[
+        str,
+        Doc("V(open), V(closed), or V(offline) for one that the site keeps out or that needs a restart of the startd."),
+    ]
+    reason: Annotated[str | None, Doc("Why it is closed, or null.")]
+    closed_by: Annotated[str | None, Doc("Who closed it, or null.")]
+    closed_at: Annotated[str | None, Doc("When it was closed, in UTC, or null.")]
+    jobs: Annotated[list[str] | None, Doc("The global ids of the jobs that have it, or null if that is not known.")]
 
 
 class _Changes(HostRecorded, total=False):
@@ -214,5 +250,6 @@ class NodeResult(_Changes):
         list[str] | None, _Doc("The global ids of the jobs that run, or null if the startd did not answer.")
     ]
     running: Annotated[list[Running], _Doc("More about each of RV(jobs).")]
+    gpus: Annotated[list[Gpu], _Doc("The GPUs that are closed, and those of O(gpus).")]
     evicted: Annotated[list[str], _Doc("The jobs that were evicted.")]
     deadline: Annotated[str | None, _Doc("O(wait_timeout) in UTC if it is a time, and null for a duration.")]

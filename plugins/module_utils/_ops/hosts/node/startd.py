@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ...._base.errors import PoolOpsError
@@ -30,12 +30,15 @@ class Startd:
         self._address_file, self._master = address_file, Master()
 
     def slots(self) -> Machine:
-        """An error if it does not answer, which a startd without slots is taken for, too."""
-        output = self._master.tool("condor_status", "-pool", self._address(), "-af:t", *COLUMNS.values())
-        rows = [line.split("\t", len(COLUMNS) - 1) for line in output.split("\n") if line]
-        if not rows or any(len(row) < len(COLUMNS) for row in rows):
+        return Machine([Slot.from_columns(dict(zip(COLUMNS, row))) for row in self.rows(list(COLUMNS.values()))])
+
+    def rows(self, columns: Sequence[str]) -> list[list[str]]:
+        """One for each slot. An error if it does not answer, which a startd without slots is taken for, too."""
+        output = self._master.tool("condor_status", "-pool", self._address(), "-af:t", *columns)
+        rows = [line.split("\t", len(columns) - 1) for line in output.split("\n") if line]
+        if not rows or any(len(row) < len(columns) for row in rows):
             raise ProgramError("it lists no slots")
-        return Machine([Slot.from_columns(dict(zip(COLUMNS, row))) for row in rows])
+        return rows
 
     def whole_ads(self) -> list[dict[str, str]]:
         """The slots' attributes, by their names in upper case. An error as for `slots`."""

@@ -72,6 +72,9 @@ def _node(e: Evidence) -> Words:
     elif e["daemon"]:
         trouble = f"whose startd{'' if e['daemon'] == 'STARTD' else ' ' + e['daemon']} is not running"
         advice = f"Start it again, with `condor_on -name {shlex.quote(node)} -daemon {shlex.quote(e['daemon'])}`."
+    elif e["closed_gpus"] and "gpus" in e["lost"]:
+        trouble = f"on which GPUs are closed ({e['closed_gpus']})"
+        advice = "Once they are mended, open them there with `poolops node open --gpus` and their ids."
     elif e["lost"]:
         lost = joined([amount(resource, size) for resource, size in e["lost"].items()])
         trouble = f"which has {lost} broken or offline"

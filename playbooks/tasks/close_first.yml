@@ -1,0 +1,6 @@
+---
+- name: Close all nodes
+  poolops.htcondor.node:
+    state: closed
+  module_defaults:
+    poolops.htcondor.node: "{{ _closing }}"
