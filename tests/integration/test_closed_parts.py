@@ -50,7 +50,7 @@ def test_a_closed_gpu_gets_no_job_even_on_its_old_claim(pool, env):
     both = pool.submit("request_gpus = 2")
     emptied = as_json("node", "empty", "--gpus", "GPU-a1", "--wait-timeout", "60s", "--yes", env=env)
     assert emptied["gpus"][0]["jobs"] == []
-    pool.wait_for_ad("-startd", 'PartitionableSlot && OfflineGPUs == "GPU-a1" && PoolopsClosedGPUs == "GPU-a1"')
+    pool.wait_for_ad("-any", 'PartitionableSlot && OfflineGPUs == "GPU-a1" && PoolopsClosedGPUs == "GPU-a1"')
     print(poolops("why", env=env).stdout, poolops("machines", env=env).stdout)
     assert f"GPU-a1: {REASON}" in as_json("why", both, env=env)["groups"][0]["reason"]
     assert findings(env) == {}
