@@ -54,7 +54,7 @@ def test_a_closed_gpu_gets_no_job_even_on_its_old_claim(pool, env):
     print(poolops("why", env=env).stdout, poolops("machines", env=env).stdout)
     assert f"GPU-a1: {REASON}" in as_json("why", both, env=env)["groups"][0]["reason"]
     assert findings(env) == {}
-    assert "poolops_gpus=GPU-a1" in str(findings(env, "--closed-node", "0")["node_closed"])
+    assert "poolops_gpus=GPU-a1" in str(findings(env, "--thresholds", "closed_node=0")["node_closed"])
     assert pool.values(cluster, "NumJobStarts")[-1] == 0
     print(poolops("undo", "--yes", env=env).stdout)
     pool.wait_until(cluster, "JobStatus == 2 && ProcId == 2")
@@ -83,7 +83,7 @@ def test_a_closed_schedd_lets_its_dags_and_factories_finish(pool, env):
         with pytest.raises(TestbedError, match='takes no new jobs: ECC "errors" #2'):
             pool.submit(description, count=2)
     assert findings(env)["schedd_closed"]["severity"] == "notice"
-    assert findings(env, "--closed-schedd", "0")["schedd_closed"]["severity"] == "warning"
+    assert findings(env, "--thresholds", "closed_schedd=0")["schedd_closed"]["severity"] == "warning"
     assert f"closed to new submissions: {REASON}" in poolops("why", env=env).stderr
     pool.tool("condor_rm", f"{factory}.0")
     pool.wait_until(factory, "ProcId == 1")

@@ -22,7 +22,7 @@ from .helpers import needs_root, runbook
 pytestmark = [needs_root, pytest.mark.acceptance]
 
 FOLDER = "/etc/condor/config.d"
-_ON_SLOTS = "condor_status -pool \"$(head -1 $(condor_config_val STARTD_ADDRESS_FILE))\" -limit 1 -af"
+_ON_SLOTS = 'condor_status -pool "$(head -1 $(condor_config_val STARTD_ADDRESS_FILE))" -limit 1 -af'
 # Each change, and what asks a daemon itself whether it is in force
 CHANGES = {
     "config": ("config 95-site.conf MATLAB_LIMIT=7 --settle 0", "condor_config_val -negotiator MATLAB_LIMIT"),
@@ -98,7 +98,9 @@ def test_a_roll_out_whose_controller_was_killed_is_taken_back(host, tmp_path):
     inventory.write_text(json.dumps({"all": {"hosts": {host.name: host.variables()}}}))
     env, before = environment(**connection_settings(), XDG_STATE_HOME=tmp_path), state(host, question)
     wanted = {"hosts": "all", "config_name": "95-site.conf", "config_settings": {"MATLAB_LIMIT": 9}}
-    answers = {f"poolops_{name}": value for name, value in {**wanted, "config_settle": 600, "check_health": False}.items()}
+    answers = {
+        f"poolops_{name}": value for name, value in {**wanted, "config_settle": 600, "check_health": False}.items()
+    }
     command = [BIN / "ansible-playbook", "poolops.htcondor.roll_out_config", "-i", inventory, "-e", json.dumps(answers)]
     with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as rolling:
         try:

@@ -1,4 +1,4 @@
-"""`poolops`, killed before its Nth step that changes the host: python3 killed_command.py N WORDS. For 0 it runs through.
+"""`poolops`, killed before its Nth step that changes the host: python3 killed_command.py N WORDS.
 
 It lies beside the folder ansible_collections, on a host that has the standard library alone.
 """

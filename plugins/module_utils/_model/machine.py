@@ -95,6 +95,12 @@ class Machine:
         return dict(lost)
 
     @property
+    def unplanned_losses(self) -> dict[str, float]:
+        """Without the GPUs that were closed."""
+        closed = Counter({"gpus": len(self.latest.closed_gpus.ids) if self.latest.closed_gpus else 0})
+        return {name: size - closed[name] for name, size in self.losses.items() if size > closed[name]}
+
+    @property
     def heard(self) -> float:
         return self.latest.figure("lastheardfrom") or 0
 
@@ -142,10 +148,12 @@ class Machine:
         if drain := self.drain:
             return "draining" if is_in_use else "drained", drain.reason
         fault = f"a part of it is broken: {self.broken}" if self.broken else None
-        if lost := [name for name in RESOURCES if self.losses.get(name.lower())]:
+        if lost := [name for name in RESOURCES if self.unplanned_losses.get(name.lower())]:
             fault = fault or "broken or offline: " + ", ".join(
-                f"{name} {self.losses[name.lower()]:,.0f}" for name in lost
+                f"{name} {self.unplanned_losses[name.lower()]:,.0f}" for name in lost
             )
+        if latest.closed_gpus:
+            fault = "; ".join(filter(None, [fault, f"closed GPUs: {latest.closed_gpus.why}"]))
         with_room = [slot for slot in parents if not slot.is_busy and not slot.broken and slot.figure("cpus")]
         if with_room and all(slot.accepts is False or slot.state == "Owner" for slot in with_room):
             return "unavailable", "its startd is shutting down" if latest.stopped else "its START lets no job start"

@@ -51,6 +51,14 @@ class Closing:
         return f"{self.reason} (by {self.by})" if self.by else self.reason
 
 
+class ClosedGpus(NamedTuple):
+    """Those of a startd. `why` names each with its reason, and `at` is the earliest time."""
+
+    ids: tuple[str, ...]
+    why: str
+    at: int | None
+
+
 # Some versions print =?= as "is".
 _CANARY_START = CANARY_START.replace("=?=", "(=[?]=|is)")
 
@@ -148,6 +156,7 @@ class Slot(NamedTuple):
     ad: Attributes = {}  # noqa: RUF012 - A mapping of this type is never changed.
     alike: int = 1
     rounding: Rounding = USUAL_ROUNDING
+    closed_gpus: ClosedGpus | None = None
 
     @classmethod
     def from_ad(cls, ad: Attributes) -> Slot:
@@ -171,6 +180,7 @@ class Slot(NamedTuple):
             offline=ad.get("offline") == "true",
             glidein="glidein_site" in ad or ad.get("is_glidein") == "true",
             ad=ad,
+            closed_gpus=_closed_gpus(ad),
         )
 
     @classmethod
@@ -284,6 +294,13 @@ class Slot(NamedTuple):
 
 def _usual_requirements(ad: Attributes) -> str:
     return " && ".join(f"MY.{name}" for name in ("start", "withinresourcelimits") if name in ad) or "true"
+
+
+def _closed_gpus(ad: Attributes) -> ClosedGpus | None:
+    if not (ids := _devices(ad, GPUS.lower())):
+        return None
+    why = string(GPUS_REASON.lower(), ad) or NO_REASON
+    return ClosedGpus(tuple(sorted(ids)), why, _epoch(ad.get(GPUS_AT.lower(), "")))
 
 
 def _devices(ad: Attributes, name: str) -> set[str]:

@@ -110,7 +110,7 @@ def test_an_undo_can_be_undone_and_made_again(file):
 def test_a_change_that_restored_itself_takes_back_no_later_one(file):
     with pytest.raises(PartialError) as failure:
         change(file, "new", None, then=PoolOpsError("A daemon was lost."))
-    change(file, "new")
+    change(file, "new", change_log_keep="1w")  # The same request would count as its rerun.
     assert outcome(undo(failure.value.result["change"])) == "skipped"
 
 

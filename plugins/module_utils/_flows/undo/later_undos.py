@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..._declare.operations import Context
 from ..._model.job.status import HELD as HELD_STATUS
 from ..._services.changelog.log import Record, as_one, is_alike, runs_of
-from ..._services.changelog.records import CHANGED, HELD, JOB, RELEASED, RESTARTED, Change, Entry, Key
+from ..._services.changelog.records import CHANGED, HELD, HOST, JOB, RELEASED, RESTARTED, Change, Entry, Key
 
 # Beside the names of attributes: the part of a change that is a job's state, or a user's setting
 STATE = ""
@@ -58,7 +58,8 @@ class LaterUndos:
         for undo in (undo for undo, _ in self._undos if undo.header.undoes in runs):
             redone = self._restored([undo.header.id])
             for key, entry, outcome in undo.targets():
-                if outcome.name == CHANGED:
+                # A host knows by itself which of its files are back.
+                if outcome.name == CHANGED and key.kind != HOST:
                     parts[key] = parts.get(key, frozenset()) | (_parts(entry) - redone.get(key, frozenset()))
         return parts
 

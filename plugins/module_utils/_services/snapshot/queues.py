@@ -20,11 +20,12 @@ from ..._model.classad.quoting import literal
 from ..._model.classad.references import asked_by, read_by
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import present, row
-from ..._model.closed_parts import SCHEDD_NAMES
+from ..._model.closed_parts import SCHEDD_NAMES, schedd_closing
 from ..._model.job.id_sets import Span, exactly, merged
 from ..._model.job.status import IDLE, PARALLEL_UNIVERSE, REQUESTS, RUNNING, SCHEDULER_UNIVERSE, WAITING
 from ..._model.matching.foresight import needs_a_slot
 from ..._model.owner import Owner
+from ..._model.slot import Closing
 from ..._model.symptoms import restarts
 
 IS_IDLE = " || ".join(f"JobStatus == {status}" for status in sorted(WAITING))
@@ -80,7 +81,7 @@ class Kind:
 
 @dataclass
 class Queue:
-    """`kinds` has the largest first. The rest is read only if there are any."""
+    """`kinds` has the largest first. The rest, besides `closing`, is read only if there are any."""
 
     kinds: list[Kind]
     # Those of the jobs that need a negotiator, as local, scheduler and grid universe jobs do not
@@ -88,6 +89,8 @@ class Queue:
     asked_of_slots: set[str] = field(default_factory=set)
     concurrency_limits: set[str] = field(default_factory=set)
     schedd_ad: Attributes = field(default_factory=dict)
+    # Why it takes no new submissions
+    closing: Closing | None = None
     flock_to: str = ""
     # START_VANILLA_UNIVERSE as it is written, and as a clause of each job's Requirements
     start_vanilla: tuple[str, str] | None = None
@@ -133,7 +136,7 @@ def read_queue(schedd: Schedd, asked_by_slots: Collection[str], constraint: str 
     constraint = all_of([IS_IDLE, constraint])
     kinds = _kinds(schedd, constraint, names)
     if not kinds:
-        return Queue([])
+        return Queue([], closing=schedd_closing(own_ad))
     _read_examples(schedd, kinds[:_MAX_EXAMPLES])
     # What slots read of a job may in turn ask the slot, as RequestCpus = TARGET.Cpus does.
     asked_of_slots = asked_by((kind.ad for kind in kinds), ["requirements", *asked]) | set(read_by(extra, {}).other)
@@ -145,6 +148,7 @@ def read_queue(schedd: Schedd, asked_by_slots: Collection[str], constraint: str 
         asked_of_slots,
         {name for kind in kinds for name in concurrency_of(kind.ad)},
         own_ad,
+        schedd_closing(own_ad),
         schedd.setting("FLOCK_TO") or schedd.setting("FLOCK_COLLECTOR_HOSTS") or "",
         start_vanilla,
         _caps(schedd),

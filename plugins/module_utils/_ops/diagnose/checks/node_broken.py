@@ -8,7 +8,6 @@ is mended.
 
 from __future__ import annotations
 
-from ...._model.closed_parts import unplanned
 from ...._model.cure import Cure
 from ..why.wording.parts import amount, joined
 from .check import Check, Examination, Need, Outcomes, problem
@@ -31,7 +30,7 @@ def _rule(exam: Examination, _limits: object) -> Outcomes:
     for one in (machine for machine in exam.snapshot.machines if not machine.closure):
         if one.broken:
             yield _BROKEN.of(one.name, one.name, "{why}", why=one.broken)
-        elif lost := unplanned(one.losses, one.latest.ad):
+        elif lost := one.unplanned_losses:
             what = joined([amount(resource, size) for resource, size in lost.items()])
             yield _LOST.of(one.name, one.name, "{what} broken or offline", what=what, lost=lost)
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from ...._base.human import listed
 from ...._declare.kinds import Duration
 from ...._declare.options import option
-from ...._model.closed_parts import closed_gpus
 from ...._model.cure import Cure
 from .check import Check, Examination, Need, Outcomes, Skipped, problem
 
@@ -38,10 +37,10 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         if closure.at and (age := exam.now - closure.at) > limits.closed_node:
             yield _CLOSED.of(name, name, "for {age:duration}: {why}", age=age, why=closure.why)
     for machine in exam.snapshot.machines:
-        ids, closing = closed_gpus(machine.latest.ad) or ((), None)
-        if closing and closing.at and (age := exam.now - closing.at) > limits.closed_node:
-            finding = _GPUS._replace(cure=Cure("node", {"state": "open", "gpus": ids}))
-            yield finding.of(machine.name, machine.name, "for {age:duration}: {why}", age=age, why=closing.reason)
+        gpus = machine.latest.closed_gpus
+        if gpus and gpus.at and (age := exam.now - gpus.at) > limits.closed_node:
+            finding = _GPUS._replace(cure=Cure("node", {"state": "open", "gpus": list(gpus.ids)}))
+            yield finding.of(machine.name, machine.name, "for {age:duration}: {why}", age=age, why=gpus.why)
     if undated := [name for name, closure in closures if not closure.at]:
         yield Skipped(f"The ads do not say since when these nodes are closed: {listed(undated)}.", ruled_out=True)
 

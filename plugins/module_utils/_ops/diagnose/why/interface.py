@@ -14,7 +14,6 @@ from ...._io.history.looking_back import DEPTH
 from ...._io.pool.options import PoolOptions
 from ...._io.pool.pool import Pool
 from ...._io.pool.running import on_pool
-from ...._model.closed_parts import schedd_closing
 from ...._services.changelog.folder import DEFAULT_FOLDER, ENVIRONMENT, NO_LOG, Folder, default_folder
 from ...._services.select.scope import readable_schedds
 from ...._services.select.selection import Selection, SelectionOptions
@@ -76,10 +75,10 @@ def analyse(pool: Pool, request: WhyRequest, context: Context) -> WhyResult:
         context.progress("Asking the schedds")
         queues = snapshot.edited().replies.queues if stories is None or stories.is_idle else {}
         for name, queue in queues.items():
-            if closing := schedd_closing(queue.schedd_ad):
+            if queue.closing:
                 pool.remarks.append(
-                    f"{name} is closed to new submissions: {closing.why}. That holds back no job that it has, nor its "
-                    "DAGs and factories."
+                    f"{name} is closed to new submissions: {queue.closing.why}. That holds back no job that it has, "
+                    "nor its DAGs and factories."
                 )
         context.progress("Matching jobs and slots")
         groups = explain(snapshot, queues).groups

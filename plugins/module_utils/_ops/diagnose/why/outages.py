@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...._model.classad.evaluation import Attributes
-from ...._model.closed_parts import closed_gpus
 from ...._model.finding import Finding
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import first_place
@@ -42,7 +41,7 @@ class Outages:
             daemon=node.name.partition("@")[0] if node.kind == UNSEEN else None,
             is_stopped=node.stopped,
             lost=node.losses,
-            closed_gpus=clipped(closed[1].reason) if (closed := closed_gpus(node.ad)) else None,
+            closed_gpus=clipped(node.closed_gpus.why) if node.closed_gpus else None,
             broken=clipped(node.broken or ("START is an error" if node.ad.get("start") == "error" else "")),
             here=as_evidence(here),
         )
