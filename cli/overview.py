@@ -27,7 +27,7 @@ SCOPES = {
 _FIRST = (
     *("status", "health", "why", "machines", "slots", "daemons", "users"),
     *("jobs", "history", "usage", "hold", "release", "remove", "vacate", "edit", "resubmit", "triage"),
-    *("node", "config", "restart", "token", "tokens", "changes", "watch"),
+    *("node", "schedd", "config", "restart", "token", "tokens", "changes", "watch"),
 )
 _USAGE = "usage: poolops COMMAND [ARGUMENT...]    poolops COMMAND --help"
 _INTRODUCTION = (

@@ -44,19 +44,18 @@ def test_a_closed_gpu_gets_no_job_even_on_its_old_claim(pool, env):
     closed = as_json(*close, env=env)
     assert closed["state"] == "open"
     assert not as_json(*close, env=env)["changed"]
-    print(poolops("node", env=env).stdout, poolops("node", "--gpus", "GPU-b2", env=env).stdout)
     [job] = closed["gpus"][0]["jobs"]
     pool.tool("condor_rm", job.split("#")[1])
     both = pool.submit("request_gpus = 2")
     emptied = as_json("node", "empty", "--gpus", "GPU-a1", "--wait-timeout", "60s", "--yes", env=env)
     assert emptied["gpus"][0]["jobs"] == []
     pool.wait_for_ad("-any", 'PartitionableSlot && OfflineGPUs == "GPU-a1" && PoolopsClosedGPUs == "GPU-a1"')
-    print(poolops("why", env=env).stdout, poolops("machines", env=env).stdout)
+    assert f"closed GPUs: GPU-a1: {REASON}" in poolops("machines", env=env).stdout
     assert f"GPU-a1: {REASON}" in as_json("why", both, env=env)["groups"][0]["reason"]
     assert findings(env) == {}
     assert "poolops_gpus=GPU-a1" in str(findings(env, "--thresholds", "closed_node=0")["node_closed"])
     assert pool.values(cluster, "NumJobStarts")[-1] == 0
-    print(poolops("undo", "--yes", env=env).stdout)
+    assert "no GPU is closed" in poolops("undo", "--yes", env=env).stdout
     pool.wait_until(cluster, "JobStatus == 2 && ProcId == 2")
 
 
@@ -78,7 +77,6 @@ def test_a_closed_schedd_lets_its_dags_and_factories_finish(pool, env):
         "factories": 1,
     }
     assert not as_json("schedd", "closed", "--yes", env=env)["changed"]
-    print(poolops("schedd", env=env).stdout, poolops("health", env=env, code=None).stdout)
     for description in ("", "max_materialize = 1"):
         with pytest.raises(TestbedError, match='takes no new jobs: ECC "errors" #2'):
             pool.submit(description, count=2)

@@ -17,6 +17,9 @@ from ..._declare.operations import Context, Operation
 from ..._declare.options import option
 from ..._declare.results import Doc
 from ..._declare.views import CRITICAL, OK, WARNING, Column, Table, View
+from ..._io.host.closed_parts import GPUS_FILE, SCHEDD_FILE, gpus_in
+from ..._io.host.closing_file import CLOSING_FILE, closing_in
+from ..._io.host.downtime_file import DOWNTIME_FILE
 from ..._io.host.folder import Folders
 from ..._io.host.tools import knob
 from ..._ops.hosts.config import undoing as config
@@ -147,8 +150,19 @@ def _put_back(
     changed = PUT_BACK[earlier.operation](path, earlier.text, log, context, request.force)
     log.settle(is_live=True)
     if found.text != earlier.text:
-        return CHANGED, "removed" if earlier.text is None else "brought back" if found.text is None else "earlier text"
+        return CHANGED, _effect(path, earlier.text, found.text)
     return (CHANGED, "daemons reconfigured") if changed else (UNCHANGED, "It is as it was before the change.")
+
+
+def _effect(path: str, text: str | None, found: str | None) -> str:
+    name = os.path.basename(path)
+    if what := {CLOSING_FILE: "node", SCHEDD_FILE: "schedd"}.get(name):
+        return f"the {what} is open" if text is None else f"the {what} is closed ({closing_in(text).reason})"
+    if name == GPUS_FILE:
+        return f"closed: {human.listed(list(gpus_in(text, path)))}" if text else "no GPU is closed"
+    if name == DOWNTIME_FILE:
+        return "no downtime" if text is None else "the earlier downtime"
+    return "removed" if text is None else "brought back" if found is None else "earlier text"
 
 
 def _is_undone(change: str, name: str, receipts: Sequence[Receipt]) -> bool:
@@ -179,7 +193,7 @@ def files_view(files: Sequence[Mapping[str, Any]], check: bool) -> View:
     columns = [
         Column("hosts", "Hosts", lambda hosts: human.listed(hosts, 8), optional=True),
         *(Column("path", "File", optional=True), Column("outcome", "Outcome")),
-        *(Column("change", "Change", optional=True), Column("reason", below=True)),
+        *(Column("change", "Afterwards", optional=True), Column("reason", below=True)),
     ]
     return View(
         f"{'Would restore' if check else 'Restored'} {restored}{f'; {rest}' if rest else ''}.",
