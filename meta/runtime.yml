@@ -7,6 +7,7 @@ action_groups:
     - canary
     - config_info
     - daemon_info
+    - downtime_info
     - glidein_entry_info
     - health_info
     - job

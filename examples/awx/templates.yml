@@ -16,11 +16,6 @@ templates:
     on_hosts: true
     credentials: []
     approval: false
-  - name: close_schedd
-    summary: Close access points to new submissions, and let their queues run out
-    on_hosts: true
-    credentials: []
-    approval: false
   - name: deploy_watcher
     summary: Deploy the journal watcher
     on_hosts: true
@@ -62,10 +57,11 @@ templates:
     on_hosts: true
     credentials: []
     approval: false
-  - name: open_schedd
-    summary: Open access points to new submissions
+  - name: plan_downtime
+    summary: Plan a downtime of execution points, or remove it
     on_hosts: true
-    credentials: []
+    credentials:
+      - HTCondor pool
     approval: false
   - name: pool_health
     summary: Check whether the pool is healthy
@@ -130,7 +126,7 @@ templates:
     approval: true
   - name: undo_change
     summary: Take a change back
-    on_hosts: true
+    on_hosts: false
     credentials:
       - HTCondor pool
     approval: true

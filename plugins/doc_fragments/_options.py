@@ -134,6 +134,11 @@ options:
           default.
         type: raw
         default: 11m
+      downtime_grace:
+        description: How long a node may take to come back after its downtime.
+        type: raw
+        default: 15m
+        version_added: 0.3.0
       negotiation_pause:
         description: How long a negotiator may go without finishing a cycle while jobs are idle.
         type: raw
@@ -353,6 +358,41 @@ options:
     type: raw
     default: 90d
     version_added: 0.2.0
+"""
+
+    PERIOD = r"""
+options:
+  start:
+    description:
+      - 'When the node must be empty: a date such as V(2026-03-01 06:00), the next time of day
+        such as V(06:00), or a time from now such as V(2d). V(now) sends the soft signal at
+        once, and starts after O(notice).'
+      - Times are in the node's own zone unless they name one. In YAML, put a time of day in
+        quotes. Only a date means the same when it is given again.
+    type: raw
+  end:
+    description: 'When the node opens by itself: a date, the first such time of day after the
+      start, or a length such as V(8h). Without it, the node stays closed until the downtime
+      is removed.'
+    type: raw
+  reason:
+    description: What the downtime is for. The owners of waiting jobs see it.
+    type: str
+  notice:
+    description: How long before the start running jobs get their soft signal; by default V(10m).
+      They are killed at the start, or earlier if their own vacate time or the node's C(MachineMaxVacateTime)
+      is shorter.
+    type: raw
+  runtime:
+    description: An expression for the longest that a job runs, in seconds, such as V(MaxHours
+      * 3600). By default it is the first that the job has of C(AllowedJobDuration), C(MaxRuntime),
+      C(RequestRuntime), C(BatchRuntime), C(MaxWallTimeMins), C(MaxWallTime). The last two are
+      in minutes.
+    type: str
+  default_runtime:
+    description: The runtime of a job for which O(runtime) is no positive number; by default
+      V(1d).
+    type: raw
 """
 
     PERIOD_OPTIONS = r"""

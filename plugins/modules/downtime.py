@@ -24,7 +24,7 @@ description:
   - Each change is followed by C(condor_reconfig) of the startd, which also takes up any other
     edits to its configuration. If one of those would evict a running job or end the startd,
     nothing is changed.
-extends_documentation_fragment: [poolops.htcondor._options.host_logged]
+extends_documentation_fragment: [poolops.htcondor._options.period, poolops.htcondor._options.host_logged]
 options:
   state:
     description:
@@ -38,37 +38,6 @@ options:
     description: How long to wait for the startd to answer, and to take up a change.
     type: raw
     default: 60
-  start:
-    description:
-      - 'When the node must be empty: a date such as V(2026-03-01 06:00), the next time of day
-        such as V(06:00), or a time from now such as V(2d). V(now) sends the soft signal at
-        once, and starts after O(notice).'
-      - Times are in the node's own zone unless they name one. In YAML, put a time of day in
-        quotes. Only a date means the same when it is given again.
-    type: raw
-  end:
-    description: 'When the node opens by itself: a date, the first such time of day after the
-      start, or a length such as V(8h). Without it, the node stays closed until the downtime
-      is removed.'
-    type: raw
-  reason:
-    description: What the downtime is for. The owners of waiting jobs see it.
-    type: str
-  notice:
-    description: How long before the start running jobs get their soft signal; by default V(10m).
-      They are killed at the start, or earlier if their own vacate time or the node's C(MachineMaxVacateTime)
-      is shorter.
-    type: raw
-  runtime:
-    description: An expression for the longest that a job runs, in seconds, such as V(MaxHours
-      * 3600). By default it is the first that the job has of C(AllowedJobDuration), C(MaxRuntime),
-      C(RequestRuntime), C(BatchRuntime), C(MaxWallTimeMins), C(MaxWallTime). The last two are
-      in minutes.
-    type: str
-  default_runtime:
-    description: The runtime of a job for which O(runtime) is no positive number; by default
-      V(1d).
-    type: raw
 attributes:
   check_mode:
     description: Can say what it would change without changing it.

@@ -17,9 +17,9 @@ description:
   - V(never_matches) means that no slot meets the job's Requirements even when empty, and V(refused)
     that those which do refuse it by their START or are closed. V(limited) is a concurrency
     limit, a group quota, a ceiling or a limit of the schedd. A V(waiting) job fits machines
-    that are busy, a V(deferred) one waits for a time, and for a V(ready) one there is room
-    now. A V(failing) job is matched again and again, and does not start or is evicted each
-    time.
+    that are busy or have a downtime, a V(deferred) one waits for a time, and for a V(ready)
+    one there is room now. A V(failing) job is matched again and again, and does not start or
+    is evicted each time.
   - Where the answer cannot be told, as for grid jobs or jobs that may flock, the verdict is
     V(unknown).
   - With O(ids) it also tells the RV(stories) of those jobs, from the queue or the history.

@@ -153,11 +153,11 @@ machines:
       sample: wn1.example.org
     state:
       description:
-        - One of V(down), V(silent), V(broken), V(offline), V(closed), V(draining), V(drained),
-          V(unavailable), V(full), V(busy), V(idle).
+        - One of V(down), V(silent), V(broken), V(offline), V(downtime), V(closed), V(draining),
+          V(drained), V(unavailable), V(full), V(busy), V(idle).
         - V(down) has a master and no startd, and V(silent) has stopped reporting. V(unavailable)
           has room, and a START that is false. V(busy) runs jobs and has free cores, and V(full)
-          has none.
+          has none. V(downtime) is in one, whether it is on or off.
       type: str
     reason:
       description: Why it is in that state, or what else is wrong with it; or null.

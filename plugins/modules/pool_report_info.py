@@ -275,8 +275,7 @@ capacity:
       description: What is unclaimed on nodes that take jobs.
       type: int
     closed:
-      description: What is unclaimed on nodes that are closed, draining, asleep or kept by their
-        owner.
+      description: What is unclaimed on nodes that are closed, draining, asleep or in a downtime.
       type: int
     faulty:
       description: What is on nodes whose startd is down or stale, or unclaimed on broken or
@@ -297,6 +296,39 @@ closed_nodes:
     since:
       description: The time in UTC, or null if its ads do not say.
       type: str
+downtimes:
+  description: The downtimes that are planned or in force, the earliest first.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    reason:
+      description: What it is for.
+      type: str
+    start:
+      description: When it starts, in UTC.
+      type: str
+    end:
+      description: When it ends, in UTC, or null if the nodes stay closed.
+      type: str
+    phase:
+      description: V(planned); V(in_force) from the jobs' soft signal on; or V(over), for nodes
+        that are not back.
+      type: str
+    machines:
+      description: Its nodes.
+      type: list
+      elements: str
+    'off':
+      description: Those of them that have no slots in the collectors now.
+      type: list
+      elements: str
+    cpus:
+      description: The cores of its nodes.
+      type: int
+    gpus:
+      description: Their GPUs.
+      type: int
 owners:
   description: The jobs of each owner, the largest first.
   returned: success

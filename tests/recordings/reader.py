@@ -13,7 +13,7 @@ import tempfile
 import classad2
 import htcondor2
 
-KINDS = ("Collector", "Master", "Negotiator", "Schedd", "Submitter", "Startd", "Accounting")
+KINDS = ("Collector", "Master", "Negotiator", "Schedd", "Submitter", "Startd", "Accounting", "Generic")
 _GET_PRIORITY = 451
 _PRIVATE = re.compile(r"ClaimId|TransferKey|AdminCapability|HardwareAddress|^ServerTime$|^Env|Session", re.IGNORECASE)
 

@@ -13,7 +13,9 @@ from .classad.quoting import quote
 START, SIGNAL, END, REASON = (f"PoolopsDowntime{name}" for name in ("Start", "Signal", "End", "Reason"))
 # These read the job: the runtime that it states, the runtime that it is taken to have, and whether it may start.
 STATED, RUNTIME, ADMITS = (f"PoolopsDowntime{name}" for name in ("Stated", "Runtime", "Admits"))
-DOWNTIME_NAMES = (START, SIGNAL, END, REASON)
+DOWNTIME_NAMES = (START, SIGNAL, END, REASON, ADMITS)
+# A constraint on slots: START reads nothing of a job, or only what a downtime has added to it.
+START_IS_FOR_ANY_JOB = f'(unresolved(Start) == "" || unresolved(Start) =?= unresolved({ADMITS}))'
 # The collector's notice of a downtime is a copy of a slot's ad that outlasts the node. It stands for so many slots.
 SLOTS = "PoolopsDowntimeSlots"
 IS_A_NOTICE = f"isInteger({SLOTS})"
@@ -65,6 +67,9 @@ class Downtime:
     def is_in_force(self, now: float) -> bool:
         """Whether no job may run, which is so from the signal on."""
         return now >= self.signal and not self.is_over(now)
+
+    def phase(self, now: float) -> str:
+        return "over" if self.is_over(now) else "in_force" if self.is_in_force(now) else "planned"
 
     @property
     def period(self) -> str:

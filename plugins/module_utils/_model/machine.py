@@ -8,15 +8,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._base.human import duration
+from .downtime import Downtime
 from .slot import Closing, Drain, RunningJob, Slot
 
 RESOURCES = ("Cpus", "Memory", "GPUs")
 IN_USE, FREE, UNAVAILABLE, FAULTY = "in_use", "free", "closed", "faulty"
 # From the worst to the best. A machine that is `down` has a master and no slots.
 STATES = (
-    *("down", "silent", "broken", "offline", "closed", "draining", "drained", "unavailable"),
+    *("down", "silent", "broken", "offline", "downtime", "closed", "draining", "drained", "unavailable"),
     *("full", "busy", "idle"),
 )
+# Those that are worth telling during a downtime, since its end does not end them
+_OUTLAST = ("broken", "closed", "draining", "drained")
 # Startds report every 5 minutes by default.
 STALE_AD = 660
 # A partitionable slot gives no job less memory than this, in MB.
@@ -86,6 +89,20 @@ class Machine:
         """The static or partitionable slot that has reported last. What is true of the startd is taken from it."""
         return max(self._parents, key=lambda slot: slot.figure("lastheardfrom") or 0, default=Slot(self.name))
 
+    @property
+    def downtime(self) -> Downtime | None:
+        """Also one that is over, until it is removed."""
+        return self.latest.downtime
+
+    @property
+    def is_away(self) -> bool:
+        return self.latest.away
+
+    def is_down(self, now: float, grace: float = 0) -> bool:
+        """Whether it may be switched off as planned, which holds for `grace` seconds after the end too."""
+        downtime = self.downtime
+        return bool(downtime and (downtime.is_in_force(now) or downtime.is_in_force(now - grace)))
+
     @cached_property
     def losses(self) -> dict[str, float]:
         """By resource in lower case, what is broken or offline beside slots that work."""
@@ -132,8 +149,26 @@ class Machine:
                 amounts[resource, FAULTY] += int(lost)
         return amounts
 
+    def total(self, resource: str) -> int:
+        return sum(amount for (name, _), amount in self.capacity().items() if name == resource)
+
     def condition(self, now: float) -> tuple[str, str | None]:
         """Its state, which is one of STATES, and the reason for it."""
+        state, reason = self._condition(now)
+        if (downtime := self.downtime) is None:
+            return state, reason
+        if downtime.is_in_force(now):
+            is_off = self.is_away or state == "silent"
+            also = "; it is off" if is_off else f"; it is also {state}: {reason}" if state in _OUTLAST else ""
+            return "downtime", downtime.in_words + also
+        if self.is_away:
+            when = "is not back from" if downtime.is_over(now) else "has left the pool before"
+            return "silent", f"it {when} its downtime ({downtime.in_words})"
+        if downtime.is_over(now):
+            return state, reason
+        return state, "; ".join(filter(None, [reason, f"a downtime is planned ({downtime.in_words})"]))
+
+    def _condition(self, now: float) -> tuple[str, str | None]:
         parents, latest = self._parents, self.latest
         if latest.offline:
             return "offline", "it is switched off to save power"

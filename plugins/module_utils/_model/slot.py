@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from .classad.evaluation import UNKNOWN, Attributes, string
+from .downtime import ADMITS, DOWNTIME_NAMES, SLOTS, Downtime
 
 # Attributes of a closed node's slots
 CLOSED, REASON = "PoolopsClosed", "PoolopsClosedReason"
@@ -22,8 +24,8 @@ RESOURCES = ("cpus", "memory", "disk", "gpus")
 SLOT_NAMES = (
     *("Name", "Machine", "SlotType", "PartitionableSlot", "DynamicSlot", "State", "Draining", "DrainReason", "Offline"),
     *("Requirements", "Start", "WithinResourceLimits", "MachineResources", "SlotBrokenReason"),
-    *("GLIDEIN_Site", "IS_GLIDEIN", CLOSED, REASON, CLOSED_BY, CLOSED_AT),
     *("EnteredCurrentState", "NumDynamicSlotsTime", "AssignedGPUs", "OfflineGPUs", *GPU_NAMES),
+    *("GLIDEIN_Site", "IS_GLIDEIN", CLOSED, REASON, CLOSED_BY, CLOSED_AT, *DOWNTIME_NAMES),
     *(prefix + resource for resource in RESOURCES for prefix in ("", "TotalSlot", "BrokenSlot")),
 )
 # With the name of a resource after them, what a slot tells of it
@@ -31,6 +33,7 @@ OF_A_RESOURCE = ("totalslot", "brokenslot", "assigned", "offline")
 # The kind of a slot that has no ad, and is made up from the configuration of its node
 UNSEEN = "Unseen"
 NO_REASON, UNFIT = "no reason given", "START is an error, or a health check fails"
+_ADMITS = ADMITS.lower()
 _UNCLAIMED = {"state": '"Unclaimed"', "activity": '"Idle"', "numdynamicslots": "0"}
 # A job that lacks an attribute such as MemoryUsage would find that of the job which runs there now.
 _OF_THE_CLAIM = ("remoteowner", "remoteuser", "accountinggroup", "jobid", "memoryusage", "imagesize", "diskusage")
@@ -137,7 +140,8 @@ class Slot(NamedTuple):
 
     `start_is_ours` says that START is one that a closing file sets. `accepts` leaves canaries aside, and is None where
     it depends on the job in a way that cannot be told from here. `broken` is the reason. `ad` is empty unless the slot
-    comes from a collector. One dynamic slot stands for as many as are `alike`.
+    comes from a collector. One dynamic slot stands for as many as are `alike`. One that is `away` is known only from
+    the notice of its node's `downtime`.
     """
 
     machine: str
@@ -157,6 +161,8 @@ class Slot(NamedTuple):
     alike: int = 1
     rounding: Rounding = USUAL_ROUNDING
     closed_gpus: ClosedGpus | None = None
+    downtime: Downtime | None = None
+    away: bool = False
 
     @classmethod
     def from_ad(cls, ad: Attributes) -> Slot:
@@ -168,6 +174,7 @@ class Slot(NamedTuple):
         if ad.get("draining") == "true" or state == "Drained":
             drain = Drain("", string("drainreason", ad) or NO_REASON)
         flagged = (kind for kind in ("Partitionable", "Dynamic") if ad.get(f"{kind.lower()}slot") == "true")
+        downtime = Downtime.from_ad(ad)
         return cls(
             string("machine", ad),
             string("name", ad),
@@ -181,6 +188,24 @@ class Slot(NamedTuple):
             glidein="glidein_site" in ad or ad.get("is_glidein") == "true",
             ad=ad,
             closed_gpus=_closed_gpus(ad),
+            downtime=downtime,
+            accepts=False if downtime and downtime.is_in_force(time.time()) else None,
+        )
+
+    @classmethod
+    def from_notice(cls, ad: Attributes) -> Slot:
+        """What its node ran when the notice was sent, and whether it was closed, tells nothing of today."""
+        slot = cls.from_ad(ad)
+        empty = slot._emptied()
+        return slot._replace(
+            ad={**empty, "requirements": _usual_requirements(empty), "lastheardfrom": "0"},
+            state="Unclaimed",
+            closing=None,
+            drain=None,
+            stopped=False,
+            accepts=False,
+            alike=int(slot.figure(SLOTS.lower()) or 1),
+            away=True,
         )
 
     @classmethod
@@ -258,6 +283,15 @@ class Slot(NamedTuple):
             lost[name] += len(own)
         return {name: size for name, size in lost.items() if size}
 
+    def without_downtime(self) -> Slot:
+        """As it is once that is over. A startd that shuts down for it will be back by then."""
+        if self.downtime is None:
+            return self
+        ad = {**self.ad, _ADMITS: "true"}
+        if self.stopped and not self.drain and self.downtime.is_in_force(time.time()):
+            ad["requirements"] = _usual_requirements(ad)
+        return self._replace(ad=ad, downtime=None, accepts=None)
+
     def when_mended(self) -> Attributes:
         """As `when_empty`, once it has back what it has lost."""
         ad = {**self._emptied(), "start": "true" if self.ad.get("start") == "error" else self.ad.get("start", "true")}
@@ -285,7 +319,7 @@ class Slot(NamedTuple):
                 empty[f"available{resource}"] = f"{{ {','.join(devices)} }}"
         # A closed node does not advertise the START that it will have again. A drain leaves START as it is.
         if self.closing or (self.drain and empty.get("start") == "false"):
-            empty["start"] = "true"
+            empty["start"] = f"MY.{_ADMITS}" if _ADMITS in empty else "true"
         # A slot shows false in place of its Requirements while it is drained, claimed or vacated.
         if self.is_closed or (self.stopped and self.is_busy) or "requirements" not in empty:
             empty["requirements"] = _usual_requirements(empty)

@@ -16,6 +16,8 @@ from ..._model.config.site_file import read_site_file
 from ..._ops.diagnose.health.muting import parse_mutes
 from ..._ops.hosts.canary.description import parse_command, parse_submit_commands
 from ..._ops.hosts.config.interface import CONFIG
+from ..._ops.hosts.downtime.interface import DOWNTIME
+from ..._ops.hosts.downtime.request import Period
 from ..._ops.hosts.node.interface import NODE
 from ..._ops.hosts.token.interface import TOKEN
 
@@ -104,6 +106,27 @@ NODE_MAINTENANCE = Runbook(
     survey=("hosts", "serial", "reason", "wait_timeout", "evict", "close_first", "tasks_file", "reboot", "canary_user"),
     own=Maintenance,
     calls={"canary": TO_A_CANARY},
+    hosts="required",
+    hand_written=True,
+)
+
+
+def _require_a_change(given: Mapping[str, Any]) -> None:
+    if not given.keys() & {"state", *options_of(Period)}:
+        raise InputError(f"{spelled('start')} is required; or set {spelled('state')} to absent.", "start")
+
+
+PLAN_DOWNTIME = Runbook(
+    "plan_downtime",
+    DOWNTIME.preset(check_given=_require_a_change),
+    "Plan a downtime of execution points, or remove it",
+    survey=("hosts", "start", "end", "reason", "state", "notice", "runtime", "default_runtime"),
+    stats=lambda result: {
+        **{key: (result["downtime"] or {}).get(key) for key in ("start", "end")},
+        "cpus": result["cpus"], "cut": len(result["cut"]), "announced": result["announced"],
+    },
+    own=PoolAccess,
+    calls={"downtime_info": TO_THE_POOL},
     hosts="required",
     hand_written=True,
 )

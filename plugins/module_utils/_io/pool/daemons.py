@@ -22,6 +22,7 @@ AD_TYPES = {
     "submitter": "Submitter",
     "slot": "Startd",
     "accounting": "Accounting",
+    "generic": "Generic",
 }
 LOCATION = ("Name", "MyAddress", "CondorVersion")
 

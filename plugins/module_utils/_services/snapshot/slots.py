@@ -17,6 +17,7 @@ from ..._model.classad.quoting import literal
 from ..._model.classad.references import asked_by
 from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import row
+from ..._model.downtime import ADMITS, IS_A_NOTICE, SLOTS, START_IS_FOR_ANY_JOB
 from ..._model.machine import MACHINE_NAMES, RESOURCES
 from ..._model.slot import SLOT_NAMES, UNFIT, Slot
 
@@ -25,14 +26,13 @@ USUAL_NAMES = (
     # condor_submit makes most jobs ask for these.
     *("Arch", "OpSys", "FileSystemDomain", "HasFileTransfer", "CondorVersion"),
 )
-_DEMANDS = ("requirements", "start", "withinresourcelimits")
+_DEMANDS = ("requirements", "start", "withinresourcelimits", ADMITS.lower())
 WHOLE_SLOTS = 'DynamicSlot =!= true && SlotType =!= "Dynamic"'
 _OF_A_DYNAMIC_SLOT = ("Name", "MyAddress", "Machine", "State", "BackfillSlot", "SlotBrokenReason", *RESOURCES)
 # Constraints that a collector evaluates with no job. That holds for every job only if START reads nothing from jobs.
-_FOR_ANY_JOB = 'unresolved(Start) == ""'
-TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {_FOR_ANY_JOB})'
+TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {START_IS_FOR_ANY_JOB})'
 # From 25.x, a START that does not parse becomes `error`, and a failed health check is a clause of Requirements.
-IS_UNFIT = f'isError(Start) && {_FOR_ANY_JOB} || Healthy =?= false && regexp("Healthy", unparse(Requirements))'
+IS_UNFIT = f'isError(Start) && {START_IS_FOR_ANY_JOB} || Healthy =?= false && regexp("Healthy", unparse(Requirements))'
 _SLOTS_READ_FOR_SPELLING = 200
 _A_NUMBER = re.compile(r" \d+")
 
@@ -43,19 +43,33 @@ class SlotAnswer(NamedTuple):
     slots: list[Slot]
     asked_of_jobs: set[str]
     has_just_restarted: bool
+    notices: Sequence[Slot] = ()
 
 
 def read_slots(collector: Daemon, of_machines: bool) -> SlotAnswer:
     """In a child. `of_machines` adds what a Machine needs and matching does not, such as the dynamic slots."""
     names = [*USUAL_NAMES, *(MACHINE_NAMES if of_machines else ())]
     slots = [Slot.from_ad(ad) for ad in _texts(query_collector(collector, "slot", WHOLE_SLOTS, names))]
-    asked = asked_by((slot.ad for slot in slots), _DEMANDS)
+    notices = read_notices(collector, USUAL_NAMES)
+    asked = asked_by((slot.ad for slot in (*slots, *notices)), _DEMANDS)
     if of_machines:
         shut, unfit = (_names_where(collector, constraint) for constraint in (TAKES_NO_JOB, IS_UNFIT))
         slots = [slot._replace(accepts=False) if slot.name in shut else slot for slot in slots]
         slots = [slot._replace(broken=slot.broken or UNFIT) if slot.name in unfit else slot for slot in slots]
         slots += _dynamic_slots(collector)
-    return SlotAnswer(slots, asked, has_just_restarted(collector))
+    return SlotAnswer(slots, asked, has_just_restarted(collector), notices)
+
+
+def read_notices(collector: Daemon, names: Sequence[str], constraint: str = "true") -> list[Slot]:
+    """In a child: the slots of the nodes that have a downtime, whether they are on or off."""
+    devices = any(name.lower().startswith("available") for name in names)
+    ads = query_collector(collector, "generic", f"{IS_A_NOTICE} && ({constraint})", [] if devices else [*names, SLOTS])
+    return [slot for ad in _texts(ads) if (slot := Slot.from_notice(ad)).downtime]
+
+
+def by_name(answers: Iterable[Sequence[Slot]]) -> list[Slot]:
+    """Each of several collectors' notices once."""
+    return list({slot.name: slot for answer in answers for slot in answer}.values())
 
 
 def read_demands(collector: Daemon) -> tuple[set[str], int]:

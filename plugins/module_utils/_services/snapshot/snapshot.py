@@ -34,11 +34,20 @@ _CYCLES_TO_WAIT = 10
 
 
 class Slots(NamedTuple):
-    """`asked_of_jobs` are the names that the slots look up in a job. `lack` says why no collector gave the slots."""
+    """`asked_of_jobs` are the names that the slots look up in a job. `lack` says why no collector gave the slots.
+
+    `notices` are copies of the slots of the nodes that have a downtime, which stay when those are switched off.
+    """
 
     all: Sequence[Slot] = ()
     asked_of_jobs: Collection[str] = ()
     lack: str | None = None
+    notices: Sequence[Slot] = ()
+
+    @property
+    def away(self) -> list[Slot]:
+        present = {slot.startd for slot in self.all} if self.notices else ()
+        return [slot for slot in self.notices if slot.startd not in present]
 
 
 @dataclass(frozen=True)
@@ -94,7 +103,8 @@ class Snapshot:
         if not self.slots_are_only_wanted:
             self.pool.note_restarts({name: answer.has_just_restarted for name, answer in answers.items()})
         asked = {name for answer in answers.values() for name in answer.asked_of_jobs}
-        return Slots(slots.freshest(answers.values()), asked)
+        notices = slots.by_name(answer.notices for answer in answers.values())
+        return Slots(slots.freshest(answers.values()), asked, notices=notices)
 
     def demands(self) -> tuple[Slots, int]:
         """Only what the slots ask of jobs, which takes less time, and how many slots there are."""
@@ -120,6 +130,20 @@ class Snapshot:
         if not (missing and whole):
             return whole
         return slots.completed(whole, self._from_collectors(partial(slots.read_more, names=sorted(missing))).values())
+
+    def away_for_matching(self, asked: Collection[str]) -> list[Slot]:
+        """The slots of `away`, with these attributes too."""
+        if not (away := {slot.name for slot in self.slots.away}):
+            return []
+        names = sorted(name for name in asked if name.isascii() and name.isidentifier())
+        names += [prefix + name for name in slots.shared_resources(self.slots.away) for prefix in OF_A_RESOURCE]
+        answers = self._from_collectors(partial(slots.read_notices, names=[*slots.USUAL_NAMES, *names]))
+        return [slot for slot in slots.by_name(answers.values()) if slot.name in away]
+
+    @property
+    def away(self) -> Sequence[Machine]:
+        """The nodes that have no slots now, and of whose downtime there is a notice."""
+        return machines_of(self.slots.away)
 
     @cached_property
     def machines(self) -> Sequence[Machine]:

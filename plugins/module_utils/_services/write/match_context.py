@@ -17,6 +17,7 @@ from ..._model.classad.references import asked_by
 from ..._model.matching.foresight import Consequence, Foresight
 from ..._model.matching.policy import SYSTEM_KNOBS, Policy, Rule
 from ..._model.matching.room import Room
+from ..._model.slot import Slot
 from ..snapshot.snapshot import Snapshot
 from .job import Job
 from .operation import JobOperation
@@ -73,14 +74,19 @@ class SlotReader:
         asked = asked_by([*ads, {name: edit.canonical for name, edit in operation.given.items()}])
         # A request that is to be raised is for a resource of the same name.
         asked |= {name[7:].lower() for name in operation.reading.foreseen if name[:7].lower() == "request"}
-        whole = cache(lambda: Room(self._snapshot.slots_for_matching(asked)))
+        whole = cache(lambda: _room(self._snapshot.slots_for_matching(asked)))
         may_sample = self.count > 10 * _SAMPLE and len(ads) <= _FEW_KINDS and not operation.caps_requests
         try:
             if may_sample and (sample := self._snapshot.sample_of_slots(self.count // _SAMPLE)):
-                return partial(_FromASample, room=Room(sample), whole=whole)
+                return partial(_FromASample, room=_room(sample), whole=whole)
             if not self.failed:
                 return partial(Foresight, room=whole())
         except PoolOpsError as error:
             self._lack = str(error)
         self._snapshot.pool.warnings.append(f"Whether the jobs can match a slot was not checked: {self._lack}")
         return Foresight
+
+
+def _room(slots: Sequence[Slot]) -> Room:
+    """A downtime passes, so it makes no job unmatchable."""
+    return Room([slot.without_downtime() for slot in slots])

@@ -27,7 +27,7 @@ _LOST = problem(
 
 def _rule(exam: Examination, _limits: object) -> Outcomes:
     """Whoever closed a node knows that it needs repair."""
-    for one in (machine for machine in exam.snapshot.machines if not machine.closure):
+    for one in (machine for machine in exam.snapshot.machines if not (machine.closure or machine.is_down(exam.now))):
         if one.broken:
             yield _BROKEN.of(one.name, one.name, "{why}", why=one.broken)
         elif lost := one.unplanned_losses:

@@ -35,7 +35,7 @@ def _rule(exam: Examination, limits: Limits) -> Outcomes:
         if (
             disk is not None
             and disk < limits.free_disk
-            and not (machine.closure or machine.broken or machine.latest.offline)
+            and not (machine.closure or machine.broken or machine.latest.offline or machine.is_down(exam.now))
         ):
             yield _FULL.of(machine.name, machine.name, "{disk:kilobytes} left", disk=disk)
 

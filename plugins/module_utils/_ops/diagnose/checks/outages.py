@@ -22,12 +22,17 @@ _LOGS = dict(zip(DAEMON_TYPES, ("CollectorLog", "NegotiatorLog", "SchedLog", "St
 _USUAL_LIFETIME = 900
 # A master starts its daemons one after another, and reports after each.
 _MASTER_START_UP = 4
+# The daemons that a downtime excuses. A schedd or a collector on the same host is no part of it.
+_OF_A_NODE = ("startd", "master", "other")
 
 
 @dataclass(frozen=True)
 class OutageLimits:
     stale_ad: int = option(
         Duration, "11m", doc="The age at which an ad is stale. Daemons renew theirs every 5 minutes by default."
+    )
+    downtime_grace: int = option(
+        Duration, "15m", added="0.3.0", doc="How long a node may take to come back after its downtime."
     )
     negotiation_pause: int = option(
         Duration, "30m", doc="How long a negotiator may go without finishing a cycle while jobs are idle."
@@ -119,6 +124,8 @@ class _Search:
         self._further_schedds = {name.partition("@")[0].upper() for name in schedds if "@" in name}
         self._children = [child for master in self._pool.masters for child in self._children_of(master)]
         self._found: list[Outage] = []
+        nodes = (*snapshot.machines, *snapshot.away)
+        self._off_as_planned = [one for one in nodes if one.is_down(self._now, limits.downtime_grace)]
 
     def outages(self, expected: Sequence[Expected]) -> Outages:
         pool, found = self._pool, self._found
@@ -137,7 +144,8 @@ class _Search:
         starting = ["negotiator"] if self._negotiator_may_yet_report() else []
         if any(child.kind == "schedd" and self._now - child.started < UPDATE_INTERVAL for child in self._children):
             starting.append("schedd")
-        return Outages(found, starting)
+        off = {one.name for one in self._off_as_planned}
+        return Outages([one for one in found if one.machine not in off or one.daemon_type not in _OF_A_NODE], starting)
 
     def _told(self) -> set[tuple[str, str]]:
         return {(outage.daemon_type, outage.machine) for outage in self._found}
@@ -275,6 +283,8 @@ class _Search:
         ):
             names[kind] |= {name for ad in ads for name in (str(ad["Name"]), machine_of(ad))}
         names["startd"] |= {name for machine in self._snapshot.machines for name in (machine.startd, machine.name)}
+        for kind in ("startd", "master"):
+            names[kind] |= {name for machine in self._off_as_planned for name in (machine.startd, machine.name)}
         for outage in self._found:
             names[outage.daemon_type] |= {outage.subject, outage.machine or outage.subject}
         names["other"] = set().union(*names.values())

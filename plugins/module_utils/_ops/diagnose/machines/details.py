@@ -87,14 +87,14 @@ def refusals(snapshot: Snapshot, startds: Sequence[str]) -> dict[str, list[Refus
         for startd, finding in zip(present, findings):
             # A job that may flock, or wait for a glidein, is still not taken here.
             here = finding.evidence.get("here") or as_evidence(finding)
-            if here["verdict"] in (NEVER_MATCHES, REFUSED):
+            if here["verdict"] in (NEVER_MATCHES, REFUSED) or here["cause"] == "downtime":
                 reason, _ = words_for(here["verdict"], here["cause"], here["evidence"])
                 row: Refusal = {
                     "schedd": schedd,
                     "owner": called[kind.owner],
                     "count": 0,
                     "example": "{}.{}".format(*kind.example),
-                    "verdict": here["verdict"],
+                    "verdict": NEVER_MATCHES if here["verdict"] == NEVER_MATCHES else REFUSED,
                     "reason": reason,
                 }
                 rows[startd].setdefault((schedd, kind.owner, reason), row)["count"] += kind.count

@@ -15,16 +15,18 @@ from ...._io.pool.roster import has_just_restarted
 from ...._model.classad.evaluation import string
 from ...._model.classad.expressions import TextReader, all_of
 from ...._model.classad.values import present
-from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, STALE_AD, UNAVAILABLE, Machine
+from ...._model.downtime import ADMITS
+from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, STALE_AD, UNAVAILABLE, Machine, machines_of
 from ...._model.run import time_in
 from ...._model.slot import SLOT_NAMES, UNFIT, Slot
-from ...._services.snapshot.slots import IS_UNFIT, TAKES_NO_JOB, WHOLE_SLOTS
+from ...._services.snapshot.slots import IS_UNFIT, TAKES_NO_JOB, WHOLE_SLOTS, read_notices
 from .result import MachineRow, RunningJob
 
 _FOR_MATCHING = (
     "requirements",
     "start",
     "withinresourcelimits",
+    ADMITS.lower(),
     "machineresources",
     "disk",
     "totalslotdisk",
@@ -70,11 +72,15 @@ def read_machines(collector: Daemon, constraint: str) -> Known:
     unfit = {ad.get("name") for ad in slots_where(f"{WHOLE_SLOTS} && ({IS_UNFIT})", ("Name",))} if doubtful else set()
     shut = {ad.get("name"): _Shut(ad.get("requirements") == "false", ad.get("name") in unfit) for ad in doubtful}
     rows = _rows(ads, shut, now)
+    for machine in machines_of(read_notices(collector, _NAMES, constraint)):
+        if machine.startd not in rows:
+            rows[machine.startd] = 0, _row(machine, now)
     for master in query_collector(collector, "master", all_of([_STARTD_IS_DOWN, constraint]), ["Machine"]):
         # A startd that was killed keeps its ads for a while.
         name = str(present(master, ["Machine"])["Machine"])
         heard, row = rows.get(name) or (0, _row(Machine([Slot(name, name)]), now))
-        row.update({"state": "down", "reason": "its master reports that the startd is not running"})
+        if row["state"] != "downtime":
+            row.update({"state": "down", "reason": "its master reports that the startd is not running"})
         rows[name] = heard, _offering_nothing(row)
     return Known(rows, has_just_restarted(collector))
 

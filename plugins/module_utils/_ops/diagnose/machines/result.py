@@ -55,7 +55,8 @@ class MachineRow(Details):
             [
                 f"One of V({'), V('.join(STATES)}).",
                 "V(down) has a master and no startd, and V(silent) has stopped reporting. V(unavailable) has room, "
-                "and a START that is false. V(busy) runs jobs and has free cores, and V(full) has none.",
+                "and a START that is false. V(busy) runs jobs and has free cores, and V(full) has none. "
+                "V(downtime) is in one, whether it is on or off.",
             ]
         ),
     ]

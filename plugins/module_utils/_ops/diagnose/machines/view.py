@@ -60,11 +60,15 @@ def machines_view(result: MachineResult) -> View:
     )
 
 
+def _in_words(state: str) -> str:
+    return "in a downtime" if state == "downtime" else state
+
+
 def _of_several(machines: Sequence[MachineRow]) -> str:
     if not machines:
         return "No machine is known to the collectors."
     states = Counter(one["state"] for one in machines)
-    parts = [f"{count(states[state])} {state}" for state in STATES if states[state]]
+    parts = [f"{count(states[state])} {_in_words(state)}" for state in STATES if states[state]]
     cores, in_use = sum(one["cpus"] for one in machines), sum(one["cpus_in_use"] for one in machines)
     free, stranded = sum(one["cpus_free"] for one in machines), sum(one["cpus_stranded"] for one in machines)
     lost = f", {count(stranded)} of them stranded for want of memory" if stranded else ""
@@ -73,7 +77,9 @@ def _of_several(machines: Sequence[MachineRow]) -> str:
 
 
 def _of_one(one: MachineRow) -> str:
-    sentences = [f"{one['name']} is {one['state']}" + (f": {one['reason'].rstrip('.')}." if one["reason"] else ".")]
+    sentences = [
+        f"{one['name']} is {_in_words(one['state'])}" + (f": {one['reason'].rstrip('.')}." if one["reason"] else ".")
+    ]
     if one["cpus"]:
         used = [
             f"{count(one['cpus_in_use'])} of {plural(one['cpus'], 'core')}",

@@ -20,6 +20,7 @@ from ...._model.job.status import HELD, HELD_ON_PURPOSE, IDLE, RUNNING
 from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, UNAVAILABLE, Machine
 from ...._model.owner import OWNER_ATTRIBUTES, Owner, labels
 from ...._model.run import disconnected_at
+from ...._services.snapshot.downtimes import DowntimeRow
 from ..health.verdict import Verdict
 from ..why.verdicts import Group
 
@@ -73,7 +74,7 @@ class Capacity(TypedDict):
     total: Annotated[int, Doc("The sum of the four parts.")]
     in_use: Annotated[int, Doc("What claimed slots have.")]
     free: Annotated[int, Doc("What is unclaimed on nodes that take jobs.")]
-    closed: Annotated[int, Doc("What is unclaimed on nodes that are closed, draining, asleep or kept by their owner.")]
+    closed: Annotated[int, Doc("What is unclaimed on nodes that are closed, draining, asleep or in a downtime.")]
     faulty: Annotated[int, Doc("What is on nodes whose startd is down or stale, or unclaimed on broken or full ones.")]
 
 
@@ -99,6 +100,7 @@ class ReportResult(Reached):
     stuck: Annotated[list[Stuck], Doc("Running jobs whose heartbeat is older than O(stuck_after).")]
     capacity: Annotated[list[Capacity], Doc("The cores, memory and GPUs of the pool.")]
     closed_nodes: Annotated[list[ClosedNode], Doc("The nodes that are closed or drained.")]
+    downtimes: Annotated[list[DowntimeRow], Doc("The downtimes that are planned or in force, the earliest first.")]
     owners: Annotated[list[JobCounts], Doc("The jobs of each owner, the largest first.")]
     schedds: Annotated[list[JobCounts], Doc("The jobs of each schedd that answered, the largest first.")]
     slots: Annotated[list[SlotCount], Doc("The slots by type and state.")]

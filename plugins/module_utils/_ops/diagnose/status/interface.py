@@ -22,6 +22,7 @@ from ...._io.pool.schedd import Schedd
 from ...._services.select.scope import schedds_in_scope
 from ...._services.select.selection import Selection, SelectionOptions
 from ...._services.select.typos import warn_of_typos
+from ...._services.snapshot.downtimes import downtime_rows
 from ...._services.snapshot.queues import read_queue
 from ...._services.snapshot.snapshot import Question
 from ..checks.check import Examination
@@ -90,7 +91,11 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
             cast("ReportResult", {**result, "incomplete": list(pool.incomplete)}), request.stuck_age, True
         )
         html = status_page(
-            result, view, machine_map(snapshot.machines, exam.findings, exam.now), last_day(pool, answered), pool
+            result,
+            view,
+            machine_map([*snapshot.machines, *snapshot.away], exam.findings, exam.now),
+            last_day(pool, answered),
+            pool,
         )
         result["changed"] = write_page(request.html, html, context.check)
     if not answered and (directory.schedds or not directory.out_of_scope):
@@ -104,6 +109,7 @@ def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResu
     tallies = figures.each_job_once(snapshot.replies.answers["tally"])
     schedds, slots = figures.by_schedd(tallies), figures.slot_counts(snapshot.machines)
     waiting, not_made = _waiting(exam, tallies)
+    off_as_planned = [machine for machine in snapshot.away if machine.is_down(exam.now)]
     if request.expects_heartbeats and (note := _missing_heartbeat(request, tallies)):
         not_made.append(note)
         pool.warnings.append(f"{spelled('stuck_after')}: {note}")
@@ -121,8 +127,9 @@ def _result(pool: Pool, request: ReportRequest, exam: Examination) -> ReportResu
         "waiting": waiting,
         "held": figures.held_jobs(tallies),
         "stuck": figures.stuck_jobs(tallies),
-        "capacity": figures.capacity(snapshot.machines, exam.findings),
+        "capacity": figures.capacity([*snapshot.machines, *off_as_planned], exam.findings),
         "closed_nodes": figures.closed_nodes(snapshot.machines),
+        "downtimes": downtime_rows([*snapshot.machines, *snapshot.away], exam.now),
         "owners": figures.by_owner(tallies),
         "schedds": schedds,
         "slots": slots,

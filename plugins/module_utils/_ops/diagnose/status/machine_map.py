@@ -22,6 +22,7 @@ COLOURS = {
     "silent": "plum",
     "broken": "red",
     "offline": "navy",
+    "downtime": "amber",
     "closed": "amber",
     "draining": "sand",
     "drained": "teal",

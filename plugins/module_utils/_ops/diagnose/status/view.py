@@ -12,6 +12,7 @@ from ...._base.rows import Row
 from ...._declare.page.document import Bars
 from ...._declare.results import Answer, in_brief
 from ...._declare.views import OK, WARNING, Column, Table, View
+from ...._services.snapshot.downtimes import downtimes_table
 from ..health.view import findings_table, headline, notes
 from .figures import Capacity, JobCounts, ReportResult
 
@@ -62,6 +63,7 @@ def report_view(result: ReportResult, stuck_after: int, for_the_page: bool = Fal
             [_OWNER, _JOBS, Column("schedd", "Schedd")],
         ),
         _capacity(result["capacity"]),
+        downtimes_table(result["downtimes"]),
         Table("Closed nodes", result["closed_nodes"], closed),
         owners,
         _job_counts("Jobs by schedd", "Schedd", result["schedds"]),

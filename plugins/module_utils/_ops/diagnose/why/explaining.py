@@ -48,7 +48,9 @@ def explain(snapshot: Snapshot, queues: Mapping[str, Queue]) -> Analysis:
     negotiators = snapshot.negotiators({name for queue in queues.values() for name in queue.concurrency_limits})
     slots = snapshot.slots_for_matching(_slot_names(queues.values(), snapshot.slots.all, negotiators))
     pool, lack = snapshot.pool, None
-    missing = missing_nodes(pool, slots, {name for queue in queues.values() for name in queue.asked_of_slots})
+    away = snapshot.away_for_matching(_slot_names(queues.values(), snapshot.slots.away, negotiators))
+    asked = {name for queue in queues.values() for name in queue.asked_of_slots}
+    missing = [*away, *missing_nodes(pool, [*slots, *away], asked)]
     prepare = partial(_judge, pool, queues, slots, negotiators, missing, reach_of(pool, queues))
     outcomes = each_in_its_time(pool, kinds, prepare, lambda pair: pair[1].owner, len(slots))
     findings = [_not_judged(one) if isinstance(one, Failure) else one for one in outcomes]

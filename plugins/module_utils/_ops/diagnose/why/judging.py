@@ -14,12 +14,14 @@ from ...._model.classad.references import read_by
 from ...._model.classad.syntax import CURRENT_TIME, MY, Reference, pieces
 from ...._model.finding import Finding
 from ...._model.job.status import LOCAL_UNIVERSE, SCHEDULER_UNIVERSE
+from ...._model.matching.foresight import needs_a_slot
 from ...._model.matching.room import Fit, Room
 from ...._model.matching.slot_sets import SlotSet
 from ...._model.slot import Slot
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind, Queue, is_parallel
 from . import elsewhere, limits, occupancy, timing, track_record
+from .downtimes import Downtimes
 from .evidence import clipped, machines_of, shown
 from .mismatch import mismatch
 from .offers import Offers, Sample
@@ -58,7 +60,11 @@ class Judge:
     ) -> None:
         self._room = Room(slots)
         self._offers = Offers(self._room, sample)
-        self._outages = Outages(self._room.slots, missing)
+        self._sample = sample
+        self._downtimes = Downtimes(self._room.slots, [slot for slot in missing if slot.away])
+        off = {slot.name for slot in self._downtimes.off}
+        self._missing = [slot.without_downtime() for slot in missing if slot.name not in off]
+        self._outages = Outages(self._room.slots, self._missing)
         self._negotiators = negotiators
         self._running = [negotiator for negotiator in negotiators if not negotiator.silent]
         self._collectors, self._other_pools = collectors, other_pools
@@ -67,9 +73,26 @@ class Judge:
         if finding := elsewhere.not_on_offer(kind):
             return finding
         here = self._here(kind, schedd, queue)
-        if here.check in (NEVER_MATCHES, REFUSED) or here.cause == "no_slots":
-            return elsewhere.for_a_router(kind, queue, here) or self._unless_elsewhere(here, kind.ad, queue)
-        return here
+        if _has_no_slot(here) and (routed := elsewhere.for_a_router(kind, queue, here)):
+            return routed
+        if self._downtimes and (_has_no_slot(here) or here.check == WAITING):
+            return self._beside_downtimes(here, kind, schedd, queue)
+        return self._unless_elsewhere(here, kind.ad, queue) if _has_no_slot(here) else here
+
+    def _beside_downtimes(self, here: Finding, kind: Kind, schedd: str, queue: Queue) -> Finding:
+        """What would keep the job idle after them too is the first thing to tell."""
+        finding = self._afterwards.finding(kind, schedd, queue) if _has_no_slot(here) else here
+        if not needs_a_slot(kind.ad) or not (held := self._downtimes.holding(kind.ad)):
+            return finding
+        downtime, cure = held
+        if finding is here or _has_no_slot(finding):
+            return finding._replace(evidence={**finding.evidence, "downtime": downtime})
+        return found(WAITING, "downtime", cure, downtime=downtime)
+
+    @cached_property
+    def _afterwards(self) -> Judge:
+        slots = [slot.without_downtime() for slot in (*self._room.slots, *self._downtimes.off)]
+        return Judge(slots, self._negotiators, self._sample, self._missing, self._collectors, self._other_pools)
 
     def _here(self, kind: Kind, schedd: str, queue: Queue) -> Finding:
         """By the slots that there are now."""
@@ -86,6 +109,7 @@ class Judge:
             finding = self._later(job) or mismatch(job, room, self._offers)
             # That a job will not run when its time comes is the more urgent news.
             is_urgent = finding.check == NEVER_MATCHES and self._unless_elsewhere(finding, job, queue) is finding
+            is_urgent = is_urgent and not (obstacle and self._downtimes and self._downtimes.holding(job))
             return finding if not obstacle or is_urgent else obstacle
         finding = obstacle or self._of_a_job_that_fits(kind, schedd, queue, fit)
         # One slot settles that a job is ready, or that it waits where none has room. Any other verdict needs them all.
@@ -206,6 +230,10 @@ class Judge:
         """In cores. ChildCpus lists those of a partitionable slot's dynamic ones."""
         texts = {ad.get(name, "") for ad in self._room.ads for name in ("cpus", "childcpus")}
         return min((int(cores) for text in texts for cores in re.findall(r"\d+", text)), default=0)
+
+
+def _has_no_slot(finding: Finding) -> bool:
+    return finding.check in (NEVER_MATCHES, REFUSED) or finding.cause == "no_slots"
 
 
 def _wants_glideins(job: Attributes) -> bool:

@@ -5,6 +5,7 @@ The negotiator says "no match found" alike for a machine that is closed, drainin
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
@@ -16,9 +17,10 @@ from ...._io.pool.ads import read_ads
 from ...._io.pool.daemons import Daemon, query_collector
 from ...._io.pool.discovery import IDENTITY, distinct
 from ...._io.pool.pool import Pool
-from ...._model.classad.expressions import all_of, parse
+from ...._model.classad.expressions import all_of, parse, texts_of
 from ...._model.classad.library import Ad, classad
 from ...._model.classad.values import plain_scalar, row
+from ...._model.downtime import DOWNTIME_NAMES, Downtime
 from ...._model.slot import COLUMNS, Slot, stop_reason
 from ..node.machines import HOST_NAME
 from .description import DISK_KB, MEMORY_MB
@@ -87,7 +89,9 @@ def read_slots(
     """Each machine's static and partitionable slots. `jobs` has the text of some machines' canary ads."""
     states: dict[str, list[SlotState]] = {machine: [] for machine in machines}
     # A collector also sends the attributes that these refer to.
-    projection = sorted({*IDENTITY, *_NEEDS, *(name for text in COLUMNS.values() for name in parse(text).references())})
+    projection = sorted(
+        {*IDENTITY, *_NEEDS, *DOWNTIME_NAMES, *(name for text in COLUMNS.values() for name in parse(text).references())}
+    )
 
     def read(collector: Daemon) -> list[tuple[Row, Row]]:
         found = []
@@ -117,7 +121,8 @@ def _state(ad: Ad, job: str | None) -> SlotState:
     is_unused = columns["state"] not in ("Claimed", "Preempting", "Matched", "Backfill")
     has_room = is_unused and all((as_number(free[name]) or 0) >= amount for name, amount in _NEEDS.items())
     # The job's own Requirements may read attributes that were not fetched, so only the slot's side is tested.
-    return SlotState(Slot.from_columns(columns), has_room, classad().ClassAd(job).matches(ad) if job else None)
+    slot = Slot.from_columns(columns)._replace(downtime=Downtime.from_ad(texts_of(ad)))
+    return SlotState(slot, has_room, classad().ClassAd(job).matches(ad) if job else None)
 
 
 def _as_printed(value: object) -> str:
@@ -150,4 +155,6 @@ def _refusal(slot: Slot, user: str) -> Outcome | None:
             return None
         others = f" (it admits the canaries of {admitted}, not of {user})" if admitted else ""
         return Outcome("closed", f"It is closed: {slot.closing.reason}{others}")
+    if slot.downtime and slot.downtime.is_in_force(time.time()):
+        return Outcome("closed", f"It is in a downtime: {slot.downtime.in_words}")
     return Outcome("closed", "Its own START is false, or an error.") if slot.accepts is False else None

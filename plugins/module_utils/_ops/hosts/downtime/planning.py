@@ -10,7 +10,6 @@ from ...._base import human
 from ...._base.errors import InputError, PartialError, PoolOpsError, about_option, excerpt, spelled
 from ...._base.files import scratch_folder
 from ...._base.programs import ProgramError
-from ...._base.times import iso_time
 from ...._base.waiting import attempts, growing, locked
 from ...._declare.operations import Context
 from ...._io.host.closing_file import CLOSING_FILE
@@ -28,12 +27,16 @@ from ...._io.host.downtime_file import (
 from ...._io.host.faults import faults
 from ...._io.host.folder import ConfigFile, Folders
 from ...._io.host.plan import refuse
+from ...._io.pool.options import PoolOptions
+from ...._io.pool.pool import Pool
 from ...._model.downtime import ADMITS, USUAL_RUNTIME, Downtime
 from ...._services.changelog.on_host import HostLog
 from ..node.startd import RECONFIGURE, Startd, refuse_harmful_edits
+from .idle import idle_jobs
 from .notice import Ad, Notice
-from .request import CutJob, DowntimeRequest, DowntimeResult, IdleJobs, Planned
+from .request import CutJob, DowntimeRequest, DowntimeResult, IdleJobs
 from .running import cut_jobs, figure
+from .view import planned
 
 _STARTD = Reader.of("STARTD")
 
@@ -127,8 +130,8 @@ class Calendar:
         result: DowntimeResult = {
             "changed": self.changed,
             "machine": whole[0]["MACHINE"].strip('"') if whole else None,
-            "downtime": _planned(stored) if stored else None,
-            "replaced": _planned(before) if before and before != stored else None,
+            "downtime": planned(stored) if stored else None,
+            "replaced": planned(before) if before and before != stored else None,
             "cpus": sum(figure(slot, "TOTALSLOTCPUS") for slot in own) if whole else None,
             "gpus": sum(figure(slot, "TOTALSLOTGPUS") for slot in own) if whole else None,
             "running": len(self._running()) if whole else None,
@@ -241,6 +244,8 @@ class Calendar:
         if downtime is None or downtime.is_over(now):
             return
         self._cut = cut_jobs(downtime, self._running(), self._knobs(self._text), now, warn)
+        if self._context.front_end == "command":
+            self._idle = self._idle_jobs(downtime)
         notice = downtime.start - downtime.signal
         if self.changed and 0 < (most := figure(self._slots[0], "MACHINEMAXVACATETIME")) < notice:
             warn(
@@ -250,27 +255,24 @@ class Calendar:
         if any(slot.get("DRAINING") == "true" and slot.get("REQUIREMENTS") != "false" for slot in self._slots):
             warn("A drain has a START of its own. While it lasts, jobs start whatever their runtime, and may be cut.")
 
-
-def _planned(downtime: Downtime) -> Planned:
-    now, times = time.time(), {"start": downtime.start, "signal": downtime.signal, "end": downtime.end}
-    return {
-        "start": iso_time(downtime.start),
-        "signal": iso_time(downtime.signal),
-        "end": iso_time(downtime.end) if downtime.end else None,
-        "reason": downtime.reason,
-        "runtime": downtime.runtime,
-        "default_runtime": downtime.default_runtime,
-        "phase": "over" if downtime.is_over(now) else "in_force" if downtime.is_in_force(now) else "planned",
-        "local": {name: human.zoned_time(at) for name, at in times.items() if at},
-    }
+    def _idle_jobs(self, downtime: Downtime) -> IdleJobs | None:
+        """Only for the command. In a play, each of a thousand nodes would read every queue."""
+        try:
+            with Pool(PoolOptions()) as pool:
+                idle = idle_jobs(pool, {self._slots[0]["NAME"].strip('"').split("@", 1)[-1]}, downtime)
+                pool.note_gaps()
+                self._context.incomplete.extend(pool.incomplete)
+        except PoolOpsError as error:
+            self._context.warn(f"What it means for idle jobs was not foreseen: {error}")
+            return None
+        return idle
 
 
 def _in_diff(downtime: Downtime | None) -> str:
     if downtime is None:
         return "no downtime\n"
-    planned = _planned(downtime)
     facts = {
-        **planned["local"],
+        **planned(downtime)["local"],
         "reason": downtime.reason,
         "runtime": "the usual attributes" if downtime.runtime == USUAL_RUNTIME else downtime.runtime,
         "default runtime": human.duration(downtime.default_runtime),

@@ -97,6 +97,11 @@ class Period:
         doc="The runtime of a job for which O(runtime) is no positive number; by default V(1d).",
     )
 
+    @property
+    def described(self) -> list[str]:
+        """The names of the options that were given."""
+        return [name for name in Period.__dataclass_fields__ if getattr(self, name) is not None]
+
     def applied_to(self, stored: Downtime | None, now: float) -> Downtime:
         """With a start it is a whole downtime. Without, it changes only what it names of the stored one."""
         if self.start is not None:
@@ -159,12 +164,8 @@ class DowntimeRequest(Period, HostLogged):
     timeout: int = option(Duration, 60, doc="How long to wait for the startd to answer, and to take up a change.")
 
     @property
-    def _described(self) -> list[str]:
-        return [name for name in Period.__dataclass_fields__ if getattr(self, name) is not None]
-
-    @property
     def wanted_state(self) -> str | None:
-        return self.state or ("present" if self._described else None)
+        return self.state or ("present" if self.described else None)
 
     def in_words(self) -> str | None:
         return self.wanted_state and ("downtime removed" if self.state == "absent" else "downtime planned")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ...._base import human
-from ...._base.times import moment
+from ...._base.times import iso_time, moment
 from ...._declare.views import OK, WARNING, Column, Table, View
-from ...._model.downtime import USUAL_RUNTIME
+from ...._model.downtime import USUAL_RUNTIME, Downtime
 from ...._services.changelog.words import how_to_undo
 from ..node.changing import short_id
 from .request import DowntimeRequest, DowntimeResult, IdleJobs, Planned
@@ -20,6 +21,20 @@ _CUT = (
     *(Column("started", "Started", human.local_time), _RUNTIME),
 )
 _WAITING = (Column("count", "Jobs", human.count), Column("owner", "Owner"), Column("example", "Example"), _RUNTIME)
+
+
+def planned(downtime: Downtime) -> Planned:
+    now, times = time.time(), {"start": downtime.start, "signal": downtime.signal, "end": downtime.end}
+    return {
+        "start": iso_time(downtime.start),
+        "signal": iso_time(downtime.signal),
+        "end": iso_time(downtime.end) if downtime.end else None,
+        "reason": downtime.reason,
+        "runtime": downtime.runtime,
+        "default_runtime": downtime.default_runtime,
+        "phase": downtime.phase(now),
+        "local": {name: human.zoned_time(at) for name, at in times.items() if at},
+    }
 
 
 def downtime_view(result: DowntimeResult, request: DowntimeRequest, check: bool) -> View:
@@ -37,9 +52,9 @@ def _view(result: DowntimeResult, check: bool) -> View:
     if downtime["phase"] == "over":
         return View(f"The downtime of {name} is over ({_in_words(downtime)}).")
     verb = "would be" if is_plan else "is" if downtime["phase"] == "in_force" else "will be"
-    headline = f"{name} {verb} down {_period(downtime)} ({downtime['reason']})."
+    headline = f"{name} {verb} down {period(downtime)} ({downtime['reason']})."
     if result["cpus"] is not None:
-        headline += f" {capacity(result['cpus'], result['gpus'] or 0)} {_of_the_running(result)}"
+        headline += f" That takes out {capacity(result['cpus'], result['gpus'] or 0)}. {_of_the_running(result)}"
     notes = [_rules(downtime)]
     if replaced:
         notes.append(f"This {'would replace' if check else 'has replaced'} an earlier one ({_in_words(replaced)}).")
@@ -51,7 +66,7 @@ def _view(result: DowntimeResult, check: bool) -> View:
 
 
 def capacity(cpus: int, gpus: int) -> str:
-    return f"That takes out {human.plural(cpus, 'core')}{' and ' + human.plural(gpus, 'GPU') if gpus else ''}."
+    return human.plural(cpus, "core") + (f" and {human.plural(gpus, 'GPU')}" if gpus else "")
 
 
 def of_the_idle(idle: IdleJobs, them: str) -> str:
@@ -72,13 +87,13 @@ def _with_runtime(row: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**row, "runtime": human.duration(row["runtime"]) if row["runtime"] else "not stated"}
 
 
-def _period(downtime: Planned) -> str:
+def period(downtime: Planned) -> str:
     local = downtime["local"]
     return f"from {local['start']} {'until ' + local['end'] if 'end' in local else 'with no end'}"
 
 
 def _in_words(downtime: Planned) -> str:
-    return f"{downtime['reason']}, {_period(downtime)}"
+    return f"{downtime['reason']}, {period(downtime)}"
 
 
 def _of_the_running(result: DowntimeResult) -> str:

@@ -19,7 +19,7 @@ from ..verdicts import (
     WAITING,
     Evidence,
 )
-from . import of_slots, of_waits
+from . import of_downtimes, of_slots, of_waits
 from .of_waits import ROOM_BUT
 from .parts import Words, amount, continued, date, joined, machines
 
@@ -28,7 +28,9 @@ _LONGEST_COMMAND = 1500
 
 
 def words_for(verdict: str, cause: str, evidence: Evidence) -> Words:
-    return _WORDS[verdict, cause](evidence)
+    words = _WORDS[verdict, cause](evidence)
+    is_beside = "downtime" in evidence and cause != "downtime"
+    return of_downtimes.besides(words, evidence["downtime"]) if is_beside else words
 
 
 def with_command(advice: str, cure: Cure) -> str:
@@ -193,6 +195,7 @@ _WORDS: dict[tuple[str, str], Callable[[Evidence], Words]] = {
     (WAITING, "busy"): of_waits.busy,
     (WAITING, "fragmented"): of_waits.fragmented,
     (WAITING, "kept_out"): of_waits.kept_out,
+    (WAITING, "downtime"): of_downtimes.downtime,
     (WAITING, "node_down"): _node,
     (WAITING, "node_broken"): _node,
     (DEFERRED, "time"): _time,
