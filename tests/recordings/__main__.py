@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-POOLS = ("lived_in", "sick", "partial", "finished", "stories", "troubled", "accounted", "turned_away")
+POOLS = ("lived_in", "sick", "partial", "finished", "stories", "troubled", "accounted", "turned_away", "downtime")
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(POOLS):

@@ -123,7 +123,9 @@ PLAN_DOWNTIME = Runbook(
     survey=("hosts", "start", "end", "reason", "state", "notice", "runtime", "default_runtime"),
     stats=lambda result: {
         **{key: (result["downtime"] or {}).get(key) for key in ("start", "end")},
-        "cpus": result["cpus"], "cut": len(result["cut"]), "announced": result["announced"],
+        "cpus": result["cpus"],
+        "cut": len(result["cut"]),
+        "announced": result["announced"],
     },
     own=PoolAccess,
     calls={"downtime_info": TO_THE_POOL},

@@ -5,7 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import time
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 from ..._base.errors import PoolOpsError
 from ..._model.downtime import ADMITS, STATED, Downtime
@@ -45,6 +48,14 @@ def downtime_in(text: str, path: str) -> Downtime:
         return Downtime(start, signal, end, str(facts["reason"]), str(facts["runtime"]), default)
     except (ValueError, TypeError, LookupError):
         raise PoolOpsError(f"{path} is damaged. Remove it with state absent, and plan the downtime again.") from None
+
+
+def downtime_in_force(folder: str) -> Downtime | None:
+    path = Path(folder, DOWNTIME_FILE)
+    with suppress(OSError, PoolOpsError):
+        downtime = downtime_in(path.read_text("utf-8", "replace"), str(path))
+        return downtime if downtime.is_in_force(time.time()) else None
+    return None
 
 
 def digest_in(text: str | None) -> str | None:

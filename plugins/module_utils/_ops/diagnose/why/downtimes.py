@@ -49,7 +49,8 @@ class Downtimes:
         fits = max(0, int(latest.last_finish - self._now)) if still_open else 0
         ad = self._today.ads[first_place(concerned[latest])]
         stated, runtime = (_seconds(name, ad, job) for name in (STATED, RUNTIME))
-        attributes = list(read_by([ad.get(STATED.lower(), "0")], ad).other.values())
+        read = read_by([ad.get(STATED.lower(), "0")], ad).other
+        attributes = [read[name] for name in sorted(read, key=lambda name: job.get(name, "undefined") == "undefined")]
         evidence = {
             **machines_of(room, concerned[first]),
             "reason": clipped(first.reason),

@@ -28,7 +28,7 @@ from ..story.waiting import Competition, competes
 from .explaining import analysis_of
 from .not_idle import NotIdle, read_not_idle
 from .verdicts import Group
-from .view import PHRASES, is_stuck
+from .view import is_stuck, phrases
 
 # Like jobs are looked for among these.
 _LATELY = Bounds(window=7 * 86400, records=1000)
@@ -169,7 +169,7 @@ def _telling_apart(snapshot: Snapshot, *names: str) -> Snapshot:
 
 
 def _idle_node(name: str, group: Group) -> Node:
-    lead = CANNOT_START if is_stuck(group) else f"It {PHRASES[group['verdict']][0]}"
+    lead = CANNOT_START if is_stuck(group) else f"It {phrases(group['verdict'], [group])[0]}"
     cause = f"{lead}. {group['reason']}"
     return {
         "name": name,
@@ -191,4 +191,6 @@ def _job_id(text: str) -> JobId:
 
 
 def _verdict(group: Group) -> Verdict:
-    return Verdict(group["verdict"], PHRASES[group["verdict"]], group["reason"], group["advice"], is_stuck(group))
+    # Other jobs do not decide when one starts that waits for a downtime.
+    name = "downtime" if group["cause"] == "downtime" else group["verdict"]
+    return Verdict(name, phrases(group["verdict"], [group]), group["reason"], group["advice"], is_stuck(group))

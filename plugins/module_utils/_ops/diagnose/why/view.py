@@ -76,6 +76,15 @@ _LIKENESSES: Sequence[Callable[[Group], object]] = (
 )
 
 
+def phrases(verdict: str, groups: Sequence[Group]) -> tuple[str, str]:
+    """For one and for several of the jobs that have this verdict."""
+    is_downtime = {group["cause"] == "downtime" for group in groups if group["verdict"] == verdict}
+    if True not in is_downtime:
+        return PHRASES[verdict]
+    awaited = "busy machines or a downtime" if False in is_downtime else "a downtime"
+    return f"waits for {awaited}", f"wait for {awaited}"
+
+
 def is_stuck(group: Group) -> bool:
     """Whether the jobs will not start unless somebody acts."""
     return group["verdict"] in (NEVER_MATCHES, REFUSED, FAILING) or group["cause"] == "no_negotiator"
@@ -90,7 +99,7 @@ def why_view(result: WhyResult, by_id: bool, owners: Sequence[str] | None) -> Vi
     has_parts = bool(stories) or sum(map(bool, counts.values())) > 1
     tables = [
         Table(
-            f"{plural(jobs, 'job')} {PHRASES[verdict][jobs > 1]}" if has_parts else "",
+            f"{plural(jobs, 'job')} {phrases(verdict, groups)[jobs > 1]}" if has_parts else "",
             _by_reason([group for group in groups if group["verdict"] == verdict]),
             [*_JOBS, _REASON, Column("advice", "Advice", below=True)],
         )
@@ -118,10 +127,11 @@ def _headline(result: WhyResult, by_id: bool) -> str:
     if idle == 1:
         [group] = result["groups"]
         name = group["example"] if _is_alone(result) else f"{group['schedd']}#{group['example']}"
-        headline = f"Job {name} is idle: it {PHRASES[group['verdict']][0]}"
+        headline = f"Job {name} is idle: it {phrases(group['verdict'], [group])[0]}"
     else:
         parts = [
-            f"{count(jobs) if jobs < idle else 'they'} {PHRASES[verdict][jobs > 1]}" for verdict, jobs in counts.items()
+            f"{count(jobs) if jobs < idle else 'they'} {phrases(verdict, result['groups'])[jobs > 1]}"
+            for verdict, jobs in counts.items()
         ]
         headline = f"{plural(idle, 'job is', 'jobs are')} idle: {listed(parts, len(parts))}"
     if any(group["cause"] == "no_negotiator" for group in result["groups"]):

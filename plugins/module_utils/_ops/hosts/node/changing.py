@@ -16,6 +16,7 @@ from ...._base.waiting import attempts, growing, locked
 from ...._declare.operations import Context
 from ...._io.host.closed_parts import GPUS_FILE, gpus_in
 from ...._io.host.closing_file import ClosingFile, closing_in, closing_text, person
+from ...._io.host.downtime_file import downtime_in_force
 from ...._io.host.master import Master, end_retirement
 from ...._io.host.tools import knob
 from ...._model.machine import Machine
@@ -275,6 +276,8 @@ class Node:
             self._warn(f"The node is draining ({result['drain']}), and takes {takes}. {_how_to_cancel()}")
         elif self._stored is None and result["reason"] is not None:
             self._warn(f"The node takes no jobs: {result['reason']}.")
+        elif self._stored is None and (downtime := downtime_in_force(self._file.folder)):
+            self._warn(f"The node is open, but takes no jobs during its downtime ({downtime.in_words}).")
         elif self._stored is None and result["accepts_jobs"] is False:
             self._warn(
                 "The node is open, but takes no jobs: its own START is false, or its slots are broken or unhealthy."

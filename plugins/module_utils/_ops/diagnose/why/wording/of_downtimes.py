@@ -9,7 +9,7 @@ from .parts import Words, date, machines
 
 def downtime(e: Evidence) -> Words:
     reason, advice = _told(e["downtime"])
-    return f"It waits for {reason}", advice
+    return f"It is held back by {reason}", advice
 
 
 def besides(words: Words, e: Evidence) -> Words:
