@@ -30,7 +30,7 @@ CLAIM_WORKLIFE = 1200
 """
 FILE = "config.d/zzzy-poolops-downtime.conf"
 # It notes its soft signal, and stays.
-_STUBBORN = '#!/bin/sh\ntrap \'date +%s >> "$1"\' TERM\necho > "$1.up"\nwhile :; do sleep 1 & wait; done\n'
+_STUBBORN = '#!/bin/sh\ntrap \'date +%s >> "$1"\' TERM\necho > "$1.up"\nwhile [ -e "$1.up" ]; do sleep 1 & wait; done\n'
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,8 @@ def site():
 def pool(site, tmp_path):
     site.env = environment(site, **site.client_settings(), XDG_STATE_HOME=tmp_path)
     yield site
+    for path in site.work.glob("*.up"):
+        path.unlink()
     site.clear()
     if (site.folder / FILE).exists():
         downtime(site, state="absent")
@@ -109,7 +111,7 @@ def test_what_the_startd_could_not_keep_is_refused(pool):
 @pytest.mark.acceptance
 def test_jobs_are_signalled_then_killed_and_run_again_at_the_end(pool):
     jobs = [stubborn(pool, "plain"), stubborn(pool, "asleep", "+Suspend = true")]
-    pool.wait_for_ad("-startd", 'Activity == "Suspended"')
+    pool.wait_for_ad("-any", 'Activity == "Suspended"')
     planned = downtime(pool, start="18s", notice="10s", end="12s")["downtime"]
     for cluster, path in jobs:
         pool.wait_until(cluster, "NumJobStarts == 2")
@@ -119,7 +121,6 @@ def test_jobs_are_signalled_then_killed_and_run_again_at_the_end(pool):
         assert ad["JobCurrentStartDate"] >= epoch(planned["end"])
         assert not ad.get("NumHolds")
     assert downtime(pool)["downtime"]["phase"] == "over"
-    pool.tool("condor_vacate", "-fast")
 
 
 @pytest.mark.acceptance
@@ -151,8 +152,7 @@ def pool_variables():
 def test_the_runbook_gives_all_nodes_one_downtime_and_undo_change_takes_it_back(pool, tmp_path):
     with ExecutionPoint(pool, "wn1", "Rack = 1\nSTARTD_ATTRS = Rack") as one, ExecutionPoint(pool, "wn2") as two:
         for node in (one, two):
-            pool.wait_for_ad("-startd", f'Machine == "{node.machine}"')
-        modules.call("node", environment(pool, **one.settings()), state="open")
+            pool.wait_for_ad("-any", f'Name == "slot1@{node.machine}"')
         inventory = tmp_path / "hosts.json"
         inventory.write_text(json.dumps({"all": {"hosts": {node.name: node.variables() for node in (one, two)}}}))
         env = environment(pool, XDG_STATE_HOME=tmp_path)

@@ -34,7 +34,7 @@ def _while_it_is_on(pool, recorder, call):
     pool.wait_for_ad("-any", f"{_SLOT} && Cpus == 7")
     truth = recorder.take("planned", **jobs)
     # The truth of the advice: a job starts with a runtime that is a little shorter than the time left.
-    cured = _turned_down(pool, IN_THE_RACK)
+    cured = pool.submit(IN_THE_RACK)
     pool.tool("condor_qedit", cured, "AllowedJobDuration", truth.setdefault("starts_with", 6300))
     pool.wait_until(cured, "JobStatus == 2")
     pool.clear(f"ClusterId == {cured} || ClusterId == {short}")

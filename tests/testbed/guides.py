@@ -50,6 +50,7 @@ PAGES = {
     "docs/guides/undo.md": None,
     "docs/guides/flooding.md": flood,
     "docs/guides/nodes.md": None,
+    "docs/guides/downtime.md": None,
     "docs/guides/knobs.md": None,
     "docs/guides/tokens.md": None,
     "docs/guides/monthly-report.md": None,
@@ -112,6 +113,8 @@ class Site:
             reason = re.findall(r"\((.*)\)", done.stdout)[0] if closed else None
             said = f'PoolopsClosedReason =?= "{reason}"' if closed else "PoolopsClosed =!= true"
             self.pool.wait_for_ad("-any", f'Name == "slot1@{host}.pool.test" && {said}')
+        if script.startswith("poolops downtime --start"):
+            self.pool.wait_for_ad("-any", f'Name == "slot1@{host}.pool.test" && PoolopsDowntimeStart > 0')
         # The test bed's folder and the name of its machine would only confuse.
         text = re.sub(
             rf"{self.pool.folder}(/wn\d)?",

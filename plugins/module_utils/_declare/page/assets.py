@@ -3,7 +3,8 @@
 STYLE = """
 :root { color-scheme: light dark; --ink: #1d2733; --faint: #566372; --paper: #fff; --line: #e2e6eb; --track: #eef1f4;
   --green: #1b8a6b; --blue: #7fb2e0; --red: #c2412d; --amber: #e3a524; --grey: #8b95a1;
-  --navy: #2f5d9e; --plum: #8a4f9e; --sand: #c9a77c; --teal: #5cc2b5; --mint: #8fd0b3; --black: #3a424d; }
+  --navy: #2f5d9e; --plum: #8a4f9e; --sand: #c9a77c; --teal: #5cc2b5; --mint: #8fd0b3; --black: #3a424d;
+  --rose: #e08fb0; }
 @media screen and (prefers-color-scheme: dark) {
   :root { --ink: #e4e8ee; --faint: #a3adba; --paper: #161b22; --line: #303843; --track: #242b35;
     --black: #d5dae1; }
@@ -71,6 +72,7 @@ i, .plot, .headline, .badge, .bar { print-color-adjust: exact; }
 .tiles span { display: block; font-size: .78rem; line-height: 1.3; overflow-wrap: anywhere; }
 .navy { background: var(--navy); } .plum { background: var(--plum); } .sand { background: var(--sand); }
 .teal { background: var(--teal); } .mint { background: var(--mint); } .black { background: var(--black); }
+.rose { background: var(--rose); }
 .green { background: var(--green); } .blue { background: var(--blue); } .red { background: var(--red); }
 .amber { background: var(--amber); } .grey { background: var(--grey); }
 .narrow, .folded tbody:nth-of-type(n + 9) { display: none; }

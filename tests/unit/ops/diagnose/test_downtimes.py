@@ -66,7 +66,9 @@ def test_the_cure_makes_a_job_ready(replay):
     pool = replay("downtime", "planned")
     edit = group(pool, "unstated")["cure"]["options"]["attributes"]
     for proc in range(3):
-        pool.edit_job("ap1@pool.test", (pool.truth["unstated"], proc), **{key: str(one) for key, one in edit.items()})
+        pool.edit_job(
+            "ap1@pool.test", f"{pool.truth['unstated']}.{proc}", **{key: str(one) for key, one in edit.items()}
+        )
     assert group(pool, "unstated")["free_cpus"] == 7
 
 
@@ -100,7 +102,7 @@ def test_without_the_notice_a_node_that_is_off_is_missed(replay):
 def test_ads_that_a_power_cut_leaves_behind_are_excused_only_in_the_downtime(replay, moment, checks):
     pool = replay("downtime", moment)
     for kind in ("Startd", "Master"):
-        pool.edit_ads(kind, SLOTS, LastHeardFrom=str(pool.now - 800))
+        pool.edit_ads(kind, SLOTS, **dict.fromkeys(["LastHeardFrom", "MyCurrentTime"], str(pool.now - 800)))
     assert {one[0] for one in without_users_mistakes(pool)} == checks
 
 

@@ -22,7 +22,7 @@ COLOURS = {
     "silent": "plum",
     "broken": "red",
     "offline": "navy",
-    "downtime": "amber",
+    "downtime": "rose",
     "closed": "amber",
     "draining": "sand",
     "drained": "teal",

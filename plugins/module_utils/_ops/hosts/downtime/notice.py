@@ -85,4 +85,4 @@ def _copy(name: str, slots: Sequence[Ad], downtime: Downtime) -> Ad:
 
 
 def _removal(name: str) -> Ad:
-    return {"MyType": '"Query"', "TargetType": '"Generic"', "Name": f'"{name}"', "Requirements": f'Name == "{name}"'}
+    return {"MyType": '"Query"', "TargetType": '"Generic"', "Name": f'"{name}"'}

@@ -106,16 +106,18 @@ class Calendar:
         """The file comes first, so that a startd that is down starts with it. A run that was killed is completed."""
         if text is not None:
             self._require_sound(text)
-        if text != self._found:
+        with suppress(ProgramError):
+            self._slots = self._startd.whole_ads()
+        # Otherwise a run was killed after it had made this check, and its own edit would now count as harmful.
+        if text != self._found and self._slots and self._is_live():
             refuse_harmful_edits(self._context.warn)
         self._log.writing(self._file.path, text)
         if text != self._found:
             self._store(text)
-        self._ask_startd()
+        if not self._slots:
+            self._ask_startd()
         self._foresee()
         if not self._is_live():
-            if text == self._found:
-                refuse_harmful_edits(self._context.warn)
             self.changed = True
             self._reconfigure()
         self._announce(only_asks=False)

@@ -9,9 +9,8 @@ from contextlib import suppress
 from ...._base.errors import PoolOpsError
 from ...._base.files import scratch_folder
 from ...._base.programs import ProgramError
-from ...._io.host.downtime_file import DOWNTIME_FILE
 from ...._io.host.evictions import Evictions, attributes_in
-from ...._io.host.folder import ConfigFile, Folders
+from ...._io.host.folder import Folders
 from ...._io.host.master import Master, on_slots
 from ...._io.host.plan import refuse, waiting_faults
 from ...._io.host.tools import knob, run_tool
@@ -88,18 +87,13 @@ class Startd:
 
 
 def refuse_harmful_edits(warn: Callable[[str], None]) -> None:
-    """An error if edits that the startd would read at our reconfig would evict jobs, or end it with its jobs.
-
-    A downtime is meant to evict them, so its file is left out.
-    """
+    """An error if edits that the startd would read at our reconfig would evict jobs, or end it with its jobs."""
     master = Master()
     # A startd that does not answer takes no reconfig either, and its state must be stored all the same.
     with suppress(ProgramError), scratch_folder() as scratch:
         startd = master.daemons().get("STARTD")
         if startd and startd.is_running and startd.address and on_slots(master, startd):
-            folders = Folders(scratch)
-            downtime = ConfigFile(folders, DOWNTIME_FILE) if folders.paths else None
-            configuration = downtime.staged(None) if downtime and downtime.text() else folders.configuration()
+            configuration = Folders(scratch).configuration()
             if reader := configuration.daemons.get("STARTD"):
                 knobs = configuration.seen_by(reader)
                 refuse(
