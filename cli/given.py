@@ -120,7 +120,10 @@ def _lines(path: str) -> list[str]:
 
 
 def _text_of(word: str) -> str:
-    return read_text(word[1:]) if word.startswith("@") else word
+    """In an ASCII locale, each byte of an accented letter arrives as a surrogate, which YAML does not take."""
+    if word.startswith("@"):
+        return read_text(word[1:])
+    return word.encode(errors="surrogateescape").decode(errors="surrogateescape")
 
 
 def structure(text: str, *, booleans: bool) -> Any:

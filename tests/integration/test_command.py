@@ -5,6 +5,7 @@ import io
 import json
 import os
 import signal
+import socket
 import subprocess
 
 from ..testbed.ansible import environment
@@ -132,3 +133,12 @@ def test_a_listing_fits_the_terminal(pool, env):
     lines = terminal.screen.partition("1 job.")[2].splitlines()
     assert "submitted on hold" in terminal.screen
     assert max(map(len, lines)) <= 70
+
+
+def test_a_silent_collector_is_told_of_once(pool):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = "{}:{}".format(*unheard.getsockname())
+        for command in ("jobs", "usage --since 1d"):
+            told = poolops(*command.split(), "--collectors", address, env=environment(pool), code=1).stderr
+            assert told.count("Connection refused") == 1

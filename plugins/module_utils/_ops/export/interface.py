@@ -159,7 +159,7 @@ def export_status(pool: Pool, request: ExportRequest, context: Context) -> Expor
     try:
         export.run()
     except PoolOpsError as error:
-        raise PartialError(str(error), export.result()) from None
+        raise PartialError(str(error), export.result(), error.about) from None
     result = export.result()
     if result["rejected"]:
         listed = "; ".join(f"{one['id']} ({one['reason']})" for one in result["rejected"][:5])

@@ -184,7 +184,11 @@ def _is_active(user: UserRow) -> bool:
 
 _SURPLUS = {"byquota": "yes", "regroup": "yes, ungrouped"}
 _JOB_COLUMNS = [Column(status, status.capitalize(), human.count) for status in ("running", "idle", "held")]
-_USE_COLUMNS = [Column("in_use", "In use", human.number), Column("demand", "Demand", human.number), *_JOB_COLUMNS]
+_USE_COLUMNS = [
+    Column("in_use", "In use", human.number),
+    Column("demand", "Demand", human.number, spare=2),
+    *_JOB_COLUMNS,
+]
 
 
 def _user_line(user: UserRow) -> Row:
@@ -205,7 +209,7 @@ def users_view(result: UserInfoResult, request: UserInfoRequest, check: bool) ->
     negotiator = [Column("negotiator", "Negotiator")] if several else []
     user_columns = [
         *(Column("name", "User"), *negotiator, Column("priority", "Priority", human.count)),
-        Column("priority_factor", "Factor", human.number),
+        Column("priority_factor", "Factor", human.number, spare=1),
         *(Column(key, key.capitalize(), human.count, optional=True) for key in ("floor", "ceiling")),
         *(Column("max_running", "Max running", optional=True), *_USE_COLUMNS, Column("disabled", below=True)),
     ]

@@ -176,3 +176,10 @@ def test_a_silent_schedd_is_named_and_the_others_owners_are_told(pool, inbox):
     pool.named(AP1).state = "frozen"
     assert AP1 in [gap["source"] for gap in pool.digest()["incomplete"]]
     assert recipients(inbox) == [ALICE, BOB]
+
+
+def test_one_job_is_not_spoken_of_as_several(replay):
+    letters = replay("stories", "tickets").call("owner_digest", check=True, mail_domain="x.test")["letters"]
+    of_one = [part for letter in letters for part in letter["body"].split("\n\n") if part.startswith("* 1 job")]
+    assert "release it" in "".join(of_one)
+    assert [part for part in of_one if " them" in part] == []

@@ -9,7 +9,12 @@ from ...paper_pool import _ChildInThisProcess
 
 @pytest.mark.parametrize(
     ("module", "options"),
-    [("pool_report_info", {}), ("job_analysis_info", {"owners": "alice,bob"}), ("machine_info", {})],
+    [
+        ("pool_report_info", {}),
+        ("job_analysis_info", {"owners": "alice,bob"}),
+        ("machine_info", {}),
+        ("owner_digest", {"mail_domain": "x.test", "check": True}),
+    ],
 )
 @pytest.mark.parametrize("moment", [("troubled", "starving"), ("troubled", "stranded"), ("stories", "tickets")])
 def test_no_expression_is_evaluated_in_the_parent(replay, monkeypatch, moment, module, options):

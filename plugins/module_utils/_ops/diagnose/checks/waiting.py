@@ -22,6 +22,13 @@ MOST_KINDS = 100
 _FOR_ROOM = ("busy", "fragmented")
 
 
+class Requests(NamedTuple):
+    size: Size
+    disk: float
+    accounting_group: str
+    is_parallel: bool
+
+
 class Waiting(NamedTuple):
     schedd: str
     owner: str
@@ -49,21 +56,32 @@ def waiting_kinds(exam: Examination) -> list[Waiting]:
         for kind in queue.kinds
         if (owner := owners.get((schedd, "{}.{}".format(*kind.example))))
     ]
-
-    def evaluate() -> list[tuple[Size, float, str] | None]:
-        htcondor()  # A request may be an expression, for which the ClassAd library needs HTCondor's functions.
-        return [None if is_parallel(kind.ad) else _asked_for(kind) for _, _, kind in kinds]
-
-    [asked] = exam.snapshot.pool.run([evaluate]) if kinds else [[]]
-    if isinstance(asked, Failure):
-        raise PoolOpsError(f"The requests of the waiting jobs could not be worked out: {asked.error}")
-    found = [Waiting(*kind, *one) for kind, one in zip(kinds, asked) if one]
+    asked = requests_of(exam, [kind for _, _, kind in kinds])
+    found = [
+        Waiting(*kind, one.size, one.disk, one.accounting_group)
+        for kind, one in zip(kinds, asked)
+        if not one.is_parallel
+    ]
     return sorted(found, key=lambda one: -one.kind.count)
 
 
-def _asked_for(kind: Kind) -> tuple[Size, float, str]:
-    cpus, memory, gpus, disk = (number(f"request{name}", kind.ad) or 0 for name in ("cpus", "memory", "gpus", "disk"))
-    return Size(cpus or 1, memory, gpus), disk, string("accountinggroup", kind.ad)
+def requests_of(exam: Examination, kinds: Sequence[Kind]) -> list[Requests]:
+    """In a child, since a request may be an expression, as RequestDisk usually is."""
+
+    def of_one(kind: Kind) -> Requests:
+        cpus, memory, gpus, disk = (
+            number(f"request{name}", kind.ad) or 0 for name in ("cpus", "memory", "gpus", "disk")
+        )
+        return Requests(Size(cpus or 1, memory, gpus), disk, string("accountinggroup", kind.ad), is_parallel(kind.ad))
+
+    def of_all() -> list[Requests]:
+        htcondor()  # which gives the ClassAd library HTCondor's functions
+        return [of_one(kind) for kind in kinds]
+
+    [found] = exam.snapshot.pool.run([of_all]) if kinds else [[]]
+    if isinstance(found, Failure):
+        raise PoolOpsError(f"The requests of the idle jobs could not be worked out: {found.error}")
+    return found
 
 
 def slots_that_fit(exam: Examination, kinds: Sequence[Waiting]) -> list[list[Slot]]:

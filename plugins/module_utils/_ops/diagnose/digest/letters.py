@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import textwrap
 from collections import Counter
@@ -17,6 +18,9 @@ MOST_MATTERS = 10
 _MOST_SPANS, _FEW_JOBS = 20, 10
 _WIDTH, _LONGEST_CAUSE = 76, 700
 _IN_A_SUBJECT = {HELD_JOBS: "held", UNMATCHABLE: "unable to start", LOOPING: "looping", WASTEFUL: "wasteful"}
+# The steps are written for several jobs.
+_OF_ONE = {"them": "it", "they hang": "it hangs", "they exit": "it exits", "the jobs need": "the job needs"}
+_OF_SEVERAL = re.compile(rf"\b(?:{'|'.join(_OF_ONE)})\b")
 
 
 def subject_of(matters: Sequence[Matter]) -> str:
@@ -62,7 +66,7 @@ def _section(matter: Matter) -> Iterator[str]:
         if JOBS in step:
             yield from (f"      {step.replace(JOBS, _selection(schedd, some), 1)}" for schedd, some in spans.items())
         else:
-            yield from _wrapped(step)
+            yield from _wrapped(step if matter.total > 1 else _OF_SEVERAL.sub(lambda found: _OF_ONE[found[0]], step))
     if matter.submit_line:
         yield from ("  In the submit file, for the next time:", f"      {matter.submit_line}")
 

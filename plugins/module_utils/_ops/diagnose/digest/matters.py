@@ -11,7 +11,6 @@ from ...._base import human
 from ...._base.redaction import without_secrets
 from ...._base.rows import Row
 from ...._io.pool.schedd import Schedd
-from ...._model.classad.evaluation import number
 from ...._model.cure import Job
 from ...._model.job.holds import hold_cause
 from ...._model.job.status import HELD, HELD_ON_PURPOSE
@@ -25,6 +24,7 @@ from ..checks.idle_running import idle_jobs
 from ..checks.jobs import Suspect, Suspects, read_suspects
 from ..checks.restart_loop import looping_jobs
 from ..checks.unmatchable import with_ids
+from ..checks.waiting import requests_of
 from ..why.verdicts import NEVER_MATCHES
 
 HELD_JOBS, UNMATCHABLE, LOOPING, WASTEFUL = KINDS = ("held", "unmatchable", "looping", "wasteful")
@@ -168,8 +168,9 @@ def _unmatchable(exam: Examination) -> Iterator[Matter]:
     groups = [] if exam.may_lack_slots else exam.analysis.groups
     # Whoever writes `requirements = false` means the job to wait.
     stuck = [one for one in groups if one["verdict"] == NEVER_MATCHES and one["cause"] != "parked"]
-    for group, kind, jobs in with_ids(exam, stuck, _MOST_UNMATCHABLE):
-        asked = {name: number(f"request{name.lower()}", kind.ad) or 0 for name in largest}
+    found = with_ids(exam, stuck, _MOST_UNMATCHABLE)
+    for (group, kind, jobs), requests in zip(found, requests_of(exam, [one.kind for one in found])):
+        asked = {"Cpus": requests.size.cpus, "Memory": requests.size.memory, "Disk": requests.disk}
         steps, line = ["To see which condition no machine meets:", f"condor_q {JOBS} -better-analyze"], ""
         steps += ["Then remove them, mend the submit file, and submit them again:", _REMOVE]
         if name := next((name for name in largest if 0 < largest[name] < asked[name]), None):

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...._base.human import count, listed, local_time, megabytes, plural
 from ...._base.rows import Row
-from ...._declare.views import OK, WARNING, Column, Table, View, columns_of
+from ...._declare.views import LONGEST_SENTENCE, OK, WARNING, Column, Table, View, columns_of
 from ...._model.machine import STATES
 from .result import MachineResult, MachineRow
 
@@ -37,7 +37,7 @@ _REFUSALS = (
 )
 _FAILURES = (
     *(Column("count", "Runs", count), Column("example", "Latest"), Column("owners", "Owners", listed)),
-    Column("how", below=True),
+    Column("how", "How they ended", max_width=LONGEST_SENTENCE),
 )
 
 

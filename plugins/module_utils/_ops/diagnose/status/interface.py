@@ -99,8 +99,8 @@ def _report(pool: Pool, request: ReportRequest, context: Context) -> ReportResul
         )
         result["changed"] = write_page(request.html, html, context.check)
     if not answered and (directory.schedds or not directory.out_of_scope):
-        causes = " ".join(f"{name}: {error.rstrip('.')}." for name, error in pool.not_contacted.items())
-        raise PartialError(f"No schedd could be read, so no job was counted. {causes}".strip(), dict(result))
+        silence = pool.silence("No schedd could be read, so no job was counted.")
+        raise PartialError(str(silence), dict(result), silence.about)
     return result
 
 

@@ -60,7 +60,7 @@ def _of_files(patterns: Sequence[str], request: UsageRequest, context: Context) 
     try:
         ledger, gaps, sources = from_files(patterns, request, context.progress)
     except InputError as error:
-        raise PartialError(str(error), nobody) from None
+        raise PartialError(str(error), nobody, error.about) from None
     context.incomplete.extend(gaps)
     return {**_result(request, ledger, gaps, sources, Today()), **nobody}
 

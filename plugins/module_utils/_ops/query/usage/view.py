@@ -32,7 +32,10 @@ def wait_in_words(seconds: int | None) -> str:
     return human.duration(round(seconds / 60) * 60 if seconds and seconds >= 600 else seconds)
 
 
-_WAITS = (Column("median_wait", "Median wait", wait_in_words), Column("p95_wait", "95th percentile", wait_in_words))
+_WAITS = (
+    Column("median_wait", "Median wait", wait_in_words),
+    Column("p95_wait", "95th percentile", wait_in_words, spare=1),
+)
 _NEEDS = (
     Column("suggested_cpus", "Cores", human.count),
     Column("suggested_memory", "Memory", human.megabytes),
