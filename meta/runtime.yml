@@ -5,6 +5,7 @@ action_groups:
   pool:
     - access_info
     - canary
+    - config_effect_info
     - config_info
     - daemon_info
     - downtime_info

@@ -39,6 +39,51 @@
       when: _checks_health | bool and (_health_before.status is undefined or not _health_before.contacted)
       run_once: true  # noqa: run-once[task]
 
+    # A host that fails here for another reason than its policy stops the roll-out at its own batch.
+    - name: Preview the change on every host
+      poolops.htcondor.config:
+        foresee: host
+      module_defaults:
+        poolops.htcondor.config: "{{ _change }}"
+      environment:
+        POOLOPS_OPTION_NAMES: "{{ lookup('poolops.htcondor.option_names', 'roll_out_config') | to_json }}"
+      become: true
+      check_mode: true
+      diff: false
+      register: _preview
+      changed_when: false
+      failed_when: false
+      ignore_unreachable: true
+
+    - name: Foresee its effect on the pool  # noqa: run-once[task]
+      poolops.htcondor.config_effect_info:
+        previews: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '_preview'))) }}"
+      module_defaults:
+        poolops.htcondor.config_effect_info: >-
+          {{ lookup('poolops.htcondor.runbook_inputs', 'roll_out_config', module='config_effect_info') }}
+      environment:
+        POOLOPS_OPTION_NAMES: >-
+          {{ lookup('poolops.htcondor.option_names', 'roll_out_config', module='config_effect_info') | to_json }}
+      run_once: true
+      delegate_to: localhost
+      become: false
+      vars: *on_the_controller
+      register: _effect
+      failed_when: false
+
+    - name: Show that effect
+      poolops.htcondor.show_result:
+        module: config_effect_info
+        result: "{{ _effect }}"
+      when: _effect.msg is undefined
+      run_once: true  # noqa: run-once[task]
+
+    - name: Stop if it is refused
+      ansible.builtin.fail:
+        msg: "{{ _effect.msg }}"
+      when: _effect.msg is defined
+      run_once: true  # noqa: run-once[task]
+
 - name: Change the hosts, one first and then in growing batches
   hosts: "{{ lookup('poolops.htcondor.runbook_hosts', 'roll_out_config') }}"
   serial: >-
@@ -58,6 +103,7 @@
     # A failure is noted instead, so that all hosts of the batch get as far as restoring.
     - name: Write the file, and keep the earlier one
       poolops.htcondor.config:
+        foresee: host
         provisional: true
       module_defaults:
         poolops.htcondor.config: "{{ _change }}"
@@ -171,7 +217,7 @@
       poolops.htcondor.show_result:
         module: config
         result: "{{ _written if _restored is skipped else _restored | combine({'change': none}) }}"
-        options: "{{ _change | dict2items | selectattr('key', 'in', ['state', 'change_log']) | items2dict }}"
+        options: "{{ _change | dict2items | selectattr('key', 'in', ['state', 'change_log']) | items2dict | combine({'foresee': 'none'}) }}"
       when: _goes_well | bool or _restored.restored | default(false)
 
     - name: Give the figures to AWX

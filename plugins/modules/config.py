@@ -14,6 +14,10 @@ description:
   - Manages one file in C(LOCAL_CONFIG_DIR). It first checks a staged copy, as each daemon of
     the host would read it, for syntax, macro loops, integers, booleans and expressions. A bad
     one changes nothing on disk, nor does one that would evict, hold or remove jobs.
+  - 'It foresees what a policy does: the cores of each group, the idle jobs that gain or lose
+    slots, and what transforms and submit requirements make of a plain new job and of a sample
+    of the queue. One that is broken is refused, and without O(force) so is one that would turn
+    every job away.'
   - The text that is replaced or removed is kept in C(.poolops/earlier) beside the file. A file
     keeps its mode.
   - It then reconfigures the daemons and reads the values back from each. If one ends or stops
@@ -25,6 +29,7 @@ notes:
   - Whoever may read from a daemon can read all its knobs, so a knob is no place for a secret.
 requirements:
   - HTCondor's command-line tools, on Linux
+  - 'To foresee the effect on the pool: htcondor >= 24.0 (the Python package)'
 extends_documentation_fragment: [poolops.htcondor._options.waiting, poolops.htcondor._options.host_logged]
 options:
   name:
@@ -83,10 +88,22 @@ options:
     choices: [never, if_needed]
     default: never
   force:
-    description: Make the change although it evicts, holds or removes jobs, or although somebody
-      else wrote the file. A bad value is never written.
+    description: Make the change although it evicts, holds or removes jobs or turns all of them
+      away, or although somebody else wrote the file. A bad value or a broken policy is never
+      written.
     type: bool
     default: false
+  foresee:
+    description:
+      - How far to foresee what a policy does. V(host) tries transforms and submit requirements
+        on jobs, with HTCondor's tools alone.
+      - V(pool) also judges C(START), quotas and concurrency limits on the pool of this host,
+        which needs the Python bindings. Evictions, holds and removals of queued jobs are looked
+        for even with V(none).
+    type: str
+    choices: [pool, host, none]
+    default: pool
+    version_added: 0.3.0
   on_override:
     description:
       - What to do if a later file, a knob with a daemon's prefix, or a daemon's environment
@@ -148,6 +165,33 @@ change:
   returned: when HTCondor is there
   type: str
   sample: 20260301-080000-3fa2
+quotas:
+  description: What each group gets of the pool as it is, if the change bears on that.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    group:
+      description: The group. V(<none>) has what is left for jobs without one.
+      type: str
+      sample: physics
+    before:
+      description: Its cores with those of its subgroups, or null if it was no group.
+      type: float
+    after:
+      description: The same after the change. Where C(SLOT_WEIGHT) is set, in that weight.
+      type: float
+    in_use:
+      description: What it uses now, or null if the negotiator does not tell.
+      type: float
+    accepts_surplus:
+      description: Whether it may also use what others leave, after the change.
+      type: bool
+unforeseen:
+  description: What could not be foreseen, and why.
+  returned: success
+  type: list
+  elements: str
 path:
   description: The file's path.
   returned: success
@@ -221,6 +265,53 @@ overridden:
       description: The programs for which it wins.
       type: list
       elements: str
+effects:
+  description: What the change would do to jobs.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    kind:
+      description:
+        - 'For idle jobs: V(lose_all_slots), V(gain_first_slots), V(lose_nodes), V(gain_nodes),
+          V(must_wait) and V(may_start). For queued jobs: V(hold), V(remove), V(release) and
+          V(evict).'
+        - 'For new jobs: V(rejected), V(admitted), V(warned) and V(transformed). For the policy
+          as a whole: V(takes_no_job), V(broken) and V(remark).'
+      type: str
+    message:
+      description: A sentence about it.
+      type: str
+    jobs:
+      description: How many jobs it concerns; for new jobs, how many of those that were tried.
+      type: int
+    ids:
+      description: Some of them, at most 100.
+      type: list
+      elements: str
+      sample: ['12.0']
+    is_refused:
+      description: Whether it is a reason to refuse the change.
+      type: bool
+policy:
+  description: What only the pool can judge, for M(poolops.htcondor.config_effect_info).
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    kind:
+      description: V(start), V(quotas), V(limits), or V(new_job) for what a schedd makes of
+        a plain job.
+      type: str
+    daemon:
+      description: Whose it is. A startd has the name that its slots have after the @.
+      type: str
+    before:
+      description: The knobs, or the job's attributes, without the change.
+      type: dict
+    after:
+      description: The same with it.
+      type: dict
 needs_restart:
   description: The daemons that act on this file only after a restart. Later runs name them
     too, until they have had it.

@@ -8,6 +8,7 @@ OPERATIONS: dict[str, str] = {
     "canary": "_ops.hosts.canary.interface:CANARY",
     "change_info": "_ops.query.changes:CHANGE_INFO",
     "config": "_ops.hosts.config.interface:CONFIG",
+    "config_effect_info": "_ops.hosts.config.fleet:CONFIG_EFFECT_INFO",
     "config_info": "_ops.query.knobs:CONFIG_INFO",
     "daemon_info": "_ops.query.ads:DAEMON_INFO",
     "daemon_restart": "_ops.hosts.restart.interface:DAEMON_RESTART",

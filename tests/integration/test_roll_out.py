@@ -63,7 +63,7 @@ def test_a_good_change_reaches_all(fleet, roll_out):
     ("settings", "answers", "said"),
     [
         ({"USER_JOB_WRAPPER": "/bin/false"}, {"canary": True, "canary_timeout": 30}, "No canary passed"),
-        ({"START": "error"}, {}, "START"),
+        ({"START": "error"}, {"config_force": True}, "START"),
     ],
 )
 def test_a_bad_change_stops_at_the_first_host(fleet, roll_out, settings, answers, said):

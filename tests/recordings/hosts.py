@@ -24,6 +24,8 @@ from plugins.module_utils._base.programs import Ended, run_program
 from plugins.module_utils._declare.operations import Context
 from plugins.module_utils._declare.options import parse_request
 from plugins.module_utils._io.host import master, tools
+from plugins.module_utils._model.policy.effects import Outlook
+from plugins.module_utils._ops.hosts.config import changing as configuring
 from plugins.module_utils._ops.hosts.node import changing
 
 from ..testbed.pool import Pool, wait_for
@@ -52,6 +54,8 @@ class Host:
         monkeypatch.setattr(master.Master, "can_signal", lambda _: False)
         monkeypatch.setattr(changing, "time", SimpleNamespace(time=lambda: CLOSED_AT))
         monkeypatch.setenv("CONDOR_CONFIG", str(folder / "condor_config"))
+        # It needs the bindings and files of its own, so tests/integration/test_policy.py has it.
+        monkeypatch.setattr(configuring, "foresee_on_the_host", lambda *_: Outlook())
         monkeypatch.setenv("SUDO_UID", "0")
 
     def call(self, operation, check=False, diff=False, front_end="module", **given):

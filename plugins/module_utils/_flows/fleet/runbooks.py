@@ -175,12 +175,16 @@ def _refuse_restoring(given: Mapping[str, Any]) -> None:
 
 ROLL_OUT_CONFIG = Runbook(
     "roll_out_config",
-    CONFIG.preset(omit=["provisional", "src"], check_given=_refuse_restoring),
+    CONFIG.preset(omit=["provisional", "src", "foresee"], check_given=_refuse_restoring),
     "Change a file of HTCondor's configuration, on one host first and then in growing batches",
     ("hosts", "config_name", "config_settings", "config_use", "config_restart", "batches", "check_health", "canary"),
     prefix="config_",
     own=RollOut,
-    calls={"canary": TO_A_CANARY, "health_info": {**TO_THE_POOL, "mute": "mute"}},
+    calls={
+        "canary": TO_A_CANARY,
+        "health_info": {**TO_THE_POOL, "mute": "mute"},
+        "config_effect_info": {**TO_THE_POOL, "force": "config_force"},
+    },
     hosts="required",
     hand_written=True,
 )

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..._base.errors import PoolOpsError
-from ..._base.programs import ProgramTimeout
+from ..._base.programs import Ended, ProgramTimeout
 from ..._model.config.knobs import SUBSYSTEMS, Knob, is_template, parse_listing
 from .tools import run_tool
 
@@ -70,13 +70,10 @@ class Configuration:
 
     def ask(self, reader: Reader, *arguments: str, more: Mapping[str, str] | None = None) -> tuple[str, str | None]:
         """What condor_config_val prints with `more` knobs, and its complaint if it has one."""
-        # Our own environment is not the daemons'.
-        environment = {key: value for key, value in os.environ.items() if not key.upper().startswith("_CONDOR_")}
-        environment.update({f"_CONDOR_{name}": value for name, value in (more or {}).items()})
         who = ["-root-config", self.root, "-subsystem", reader.subsystem]
         who += ["-local-name", reader.local_name] if reader.local_name else []
         try:
-            done = run_tool("condor_config_val", *who, *arguments, environment=environment, timeout=_TIMEOUT)
+            done = run_tool("condor_config_val", *who, *arguments, environment=_environment(more), timeout=_TIMEOUT)
         except ProgramTimeout:
             raise BrokenConfiguration(
                 f"HTCondor does not finish reading it within {_TIMEOUT} s. Do some macros refer to each other?"
@@ -85,10 +82,21 @@ class Configuration:
         failed = done.code or re.search(r"^ERROR", done.errors, re.MULTILINE)
         return self._real(done.text), self._real(done.complaint) if failed else None
 
+    def run(self, tool: str, *arguments: str, more: Mapping[str, str] | None = None) -> Ended:
+        """Another of HTCondor's tools, with this configuration and `more` knobs."""
+        environment = {**_environment(more), "CONDOR_CONFIG": self.root}
+        return run_tool(tool, *arguments, environment=environment, timeout=_TIMEOUT)
+
     def _real(self, text: str) -> str:
         for staged, real in self._renamed.items():
             text = text.replace(staged, real)
         return text
+
+
+def _environment(more: Mapping[str, str] | None) -> dict[str, str]:
+    """Our own knobs are not the daemons'."""
+    environment = {key: value for key, value in os.environ.items() if not key.upper().startswith("_CONDOR_")}
+    return {**environment, **{f"_CONDOR_{name}": value for name, value in (more or {}).items()}}
 
 
 class Knobs:

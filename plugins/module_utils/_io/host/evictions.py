@@ -37,6 +37,8 @@ _LARGEST_AD = 1 << 20
 class Evictions:
     def __init__(self, master: Master, staged: Configuration, warn: Callable[[str], None]) -> None:
         self._master, self._staged, self._warn = master, staged, warn
+        # For each sentence about a periodic policy: what it does, and to which jobs
+        self.hits: dict[str, tuple[str, list[str]]] = {}
 
     def foresee(self, daemons: Mapping[str, LocalDaemon]) -> Iterator[str]:
         """A sentence for each cause."""
@@ -104,7 +106,9 @@ class Evictions:
             found = queued(self._master, schedd, f"({' '.join(expression.splitlines())})", "JobStatus")
             if hit := {job: _STATES.get(status, "running") for job, [status] in found.items() if status in states}:
                 counts = [plural(count, f"{state} job") for state, count in Counter(hit.values()).items()]
-                yield f"On {schedd.name}, {name} would {verb} {listed(counts)}: {listed(list(hit), 3)}."
+                sentence = f"On {schedd.name}, {name} would {verb} {listed(counts)}: {listed(list(hit), 3)}."
+                self.hits[sentence] = verb, list(hit)
+                yield sentence
 
     def _new_policies(self, schedd: LocalDaemon, knobs: Knobs) -> dict[str, str]:
         """Also those that are not new themselves, but are newly listed in a knob such as SYSTEM_PERIODIC_HOLD_NAMES."""

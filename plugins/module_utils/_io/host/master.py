@@ -168,6 +168,11 @@ def queued(master: Master, schedd: LocalDaemon, constraint: str, *attributes: st
     return {row[0]: row[1:] for row in rows if row}
 
 
+def queued_ads(master: Master, schedd: LocalDaemon, ids: Collection[str]) -> str:
+    """The whole ads of these jobs, as condor_q -long prints them."""
+    return master.tool("condor_q", "-pool", schedd.address, "-name", _told(master, schedd, "Name"), "-long", *ids)
+
+
 def _told(master: Master, schedd: LocalDaemon, attribute: str) -> str:
     return master.tool("condor_status", "-direct", schedd.address, "-schedd", "-af", attribute).strip()
 

@@ -14,6 +14,7 @@ from ..._base.rows import as_number
 from ..._model.classad.library import classad
 from ..._model.classad.quoting import quote
 from ..._model.classad.values import evaluate, make_ad, row
+from ..._model.policy import shares
 from .bindings import htcondor, remote_setting
 from .daemons import Daemon, query_collector
 from .diagnosis import ask, explained
@@ -34,14 +35,12 @@ def job_counts(schedd: Daemon) -> dict[str, int]:
 
 
 # The group of all jobs that name none, or one that the negotiator does not list
-NO_GROUP = "<none>"
+NO_GROUP = shares.NO_GROUP
 
 _GET_PRIORITY, _GET_RESOURCES, _SET_CEILING, _SET_FLOOR = 451, 463, 525, 530
 _LIMIT_IN_USE = "concurrencylimit_"
 # HTCondor's own settings that are named as a concurrency limit's would be
 _NO_LIMITS = {"arc_gahp_command", "cgroup_low_memory", "create_startup", "detected_cpus", "omp_thread"}
-# The value of CONCURRENCY_LIMIT_DEFAULT where a site has not set it
-_UNLIMITED = 2308032
 _LEASE_ENDS = {
     "PriorityFactorLeaseExpiration": "priority_factor",
     "CeilingLeaseExpiration": "ceiling",
@@ -198,13 +197,7 @@ def concurrency_limits(negotiator: Daemon, wanted: Iterable[str] = ()) -> dict[s
         }
     sizes = {knob: size for knob, text in texts.items() if (size := as_number(evaluate(text or ""))) is not None}
     named = {knob.removesuffix("_limit") for knob in sizes if knob.endswith("_limit")} - _NO_LIMITS
-    limits = {}
-    for name in sorted({*named, *wanted}):
-        scope = name.rpartition(".")[0]
-        candidates = (f"{name}_limit", f"concurrency_limit_default_{scope}", "concurrency_limit_default")
-        size = next((sizes[knob] for knob in candidates if knob in sizes), _UNLIMITED)
-        limits[name] = None if size == _UNLIMITED else size
-    return limits
+    return {name: shares.size_of_limit(name, sizes) for name in sorted({*named, *wanted})}
 
 
 def share_refusal(negotiator: Daemon) -> str | None:

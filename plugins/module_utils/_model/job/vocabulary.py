@@ -28,6 +28,7 @@ _COMMON = """
     TransferOutputRemaps TransferPlugins UserLog WantGracefulRemoval WantIOProxy WhenToTransferOutput x509userproxy
 """
 _KNOWN = {name.lower(): name for name in _COMMON.split()}
+STANDARD_NAMES = frozenset(_KNOWN)
 # Real attributes that are a letter or two from one of those above
 _LOOKALIKES = {
     *("undesired_sites", "prejobprio1", "prejobprio2", "lastremotepool", "requestedchroot", "cpususage", "gpususage"),

@@ -17,6 +17,7 @@ from ...._io.host.folder import ConfigFile, Folders
 from ...._io.host.master import DaemonLost, LocalDaemon, Master
 from ...._io.host.plan import Plan, is_readable, refuse, waiting_faults
 from ...._io.host.record import Record, Unconfirmed
+from ...._io.pool.options import PoolOptions
 from ...._model.config.contents import (
     altered_in,
     dropped_from,
@@ -28,11 +29,15 @@ from ...._model.config.contents import (
     site_file_text,
 )
 from ...._model.config.site_file import has_conditions, marked, settings_in
+from ...._model.policy.effects import BROKEN, effect
 from ...._services.changelog.on_host import HostLog
+from ...._services.policy.in_the_pool import foresee_in_the_pool
 from ..restart.restarting import RESTARTABLE, Restart
 from .doubts import describe, is_built_in, is_by_closing, misspellings, openings, overrides, surprises, unquoted
+from .foresight import foresee_on_the_host
 from .request import ConfigRequest, ConfigResult
 
+_HARMFUL = ("lose_all_slots", "takes_no_job", "rejected", "hold", "remove")
 _HIDDEN = "(hidden, since not everybody may read the file)"
 
 
@@ -68,6 +73,10 @@ class Change:
             overridden=[],
             needs_restart=[],
             restarted=[],
+            effects=[],
+            quotas=[],
+            unforeseen=[],
+            policy=[],
         )
 
     def make(self) -> None:
@@ -213,12 +222,41 @@ class Change:
             losses += evictions.foresee(asked)
         if self._changes_file():
             losses += evictions.of_stopped_schedds(asked, plan.before)
+        for sentence in losses:
+            kind, ids = evictions.hits.get(sentence, ("evict", []))
+            self.result["effects"].append(effect(kind, sentence, len(ids) or None, ids, is_refused=True))
+        losses += self._judge_policy()
         is_foreign = found and found.strip() and not is_ours(found) and not has_same_lines(found, plan.text)
         if is_foreign and self._changes_file() and self._request.state != "restored":
             dropped = dropped_from(found, plan.text)
             lost = f", and it would lose {listed(dropped, 20)}" if dropped else ""
             losses.insert(0, f"{self._file.path} was not written by poolops{lost}.")
         self._require_force(losses)
+
+    def _judge_policy(self) -> list[str]:
+        """An error for one that is broken. Returns what needs force. Going back to an earlier text is never held up."""
+        request, result = self._request, self.result
+        if request.foresee == "none" or request.state == "restored" or not self._changes_file():
+            return []
+        self._context.progress("Foreseeing the effect")
+        before = next(filter(is_readable, map(self._file.staged, [self._found, None])), self._plan.staged)
+        outlook = foresee_on_the_host(self._master, self._asked(), before, self._plan.staged)
+        # A file can be removed by force, although another one still names its transform.
+        for one in outlook.effects if request.state == "absent" else ():
+            one["kind"] = "remark" if one["kind"] == BROKEN else one["kind"]
+        broken = dict.fromkeys(one["message"] for one in outlook.effects if one["kind"] == BROKEN)
+        if request.foresee == "pool" and not broken:
+            foresee_in_the_pool(PoolOptions(timeout=request.timeout), outlook)
+        result["effects"] += {one["message"]: one for one in outlook.effects}.values()
+        result.update({"quotas": outlook.quotas, "unforeseen": outlook.unforeseen, "policy": outlook.changes})
+        refuse(broken)
+        for sentence in outlook.unforeseen:
+            self._context.warn(sentence)
+        # Ansible shows a task's warnings, and not its result.
+        for one in result["effects"] if self._context.front_end == "module" and request.foresee == "pool" else ():
+            if one["kind"] in _HARMFUL and not one["is_refused"]:
+                self._context.warn(one["message"])
+        return list(dict.fromkeys(one["message"] for one in outlook.effects if one["is_refused"]))
 
     def _require_force(self, sentences: Collection[str]) -> None:
         self._object(sentences, self._request.force, spelled("force"))

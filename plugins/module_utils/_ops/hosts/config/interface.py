@@ -9,6 +9,7 @@ from ...._declare.views import OK, WARNING, Column, Table, View
 from ...._services.changelog.on_host import recorded
 from ...._services.changelog.words import how_to_undo
 from .changing import configure
+from .foresight import quota_table
 from .request import ConfigRequest, ConfigResult
 
 
@@ -39,6 +40,10 @@ def _view(result: ConfigResult, request: ConfigRequest, check: bool) -> View:
         Table("Overridden", result["overridden"], overridden),
     ]
     notes = []
+    if request.foresee != "none":
+        tables.append(quota_table(result))
+        # The others are in the error, or in the warnings.
+        notes += [one["message"] for one in result["effects"] if not one["is_refused"]]
     if result["dropped"]:
         notes.append(f"{'Would drop' if check else 'Dropped'}: {', '.join(result['dropped'])}.")
     if result["backup_file"]:
@@ -61,6 +66,9 @@ CONFIG = Operation(
         "Manages one file in C(LOCAL_CONFIG_DIR). It first checks a staged copy, as each daemon of the host would read "
         "it, for syntax, macro loops, integers, booleans and expressions. A bad one changes nothing on disk, nor does "
         "one that would evict, hold or remove jobs.",
+        "It foresees what a policy does: the cores of each group, the idle jobs that gain or lose slots, and what "
+        "transforms and submit requirements make of a plain new job and of a sample of the queue. One that is broken "
+        "is refused, and without O(force) so is one that would turn every job away.",
         "The text that is replaced or removed is kept in C(.poolops/earlier) beside the file. A file keeps its mode.",
         "It then reconfigures the daemons and reads the values back from each. If one ends or stops answering all the "
         "same, the earlier file is restored and the task fails. A run that is killed is completed by the next.",
@@ -69,7 +77,10 @@ CONFIG = Operation(
         "It runs on the host, as a user who may write to the folder and read from the daemons; usually with C(become).",
         "Whoever may read from a daemon can read all its knobs, so a knob is no place for a secret.",
     ],
-    requirements=["HTCondor's command-line tools, on Linux"],
+    requirements=[
+        "HTCondor's command-line tools, on Linux",
+        "To foresee the effect on the pool: htcondor >= 24.0 (the Python package)",
+    ],
 )
 
 CONFIG_COMMAND = Command(

@@ -14,6 +14,7 @@ from ...._declare.results import Doc
 from ...._model.config.contents import Altered, key_of
 from ...._model.config.site_file import read_site_file, site_text
 from ...._model.config.typed import KnobValues, file_name, metaknobs, statement_names
+from ...._model.policy.effects import Effect, Foreseen, PolicyChange
 from ...._services.changelog.on_host import HostLogged, HostRecorded
 from ..restart.restarting import Waiting
 from .doubts import Override
@@ -100,8 +101,19 @@ class ConfigRequest(Waiting, HostLogged):
     force: bool = option(
         Flag,
         False,
-        doc="Make the change although it evicts, holds or removes jobs, or although somebody else wrote the file. "
-        "A bad value is never written.",
+        doc="Make the change although it evicts, holds or removes jobs or turns all of them away, or although somebody "
+        "else wrote the file. A bad value or a broken policy is never written.",
+    )
+    foresee: str = option(
+        Choice("pool", "host", "none"),
+        "pool",
+        added="0.3.0",
+        doc=[
+            "How far to foresee what a policy does. V(host) tries transforms and submit requirements on jobs, with "
+            "HTCondor's tools alone.",
+            "V(pool) also judges C(START), quotas and concurrency limits on the pool of this host, which needs the "
+            "Python bindings. Evictions, holds and removals of queued jobs are looked for even with V(none).",
+        ],
     )
     on_override: str = option(
         Choice("fail", "warn"),
@@ -166,7 +178,7 @@ class _Diff(HostRecorded, total=False):
     diff: dict[str, str]
 
 
-class ConfigResult(_Diff):
+class ConfigResult(_Diff, Foreseen):
     changed: bool
     path: Annotated[str, Doc("The file's path.", sample="/etc/condor/config.d/50-quotas.conf")]
     dropped: Annotated[
@@ -182,6 +194,10 @@ class ConfigResult(_Diff):
     unconfirmed: Annotated[bool, Doc("Whether the host still keeps an earlier text for O(state=restored).")]
     daemons: Annotated[dict[str, int], Doc("The process id of each daemon that runs.", sample={"MASTER": 812})]
     overridden: Annotated[list[Override], Doc("Those of O(settings) that another source beats.")]
+    effects: Annotated[list[Effect], Doc("What the change would do to jobs.")]
+    policy: Annotated[
+        list[PolicyChange], Doc("What only the pool can judge, for M(poolops.htcondor.config_effect_info).")
+    ]
     needs_restart: Annotated[
         list[DueRestart],
         Doc(
