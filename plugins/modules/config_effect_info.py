@@ -109,7 +109,8 @@ effects:
       description: A sentence about it.
       type: str
     jobs:
-      description: How many jobs it concerns; for new jobs, how many of those that were tried.
+      description: 'How many jobs it concerns, or null if they are not counted. For new jobs:
+        of those that were tried.'
       type: int
     ids:
       description: Some of them, at most 100.

@@ -68,6 +68,10 @@ def test_a_change_and_its_removal_become_live(site, config):
     [
         ({"MAX_JOBS_RUNNING": "lots", "START": "(Owner =="}, ["is not an integer", "is not a ClassAd expression"]),
         ({"PREEMPT": True, "SYSTEM_PERIODIC_REMOVE": "JobStatus == 5"}, ["evict 2 running", "remove 3 held"]),
+        (
+            {"SUBMIT_REQUIREMENT_NAMES": "Mem", "SUBMIT_REQUIREMENT_Mem": "RequestMemroy <= 8000", "START": "Tier > 1"},
+            ["would reject a plain new job and new jobs like all 3", "typo for RequestMemory", "turn every job away"],
+        ),
     ],
 )
 def test_this_version_of_htcondor_tells_what_a_bad_change_would_do(site, config, settings, said):

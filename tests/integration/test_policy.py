@@ -24,7 +24,7 @@ def site():
     """ep1 has 16 cores, and wn1 has 4 in two static slots."""
     static = "NUM_SLOTS_TYPE_1 = 2\nSLOT_TYPE_1 = 50%\nSLOT_TYPE_1_PARTITIONABLE = False\n"
     with Pool(("ap1",), config="PERIODIC_EXPR_INTERVAL = 1") as pool, ExecutionPoint(pool, "wn1", static) as pool.node:
-        pool.wait_for_ad("-startd", 'Name == "slot2@wn1.pool.test"')
+        pool.wait_for_ad("-any", 'Name == "slot2@wn1.pool.test"')
         yield pool
 
 
@@ -92,7 +92,7 @@ def test_each_group_gets_the_cores_that_were_foreseen(site, config, env):
 
 def test_the_jobs_that_gain_or_lose_their_slots_are_those_foreseen(site, config):
     assert not config({"START": "TARGET.RequestMemory < 200"})["failed"]
-    site.wait_for_ad("-startd", 'Machine == "ep1.pool.test" && regexp("200", unparse(Start))')
+    site.wait_for_ad("-any", 'Machine == "ep1.pool.test" && regexp("200", unparse(Start))')
     on_ep1 = 'requirements = Machine == "ep1.pool.test"'
     gaining = site.submit(f"{on_ep1}\nrequest_memory = 500\n+Tier = 1", count=3)
     by_attribute = site.submit("requirements = TARGET.HasScratch\n+Tier = 1", count=2)
@@ -103,7 +103,7 @@ def test_the_jobs_that_gain_or_lose_their_slots_are_those_foreseen(site, config)
     done = config(
         {"START": "TARGET.Tier <= MaxTier", "MaxTier": 1, "HasScratch": True, "STARTD_ATTRS": "MaxTier HasScratch"}
     )
-    site.wait_for_ad("-startd", "HasScratch")
+    site.wait_for_ad("-any", "HasScratch")
     site.tool("condor_on", "-negotiator")
     print(done["effects"])
     assert counts(done) == {"gain_first_slots": 5, "lose_all_slots": 4, "lose_nodes": 1}
@@ -143,10 +143,10 @@ def test_periodic_policies_hit_the_jobs_that_were_foreseen(site, config):
     }
     site.wait_until_gone("Sort == 2")
     site.wait_until(held, "JobStatus == 5", 2)
-    site.submit("hold = true")
+    site.tool("condor_hold", "-constraint", "Sort == 3")
     assert counts(config({"SYSTEM_PERIODIC_RELEASE": True}))["release"] == 2
     site.wait_until(held, "JobStatus == 1", 2)
-    assert len(site.jobs("JobStatus == 5")) == 1
+    assert len(site.jobs("JobStatus == 5")) == 2
 
 
 def requirement(text, **more):
@@ -162,10 +162,11 @@ def transform(text, **more):
     [
         (requirement("RequestMemroy <= 8000"), "RequestMemroy may be a typo for RequestMemory"),
         (requirement("MY.RequestMemory <= 8000", SUBMIT_REQUIREMENT_Mem_IS_WARNING=True), "MY is the schedd here"),
-        (transform("if $(MY.RequestMemory) > 5\nSET A 1\nendif"), "JOB_TRANSFORM_T would reject a plain new job"),
+        (transform("if MY.RequestMemory > 5\nSET A 1\nendif"), "JOB_TRANSFORM_T would reject a plain new job"),
+        (transform('SET Owner "bob"'), "no transform may change Owner"),
         ({"MAX_JOBS_PER_OWNER": 0}, "would reject every new job"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_what_lets_nobody_submit_is_refused(site, config, settings, said):
     message = refusal(config(settings))
@@ -214,6 +215,22 @@ def test_new_jobs_fare_as_was_foreseen(site, config):
     assert "would reject a plain new job and" in refusal(config({**settings, "JOB_TRANSFORM_NAMES": ""}))
 
 
+def test_transforms_of_many_styles_are_foreseen_as_the_schedd_applies_them(site, config):
+    texts = {
+        "A": "if $(MY.RequestMemory) > 5\nSET A 1\nelse\nSET A 2\nendif",
+        "B": "EVALMACRO more = RequestMemory + $(STEP)\nSET B $(more)",
+        "C": "NAME third\nUNIVERSE vanilla\nSET C $INT(MY.B)\nTRANSFORM",
+        "D": "COPY /^Request(Cpus)$/ D",
+        "E": "REQUIREMENTS RequestCpus > 1\nSET E 1",
+    }
+    knobs = {f"JOB_TRANSFORM_{name}": text for name, text in texts.items()}
+    [change] = config({"JOB_TRANSFORM_NAMES": list(texts), "STEP": "7", **knobs})["policy"]
+    [job] = site.jobs(f"ClusterId == {site.submit(NEVER_RUNS)}", *texts)
+    real = {name: str(job[name]) for name in texts if name in job}
+    assert {name: change["after"][name] for name in texts if name in change["after"]} == real
+    assert real == {"A": "1", "B": "135", "C": "135", "D": "1"}
+
+
 def test_a_transform_after_which_no_slot_matches_is_refused(site, config):
     settings = transform("SET Requirements ($(MY.Requirements)) && TARGET.HasSingularty")
     assert "a plain new job will match no slot" in refusal(config(settings))
@@ -221,22 +238,18 @@ def test_a_transform_after_which_no_slot_matches_is_refused(site, config):
     site.wait_until(site.submit(), "JobStatus == 1 && LastRejMatchTime > 0")
 
 
-def test_a_host_without_the_bindings_says_what_it_did_not_foresee(config, env, tmp_path):
+def test_a_host_without_the_bindings_says_what_it_did_not_foresee(env, tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules.update(htcondor2=None, classad2=None)\n")
-
-    def preview(settings):
-        given = modules.arguments(name=NAME, settings=settings, check=True)
-        without = {**env, "PYTHONPATH": str(tmp_path)}
-        return json.loads(
-            subprocess.run(
-                modules.command("config"), input=given, env=without, text=True, capture_output=True, check=False
-            ).stdout
-        )
-
-    [lack] = preview({"START": "RequestCpus < 9"})["unforeseen"]
+    settings = {"START": "RequestCpus < 9", **requirement("RequestMemroy <= 8000")}
+    given, without = modules.arguments(name=NAME, settings=settings), {**env, "PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(
+        modules.command("config"), input=given, env=without, text=True, capture_output=True, check=False
+    )
+    result = json.loads(done.stdout)
+    [lack] = result["unforeseen"]
     assert "not foreseen which idle jobs gain or lose slots" in lack
     assert "cannot import htcondor2" in lack
-    assert "would reject a plain new job" in preview(requirement("RequestMemroy <= 8000"))["msg"]
+    assert "would reject a plain new job" in result["msg"]
 
 
 def test_a_roll_out_shows_the_effect_of_all_hosts_once(site, config, tmp_path):

@@ -30,7 +30,7 @@ _PLAIN = "a plain new job"
 # The first version whose schedd passes over a transform that is written as a ClassAd
 _WITHOUT_OLD_SYNTAX = (25, 8)
 # These differ between any two runs of condor_submit.
-_OF_THE_MOMENT = ("QDATE", "ENTEREDCURRENTSTATUS")
+_OF_THE_MOMENT = ("QDATE", "ENTEREDCURRENTSTATUS", "JOBSUBMITFILE")
 
 
 class Fate(NamedTuple):
@@ -250,6 +250,8 @@ def _transform(workshop: Workshop, name: str, trial: Trial) -> None:
     for place, ad in enumerate(done.ads):
         if ad is None:
             trial.fates[place] = trial.fates[place] or Fate("rejected", knob, ", since it fails on that")
+        elif text_of(ad, "Owner") != text_of(trial.ads[place], "Owner"):
+            trial.fates[place] = trial.fates[place] or Fate("rejected", knob, ", since no transform may change Owner")
         else:
             trial.ads[place] = ad
     for complaint in done.complaints:

@@ -34,7 +34,10 @@ class Effect(TypedDict):
         ),
     ]
     message: Annotated[str, Doc("A sentence about it.")]
-    jobs: Annotated[int | None, Doc("How many jobs it concerns; for new jobs, how many of those that were tried.")]
+    jobs: Annotated[
+        int | None,
+        Doc("How many jobs it concerns, or null if they are not counted. For new jobs: of those that were tried."),
+    ]
     ids: Annotated[list[str], Doc(f"Some of them, at most {_MOST_IDS}.", sample=["12.0"])]
     is_refused: Annotated[bool, Doc("Whether it is a reason to refuse the change.")]
 
