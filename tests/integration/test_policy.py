@@ -82,7 +82,6 @@ def test_each_group_gets_the_cores_that_were_foreseen(site, config, env):
     more = ["GROUP_NAMES=a,b,c,a.x,a.y,d.z", "GROUP_QUOTA_c=2*2", "GROUP_QUOTA_a.x=30", "GROUP_QUOTA_a.y=10"]
     more.append('NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT=Machine == "ep1.pool.test"')
     shown = poolops("config", NAME, *more, "--check", env=env).stdout
-    print(shown)
     assert re.search(r"(?m)^a +10\.9 +6\.55 ", shown), shown
     second = config(dict(word.split("=", 1) for word in more), merge=True)
     quotas = {one["group"]: one["after"] for one in second["quotas"] if one["group"] != "<none>"}
@@ -105,7 +104,6 @@ def test_the_jobs_that_gain_or_lose_their_slots_are_those_foreseen(site, config)
     )
     site.wait_for_ad("-any", "HasScratch")
     site.tool("condor_on", "-negotiator")
-    print(done["effects"])
     assert counts(done) == {"gain_first_slots": 5, "lose_all_slots": 4, "lose_nodes": 1}
     site.wait_until(gaining, "JobStatus == 2", 3)
     site.wait_until(by_attribute, "JobStatus == 2", 2)
@@ -125,7 +123,6 @@ def test_as_many_jobs_start_under_a_limit_as_were_foreseen(site, config):
     site.submit(f"concurrency_limits = matlab\n{NEVER_RUNS}")
     site.wait_until(cluster, "JobStatus == 2")
     done = config({"MATLAB_LIMIT": 7})
-    print(done["effects"])
     assert counts(done) == {"may_start": 2}
     site.wait_until(cluster, "JobStatus == 2", 3)
     site.wait_until(site.submit(), "JobStatus == 2")
@@ -170,7 +167,6 @@ def transform(text, **more):
 )
 def test_what_lets_nobody_submit_is_refused(site, config, settings, said):
     message = refusal(config(settings))
-    print(message)
     assert said in message
     assert is_admitted(site)
     by_hand(site, settings)
@@ -202,7 +198,6 @@ def test_new_jobs_fare_as_was_foreseen(site, config):
         "CLASSAD_USER_MAPFILE_labs": str(site.work / "groups"),
     }
     done = config(settings)
-    print(done["effects"])
     assert not done["failed"], done["msg"]
     assert [one["ids"] for one in done["effects"] if one["kind"] == "rejected"] == [[f"{large}.0"]]
     assert [one["ids"] for one in done["effects"] if one["kind"] == "transformed"] == [[], [f"{small}.0"]]
@@ -267,13 +262,11 @@ def test_a_roll_out_shows_the_effect_of_all_hosts_once(site, config, tmp_path):
         return runbook("roll_out_config", environment(site), "-i", tmp_path / "hosts.json", *flags, **given)
 
     refused = roll_out("START = TARGET.RequestMemroy < 9\n")
-    print(refused.output)
     assert refused.code == 2
     assert "No host was changed. ep1.pool.test and wn1.pool.test would turn every job away" in refused.output
     assert not (site.node.config_d / NAME).exists()
     site.wait_until(site.submit(), "JobStatus == 2")
     shown = roll_out("# Ours {{ no template }}\nSTART = TARGET.RequestCpus < 2\n")
-    print(shown.output)
     assert shown.code == 0, shown.output
     assert shown.output.count("3 idle jobs would no longer match any slot") == 1
     assert (site.node.config_d / NAME).read_text().startswith("# Ours {{ no template }}\nSTART = ")

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..._base.human import listed, plural
+from ..._base.programs import ProgramError
 from ..._base.texts import clip
 from ..._model.job.vocabulary import resembled_attribute
 from ..._model.policy.effects import BROKEN, NEW_JOB, Effect, Outlook, PolicyChange, effect
@@ -29,6 +30,8 @@ _SAMPLE = 30
 _PLAIN = "a plain new job"
 # The first version whose schedd passes over a transform that is written as a ClassAd
 _WITHOUT_OLD_SYNTAX = (25, 8)
+# A schedd adds these when it publishes its ad. A submit requirement does not see them.
+_STATISTICS = ("RECENT", "DAEMONCORE", "MONITORSELF")
 # These differ between any two runs of condor_submit.
 _OF_THE_MOMENT = ("QDATE", "ENTEREDCURRENTSTATUS", "JOBSUBMITFILE")
 
@@ -83,15 +86,19 @@ class Submissions:
             else:
                 outlook.effects.append(effect("takes_no_job", f"condor_submit would fail: {new_job}", is_refused=True))
             return
-        ids, sample = self._sample()
+        try:
+            (ids, sample), own = self._sample(), self._own_ad()
+        except ProgramError as error:
+            ids, sample, own = [], [], {}
+            outlook.unforeseen.append(f"Only {_PLAIN} was tried, since {self._name} did not give its queue: {error}.")
         domain = self._after.knobs.value("UID_DOMAIN")
         owner = {name: text_of(sample[0], name) for name in ("Owner", "User")} if sample else {}
         moment = {name: new_job[name] for name in _OF_THE_MOMENT if name in new_job}
+        moment = with_attributes(moment, GlobalJobId=f'"{self._name}#1.0#{text_of(new_job, "QDate")}"')
         old_job, new_job = (
             with_attributes({**job, **moment}, **(owner or {"Owner": '"nobody"', "User": f'"nobody@{domain}"'}))
             for job in (new_job if isinstance(old_job, str) else old_job, new_job)
         )
-        own = self._own_ad()
         sample = _as_submitted(sample, old_job, _try(self._before, [old_job], own).ads[0]) if sample else []
         old, new = _try(self._before, [old_job, *sample], own), _try(self._after, [new_job, *sample], own)
         outlook.effects += [effect(BROKEN, one, is_refused=True) for one in new.faults if one not in old.faults]
@@ -123,7 +130,7 @@ class Submissions:
     def _own_ad(self) -> dict[str, str]:
         asked = ("condor_status", "-direct", self._schedd.address, "-schedd", "-long") if self._schedd else None
         ads = ads_in(self._master.tool(*asked)) if asked else []
-        return {name: text for ad in ads for name, (_, text) in ad.items()}
+        return {name: text for ad in ads for name, (_, text) in ad.items() if not name.startswith(_STATISTICS)}
 
     def _fates(self, old: Trial, new: Trial, ids: Sequence[str]) -> Iterator[Effect]:
         was_open, is_open = (any(not fate or not fate.turns_away for fate in one.fates) for one in (old, new))

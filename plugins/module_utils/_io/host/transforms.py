@@ -52,8 +52,7 @@ class Workshop:
         self.knobs: Knobs = configuration.seen_by(reader)
         # The tool is to see what this schedd sees: the knobs with its prefix, and its maps for userMap().
         self._own = {name: knob.raw for name, knob in self.knobs.knobs.items() if knob.name.upper() != name}
-        maps = f"{reader.local_name or reader.subsystem}_CLASSAD_USER_MAP_NAMES"
-        self._own["XFORM_CLASSAD_USER_MAP_NAMES"] = self.knobs.raw(maps)
+        self._own["XFORM_CLASSAD_USER_MAP_NAMES"] = self.knobs.raw("SCHEDD_CLASSAD_USER_MAP_NAMES")
 
     def plain_job(self) -> Ad | str:
         """What condor_submit makes of a file that names only a program, or else its complaint."""
