@@ -16,6 +16,11 @@ templates:
     on_hosts: true
     credentials: []
     approval: false
+  - name: close_schedd
+    summary: Close access points to new submissions, and let their queues run out
+    on_hosts: true
+    credentials: []
+    approval: false
   - name: deploy_watcher
     summary: Deploy the journal watcher
     on_hosts: true
@@ -54,6 +59,11 @@ templates:
     approval: false
   - name: open_node
     summary: Open execution points, whoever closed them
+    on_hosts: true
+    credentials: []
+    approval: false
+  - name: open_schedd
+    summary: Open access points to new submissions
     on_hosts: true
     credentials: []
     approval: false
@@ -126,7 +136,7 @@ templates:
     approval: true
   - name: undo_change
     summary: Take a change back
-    on_hosts: false
+    on_hosts: true
     credentials:
       - HTCondor pool
     approval: true

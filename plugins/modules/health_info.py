@@ -44,7 +44,8 @@ description:
   - 'C(node_broken): A slot is broken, its START is an error, or a part of a node is broken
     or offline.'
   - 'C(node_full): A node has no disk left for jobs.'
-  - 'C(node_closed): A node has been closed or drained for long.'
+  - 'C(node_closed): A node, or one of its GPUs, has been closed or drained for long.'
+  - 'C(schedd_closed): A schedd is closed to new submissions.'
   - 'C(downtime): A node has not come back from its downtime, or the collectors have lost the
     notice of one.'
   - 'C(clock_skew): A host''s clock differs from the collector''s.'
