@@ -67,8 +67,7 @@ class Gpus:
 
     def _resolved(self, given: str) -> str:
         """HTCondor's id is the start of the UUID that nvidia-smi shows."""
-        assert self._devices
-        known = sorted({*self._devices.assigned, *self._devices.offline, *self.stored})
+        known = sorted({*self._answer().assigned, *self._answer().offline, *self.stored})
         same = [gpu for gpu in known if gpu.lower() == given.lower()]
         found = same or [gpu for gpu in known if given.lower().startswith(f"{gpu.lower()}-")]
         if len(found) != 1:
@@ -86,9 +85,8 @@ class Gpus:
         return dict(sorted(wanted.items()))
 
     def _change(self, wanted: dict[str, Closing]) -> None:
-        assert self._devices
         text = gpus_text(wanted, prefixed(Master(), "STARTD_ATTRS", OFFLINE)) if wanted else None
-        if text == self._file.text() and self._devices.show(wanted):
+        if text == self._file.text() and self._answer().show(wanted):
             return
         refuse_harmful_edits(self._context.warn)
         self._log.writing(self._file.path, text)
@@ -104,9 +102,9 @@ class Gpus:
             )
 
     def _explain(self) -> None:
-        assert self._devices
-        for gpu in (gpu for gpu in self._named if gpu not in self.stored and gpu in self._devices.offline):
-            if gpu not in self._devices.assigned:
+        devices = self._answer()
+        for gpu in (gpu for gpu in self._named if gpu not in self.stored and gpu in devices.offline):
+            if gpu not in devices.assigned:
                 self._context.warn(
                     f"{gpu} was offline when the startd started, so it comes back only with a restart of the startd: "
                     "poolops restart startd"
@@ -135,9 +133,14 @@ class Gpus:
                 self._devices = self._ask()
             if self._devices and condition(self._devices):
                 return True
+        self._answer()
+        return False
+
+    def _answer(self) -> Devices:
+        """What the startd said when it was last asked."""
         if self._devices is None:
             raise PoolOpsError("The startd does not answer, so nothing is known of its GPUs.")
-        return False
+        return self._devices
 
     def _ask(self) -> Devices:
         assigned, offline, reasons = set[str](), set[str](), set[str]()
