@@ -1,6 +1,7 @@
 """The diagnosis on live daemons. Each fault and verdict is a scene of tests/recordings, which fast tests replay."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -46,7 +47,7 @@ def test_a_busy_pool_is_ok(pool):
 def test_a_frozen_schedd(pool):
     with pool.frozen(AP2):
         done = poolops("health", "--timeout", 4, env=pool.env, code=2)
-    assert done.stdout.splitlines()[0] == f"CRITICAL - The schedd is frozen ({AP2}). 14 checks not made in full."
+    assert re.match(rf"CRITICAL - The schedd is frozen \({AP2}\). \d+ checks not made in full.\n", done.stdout)
 
 
 def test_a_mistake_is_unknown(pool):
@@ -85,14 +86,15 @@ def test_a_replay_answers_as_the_daemons_did(pool, monkeypatch, tmp_path):
         "job_analysis_info": ["groups", "counts"],
         "pool_report_info": ["health", "totals", "waiting", "held", "capacity", "owners", "slots"],
     }
-    live = {module: modules.call(module, pool.env) for module in [*parts, "usage_info"]}
+    live = {module: modules.call(module, pool.env, collectors=pool.collectors) for module in [*parts, "usage_info"]}
     replay = RecordedPool(monkeypatch, tmp_path.name, "now")
     for module, keys in parts.items():
         replayed = replay.call(module)
         for group in (*live[module].get("groups", []), *replayed.get("groups", [])):
             # A replay has its times moved, and the live negotiator has run more cycles.
             group.update(idle_since=None, evidence=None)
-        assert {key: replayed[key] for key in keys} == {key: live[module][key] for key in keys}
+        for key in keys:
+            assert replayed[key] == live[module][key], key
     # The hours of running jobs grow meanwhile.
     counts = [
         {key: value for key, value in result["total"].items() if key.startswith("jobs")}

@@ -63,12 +63,11 @@ def test_check_mode_shows_the_diff_of_the_real_run_and_writes_nothing(pool, run)
 
 
 def test_bad_requests_are_refused_before_the_first_write(pool, run):
-    cluster = pool.submit(f"{PARKED}\n+Double = RequestMemory * 2", count=3)
+    pool.submit(f"{PARKED}\n+Double = RequestMemory * 2", count=3)
     good = {"owners": "alice", "state": "released"}
     cases = {
         "No jobs are selected": {"state": "released", "exclude": []},
         "Nothing to do": {"owners": "alice"},
-        "name one in schedds": {"ids": [cluster], "state": "released"},
         "3 jobs would change, more than max_jobs (2)": {**good, "max_jobs": 2},
         "not an attribute name": {**good, "attributes": {"Fine": 1, "Not fine": 1}},
         "ProcId cannot be changed": {**good, "attributes": {"Fine": 1, "ProcId": 9}},

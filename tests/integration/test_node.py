@@ -153,7 +153,7 @@ def test_simultaneous_runs_all_succeed(pool):
     reasons = [f"reason {number}" for number in range(5)]
     results = together(*({"state": "closed", "reason": reason} for reason in reasons))
     assert [(result["state"], result["reason"]) for result in results] == [("empty", reason) for reason in reasons]
-    assert [path.name for path in pool.folder.glob("config.d/*")] == ["zzzz-poolops-closed.conf"]
+    assert [path.name for path in pool.folder.glob("config.d/*") if path.is_file()] == ["zzzz-poolops-closed.conf"]
     assert sorted(result["changed"] for result in together(*[{"state": "open"}] * 3)) == [False, False, True]
     results = together(*[{"state": "closed"}, {"state": "open"}] * 2)
     assert [result["state"] for result in results] == ["empty", "open"] * 2

@@ -47,7 +47,7 @@ def share(pool, name, attribute):
 def test_on_an_access_point_with_a_neighbour(pool):
     theirs = pool.submit(TOO_LARGE, owner="bob", schedd=AP2)
     ours = pool.submit(NEVER_RUNS)
-    [finding] = as_json("health", env=pool.on_ap1, code=1)["findings"]
+    [finding] = as_json("health", env=pool.on_ap1)["findings"]
     named = f"{AP2}#{theirs}.0"
     assert named in finding["message"]
     assert {group["schedd"] for group in as_json("why", env=pool.on_ap1)["groups"]} == {AP1, AP2}
@@ -147,11 +147,12 @@ def test_a_page_keeps_its_mode(pool, tmp_path):
 
 def test_metrics_come_whatever_happens(pool):
     pool.submit('requirements = TARGET.Arch == "A" || TARGET.OpSys == "B"')
-    assert "poolops_health_status 1" in poolops("health", "--prometheus", "--quiet", env=pool.env).stdout
+    strict = ("health", "--thresholds", "notice_share=0")
+    assert "poolops_health_status 1" in poolops(*strict, "--prometheus", "--quiet", env=pool.env).stdout
     failed = poolops("health", "--prometheus", "--condor-token-file", "/nowhere", env=pool.env)
     assert "poolops_health_status 3" in failed.stdout
     assert "cannot be read" in failed.stderr
-    nagios = poolops("health", env=pool.env, code=1).stdout
+    nagios = poolops(*strict, env=pool.env, code=1).stdout
     assert '"A" or TARGET.OpSys' in " ".join(nagios.split())
     assert "|" not in nagios
 

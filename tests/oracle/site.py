@@ -145,7 +145,8 @@ class Site(contextlib.ExitStack):
             pool.wait_for_ad("-master", f"{mine} && STARTD_StartTime == 0")
 
     def _address(self, kind, constraint):
-        return self.pool.tool("condor_status", kind, "-constraint", constraint, "-af", "MyAddress").split()[0]
+        asking = ("condor_status", kind, "-constraint", constraint, "-af", "MyAddress")
+        return wait_for(lambda: self.pool.tool(*asking).split(), f"the ad with {constraint}")[0]
 
     def _move_residents_in(self):
         """They take a part of the machines, of the limits and of the quotas. Those that find no room leave again."""

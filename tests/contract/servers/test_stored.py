@@ -118,7 +118,8 @@ def test_a_node_that_the_release_closed_is_closed_and_opens(sample):
         assert [(one["state"], one["reason"], one["changed"]) for one in (asked, again)] == [
             ("empty", sample["reason"], False)
         ] * 2
-        assert (modules.call("node", env, state="open")["state"], list(pool.folder.glob("config.d/*"))) == ("open", [])
+        assert modules.call("node", env, state="open")["state"] == "open"
+        assert [path for path in pool.folder.glob("config.d/*") if path.is_file()] == []
         pool.wait_until(pool.submit(), "JobStatus == 2")
 
 

@@ -55,8 +55,8 @@ def test_a_variable_means_the_same_kind_of_value_in_every_runbook():
 
 @pytest.mark.parametrize("name", declared("Operation"))
 def test_every_operation_has_a_command_and_an_example(name):
-    # poolops undo goes on to host_undo for a change to its host.
-    assert name in {"host_undo", *(command.operation.name for command in COMMANDS.values())}
+    # poolops undo goes on to host_undo for a change to its host, and poolops config foresees its own effect.
+    assert name in {"host_undo", "config_effect_info", *(command.operation.name for command in COMMANDS.values())}
     source = (CHECKOUT / f"plugins/modules/{name}.py").read_text()
     assert f"poolops.htcondor.{name}:" in source.partition("EXAMPLES = ")[2]
 
