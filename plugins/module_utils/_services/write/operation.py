@@ -66,6 +66,10 @@ class JobOperation(ABC):
         """The same text for a run and for a rerun that completes it."""
         return self.identity
 
+    def details(self, job: Job) -> Row:
+        """What its result says of a job to which nothing is done."""
+        return {}
+
     @abstractmethod
     def constraint(self, schedd_name: str) -> str:
         """The jobs to look at: those selected, and those that an interrupted run has left unfinished."""

@@ -225,11 +225,12 @@ class Write:
             for (place, failure), plan in zip(failed.items(), planned([jobs[place] for place in failed])):
                 unseen = Consequence(UNMATCHABLE, f"may match no slot, which was not checked: {failure.error}", False)
                 plans[place] = plan if isinstance(plan, Failure) else replace(plan, foreseen=[*plan.foreseen, unseen])
+        unseen_by = "what its schedd would do with it could not be foreseen"
         return [
-            Plan(FAILED, f"what its schedd would do with it could not be foreseen: {plan.error}")
+            Plan(FAILED, f"{unseen_by}: {plan.error}", details=operation.details(job))
             if isinstance(plan, Failure)
             else plan
-            for plan in plans
+            for job, plan in zip(jobs, plans)
         ]
 
     def _due(self, operation: JobOperation | None = None) -> list[Work]:

@@ -83,10 +83,16 @@ class Resubmit(JobOperation):
     def kind(self, job: Job) -> Hashable:
         return super().kind(job), self._locations.get((job.schedd, job.id))
 
+    def _location(self, job: Job) -> InputLocation:
+        return self._locations.get((job.schedd, job.id), InputLocation(None))
+
+    def details(self, job: Job) -> Row:
+        location = self._location(job)
+        where = {"file": location.file, "site": location.site} if self._recipe.locality else {}
+        return {"attempts": job.number(ATTEMPTS), "backup": None, "note": None, **where}
+
     def plan(self, job: Job) -> Plan:
-        location = self._locations.get((job.schedd, job.id), InputLocation(None))
-        details: Row = {"attempts": job.number(ATTEMPTS), "backup": None, "note": None}
-        details.update({"file": location.file, "site": location.site} if self._recipe.locality else {})
+        location, details = self._location(job), self.details(job)
         try:
             if obstacle := self._obstacle(job) or (None if self._recipe.redirector else location.why_not):
                 raise Obstacle(obstacle)
