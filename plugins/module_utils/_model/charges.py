@@ -101,6 +101,15 @@ def _leaves_when_it_exits(ad: Ad) -> bool:
     return ad.get("OnExitRemove", False) in (None, True) and ad.get("OnExitHold", True) in (None, False)
 
 
+def epochs_needed_from(ad: Ad, since: int) -> int:
+    """How far back the epoch history must be read for a job of a period that begins at `since`.
+
+    The time of a start that has no epoch, such as one that the slot refused, is placed among the job's other runs. It
+    gets the same place in every period only if all of those are known. The ad alone fixes two runs.
+    """
+    return min(since, _time(ad, "JobStartDate") or since) if _time(ad, "NumShadowStarts") > 2 else since
+
+
 def charges_of(ad: Ad, now: float, epochs: Sequence[Epoch] = (), epochs_from: float = 0) -> list[Charge]:
     """`now` is when the ad was read. The `epochs` are all that the epoch history has from `epochs_from` on."""
     get = ad.get

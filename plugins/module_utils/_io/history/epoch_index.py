@@ -4,24 +4,53 @@ from __future__ import annotations
 
 import os
 import struct
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from ..._model import charges
 from ..._model.charges import LOSSES, Charge, Epoch, Held, epoch_of
 from .ads import AdReader
 from .files import Fault, job_texts
+from .portions import Piece
+from .seeking import start_of
 
 # An `Epoch` in 53 bytes, and not in 400
 _PACKED = struct.Struct("=2q3dBiq")
+# So many records at the start of a piece are parsed in any case, to learn from when on it has the runs.
+FIRST_RECORDS = 10
+# Reading back a week more than is needed spares seeking in the files for each job.
+_STEP = 7 * 86400
 _FATES = (None, *LOSSES)
 _FIRST_RUN_HAS_EXITED = (b"\nNumShadowStarts = 1\n", b"\nNumJobCompletions = 1\n")
 
 
 class EpochIndex:
-    def __init__(self) -> None:
+    def __init__(self, paths: Sequence[str]) -> None:
+        # By file, the offset from which it has been read, or None
+        self._read_from: dict[str, int | None] = dict.fromkeys(paths)
+        self._since = 0
         self._reader = AdReader(charges.NAMES)
         self._packed: dict[int, bytes] = {}
         # By schedd, the time of the oldest record that was read
         self.begins: dict[str, int] = {}
+
+    def unread_since(self, since: int | None) -> Iterator[Piece]:
+        """The pieces that must be added for the index to have every run that ended since then."""
+        self._since = since or 0
+        for path, end in self._read_from.items():
+            offset, passed = start_of(path, since)
+            with suppress(Fault):
+                self.add(passed, True)
+            if offset is not None and (end is None or offset < end):
+                self._read_from[path] = offset
+                yield Piece(path, offset, end)
+
+    def reach_back(self, since: int) -> None:
+        """For a job that began before the period. Runs that a damaged file hides are placed, as lost ones are."""
+        for piece in self.unread_since(max(0, since - _STEP)) if since < self._since else ():
+            with suppress(Fault):
+                for place, text in enumerate(job_texts(*piece)):
+                    self.add(text, place < FIRST_RECORDS)
 
     def add(self, text: bytes, is_first: bool = False) -> None:
         """Most records are of a run that ended its job, which the job's ad tells as well, and need not be parsed."""

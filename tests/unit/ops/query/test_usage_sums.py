@@ -79,6 +79,17 @@ def test_earlier_runs_whose_times_are_not_known_are_spread_and_that_is_said(usag
     assert november["placed_core_hours"] == november["core_hours"] == pytest.approx(30)
 
 
+def test_a_start_without_an_epoch_has_the_same_place_in_every_period(usage, tmp_path):
+    """The first run is in a file that was rotated in October. The second start has no epoch, and held its slot 48 h."""
+    first, last = NOVEMBER - 20 * DAY, DECEMBER + 10 * DAY
+    run = {"JobCurrentStartDate": first, "EpochWriteDate": first + HOUR, "VacateReasonCode": 1000, "JobStatus": 2}
+    run.update(RemoteHost="slot1@wn1", NumShadowStarts=1, RequestCpus=1)
+    (tmp_path / "epoch_history.20251013T000000").write_text(text_of([run]))
+    thrice = job(last, JobStartDate=first, JobLastStartDate=DECEMBER - DAY, RemoteWallClockTime=50 * HOUR)
+    months = [usage({**thrice, "NumShadowStarts": 3}, month=f"2025-{month}")["total"] for month in (10, 11, 12)]
+    assert [month["core_hours"] for month in months] == [1, 24, 25]
+
+
 def test_the_time_that_checkpoints_saved_is_not_lost(usage):
     twice = job(NOVEMBER + DAY, JobStartDate=NOVEMBER, RemoteWallClockTime=5 * HOUR, NumShadowStarts=2)
     assert usage({**twice, "CommittedTime": 4 * HOUR})["total"]["evicted_core_hours"] == pytest.approx(1)

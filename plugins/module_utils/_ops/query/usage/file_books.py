@@ -15,6 +15,7 @@ from ...._io.history.epoch_index import EpochIndex
 from ...._io.history.files import PER_JOB_NAME, Fault, job_texts, shown
 from ...._io.history.portions import Piece
 from ...._model import copies
+from ...._model.charges import epochs_needed_from
 from ...._model.job.fields import DERIVED_IN_HISTORY
 from ...._model.job.status import ENDED
 from ...._model.owner import ACCOUNTING_ATTRIBUTES, Owner
@@ -170,6 +171,7 @@ class Books:
             self._seen.add(identity)
             schedd = global_id and str(global_id).partition("#")[0]
             keys = [ad[key] if key else schedd for key in self._keys]
+            self._epochs.reach_back(epochs_needed_from(ad, self.ledger.since))
             epochs, epochs_from = self._epochs.of(identity), self._epochs.begins.get(schedd, 0)
             self.ledger.add(ad, keys, ended, amount(ad["ServerTime"]) or 0, epochs, epochs_from)
 

@@ -6,7 +6,6 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -16,8 +15,8 @@ from ...._base.errors import InputError, PoolOpsError, about_option
 from ...._base.failures import Failure
 from ...._declare.results import Gap, gap
 from ...._io.history.completeness import lost_epochs
-from ...._io.history.epoch_index import EpochIndex, is_of_epochs
-from ...._io.history.files import Fault, files_of, require_matches, shown
+from ...._io.history.epoch_index import FIRST_RECORDS, EpochIndex, is_of_epochs
+from ...._io.history.files import files_of, require_matches, shown
 from ...._io.history.portions import Piece, portions
 from ...._io.history.seeking import start_of
 from ...._io.journal.contents import queued_jobs
@@ -34,7 +33,7 @@ def from_files(
     patterns: Sequence[str], request: UsageRequest, progress: Callable[[str], None]
 ) -> tuple[Ledger, list[Gap], list[Source]]:
     journals, of_epochs, histories = _sorted_out(patterns)
-    ticks, epochs = itertools.count(PROGRESS_EVERY, PROGRESS_EVERY), EpochIndex()
+    ticks, epochs = itertools.count(PROGRESS_EVERY, PROGRESS_EVERY), EpochIndex(of_epochs)
 
     def tick(_: object = None) -> None:
         progress(f"Read {next(ticks):,} records")
@@ -43,9 +42,9 @@ def from_files(
     # The queue is read first and booked last, so a job that leaves it meanwhile is taken from the history.
     gaps = [missing for path in journals if (missing := _read_journal(path, books))]
     has_queue = len(gaps) < len(journals)
-    for piece in _of_the_period(of_epochs, request, partial(_add_old_epoch, epochs)):
+    for piece in epochs.unread_since(request.period[0]):
         places = itertools.count()
-        books.read_each(piece, lambda text: epochs.add(text, next(places) < 10))  # noqa: B023 - It is called at once.
+        books.read_each(piece, lambda text: epochs.add(text, next(places) < FIRST_RECORDS))  # noqa: B023 - Called at once.
     shares = portions(_of_the_period(histories, request, books.pass_over), min(_MOST_PROCESSES, _cores()))
     tasks = [partial(_read_in_child, request, epochs, share) for share in shares] if len(shares) > 1 else []
     for share, outcome in itertools.zip_longest(shares, run_all(tasks, _LONGEST, listeners=[tick] * len(tasks))):
@@ -88,11 +87,6 @@ def _of_the_period(paths: Sequence[str], request: UsageRequest, pass_over: Calla
             pass_over(passed)
         if offset is not None:
             yield Piece(path, offset)
-
-
-def _add_old_epoch(epochs: EpochIndex, text: bytes) -> None:
-    with suppress(Fault):
-        epochs.add(text, True)
 
 
 def _cores() -> int:

@@ -92,7 +92,8 @@ def _read(schedd: Schedd, request: UsageRequest) -> _Answer:
     gaps = [missing] if (missing := missing_from(schedd, cap, since, request.zone)) else []
     if schedd.setting("HISTORY") is None:
         gaps.append(gap(schedd.name, "kept no history", "only the jobs in its queue are counted. Set HISTORY there"))
-    epochs, epochs_from = _read_epochs(schedd, since)
+    needed = (charges.epochs_needed_from(ad, since or 0) for ad in (*jobs.values(), *finished))
+    epochs, epochs_from = _read_epochs(schedd, since and min(needed, default=since))
     source: Source = {"name": schedd.name, "has_queue": True, "has_epochs": bool(epochs_from)}
     answer = _Answer(Ledger(request), [], set(), gaps, source)
     spelling = {name.lower(): name for name in names}
