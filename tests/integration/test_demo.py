@@ -47,9 +47,10 @@ def test_the_tour_runs_to_its_end_and_the_shell_reaches_the_servers(demo):
     output, _ = demo.communicate(script)
     assert demo.returncode == 0, output
     tour, shell = output.split("End with exit.")
-    story = ["Notice: ", "can never match", "Would edit 4 jobs.", "OK - ", "Held 16 jobs.", "Restored 16 jobs."]
+    story = ["WARNING - Machines swallow jobs (wn1.pool.test)", "is now closed", "can never", "Would edit 4 jobs."]
+    story += ["Power cut", "Held 16 jobs.", "Restored 16 jobs."]
     assert re.search(".*".join(map(re.escape, story)), tour, re.DOTALL), tour
-    assert "0 were removed or crashed, and 0 ask for less than before." in tour
+    assert "0 were removed or crashed by our doing, and 0 ask for less than before." in tour
     assert "[WARNING]" not in tour
     assert [text for text in ("held: 12\n", "Removed 12 jobs.", "still held: 0\n") if text not in shell] == [], shell
 

@@ -5,6 +5,7 @@ With --tour --shell, the user goes on where the tour has ended.
 
 import argparse
 import contextlib
+import json
 import shlex
 import signal
 import subprocess
@@ -12,6 +13,8 @@ import sys
 
 from .ansible import BIN, environment
 from .lived_in import LivedInPool
+from .nodes import ExecutionPoint
+from .pool import wait_for
 from .programs import TestbedError
 from .residents import ON_THE_FARM
 from .search import OpenSearch
@@ -21,6 +24,10 @@ MEMORY_HOG = """executable = /usr/bin/perl
 arguments = "-e '$x = 1 x 100e6; $y = $x . 1; sleep shift' $$([RequestMemory<200?3600:8])"
 """
 GRID_JOB = '+RoutedFromJobId = "7.0"\n+orig_AuthTokenSubject = "pilot"\n+orig_AuthTokenGroups = "/alpha"'
+# The two nodes of one campaign. On the first, the site's job wrapper fails at once.
+_CAMPAIGN = 'JobBatchName =?= "calibration"'
+_NODE = f"START = TARGET.{_CAMPAIGN}\nSLOT_TYPE_1 = 100%\nNUM_SLOTS_TYPE_2 = 0\nMEMORY = 8000\n"
+NODES = {"wn1": f"{_NODE}USER_JOB_WRAPPER = /bin/false\n", "wn2": _NODE}
 
 
 def reading_from(redirector):
@@ -65,16 +72,36 @@ def populate(pool):
     return mistaken
 
 
-def step(env, story, command, code=0):
-    print(f"\n### {story}\n$ {command}", flush=True)
+def start_campaign(pool):
+    """Four of its jobs run on wn2, and wn1 swallows the others."""
+    return pool.submit('batch_name = calibration\nrequirements = regexp("^wn[12][.]", TARGET.Machine)', count=18)
+
+
+def swallowed(pool, campaign):
+    """The id of one such job, once wn1 has swallowed all that it can."""
+
+    def failed():
+        ads = pool.jobs(f"ClusterId == {campaign}", "ProcId", tool="condor_history")
+        return len(ads) == 14 and ads
+
+    pool.wait_until(campaign, "time() - JobCurrentStartExecutingDate > 4", 4)
+    return f"{campaign}.{wait_for(failed, 'wn1 to swallow the jobs')[0]['ProcId']}"
+
+
+def step(env, story, command, code=0, host=""):
+    print(f"\n### {story}\n{host}$ {command}", flush=True)
     program, *words = shlex.split(command)
     ended = subprocess.run([BIN / program, *words], env=env, stdin=subprocess.DEVNULL, check=False).returncode
     if ended != code:
         raise TestbedError(f"{command} ended with {ended}, not with {code}")
 
 
-def settings(pool):
+def settings(pool, nodes):
+    """`nodes` has the variables of each host of the inventory."""
+    inventory = pool.folder / "hosts.json"
+    inventory.write_text(json.dumps({"execution_points": {"hosts": nodes}}))
     own = {"ANSIBLE_REMOTE_TMP": pool.folder / "ansible", "XDG_STATE_HOME": pool.folder / "state"}
+    own["ANSIBLE_INVENTORY"] = inventory
     return environment(pool, ANSIBLE_DISPLAY_SKIPPED_HOSTS="false", **own)
 
 
@@ -87,32 +114,32 @@ def requests(pool):
 def check_unharmed(pool, before):
     """By condor_q and condor_history alone"""
     lowered = [job for job, request in requests(pool).items() if request < before.get(job, 0)]
-    harmed = 'Owner != "admin" && (JobStatus == 3 || ExitCode =!= 0)'
+    harmed = f'Owner != "admin" && (JobStatus == 3 || ExitCode =!= 0 && !({_CAMPAIGN}))'
     lost = [ad for schedd in pool.schedds for ad in pool.jobs(harmed, schedd=schedd, tool="condor_history")]
     print(f"\n### By HTCondor's own tools, of {len(before):,} jobs:")
-    print(f"{len(lost)} were removed or crashed, and {len(lowered)} ask for less than before.", flush=True)
+    print(f"{len(lost)} were removed or crashed by our doing, and {len(lowered)} ask for less than before.", flush=True)
     if lost or lowered:
         raise TestbedError(f"jobs were harmed: {lost or lowered}")
 
 
-def tour(pool, mistaken):
-    env = settings(pool)
-    step(env, "bob writes that his jobs do not start. Is something wrong?", "poolops health")
-    step(env, "Why do they not start?", f"poolops why {mistaken} --schedds ap1")
+def tour(pool, env, wn2, failed, mistaken):
+    step(env, "Is the pool well this morning?", "poolops health", code=1)
+    step(env, "alice writes that most of her jobs have failed. Is it her fault?", f"poolops why {failed} --schedds ap1")
+    close = "ansible-playbook poolops.htcondor.close_node -e poolops_hosts=wn1.pool.test -e poolops_reason=wrapper"
+    step(env, "It is the node's. Close it, with the runbook that the finding names.", close)
+    step(env, "bob writes that his jobs do not start.", f"poolops why {mistaken} --schedds ap1")
     fix = f"poolops edit {mistaken} RequestMemory=2000MB --schedds ap1"
     step(env, "He meant megabytes. What would the fix do?", f"{fix} --check")
     step(env, "Do it. At a terminal it would show that plan and ask.", f"{fix} --yes")
     pool.wait_until(mistaken, "JobStatus == 2", 4)
     before = requests(pool)
-    step(env, "His jobs run now, and the pool is well.", "poolops health")
+    on_wn2 = {name: value for name, value in env.items() if not name.startswith("POOLOPS_")} | wn2.settings()
+    downtime = "poolops downtime --start 2d --end 4h --reason 'Power cut' --yes"
+    step(on_wn2, "The electricians want wn2's rack in two days. Until then it goes on working.", downtime, host="wn2")
     slip = "poolops hold --owners bob --status idle --reason 'storage is down' --yes"
     step(env, "A slip: this hold was meant for another user.", slip)
     step(env, "Take it back. The jobs of his that were held before stay held.", "poolops undo --yes")
-    triage = "ansible-playbook poolops.htcondor.triage_held_jobs"
-    step(env, "All of it is also Ansible. This runbook gives more memory to jobs that ran out of it.", triage)
-    restart = "poolops resubmit --owners alice --status running --redirector root://xrootd.example.org"
-    story = "Restart alice's analysis at another redirector. Jobs that this would harm are left alone."
-    step(env, story, f"{restart} --exclude /dev/null --yes")
+    step(env, "How are the two nodes now?", "poolops machines wn1 wn2")
     step(env, "What did we do this morning?", "poolops changes")
     check_unharmed(pool, before)
 
@@ -124,8 +151,8 @@ def start_search_server(servers):
     return {"POOLOPS_SEARCH_URL": search.url, "POOLOPS_SEARCH_BACKEND": search.backend}
 
 
-def shell(pool, servers):
-    env = {**settings(pool), **pool.client_settings(), "PS1": r"(demo) \W\$ "}
+def shell(pool, env, servers):
+    env = {**env, **pool.client_settings(), "PS1": r"(demo) \W\$ "}
     try:
         env.update(start_search_server(servers))
     except TestbedError as error:
@@ -149,11 +176,14 @@ def main():
         with LivedInPool() as pool, contextlib.ExitStack() as servers:
             print(f"A pool is running at {', '.join(pool.collectors)}.")
             print("Submitting jobs and waiting for trouble.", flush=True)
+            wn1, wn2 = (servers.enter_context(ExecutionPoint(pool, *node)) for node in NODES.items())
+            env = settings(pool, {node.machine: node.variables() for node in (wn1, wn2)})
             mistaken = populate(pool)
+            failed = swallowed(pool, start_campaign(pool))
             if wanted.tour or not wanted.shell:
-                tour(pool, mistaken)
+                tour(pool, env, wn2, failed, mistaken)
             if wanted.shell:
-                shell(pool, servers)
+                shell(pool, env, servers)
     except KeyboardInterrupt:
         sys.exit("\nInterrupted. The pool is stopped.")
     except TestbedError as error:

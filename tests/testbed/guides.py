@@ -5,7 +5,6 @@ whose output is not shown, and a `yaml` block of tasks runs in check mode.
 """
 
 import contextlib
-import json
 import re
 import socket
 import subprocess
@@ -69,9 +68,7 @@ class Site:
         self.pool = pool
         self._home = pool.folder / "home"
         self._home.mkdir()
-        hosts = {"execution_points": {"hosts": {node.name: node.variables() for node in nodes}}}
-        (self._home / "hosts.json").write_text(json.dumps(hosts))
-        env = {**demo.settings(pool), **pool.client_settings(), "ANSIBLE_INVENTORY": f"{self._home}/hosts.json"}
+        env = {**demo.settings(pool, {node.name: node.variables() for node in nodes}), **pool.client_settings()}
         env.update(pool.signing_settings())
         env["PATH"] = f"{BIN}:{env['PATH']}"
         # As on the access point ap1, whose own configuration and token count
