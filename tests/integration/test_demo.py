@@ -47,7 +47,13 @@ def test_the_tour_runs_to_its_end_and_the_shell_reaches_the_servers(demo):
     output, _ = demo.communicate(script)
     assert demo.returncode == 0, output
     tour, shell = output.split("End with exit.")
-    story = ["WARNING - Machines swallow jobs (wn1.pool.test)", "is now closed", "can never", "Would edit 4 jobs."]
+    story = [
+        "WARNING - Machines swallow jobs (wn1.pool.test)",
+        "fail only on wn1",
+        "is now closed",
+        "can never",
+        "Would edit 4 jobs.",
+    ]
     story += ["Power cut", "Held 16 jobs.", "Restored 16 jobs."]
     assert re.search(".*".join(map(re.escape, story)), tour, re.DOTALL), tour
     assert "0 were removed or crashed by our doing, and 0 ask for less than before." in tour

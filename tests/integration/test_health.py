@@ -86,7 +86,8 @@ def test_a_replay_answers_as_the_daemons_did(pool, monkeypatch, tmp_path):
         "job_analysis_info": ["groups", "counts"],
         "pool_report_info": ["health", "totals", "waiting", "held", "capacity", "owners", "slots"],
     }
-    live = {module: modules.call(module, pool.env, collectors=pool.collectors) for module in [*parts, "usage_info"]}
+    live = {module: modules.call(module, pool.env) for module in [*parts, "usage_info"]}
+    monkeypatch.setenv("POOLOPS_COLLECTORS", pool.env["POOLOPS_COLLECTORS"])  # so that no cure spells them out
     replay = RecordedPool(monkeypatch, tmp_path.name, "now")
     for module, keys in parts.items():
         replayed = replay.call(module)

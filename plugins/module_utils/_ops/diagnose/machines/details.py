@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from ...._base.failures import Failure
@@ -23,6 +24,8 @@ from ..why.wording.table import words_for
 from .result import Ending, Refusal
 
 _FIRST_VACATE_CODE = 1000
+# A verdict's words are those for a whole pool, of which they need not be true.
+_OF_ALL_SLOTS = re.compile(r"\b(?:[Nn]o|largest) slot\b")
 
 
 def has_failed(one: RecentRun) -> bool:
@@ -88,7 +91,8 @@ def refusals(snapshot: Snapshot, startds: Sequence[str]) -> dict[str, list[Refus
             # A job that may flock, or wait for a glidein, is still not taken here.
             here = finding.evidence.get("here") or as_evidence(finding)
             if here["verdict"] in (NEVER_MATCHES, REFUSED) or here["cause"] == "downtime":
-                reason, _ = words_for(here["verdict"], here["cause"], here["evidence"])
+                of_a_pool, _ = words_for(here["verdict"], here["cause"], here["evidence"])
+                reason = _OF_ALL_SLOTS.sub(r"\g<0> there", of_a_pool)
                 row: Refusal = {
                     "schedd": schedd,
                     "owner": called[kind.owner],

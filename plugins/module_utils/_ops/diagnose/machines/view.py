@@ -129,7 +129,7 @@ def _details(one: MachineRow) -> list[Table]:
         others = sum(row["count"] for row in rows[_MOST_REFUSALS:])
         note = f"... and {plural(others, 'more job')}, for other reasons." if others else ""
         tables.append(Table(title.format(one["name"]), rows[:_MOST_REFUSALS], _REFUSALS, note=note))
-    return [*tables, Table("Recent runs that did not succeed", one["failures"], _FAILURES)]
+    return [*tables, Table(f"Recent runs on {one['name']} that did not succeed", one["failures"], _FAILURES)]
 
 
 def _by_reason(refusals: Sequence[Mapping[str, Any]]) -> list[Row]:

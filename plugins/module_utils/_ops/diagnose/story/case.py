@@ -128,6 +128,8 @@ class Case:
     most_memory: float = 0
     most_disk: float = 0
     tries: list[Try] = field(default_factory=list)
+    # If it has failed, some runs of its cluster that are under way
+    under_way: list[recent_run.RecentRun] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     # The texts of those of its policies that can run it again, by their attributes' names
     policies: dict[str, str] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 from collections import Counter
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from .use import as_typed, next_requests, use_beside_request
 _LEAVES_WITHIN = 120
 # So many failures of like jobs show a pattern.
 _PATTERN = 3
+_OUTLIVED_BY = 2
 
 
 def ended(case: Case, recent: Sequence[RecentRun] | None) -> Telling:
@@ -92,13 +94,19 @@ def _like_jobs(case: Case, machine: str, recent: Sequence[RecentRun]) -> tuple[s
     requests = [case.number(f"Request{name}") for name in ("Cpus", "Memory", "GPUs")]
     tally: Counter[tuple[bool, bool]] = Counter()
     failing = set()
-    for one in recent:
+
+    def is_like(one: RecentRun) -> bool:
         user, command, *sizes = one.likeness
-        is_like = user == case.owner.user and sizes == requests and str(case.ad["Cmd"]).endswith(str(command))
-        if is_like and one.run.outcome in (FINISHED, FAILED) and (case.count > 1 or one.job_id != case.id):
-            host = one.run.slot.rpartition("@")[2]
-            tally[host == machine, one.run.outcome == FAILED] += 1
-            failing |= {host} if one.run.outcome == FAILED else set()
+        return user == case.owner.user and sizes == requests and str(case.ad["Cmd"]).endswith(str(command))
+
+    like = [one for one in recent if is_like(one) and one.run.outcome in (FINISHED, FAILED)]
+    # A job that still runs has passed the point of failure once it is well older than any failed run.
+    longest = max((one.run.seconds for one in like if one.run.outcome == FAILED), default=math.inf)
+    like += [one for one in case.under_way if is_like(one) and one.run.seconds > 2 * longest + _OUTLIVED_BY]
+    for one in (one for one in like if case.count > 1 or one.job_id != case.id):
+        host = one.run.slot.rpartition("@")[2]
+        tally[host == machine, one.run.outcome == FAILED] += 1
+        failing |= {host} if one.run.outcome == FAILED else set()
     here, elsewhere = (tally[is_here, True] + tally[is_here, False] for is_here in (True, False))
     failed_here, failed_elsewhere = tally[True, True], tally[False, True]
     if not here + elsewhere:

@@ -16,6 +16,7 @@ from ...._io.history.looking_back import DEPTH, look_back
 from ...._io.history.schedd import missing_from
 from ...._io.pool.diagnosis import DaemonError, NoAccessError
 from ...._io.pool.schedd import Schedd, note_gap
+from ...._model import recent_run
 from ...._model.classad.expressions import TextReader, all_of, parse, readable, stored, texts_of
 from ...._model.classad.library import Ad, classad
 from ...._model.classad.quoting import literal
@@ -30,7 +31,7 @@ from ...._model.run import time_in
 from ...._model.symptoms.restarts import loop_candidates, loop_of
 from ...._services.snapshot.queues import IS_IDLE
 from ...._services.write.match_context import read_policy
-from .case import KEY_NAMES, NAMES, Case, JobId, id_of, safe_text, story_key
+from .case import KEY_NAMES, NAMES, Case, JobId, has_failed, id_of, safe_text, story_key
 from .dag_reading import name_parents, read_dag
 from .deadlines import deadline_of, near_deadline
 from .tries import read_tries
@@ -270,6 +271,7 @@ def _in_depth(
     cases = [case for case, _ in largest]
     read_tries(schedd, cases, _MOST_IN_DEPTH, bounded=since is None)
     name_parents(schedd, cases)
+    _read_under_way(schedd, [case for case in cases[:_MOST_IN_DEPTH] if has_failed(case.ad)])
     for case in [case for case in cases if is_dagman(case.ad)][:_MOST_DAGS]:
         read_dag(schedd, case, bounded=since is None)
     for case, ad in largest[:_MOST_IN_DEPTH]:
@@ -279,6 +281,16 @@ def _in_depth(
         if not is_dagman(case.ad):
             case.ad["Arguments"] = None
     return cases
+
+
+def _read_under_way(schedd: Schedd, failed: Sequence[Case]) -> None:
+    """A broken machine ends its jobs long before a sound one does, so those that still run are the comparison."""
+    clusters = sorted({case.id[0] for case in failed if case.number("TotalSubmitProcs") != 1})
+    wanted = f"JobStatus == {RUNNING} && member(ClusterId, {literal(clusters)})"
+    ads = schedd.query(wanted, recent_run.NAMES, _MOST_IN_DEPTH) if clusters else []
+    runs = [one for ad in ads if (one := recent_run.under_way(present(ad, recent_run.NAMES), int(time.time())))]
+    for case in failed:
+        case.under_way = [one for one in runs if one.job_id[0] == case.id[0]]
 
 
 def _triage_rule(case: Case, ad: Ad) -> DefaultRule | None:

@@ -29,7 +29,7 @@ def use_beside_request(case: Case, seconds: float) -> str:
     parts = []
     if (cores := cores_used(case, seconds)) is not None:
         parts.append(f"{number(round(cores, 2))} of {plural(case.number('RequestCpus') or 1, 'core')} on average")
-    if case.number("RequestMemory"):
+    if case.number("RequestMemory") and case.number("MemoryUsage"):
         parts.append(memory_use(case))
     if case.number("DiskUsage") and case.number("RequestDisk"):
         parts.append(f"{kilobytes(case.number('DiskUsage'))} of {kilobytes(case.number('RequestDisk'))} of disk")
@@ -38,7 +38,7 @@ def use_beside_request(case: Case, seconds: float) -> str:
         used = number(round(case.number(measure), 2)) if measure else "an unmeasured part"
         memory = case.number("GPUsMemoryUsage")
         parts.append(f"{used} of {plural(gpus, 'GPU')}" + (f", with {megabytes(memory)} on it" if memory else ""))
-    return "; ".join(parts)
+    return "; ".join(parts) or "nothing that was measured"
 
 
 def with_headroom(megabytes_used: float) -> int:
