@@ -19,6 +19,8 @@ RESIDENT = "Resident =?= true"
 
 # In seconds
 _TIME_TO_REPORT = 4
+# A negotiator of 25.x can hand out a claim that is already in use, until the startd's next regular update.
+TWO_UPDATES = 20
 _BASE = f"""
 ALLOW_WRITE = *@$(UID_DOMAIN), $(DAEMONS)
 DAEMON_LIST = $(DAEMON_LIST) NEGOTIATOR
@@ -161,7 +163,7 @@ class Site(contextlib.ExitStack):
         for owner, count, text in kinds:
             pool.submit(f"+Resident = true\nshould_transfer_files = YES\n{text}", count=count, owner=owner)
         self.settle()
-        pool.clear(f"{RESIDENT} && JobStatus == 1")
+        pool.clear(f"{RESIDENT} && NumJobStarts == 0")
         if chance.random() < 0.7:
             pool.tool("condor_userprio", "-setceiling", f"dave@{DOMAIN}", chance.choice([1, 2, 30]))
 
@@ -200,11 +202,12 @@ class Site(contextlib.ExitStack):
 
         wait_for(agree, "the collectors to show the slots as they are")
 
-    def settle(self, cycles=2, until=lambda: False):
+    def settle(self, cycles=2, until=lambda: False, seconds=_TIME_TO_REPORT):
         """Until this many whole cycles have passed in which no job started or ended, or `until` holds."""
 
         def jobs():
-            return self.pool.tool("condor_q", "-af", "ClusterId", "ProcId", "JobStatus", "NumShadowStarts")
+            """Not their status, which changes in every cycle for one that a slot turns away."""
+            return self.pool.tool("condor_q", "-af", "ClusterId", "ProcId", "NumJobStarts")
 
         def cycles_begun():
             names = [f"LastNegotiationCycleTime{age}" for age in range(3)]
@@ -221,6 +224,6 @@ class Site(contextlib.ExitStack):
                     return True
             begun.update(cycles_begun())
             # A slot that a job has left takes a moment to reach the collector.
-            return sum(start > since + _TIME_TO_REPORT for start in begun) > cycles
+            return sum(start > since + seconds for start in begun) > cycles
 
         wait_for(is_calm, "the pool to settle", seconds=600)

@@ -13,7 +13,7 @@ from plugins.plugin_utils._declared import load
 
 from ..testbed import faults
 from .jobs import submit_random_jobs
-from .site import RESIDENT, Site
+from .site import RESIDENT, TWO_UPDATES, Site
 
 # Each round begins with the cures. Before the round PASSING, the causes pass that may pass.
 ROUNDS, PASSING = 4, 2
@@ -78,7 +78,7 @@ class Trial:
             others = [job for job, group in verdicts.items() if group["verdict"] != "ready"]
             self._all("condor_hold", others)
         if len(others) < len(verdicts):
-            site.settle(until=lambda: set(self._idle()) <= set(others))
+            site.settle(until=lambda: set(self._idle()) <= set(others), seconds=TWO_UPDATES)
             site.wait_for_slots()
             self._all("condor_hold", set(self._idle()) - set(others))
         self._all("condor_release", others)

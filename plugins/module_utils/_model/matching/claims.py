@@ -1,8 +1,9 @@
-"""Where a match is not all: partitionable slots that change a job's requests, or test the job once more.
+"""Where a match is not all: slots that change a job's requests, or test the job once more.
 
 With a consumption policy, the negotiator matches the job as if it asked for what the policy gives. Without, the startd
 rounds the requests when the schedd claims the slot. It then makes a dynamic slot of that size, whose START must be true
-as well. The negotiator knows of neither, and so matches a job that the startd refuses in every cycle.
+as well. And any startd evaluates START without the attributes that its ad gains on the way to the collector. The
+negotiator knows of none of this, and so matches a job that the startd refuses in every cycle.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from .slot_sets import SlotSet, slot_set
 
 _START, _REQUIREMENTS = "MY.start", "MY.requirements"
 _OF_A_DYNAMIC_SLOT = {"dynamicslot": "true", "slottype": '"Dynamic"'}
+ONLY_PUBLISHED = ("daemonstarttime", "daemonlastreconfigtime", "lastheardfrom", "updatesequencenumber")
 _NUMBER = re.compile(r"\b\d+\b")
 
 
@@ -57,26 +59,34 @@ class Claims:
     def __init__(self, slots: Sequence[Slot], matcher: Matcher, strict: bool = False) -> None:
         self._matcher, self._is_strict = matcher, strict
         places: dict[tuple[Rounding | None, object], list[int]] = defaultdict(list)
-        particular, verdicts = [], {}
+        particular, blind, verdicts = [], [], {}
         for place, (slot, ad) in enumerate(zip(slots, matcher.ads)):
-            if slot.kind != "Partitionable" or "start" not in ad:
+            if "start" not in ad:
                 continue
             # Glideins' STARTs differ in their numbers.
             shape = (_NUMBER.sub("0", ad["start"]), ad.get("machineresources"))
             if shape not in verdicts:
-                verdicts[shape] = not _changed_by_a_claim(ad).isdisjoint(read_by([ad["start"]], ad).own)
-            particular += [place] * verdicts[shape]
+                read = read_by([ad["start"]], ad).own.keys()
+                verdicts[shape] = not read.isdisjoint(_changed_by_a_claim(ad)), not read.isdisjoint(ONLY_PUBLISHED)
+            is_particular, is_blind = verdicts[shape]
+            blind += [place] * is_blind
+            if slot.kind != "Partitionable":
+                continue
+            particular += [place] * is_particular
             if "consumptioncpus" in ad:
                 texts = " + ".join(f"MY.consumption{resource}" for resource in resources_of(ad))
                 places[None, reachable(texts, ad)].append(place)
-            elif verdicts[shape] or slot.rounding.is_forced:
-                read = tuple(map(ad.get, slot.rounding.asked_of_slots))
-                places[slot.rounding, read].append(place)
+            elif is_particular or slot.rounding.is_forced:
+                places[slot.rounding, tuple(map(ad.get, slot.rounding.asked_of_slots))].append(place)
         count = len(matcher.ads)
         self.policies = [Policy(matcher.ads[some[0]], key[0], slot_set(some, count)) for key, some in places.items()]
         self.consuming = sum(policy.slots for policy in self.policies if not policy.rounding)
         # The slots whose START can be true for them and false for a part of them
         self._particular = slot_set(particular, count)
+        # The slots whose START reads an attribute that their startd does not have
+        self._blind = slot_set(blind, count)
+        # The slots that may refuse a job which they have matched
+        self.fickle = sum(policy.slots for policy in self.policies) | self._blind
 
     def matching(self, job: Attributes, among: SlotSet, impatient: bool = False) -> SlotSet:
         """The slots with which the negotiator matches the job."""
@@ -86,7 +96,8 @@ class Claims:
         return found
 
     def granting(self, job: Attributes, among: SlotSet) -> SlotSet:
-        """Of slots that match the job, those whose startd then lets it have a dynamic slot."""
+        """Of slots that match the job, those whose startd then lets it in."""
+        among &= ~self.blind_to(job, among)
         for policy, some in self.among(among):
             changed = policy.applied_to(job)
             large_enough = self._matcher.granting(_REQUIREMENTS, changed, some) if policy.rounding else some
@@ -95,6 +106,16 @@ class Claims:
                 granted |= self._in_part(job, some & ~large_enough)
             among &= granted | ~some
         return among
+
+    def blind_to(self, job: Attributes, among: SlotSet) -> SlotSet:
+        """Of slots that match the job, those whose START is true only in the ad that they publish."""
+        some = among & self._blind
+        return some and some & ~self._unpublished.granting(_START, job, some)
+
+    @cached_property
+    def _unpublished(self) -> Matcher:
+        ads = [ad if self._blind >> place & 1 else {} for place, ad in enumerate(self._matcher.ads)]
+        return Matcher([{name: ad[name] for name in ad if name not in ONLY_PUBLISHED} for ad in ads], self._is_strict)
 
     def among(self, slots: SlotSet) -> Iterator[tuple[Policy, SlotSet]]:
         return ((policy, slots & policy.slots) for policy in self.policies if slots & policy.slots)

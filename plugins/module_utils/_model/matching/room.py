@@ -78,6 +78,17 @@ class Room:
         """Those of the slots that would take the job when empty: they match it, and their startd agrees."""
         return self.claims.granting(job, self.claims.matching(job, among, impatient))
 
+    def matching_in_vain(self, job: Attributes) -> SlotSet:
+        """The open slots with which the negotiator can match the job now, and whose startd never lets it in."""
+        claims, some = self.claims, self.claims.fickle & self.open & (self._unused | self._partly_free)
+        try:
+            matched = some and claims.matching(job, some, impatient=True)
+        except TooSlowError:  # Such a job is told by its track record.
+            return 0
+        refusing = matched and matched & ~claims.granting(job, matched)
+        in_use = refusing & ~self._unused
+        return refusing & self._unused | (in_use and self._changing_claims.matching(job, in_use))
+
     def takes_any(self, job: Attributes, among: SlotSet) -> bool:
         """One slot settles it."""
         try:

@@ -42,6 +42,7 @@ class Negotiator:
     priorities: Priorities | None = None
     limits: Mapping[str, float | None] = field(default_factory=dict)
     slot_constraint: str | None = None
+    pre_job_rank: str | None = None
     # The names of its settings that leave some submitters or jobs out
     filters: Sequence[str] = ()
     problem: str = ""
@@ -107,6 +108,7 @@ def _read(
             priorities=priorities(daemon, collectors) if known is None else known[daemon.name],
             limits=concurrency_limits(daemon, limits) if limits else {},
             slot_constraint=expression("NEGOTIATOR_SLOT_CONSTRAINT"),
+            pre_job_rank=expression("NEGOTIATOR_PRE_JOB_RANK"),
             filters=[knob for knob in _FILTERS if expression(knob) not in (None, "true")],
         )
     except NoAccessError as error:

@@ -68,6 +68,27 @@ def test_a_job_that_never_started(in_vain, job, verdict, cause, said):
     assert said in words(group)
 
 
+def test_a_job_with_room_is_not_ready_while_a_smaller_machine_is_matched_and_refuses_it(in_vain):
+    """The negotiator prefers the slot with the fewest free cores. Seed 3 of the oracle has this on real daemons."""
+    job = f"{in_vain.truth['clusters']['rounding']}.0"
+    either = '(Machine == "rounding.pool.test" || Machine == "ep1.pool.test") && Memory >= RequestMemory'
+    in_vain.edit_job(AP1, job, Requirements=either)
+    group = why(in_vain, "rounding")
+    assert (group["verdict"], group["cause"]) == ("unknown", "diverted")
+    assert "room for it on ep1.pool.test, but the negotiator may prefer rounding.pool.test" in group["reason"]
+    assert 'Machine != "rounding.pool.test"' in group["cure"]["options"]["expressions"]["Requirements"]
+    in_vain.edit_ads("Startd", 'Name == "slot1@ep1.pool.test"', Cpus="2")
+    assert why(in_vain, "rounding")["cause"] != "diverted"
+
+
+def test_a_start_that_reads_what_only_the_collector_has(in_vain):
+    """Seed 4 of the oracle has this on real daemons."""
+    in_vain.edit_ads("Startd", 'Machine == "particular.pool.test"', Start="time() > DaemonStartTime")
+    group = why(in_vain, "kept out")
+    assert (group["verdict"], group["cause"]) == ("refused", "unpublished")
+    assert "START reads DaemonStartTime" in group["reason"]
+
+
 def test_a_quota_that_has_just_been_changed_is_not_known(in_vain):
     """The scene's negotiator has been reconfigured, so that only the collectors have the quotas of the last cycle."""
     in_vain.edit_ads("Accounting", 'Name == "dynamic"', ConfigQuota="0.5")

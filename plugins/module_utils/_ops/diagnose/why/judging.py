@@ -21,6 +21,7 @@ from ...._model.slot import Slot
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind, Queue, is_parallel
 from . import elsewhere, limits, occupancy, timing, track_record
+from .diversions import diverted
 from .downtimes import Downtimes
 from .evidence import clipped, machines_of, shown
 from .mismatch import mismatch
@@ -178,8 +179,10 @@ class Judge:
             return found(finding.check, cause, **finding.evidence, silent_negotiators=silent)
         if not awake.now:
             return finding
-        return self._hidden_obstacle(kind) or track_record.in_spite_of_room(
-            kind, schedd, finding, room, awake.now, self._running
+        return (
+            self._hidden_obstacle(kind)
+            or diverted(job, room, awake.now, self._running)
+            or track_record.in_spite_of_room(kind, schedd, finding, room, awake.now, self._running)
         )
 
     def _gates(self, job: Attributes, schedd: str, queue: Queue) -> list[tuple[str, Finding]]:

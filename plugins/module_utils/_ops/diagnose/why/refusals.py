@@ -10,7 +10,7 @@ from ...._model.classad.filling import filled
 from ...._model.classad.references import read_by
 from ...._model.classad.syntax import references_in
 from ...._model.finding import Finding
-from ...._model.matching.claims import Policy
+from ...._model.matching.claims import ONLY_PUBLISHED, Policy
 from ...._model.matching.matcher import Matcher
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, first_place, places_of, size_of
@@ -31,6 +31,11 @@ def refusal(job: Attributes, room: Room, wanted: SlotSet) -> Finding:
         return _closed(job, room, willing, unwilling)
     # Of all that refuse it, those that come closest to taking it tell most.
     if matched := room.claims.matching(job, unwilling):
+        if blind := room.claims.blind_to(job, matched):
+            slot = room.empty.ads[first_place(blind)]
+            read = read_by([slot["start"]], slot).own
+            names = [spelling for name, spelling in read.items() if name in ONLY_PUBLISHED]
+            return found(REFUSED, "unpublished", **machines_of(room, blind), attributes=names)
         policy, some = next(room.claims.among(matched))
         machines = machines_of(room, matched)
         return _by_rounding(job, room, policy, some, machines) or _by_dynamic_slot(job, room, policy, some, machines)

@@ -81,7 +81,7 @@ def in_the_light_of_others(
     taken = {
         machine: job
         for job, finding in judged
-        if finding.cause in (*REFUSED_AFTER_THE_MATCH, "claim")
+        if finding.cause in (*REFUSED_AFTER_THE_MATCH, "claim", "diverted")
         for machine in finding.evidence["machines"]
     }
     return [_unless_kept_out(finding, taken) for _, finding in judged]

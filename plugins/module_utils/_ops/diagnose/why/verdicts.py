@@ -21,7 +21,7 @@ NEVER_MATCHES, REFUSED, FAILING, LIMITED, WAITING, DEFERRED, READY, UNKNOWN = VE
     "unknown",
 )
 # The causes for which the negotiator matches a job in every cycle, and the startd refuses it
-REFUSED_AFTER_THE_MATCH = ("dynamic_slot", "rounding")
+REFUSED_AFTER_THE_MATCH = ("dynamic_slot", "rounding", "unpublished")
 Evidence = dict[str, Any]
 
 

@@ -192,6 +192,15 @@ def dynamic_slot(e: Evidence) -> Words:
     return reason, sentence(", or ".join([advice, *raised]))
 
 
+def unpublished(e: Evidence) -> Words:
+    names = joined(e["attributes"])
+    reason = (
+        f"It is matched with {machines(e)} in every cycle, and then refused: START reads {names}, which the slot's ad "
+        "gains only on its way to the collector. For the startd itself, START is not true."
+    )
+    return reason, f"Take {names} out of START there."
+
+
 def access_point(e: Evidence) -> Words:
     facts = [f"it has no {joined(e['missing'], 'or')} to offer"] if e["missing"] else []
     facts += [f"it has {amount('memory', e['memory'])}"] if e["memory"] else []

@@ -177,6 +177,7 @@ _WORDS: dict[tuple[str, str], Callable[[Evidence], Words]] = {
     ),
     (REFUSED, "start"): of_slots.start,
     (REFUSED, "closed"): of_slots.closed,
+    (REFUSED, "unpublished"): of_slots.unpublished,
     (REFUSED, "dynamic_slot"): of_slots.dynamic_slot,
     (REFUSED, "rounding"): of_slots.rounding,
     (REFUSED, "hidden"): lambda e: (
@@ -225,6 +226,10 @@ _WORDS: dict[tuple[str, str], Callable[[Evidence], Words]] = {
         f"The negotiator has given its owner room on {joined(e['machines'])}, and no job has started there. "
         "Either one is about to, or the startd refuses the claim in every cycle.",
         "Ask again after a cycle. If nothing has changed, the StartLog there says why the claim is refused.",
+    ),
+    (UNKNOWN, "diverted"): lambda e: (
+        f"There is room for it on {machines(e['room'])}, but the negotiator may prefer {machines(e)}. {_here(e)[0]}",
+        f"It starts once other jobs have filled {machines(e)}. Mend the policy there, or keep the job away from it.",
     ),
     (UNKNOWN, "flocking"): _flocking,
     (UNKNOWN, "glideins"): _glideins,

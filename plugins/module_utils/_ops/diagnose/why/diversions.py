@@ -1,0 +1,49 @@
+"""A job that has room, while the negotiator prefers a slot whose startd refuses it.
+
+The negotiator learns nothing from a refusal, so it makes the same match in every cycle.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+
+from ...._base.rows import as_number
+from ...._model.classad.evaluation import Attributes, value
+from ...._model.classad.quoting import quote
+from ...._model.finding import Finding
+from ...._model.matching.room import Room
+from ...._model.matching.slot_sets import SlotSet, places_of
+from ...._services.snapshot.negotiators import Negotiator
+from .cures import editing
+from .evidence import machines_of
+from .refusals import refusal
+from .verdicts import UNKNOWN, as_evidence, found
+
+_MOST_RANKED = 200
+
+
+def diverted(job: Attributes, room: Room, free: SlotSet, negotiators: Sequence[Negotiator]) -> Finding | None:
+    """`free` are the slots that take it now. The verdict is unknown, since other jobs may fill the preferred ones."""
+    traps = room.matching_in_vain(job)
+    if not traps or all(_prefers(one.pre_job_rank, job, room, free, traps) for one in negotiators):
+        return None
+    machines = machines_of(room, traps)
+    elsewhere = [f"TARGET.Machine != {quote(name)}" for name in machines["machines"]]
+    helps = machines["machine_count"] == len(elsewhere) and not set(room.machines(free)) <= set(machines["machines"])
+    cure = editing({"Requirements": " && ".join([f"({job['requirements']})", *elsewhere])}) if helps else None
+    here = as_evidence(refusal(job, room, traps))
+    return found(UNKNOWN, "diverted", cure, **machines, room=machines_of(room, free), here=here)
+
+
+def _prefers(rank: str | None, job: Attributes, room: Room, free: SlotSet, traps: SlotSet) -> bool:
+    """Whether NEGOTIATOR_PRE_JOB_RANK surely puts a free slot first. A slot's own RANK is taken to be the default."""
+
+    def ranks(slots: SlotSet, unknown: float) -> list[float]:
+        ads = ({"rank": "0", **room.ads[place]} for place in islice(places_of(slots), _MOST_RANKED + 1))
+        numbers = (as_number(value(rank or "0", ad, job)) for ad in ads)
+        return [unknown if number is None else number for number in numbers]
+
+    of_traps = ranks(traps, math.inf)
+    return len(of_traps) <= _MOST_RANKED and max(ranks(free, -math.inf)) > max(of_traps)
