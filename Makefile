@@ -14,7 +14,7 @@ demo-shell: $(VENV)/.demo  ## A shell in which that pool is yours to try things 
 test: lint  ## The linters and the tests
 	pytest -n 4 --dist loadgroup -m 'not acceptance'
 
-acceptance: $(VENV)/.dev  ## The long tests: the demo, the guides, the built packages, a short soak and new recordings
+acceptance: $(VENV)/.dev  ## The long tests: the demo, the guides, the built packages, hosts with systemd, a short soak and oracle
 	pytest -n 3 --dist loadgroup -m acceptance
 
 test-matrix: $(VENV)/.dev  ## The tests with three versions of ansible-core and of the bindings

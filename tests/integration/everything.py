@@ -38,7 +38,7 @@ COMMANDS = {
     "apel FOLDER/history --output-dir FOLDER --dialect current --ce-host ce.pool.test --check": "record",
     "canary ep1": "passed",
     "config 50-limits.conf MATLAB_LIMIT=2 --check": "50-limits.conf",
-    "digest --mail-domain pool.test --check": "etter",
+    "digest --mail-domain pool.test --check": "owner",
     "downtime --start 2d --end 8h --check": "would be down",
     "downtimes --start 2d": "A downtime of",
     "entry Site_ce1 --factory-collectors COLLECTOR": "pilot",

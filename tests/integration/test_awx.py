@@ -179,8 +179,8 @@ def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
     assert [one["msg"] for one in attempts if "Connection refused" not in one["msg"]] == []
     arguments = {one["name"]: one for one in (attempt["invocation"]["module_args"] for attempt in attempts)}
     on_hosts = ["apel_fixup", "close_black_hole", "close_node", "deploy_watcher", "node_maintenance", "open_node"]
-    on_hosts = sorted([*on_hosts, "renew_tokens", "roll_out_config", "close_schedd", "open_schedd", "undo_change"])
-    assert [name for name, one in arguments.items() if one.get("become_enabled")] == on_hosts
+    on_hosts += ["renew_tokens", "roll_out_config", "close_schedd", "open_schedd", "undo_change", "plan_downtime"]
+    assert [name for name, one in arguments.items() if one.get("become_enabled")] == sorted(on_hosts)
     assert arguments["tell_owners in the morning"]["extra_data"] == {"poolops_state_file": "/state/digest.json"}
     answers = arguments["export_status every 10 minutes"]["extra_data"]
     assert {name: yaml.safe_load(text) for name, text in answers.items()} == {"poolops_site_map": given["site_map"]}

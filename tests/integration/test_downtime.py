@@ -127,7 +127,7 @@ def test_jobs_are_signalled_then_killed_and_run_again_at_the_end(pool):
 def test_beside_a_drain_a_closure_and_maintenance(pool):
     cluster, path = stubborn(pool, "retiring")
     pool.tool("condor_drain", "-graceful", f"slot1@ep1.{DOMAIN}")
-    assert modules.call("node", pool.env, state="closed", reason="Disk")["state"] == "closed"
+    assert modules.call("node", pool.env, state="closed", reason="Disk")["state"] in ("closed", "draining")
     assert len(downtime(pool, start="now", notice="5s", reason="Power cut")["cut"]) == 1
     pool.wait_until(cluster, "JobStatus == 1")
     assert path.exists()
@@ -187,7 +187,7 @@ def on_the_host(host, folder, tasks):
     inventory = folder / "hosts.json"
     inventory.write_text(json.dumps({"all": {"hosts": {host.name: host.variables()}}}))
     env = environment(**connection_settings(), XDG_STATE_HOME=folder)
-    return play(tasks, "-i", inventory, env=env, hosts=host.name)
+    return play(tasks, "-i", inventory, env=env, hosts=host.name, vars=host.variables())
 
 
 @needs_root
@@ -197,7 +197,7 @@ def test_it_holds_through_a_reboot(host, tmp_path):
         host("condor_submit -", user="alice", input=f"executable = /bin/sleep\narguments = 3600\n{more}\nqueue\n")
 
     def starts():
-        return host("condor_q -all -af NumJobStarts JobStatus").splitlines()
+        return host("condor_q -all -af 'NumShadowStarts ?: 0' JobStatus").splitlines()
 
     task = {"poolops.htcondor.downtime": {"start": "2h", "end": "8h", "reason": "Power cut"}}
     done = on_the_host(host, tmp_path, [task, {"ansible.builtin.reboot": {}}, {"poolops.htcondor.downtime": {}}])

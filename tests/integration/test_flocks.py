@@ -33,7 +33,9 @@ def far():
 
 @pytest.fixture(scope="module")
 def near(far):
-    with Pool(("ap1",), key=far.key, config=f"FLOCK_TO = {far.collectors[0]}\n") as pool:
+    # Its schedd would take the far collector, which has its address, for a child of its own master.
+    config = f"FLOCK_TO = {far.collectors[0]}\nSEC_USE_FAMILY_SESSION = False\n"
+    with Pool(("ap1",), key=far.key, config=config) as pool:
         yield pool
 
 

@@ -106,6 +106,7 @@ def test_a_replay_answers_as_the_daemons_did(pool, monkeypatch, tmp_path):
 
 
 @needs_newest_bindings
+@pytest.mark.skipif(not os.environ.get("POOLOPS_TEST_DEBIAN"), reason="the recordings are of these daemons")
 @pytest.mark.acceptance
 @pytest.mark.timeout(1800)
 def test_the_fast_tests_hold_on_new_recordings(tmp_path):

@@ -159,11 +159,10 @@ def transform(text, **more):
     [
         (requirement("RequestMemroy <= 8000"), "RequestMemroy may be a typo for RequestMemory"),
         (requirement("MY.RequestMemory <= 8000", SUBMIT_REQUIREMENT_Mem_IS_WARNING=True), "MY is the schedd here"),
-        (transform("if MY.RequestMemory > 5\nSET A 1\nendif"), "JOB_TRANSFORM_T would reject a plain new job"),
         (transform('SET Owner "bob"'), "no transform may change Owner"),
         ({"MAX_JOBS_PER_OWNER": 0}, "would reject every new job"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_what_lets_nobody_submit_is_refused(site, config, settings, said):
     message = refusal(config(settings))
@@ -194,7 +193,8 @@ def test_new_jobs_fare_as_was_foreseen(site, config):
         **requirement('TARGET.RequestMemory <= 8000 && Lab == "physics" && MY.MaxJobsRunning > 0'),
         "SUBMIT_REQUIREMENT_Mem_REASON": '"Too large"',
         **transform('EVALSET Lab userMap("labs", Owner)\nDEFAULT Hours $(HOURS)', **{"AP1.HOURS": "12"}),
-        "AP1_CLASSAD_USER_MAP_NAMES": "labs",
+        # HTCondor 23.9 reads it by the local name, and 25.x by the subsystem.
+        **dict.fromkeys(["AP1_CLASSAD_USER_MAP_NAMES", "SCHEDD_CLASSAD_USER_MAP_NAMES"], "labs"),
         "CLASSAD_USER_MAPFILE_labs": str(site.work / "groups"),
     }
     done = config(settings)
@@ -213,17 +213,18 @@ def test_new_jobs_fare_as_was_foreseen(site, config):
 def test_transforms_of_many_styles_are_foreseen_as_the_schedd_applies_them(site, config):
     texts = {
         "A": "if $(MY.RequestMemory) > 5\nSET A 1\nelse\nSET A 2\nendif",
-        "B": "EVALMACRO more = RequestMemory + $(STEP)\nSET B $(more)",
+        "B": "EVALMACRO more = RequestMemory + $(EXTRA)\nSET B $(more)",
         "C": "NAME third\nUNIVERSE vanilla\nSET C $INT(MY.B)\nTRANSFORM",
         "D": "COPY /^Request(Cpus)$/ D",
+        "F": "if MY.RequestMemory > 5\nSET F 1\nendif",
         "E": "REQUIREMENTS RequestCpus > 1\nSET E 1",
     }
     knobs = {f"JOB_TRANSFORM_{name}": text for name, text in texts.items()}
-    [change] = config({"JOB_TRANSFORM_NAMES": list(texts), "STEP": "7", **knobs})["policy"]
+    [change] = config({"JOB_TRANSFORM_NAMES": list(texts), "EXTRA": "7", **knobs})["policy"]
     [job] = site.jobs(f"ClusterId == {site.submit(NEVER_RUNS)}", *texts)
     real = {name: str(job[name]) for name in texts if name in job}
     assert {name: change["after"][name] for name in texts if name in change["after"]} == real
-    assert real == {"A": "1", "B": "135", "C": "135", "D": "1"}
+    assert real == {"A": "1", "B": "135", "C": "135", "D": "1", "F": "1"}
 
 
 def test_a_transform_after_which_no_slot_matches_is_refused(site, config):
@@ -259,6 +260,7 @@ def test_a_roll_out_shows_the_effect_of_all_hosts_once(site, config, tmp_path):
     def roll_out(text, *flags):
         (tmp_path / "site.conf").write_text(text)
         given = {"hosts": "all", "config_name": NAME, "config_src": str(tmp_path / "site.conf"), "config_settle": 0}
+        given["mute"] = "never_matches"  # The jobs that lose their slots would stop it.
         return runbook("roll_out_config", environment(site), "-i", tmp_path / "hosts.json", *flags, **given)
 
     refused = roll_out("START = TARGET.RequestMemroy < 9\n")

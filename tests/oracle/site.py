@@ -183,6 +183,13 @@ class Site(contextlib.ExitStack):
         path = f"{condor_prefix()}/bin:{condor_prefix()}/sbin:{os.environ['PATH']}"
         return modules.call(module, {**environment(), **settings, "PATH": path}, **options)
 
+    def report(self):
+        """For whoever must find out why a ready job has not started."""
+        slots = self.pool.tool("condor_status", "-af", "Name", "State", "Activity", "Cpus", "Memory", "JobId")
+        logs = [(self.pool.folder / "log" / name).read_text().splitlines() for name in ("MatchLog", "SchedLog.AP1")]
+        matches = [line for line in logs[0] if "Matched" in line]
+        return "\n".join([slots, *matches[-15:], *logs[1][-40:]])
+
     def wait_for_slots(self):
         """Until the collectors show no claim but those of the running jobs."""
 

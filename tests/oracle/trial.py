@@ -80,7 +80,9 @@ class Trial:
         if len(others) < len(verdicts):
             site.settle(until=lambda: set(self._idle()) <= set(others), seconds=TWO_UPDATES)
             site.wait_for_slots()
-            self._all("condor_hold", set(self._idle()) - set(others))
+            if passed_over := set(self._idle()) - set(others):
+                print(site.report(), flush=True)
+            self._all("condor_hold", passed_over)
         self._all("condor_release", others)
         site.settle()
         idle = self._idle()

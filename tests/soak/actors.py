@@ -21,6 +21,7 @@ on_exit_hold = RequestMemory < {FIRST_REQUEST * 2**HOLDS_OF_A_HOG}
 on_exit_hold_reason = "The job exceeded its memory limit"
 """
 FAILING = "executable = /bin/sh\narguments = \"-c 'sleep 1; exit 1'\""
+_DOWNTIME_START = "PoolopsDowntimeStart"
 EVENT_OF = {"hold": "held", "release": "released", "remove": "removed"}
 
 
@@ -127,9 +128,9 @@ class Clerk(Actor):
         attempts = self.runner.until_done(command, *edits, *selection, "--schedds", self.schedd, *common)
         batch.writes.append(Write(EVENT_OF.get(command), jobs, attempts))
         if undone and jobs:
-            # An attempt that was killed has a record of its own, unless it died before its first line was whole.
-            records = sorted(path.stem for path in log.glob("*.jsonl") if b"\n" in path.read_bytes())
-            attempts = [one for change in reversed(records) for one in self.runner.until_done("undo", change, *common)]
+            # However many attempts the write took, one undo must take all of it back.
+            latest = self.runner.until_done("changes", "--change-log", log)[-1].result["changes"][0]["id"]
+            attempts = self.runner.until_done("undo", latest, *common)
             batch.writes.append(Write({"hold": "released", "release": "held"}.get(command), jobs, attempts))
         elif wanted:
             batch.states.update(dict.fromkeys(jobs, wanted))
@@ -154,6 +155,39 @@ class Restarter(Actor):
                 if not result["counts"]["skipped"]:
                     break
                 self.site.note(f"skipped: {[job['reason'] for job in result['jobs'] if job['outcome'] == 'skipped']}")
+
+
+class Adviser(Actor):
+    """Asks what users ask, and remembers the verdicts of the answers that were whole."""
+
+    def prepare(self):
+        self.verdicts = []
+        self.too_large = self.submit("request_memory = 2000GB", 1, "bob")
+
+    def work(self):
+        while self.site.pause(self.chance, 6):
+            # Its only node is closed, opened and reconfigured all day.
+            cluster = self.submit(f'arguments = 1\nrequirements = Machine == "{self.site.node.machine}"', 1)
+            self._ask_why()
+            self.runner.once(*self.chance.choice([["why", cluster], ["health"], ["machines"]]), *TIMEOUT)
+
+    def _ask_why(self):
+        attempt = self.runner.once("why", "--schedds", self.site.schedd, *TIMEOUT)
+        if attempt.result and attempt.is_whole:
+            self.verdicts += [(attempt.ended, group) for group in attempt.result["groups"]]
+
+    finish = _ask_why
+
+
+class Treasurer(Scheduled):
+    longest_pause = 15
+
+    def words(self):
+        own = ["--owners", "alice", "--schedds", self.site.schedd, "--since", int(self.site.began)]
+        return "usage", *own, "--group-by", "ClusterId", *TIMEOUT
+
+    def finish(self):
+        self.rows = self.runner.until_done(*self.words())[-1].result["groups"]
 
 
 class OnTheNode(Actor):
@@ -200,8 +234,31 @@ class Configurer(OnTheNode):
     def _expect(self, value):
         asking = [self.site.pool.program("condor_config_val"), "-startd", self.KNOB]
         live = self.site.patiently(lambda: run(*asking, env=self.site.node.settings()).strip(), "the startd's value")
-        if live != str(value):
+        # A downtime builds on the value.
+        if live != str(value) and not live.endswith(f", {value})"):
             self.site.complaints.append(("results", f"config said that {self.KNOB} is {value}; the startd has {live}"))
+
+
+class Planner(OnTheNode):
+    """Plans a downtime that is too far off to stop a job, and takes it back."""
+
+    def work(self):
+        for number in itertools.count():
+            if not self.site.pause(self.chance, 15):
+                break
+            log = ["--change-log", self.site.folder / f"changes/{self.name}-{number}"]
+            start = int(self.site.began) + 30 * 86400 + number * 60
+            self.runner.until_done("downtime", "--start", start, "--reason", "soak", *log, "--yes")
+            self._expect(str(start))
+            latest = self.runner.until_done("changes", *log)[-1].result["changes"][0]["id"]
+            self.runner.until_done("undo", latest, *log, "--yes")
+            self._expect("undefined")
+
+    def _expect(self, start):
+        asking = [self.site.pool.program("condor_status"), "-direct", self.site.node.machine, "-af", _DOWNTIME_START]
+        live = self.site.patiently(lambda: run(*asking, env=self.site.node.settings()).split(), "the startd's ads")
+        if set(live) != {start}:
+            self.site.complaints.append(("results", f"the downtime should start at {start}; the startd has {live}"))
 
 
 class Exporter(Scheduled):

@@ -15,6 +15,8 @@ _STATES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held"}
 _BEFORE_A_CRASH, _AFTER_A_CRASH = 3, 1
 # A job that was matched before its node was closed is still on its way there.
 _STARTING = 5
+# Seconds by which the schedd's length of a run may differ from the startd's. The schedd can be frozen meanwhile.
+_ROUNDING, _BEFORE_A_RUN = 2, 15
 
 
 def _by_id(printed):
@@ -174,6 +176,36 @@ def accounted(truth, site):
         for ad in ran:
             if (count := sum(ad["GlobalJobId"] in line for line in text.splitlines())) != 1:
                 yield f"{ad['GlobalJobId']} has {count} {kind} lines"
+
+
+def verdicts(truth, adviser):
+    """A job that could never match has not started, and one of alice's that could has."""
+    for when, group in adviser.verdicts:
+        job = tuple(map(int, group["example"].split(".")))
+        started = any(event["name"] == "started" and event["time"] > when for event in truth.events[job])
+        if group["verdict"] == "never_matches" and started:
+            yield f"{job} started, after it was told: {group['reason']}"
+        if job[0] == adviser.too_large and group["verdict"] in ("ready", "waiting"):
+            yield f"{job} fits no slot, and was told: {group['reason']}"
+    if not any(group["example"] == f"{adviser.too_large}.0" for _, group in adviser.verdicts):
+        yield "no whole answer had the job that fits no slot"
+
+
+def usage(truth, site, rows):
+    """Each cluster is charged what the startds say that it held. A slot is held a little before its job starts."""
+    held, count = Counter(), Counter()
+    for path in site.pool.folder.rglob("startd_history*"):
+        for run in json.loads(site.pool.tool("condor_history", "-file", path, "-json") or "[]"):
+            if run["Owner"] == "alice" and run["GlobalJobId"].startswith(truth.schedd):
+                held[run["ClusterId"]] += run["CpusProvisioned"] * (run["CompletionDate"] - run["JobStartDate"])
+                count[run["ClusterId"]] += 1
+    lives = [(job[0], ad["QDate"], ad["EnteredCurrentStatus"]) for job, ad in truth.of_today.items()]
+    disturbed = {cluster for cluster, *life in lives if truth.near_a_crash(*life)}
+    charged = {row["ClusterId"]: row["core_hours"] * 3600 for row in rows}
+    for cluster in sorted({*held, *charged} - disturbed):
+        over = charged.get(cluster, 0) - held[cluster]
+        if not -_ROUNDING * count[cluster] <= over <= _BEFORE_A_RUN * max(1, count[cluster]):
+            yield f"{cluster} is charged {charged.get(cluster)} s, and held {held[cluster]} in {count[cluster]} runs"
 
 
 def leftovers(site):

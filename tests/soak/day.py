@@ -47,12 +47,13 @@ class Day:
         self.clerks = [actors.Clerk(site, f"clerk{number}", schedd) for number, schedd in enumerate(pool.schedds, 1)]
         self.restarter, self.closer = actors.Restarter(site, "restarter"), actors.Closer(site, "closer")
         self.watcher, self.triage = actors.Watcher(site, "watcher"), actors.Triage(site, "triage1")
+        self.adviser, self.treasurer = actors.Adviser(site, "adviser"), actors.Treasurer(site, "treasurer")
         # In the order of the morning's and the evening's runs
         self.actors = [
             *(self.watcher, self.restarter, self.closer, *self.clerks, actors.Users(site, "users")),
             *(self.triage, actors.Triage(site, "triage2"), actors.Configurer(site, "configurer")),
             *(actors.Exporter(site, "exporter"), actors.Accountant(site, "accountant")),
-            Saboteur(site, "saboteur"),
+            *(self.adviser, self.treasurer, actors.Planner(site, "planner"), Saboteur(site, "saboteur")),
         ]
         self.figures = Counter()
 
@@ -122,6 +123,8 @@ class Day:
             ("events", checks.delivered(first, site)),
             ("runs", checks.runs(first, site)),
             ("accounting", checks.accounted(first, site)),
+            ("verdicts", checks.verdicts(first, self.adviser)),
+            ("usage", checks.usage(first, site, self.treasurer.rows)),
             ("leftovers", checks.leftovers(site)),
         ]
         for schedd, truth in truths.items():
@@ -137,6 +140,7 @@ class Day:
                 "jobs of the day on ap1": len(first.of_today),
                 "of them with an event near a crash": sum(map(first.in_doubt, first.of_today)),
                 "runs": sum(first.count(job, "started") for job in first.of_today),
+                "verdicts": len(self.adviser.verdicts),
                 "journal rotations": len(list(spool.glob("job_queue.log.*"))),
                 "history rotations": len([*spool.glob("history.*"), *spool.parent.glob("epoch_history.*")]),
             }

@@ -48,6 +48,18 @@ PLANTS = {
         "        for path in paths:\n            self._load(",
         "        for path in []:\n            self._load(",
     ),
+    "a job that fits no slot is called ready": (
+        "verdicts",
+        "_ops/diagnose/why/groups.py",
+        '"verdict": finding.check,',
+        '"verdict": finding.check.replace("never_matches", "ready"),',
+    ),
+    "a run is charged half": (
+        "usage",
+        "_ops/query/usage/ledger.py",
+        "sums.cores += all_cores",
+        "sums.cores += all_cores / 2",
+    ),
     "the scratch folders of killed runs stay": (
         "leftovers",
         "_base/files.py",

@@ -52,7 +52,8 @@ class Workshop:
         self.knobs: Knobs = configuration.seen_by(reader)
         # The tool is to see what this schedd sees: the knobs with its prefix, and its maps for userMap().
         self._own = {name: knob.raw for name, knob in self.knobs.knobs.items() if knob.name.upper() != name}
-        self._own["XFORM_CLASSAD_USER_MAP_NAMES"] = self.knobs.raw("SCHEDD_CLASSAD_USER_MAP_NAMES")
+        lists = (self.knobs.raw(f"{name}_CLASSAD_USER_MAP_NAMES".upper()) for name in ("SCHEDD", reader.name))
+        self._own["XFORM_CLASSAD_USER_MAP_NAMES"] = next(filter(None, lists), "")
 
     def plain_job(self) -> Ad | str:
         """What condor_submit makes of a file that names only a program, or else its complaint."""

@@ -99,7 +99,8 @@ def test_a_quota_that_has_just_been_changed_is_not_known(in_vain):
 
 def test_users_shows_the_quota_of_the_last_cycle_after_a_reconfiguration(in_vain):
     [group] = [one for one in in_vain.call("user_info")["groups"] if one["name"] == "dynamic"]
-    assert group["quota"] == pytest.approx(0.128 * 44)
+    # The pool has 44 cores, of which a claim that is just ending can be missing from a cycle.
+    assert group["quota"] == pytest.approx(0.128 * 44, rel=0.05)
 
 
 def test_a_job_that_is_evicted_each_time(in_vain):

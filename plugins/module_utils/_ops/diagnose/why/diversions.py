@@ -16,6 +16,7 @@ from ...._model.finding import Finding
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, places_of
 from ...._services.snapshot.negotiators import Negotiator
+from ...._services.snapshot.queues import Kind
 from .cures import editing
 from .evidence import machines_of
 from .refusals import refusal
@@ -35,6 +36,13 @@ def diverted(job: Attributes, room: Room, free: SlotSet, negotiators: Sequence[N
     cure = editing({"Requirements": " && ".join([f"({job['requirements']})", *elsewhere])}) if helps else None
     here = as_evidence(refusal(job, room, traps))
     return found(UNKNOWN, "diverted", cure, **machines, room=machines_of(room, free), here=here)
+
+
+def is_explained(kind: Kind, room: Room) -> bool:
+    """Whether the job last failed to start on a slot that is known to refuse it, so that it need not fail elsewhere."""
+    machine = kind.last_slot.rpartition("@")[2]
+    there = room.empty.meeting(f"TARGET.Machine == {quote(machine)}") & room.claims.fickle
+    return bool(there) and not room.taking(kind.ad, there)
 
 
 def _prefers(rank: str | None, job: Attributes, room: Room, free: SlotSet, traps: SlotSet) -> bool:

@@ -21,7 +21,7 @@ from ...._model.slot import Slot
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind, Queue, is_parallel
 from . import elsewhere, limits, occupancy, timing, track_record
-from .diversions import diverted
+from .diversions import diverted, is_explained
 from .downtimes import Downtimes
 from .evidence import clipped, machines_of, shown
 from .mismatch import mismatch
@@ -170,7 +170,7 @@ class Judge:
             return found(UNKNOWN, "offline", **machines_of(room, room.usable(fit)))
         if is_parallel(job):
             return occupancy.parallel(job, room, awake)
-        if self._running and (restarting := track_record.restarting(kind)):
+        if self._running and (restarting := track_record.restarting(kind)) and not is_explained(kind, room):
             return restarting
         finding = occupancy.ready(kind, room, awake) if awake.now else occupancy.waiting(job, room, awake)
         if not self._running:
