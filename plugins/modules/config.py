@@ -179,7 +179,8 @@ quotas:
       description: Its cores with those of its subgroups, or null if it was no group.
       type: float
     after:
-      description: The same after the change. Where C(SLOT_WEIGHT) is set, in that weight.
+      description: The same after the change, or null. Where C(SLOT_WEIGHT) is set, in that
+        weight.
       type: float
     in_use:
       description: What it uses now, or null if the negotiator does not tell.

@@ -19,8 +19,8 @@ RESIDENT = "Resident =?= true"
 
 # In seconds
 _TIME_TO_REPORT = 4
-# A negotiator of 25.x can hand out a claim that is already in use, until the startd's next regular update.
-TWO_UPDATES = 20
+# A schedd of 25.x can hold claims for a while before it starts their jobs, and meanwhile ignores new matches there.
+PATIENCE = 60
 _BASE = f"""
 ALLOW_WRITE = *@$(UID_DOMAIN), $(DAEMONS)
 DAEMON_LIST = $(DAEMON_LIST) NEGOTIATOR

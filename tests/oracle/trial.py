@@ -13,7 +13,7 @@ from plugins.plugin_utils._declared import load
 
 from ..testbed import faults
 from .jobs import submit_random_jobs
-from .site import RESIDENT, TWO_UPDATES, Site
+from .site import PATIENCE, RESIDENT, Site
 
 # Each round begins with the cures. Before the round PASSING, the causes pass that may pass.
 ROUNDS, PASSING = 4, 2
@@ -78,7 +78,7 @@ class Trial:
             others = [job for job, group in verdicts.items() if group["verdict"] != "ready"]
             self._all("condor_hold", others)
         if len(others) < len(verdicts):
-            site.settle(until=lambda: set(self._idle()) <= set(others), seconds=TWO_UPDATES)
+            site.settle(until=lambda: set(self._idle()) <= set(others), seconds=PATIENCE)
             site.wait_for_slots()
             if passed_over := set(self._idle()) - set(others):
                 print(site.report(), flush=True)
@@ -123,7 +123,8 @@ class Trial:
             cure = group["cure"]
             options = {name: value for name, value in cure["options"].items() if name != "ids"}
             alike[json.dumps([cure["module"], options, group["cure_hosts"]])].append(job)
-        for key, jobs in alike.items():
+        # Of two cures that raise one limit, the higher must come last.
+        for key, jobs in sorted(alike.items(), key=lambda pair: (len(pair[0]), pair[0])):
             module, options, hosts = json.loads(key)
             if module == "job":
                 ids = [one for job in jobs for one in groups[job]["cure"]["options"]["ids"]]

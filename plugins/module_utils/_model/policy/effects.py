@@ -45,7 +45,9 @@ class Effect(TypedDict):
 class Quota(TypedDict):
     group: Annotated[str, Doc("The group. V(<none>) has what is left for jobs without one.", sample="physics")]
     before: Annotated[float | None, Doc("Its cores with those of its subgroups, or null if it was no group.")]
-    after: Annotated[float | None, Doc("The same after the change. Where C(SLOT_WEIGHT) is set, in that weight.")]
+    after: Annotated[
+        float | None, Doc("The same after the change, or null. Where C(SLOT_WEIGHT) is set, in that weight.")
+    ]
     in_use: Annotated[float | None, Doc("What it uses now, or null if the negotiator does not tell.")]
     accepts_surplus: Annotated[bool, Doc("Whether it may also use what others leave, after the change.")]
 
