@@ -122,6 +122,7 @@ def test_a_job_whose_shadow_went_with_the_schedd_is_edited(stop):
 
 
 @pytest.mark.parametrize("timeout", [3, 120])
+@pytest.mark.acceptance
 def test_jobs_with_their_own_arguments_are_finished_in_portions(pool, call, timeout):
     count = 5000 if timeout == 3 else 1200
     pool.submit(f"{PARKED}\narguments = $(ProcId)", count=count)

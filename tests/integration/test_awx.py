@@ -71,6 +71,7 @@ def test_each_runbook_has_a_wrapper_and_a_survey_of_variables_that_it_reads(name
     assert name in [template["name"] for template in load("templates.yml")["templates"]]
 
 
+@pytest.mark.acceptance
 def test_the_wrappers_for_the_pool(pool, search, index, tmp_path):
     env = {**environment(), **injected("HTCondor pool", collectors=", ".join(pool.collectors), token=pool.token())}
     cluster = pool.submit(PARKED, count=3)
@@ -119,6 +120,7 @@ def test_the_wrapper_that_tells_the_owners(pool, tmp_path):
 
 
 @needs_root
+@pytest.mark.acceptance
 def test_the_wrappers_for_hosts(tmp_path):
     with Host("wn") as host:
         reach = {

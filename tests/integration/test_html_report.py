@@ -39,6 +39,7 @@ def shared_pool():
         yield started
 
 
+@pytest.mark.acceptance
 def test_the_page_in_chromium(pool, tmp_path):
     stuck = pool.submit(f"+ChirpCMSSWLastUpdate = {int(time.time()) - 90_000}\nrequest_cpus = 2", count=2)
     hold(pool, pool.submit(NEVER_RUNS, owner="bob"), 3, 0, "<b>cause<b>")

@@ -2,12 +2,15 @@
 
 import itertools
 
+import pytest
+
 from ..testbed.ansible import task
 from ..testbed.demo import reading_from
 from ..testbed.interference import interfere, kill
 from .helpers import NEVER_RUNS, PARKED
 
 
+@pytest.mark.acceptance
 def test_killed_before_any_write(pool, env, run, tmp_path):
     names = ["JobStatus", "RequestMemory", "DESIRED_Sites", "NumJobStarts", "PoolopsResubmitAttempts", "PoolopsPending"]
     endings = []

@@ -10,7 +10,7 @@ from ..testbed.host import Host, connection_settings
 from ..testbed.pool import wait_for
 from .helpers import needs_root, runbook
 
-pytestmark = needs_root
+pytestmark = [needs_root, pytest.mark.acceptance]
 
 
 @pytest.fixture(scope="module")

@@ -66,6 +66,7 @@ def test_a_good_change_reaches_all(fleet, roll_out):
         ({"START": "error"}, {"config_force": True}, "START"),
     ],
 )
+@pytest.mark.acceptance
 def test_a_bad_change_stops_at_the_first_host(fleet, roll_out, settings, answers, said):
     """test_config.py has the changes that the module refuses."""
     before = texts(fleet[1])
@@ -74,6 +75,7 @@ def test_a_bad_change_stops_at_the_first_host(fleet, roll_out, settings, answers
     assert said in done.results[-1]["msg"]
 
 
+@pytest.mark.acceptance
 def test_a_batch_in_which_one_host_fails_is_restored_whole(fleet, roll_out):
     _, nodes = fleet
     (nodes[2].config_d / "90-local.conf").write_text("POLLING_INTERVAL = 1\n")

@@ -79,6 +79,7 @@ def assert_exact(site, slot):
     assert not any(life["poolops.pending"] for life in site.lives(slot).values())
 
 
+@pytest.mark.acceptance
 def test_a_kill_at_each_write(site, proxy, short_memory):
     """The first rounds are killed while they make the indices."""
     for number in itertools.count():
@@ -379,6 +380,7 @@ def test_a_role_that_may_not_hide_the_run_index_is_told_what_to_send(site, searc
     assert found_by_pattern(site) == [site.index]
 
 
+@pytest.mark.acceptance
 def test_a_server_that_is_killed_in_the_middle(site, search, proxy, monkeypatch):
     if not isinstance(search, OpenSearch):
         pytest.skip("the server is not ours to stop")

@@ -59,7 +59,7 @@ def divide(knobs: Mapping[str, str], pool: float) -> Division:
             share_out(group, own)
         return max(0, cores - sum(division.cores[group] for group in groups))
 
-    division.cores[NO_GROUP] = share_out("", pool)
+    division.cores[NO_GROUP] = round(share_out("", pool), 9)  # Shares that add up to 1 leave a rounding error.
     return division
 
 
