@@ -6,7 +6,7 @@ import sys
 import time
 
 from ..testbed.programs import condor_version, hear_signals
-from .planted import FAULTS, planted
+from .planted import FAULTS, SEEDS, planted
 from .trial import Score, Trial
 
 KINDS_OF_FAULT = ("wrong verdicts", "failed cures", "wrong foresights")
@@ -37,11 +37,11 @@ def run(seeds, jobs):
     return not any(total.faults.values()) and total.share_unknown <= MOST_UNKNOWN
 
 
-def plant(seed, jobs):
+def plant(jobs):
     missed = []
     for name, (_, _, kind) in FAULTS.items():
         with planted(name):
-            found = Trial(seed, jobs, rounds=2 if kind == "failed cures" else 1).run().faults[kind]
+            found = Trial(SEEDS.get(name, 1), jobs, rounds=2 if kind == "failed cures" else 1).run().faults[kind]
         print(f"{name}: {len(found)} {kind}", flush=True)
         missed += [] if found else [name]
     return not missed
@@ -51,9 +51,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.oracle", description=__doc__)
     parser.add_argument("seeds", nargs="*", type=int, default=range(1, 6))
     parser.add_argument("--jobs", type=int, default=420, help="for each seed")
-    parser.add_argument("--plant", action="store_true", help="plant faults, and see each caught with the first seed")
+    parser.add_argument("--plant", action="store_true", help="plant faults, and see each caught")
     arguments = parser.parse_args()
     hear_signals()
     os.environ["CONDOR_CONFIG"] = os.devnull
-    passed = plant(arguments.seeds[0], arguments.jobs) if arguments.plant else run(arguments.seeds, arguments.jobs)
+    passed = plant(arguments.jobs) if arguments.plant else run(arguments.seeds, arguments.jobs)
     sys.exit(0 if passed else 1)

@@ -27,6 +27,8 @@ FAULTS = {
     ),
     "a write foresees nothing": ("_model.matching.foresight.Foresight.unmatchable", _nothing, "wrong foresights"),
 }
+# Not every pool has what a fault needs to show. The others show with seed 1.
+SEEDS = {"dynamic slots take any job": 4, "quotas are not seen": 2}
 
 
 def planted(name):

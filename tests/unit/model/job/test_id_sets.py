@@ -38,3 +38,8 @@ def test_given_ids_are_jobs_and_whole_clusters(ids, clusters):
 
 def test_scattered_ids_take_a_few_characters_each():
     assert len(exactly((7, proc) for proc in range(0, 15000, 3))) < 12 * 5000
+
+
+def test_a_higher_proc_is_not_taken_for_a_job_of_a_later_cluster():
+    ids = {(cluster, proc) for cluster in range(1, 25) for proc in (0, 2)}
+    assert picked(exactly(ids)) == ids
