@@ -55,7 +55,7 @@ def all_different(pool, env, count, start=FITS):
 
 
 def submit(pool, first, count):
-    pool.submit(
+    return pool.submit(
         f"Mins = 120 + {first} + $(ProcId)\n+MaxWallTimeMins = $INT(Mins)\nrequirements = GLIDEIN_Site =!= undefined",
         count=count,
     )
@@ -64,8 +64,9 @@ def submit(pool, first, count):
 def main():
     with Pool(schedds=["ap1"], config=QUIET) as pool:
         env = {**environment(pool), "POOLOPS_COLLECTORS": pool.collectors[0]}
-        theirs = environment(**pool.client_settings())
-        submit(pool, 0, 2000)
+        # Only the first collector has the glideins.
+        theirs = environment(**pool.client_settings(), _CONDOR_COLLECTOR_HOST=pool.collectors[0])
+        first = submit(pool, 0, 2000)
         all_different(pool, env, 2000, ENTANGLED)
         small = all_different(pool, env, 2000)
         analysis = cost(pool.program("condor_q"), "-allusers", "-better-analyze", env=theirs)
@@ -87,7 +88,8 @@ def main():
         fetch = median(lambda: cost(BIN / "python", "-c", FETCH, pool.collectors[0], env=theirs))
         show("Fetching the needed attributes of 20,000 slots with the bindings", fetch.seconds, "s")
         for memory, what in ((2000, "still fits"), (99_000, "fits no slot")):
-            edit = ["edit", "1.0", f"RequestMemory={memory}", "--check"]
+            edit = ["edit", f"{first}.0", f"RequestMemory={memory}", "--check"]
+            assert ("foreseen" in as_json(*edit, env=env)["jobs"][0]) == (what == "fits no slot")
             ours = median(lambda edit=edit: cost(COMMAND, *edit, env=env))
             judge(
                 f"  the preview of an edit that {what}, in {ours.seconds:.2f} s",

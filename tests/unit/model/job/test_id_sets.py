@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from plugins.module_utils._model.job.id_sets import LAST_PROC, among, exactly, merged
 from plugins.module_utils._model.job.ids import given_ids
 
-QUEUE = [(cluster, proc) for cluster in (*range(1, 25), 2_000_000_000) for proc in (*range(6), 299, 300, 301)]
+QUEUE = [(cluster, proc) for cluster in (*range(1, 25), 2_000_000_000) for proc in (*range(6), 9, 299, 300, 301)]
 ADS = {job: classad2.ClassAd({"ClusterId": job[0], "ProcId": job[1]}) for job in QUEUE}
 
 
