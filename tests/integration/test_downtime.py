@@ -132,7 +132,7 @@ def test_beside_a_drain_a_closure_and_maintenance(pool):
     pool.wait_until(cluster, "JobStatus == 1")
     assert path.exists()
     assert "during its downtime" in modules.call("node", pool.env, state="open", cancel_drain=True)["warnings"][0]
-    wait_for(lambda: not faults.ads(pool, "Draining", "Name"), "the collectors to hear that the drain is over")
+    wait_for(lambda: not faults.ads(pool, 'MyType == "Machine" && Draining', "Name"), "the drain to be over")
     assert modules.call("canary", pool.env, machines=["ep1"])["machines"][0]["outcome"] == "closed"
     here = {"hosts": "localhost", "canary_user": "admin", "canary_command": "sleep 3"}
     inventory = pool.folder / "hosts.json"
