@@ -9,7 +9,7 @@ from ..._base.human import number, plural
 from ..._model.policy import shares
 from ..._model.policy.effects import Effect, effect
 from ..._model.policy.starts import Jobs
-from ..snapshot.queues import concurrency_of
+from ..snapshot.queues import as_counted, concurrency_of
 
 _NOTHING = 1e-6
 
@@ -27,7 +27,7 @@ def by_limits(
             places = [place for place, one in enumerate(taken) if name in one]
             first, then = (sum(counts[place] for place in places) for counts in (was, will_be))
             waiting = plural(sum(idle[place].how_many for place in places), "idle job")
-            size, used = "unlimited" if sizes[1] is None else number(sizes[1]), in_use.get(name.replace(".", "_"), 0)
+            size, used = "unlimited" if sizes[1] is None else number(sizes[1]), in_use.get(as_counted(name), 0)
             message = (
                 f"With {name} at {size} and {number(used)} in use, the limits would let {then:,} of its {waiting} "
                 f"start; now they let {first:,}."
@@ -44,8 +44,8 @@ def _admitted(idle: Sequence[Jobs], in_use: Mapping[str, float], sizes: Mapping[
         taken, room = concurrency_of(jobs.ad), jobs.how_many
         for name, each in taken.items():
             if (size := shares.size_of_limit(name, sizes)) is not None:
-                room = min(room, max(0, math.floor((size - used.get(name.replace(".", "_"), 0)) / each + _NOTHING)))
+                room = min(room, max(0, math.floor((size - used.get(as_counted(name), 0)) / each + _NOTHING)))
         for name, each in taken.items():
-            used[name.replace(".", "_")] = used.get(name.replace(".", "_"), 0) + room * each
+            used[as_counted(name)] = used.get(as_counted(name), 0) + room * each
         counts.append(room)
     return counts

@@ -110,6 +110,11 @@ def is_parallel(job: Attributes) -> bool:
     return number("jobuniverse", job) == PARALLEL_UNIVERSE or job.get("wantparallelscheduling") == "true"
 
 
+def as_counted(limit: str) -> str:
+    """The name under which the negotiator tells a concurrency limit's use, such as large_sw for large.sw."""
+    return limit.replace(".", "_")
+
+
 def concurrency_of(job: Attributes) -> dict[str, float]:
     """How much of each limit the job takes. As for the negotiator, a malformed name counts for nothing."""
     taken = {}

@@ -11,7 +11,7 @@ from ...._model.classad.references import read_by
 from ...._model.cure import Cure
 from ...._model.finding import Finding
 from ...._services.snapshot.negotiators import Negotiator
-from ...._services.snapshot.queues import Queue, concurrency_of
+from ...._services.snapshot.queues import Queue, as_counted, concurrency_of
 from .cures import setting
 from .evidence import clipped, shown, values_in
 from .verdicts import LIMITED, UNKNOWN, as_evidence, found
@@ -74,7 +74,7 @@ def submitter(job: Attributes, priorities: Priorities) -> str:
 
 def _concurrency(job: Attributes, negotiator: Negotiator, priorities: Priorities, hosts: list[str]) -> Finding | None:
     for name, taken in concurrency_of(job).items():
-        size, used = negotiator.limits.get(name), priorities.limits_in_use.get(name.replace(".", "_"), 0)
+        size, used = negotiator.limits.get(name), priorities.limits_in_use.get(as_counted(name), 0)
         if size is not None and used + taken > size:
             knob = f"{clipped(name).upper()}_LIMIT"
             cure = setting(knob, math.ceil(used + taken), hosts)
