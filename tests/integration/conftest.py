@@ -9,6 +9,9 @@ from ..testbed.pool import Pool
 @pytest.fixture(scope="session")
 def shared_pool():
     with Pool() as started:
+        # A daemon that came up before the collectors is missing from them until its next update.
+        for kind in ("-master", "-negotiator", "-collector"):
+            started.wait_for_ad(kind, "true")
         yield started
 
 
