@@ -23,6 +23,7 @@ from .slot_sets import SlotSet, slot_set
 
 _START, _REQUIREMENTS = "MY.start", "MY.requirements"
 _OF_A_DYNAMIC_SLOT = {"dynamicslot": "true", "slottype": '"Dynamic"'}
+_OF_THE_KIND = (*_OF_A_DYNAMIC_SLOT, "partitionableslot")
 ONLY_PUBLISHED = ("daemonstarttime", "daemonlastreconfigtime", "lastheardfrom", "updatesequencenumber")
 _NUMBER = re.compile(r"\b\d+\b")
 
@@ -117,6 +118,20 @@ class Claims:
         ads = [ad if self._blind >> place & 1 else {} for place, ad in enumerate(self._matcher.ads)]
         return Matcher([{name: ad[name] for name in ad if name not in ONLY_PUBLISHED} for ad in ads], self._is_strict)
 
+    def left_over(self, job: Attributes, among: SlotSet) -> SlotSet:
+        """Of partitionable slots, those whose dynamic slots match a job that asks for a kind of slot."""
+        if not among or read_by([job.get("requirements", "")], job).other.keys().isdisjoint(_OF_THE_KIND):
+            return 0
+        whole, fitted = self._leftovers
+        wanted = whole.meeting(_REQUIREMENTS, job, among)
+        return whole.granting(_START, job, wanted) | fitted.granting(_START, job, wanted)
+
+    @cached_property
+    def _leftovers(self) -> tuple[Matcher, Matcher]:
+        """For each slot, its largest dynamic slot, and one of a job's own size."""
+        ads = self._matcher.ads
+        return Matcher([_as_dynamic(ad) for ad in ads]), Matcher([_dynamic(ad) for ad in ads])
+
     def among(self, slots: SlotSet) -> Iterator[tuple[Policy, SlotSet]]:
         return ((policy, slots & policy.slots) for policy in self.policies if slots & policy.slots)
 
@@ -137,12 +152,17 @@ def _shared_out(ad: Attributes) -> set[str]:
 
 def _changed_by_a_claim(ad: Attributes) -> set[str]:
     sizes = {prefix + resource for resource in _shared_out(ad) for prefix in ("", "totalslot")}
-    return {*sizes, *_OF_A_DYNAMIC_SLOT, "partitionableslot"}
+    return {*sizes, *_OF_THE_KIND}
+
+
+def _as_dynamic(ad: Attributes) -> dict[str, str]:
+    part = {**ad, **_OF_A_DYNAMIC_SLOT, "requirements": _START}
+    part.pop("partitionableslot", None)
+    return part
 
 
 def _dynamic(ad: Attributes) -> Attributes:
-    part = {**ad, **_OF_A_DYNAMIC_SLOT, "requirements": _START}
-    part.pop("partitionableslot", None)
+    part = _as_dynamic(ad)
     for resource in _shared_out(ad) & ad.keys():
         request = f"TARGET.request{resource}"
         size = f"ifThenElse(isUndefined({request}),{int(resource == 'cpus')},{request})"

@@ -81,6 +81,8 @@ class Foresight:
             return None
         if room.takes_any(idle, room.open) or room.usable(fit := room.fit(idle)):
             return None
+        if room.left_over(idle):
+            return Consequence(UNMATCHABLE, "may start only on a dynamic slot that another job leaves", certain=False)
         if fit.empty:
             return Consequence(UNMATCHABLE, "will match only nodes that are closed or draining")
         required = clauses("requirements", idle)

@@ -89,6 +89,11 @@ class Room:
         in_use = refusing & ~self._unused
         return refusing & self._unused | (in_use and self._changing_claims.matching(job, in_use))
 
+    def left_over(self, job: Attributes) -> SlotSet:
+        """The open slots that do not take the job, though it could start on a dynamic slot of theirs that is left."""
+        some = self.claims.left_over(job, self.open & self.partitionable)
+        return some and some & ~self.claims.matching(job, some)
+
     def takes_any(self, job: Attributes, among: SlotSet) -> bool:
         """One slot settles it."""
         try:

@@ -81,6 +81,20 @@ def test_a_job_with_room_is_not_ready_while_a_smaller_machine_is_matched_and_ref
     assert why(in_vain, "rounding")["cause"] != "diverted"
 
 
+def test_a_job_that_only_a_dynamic_slot_would_take_is_not_said_never_to_start(in_vain):
+    """Seed 4 of the oracle has such jobs start on real daemons."""
+    job = f"{in_vain.truth['clusters']['rounding']}.0"
+    wanted = 'Machine == "ep1.pool.test" && PartitionableSlot =!= true && Memory >= RequestMemory'
+    in_vain.edit_job(AP1, job, Requirements=wanted)
+    group = why(in_vain, "rounding")
+    assert (group["verdict"], group["cause"]) == ("unknown", "left_over")
+    assert "on ep1.pool.test it can start only by chance" in group["reason"]
+    in_vain.edit_job(AP1, job, RequestMemory="9000000")
+    assert why(in_vain, "rounding")["verdict"] == "never_matches"
+    in_vain.edit_job(AP1, job, RequestMemory="100")
+    assert foreseen(in_vain, "rounding") == "may start only on a dynamic slot that another job leaves"
+
+
 def test_a_start_that_reads_what_only_the_collector_has(in_vain):
     """Seed 4 of the oracle has this on real daemons."""
     in_vain.edit_ads("Startd", 'Machine == "particular.pool.test"', Start="time() > DaemonStartTime")

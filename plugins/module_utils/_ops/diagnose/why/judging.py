@@ -74,6 +74,8 @@ class Judge:
         if finding := elsewhere.not_on_offer(kind):
             return finding
         here = self._here(kind, schedd, queue)
+        if (_has_no_slot(here) or here.check == WAITING) and (leaving := self._room.left_over(kind.ad)):
+            return found(UNKNOWN, "left_over", here.cure, **machines_of(self._room, leaving), here=as_evidence(here))
         if _has_no_slot(here) and (routed := elsewhere.for_a_router(kind, queue, here)):
             return routed
         if self._downtimes and (_has_no_slot(here) or here.check == WAITING):

@@ -75,7 +75,7 @@ def fits_no_slot(group: Group) -> bool:
 
     Whoever writes `requirements = false` means the job to wait, and a START that reads nothing of a job may pass.
     """
-    here = group["evidence"]["here"] if group["cause"] == "glideins" else group
+    here = group["evidence"]["here"] if group["cause"] in ("glideins", "left_over") else group
     if here["verdict"] == NEVER_MATCHES:
         return bool(here["cause"] != "parked")
     return here["cause"] in REFUSED_AFTER_THE_MATCH or (here["cause"] == "start" and bool(here["evidence"]["values"]))

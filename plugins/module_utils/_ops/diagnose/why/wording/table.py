@@ -62,6 +62,15 @@ def _glideins(e: Evidence) -> Words:
     return reason, f"Check that the frontend asks for such glideins. To run it on today's slots: {continued(advice)}"
 
 
+def _left_over(e: Evidence) -> Words:
+    reason, advice = _here(e)
+    chance = f"It asks for a slot that is not partitionable, so on {machines(e)} it can start only by chance"
+    return (
+        f"{reason} {chance}, on a dynamic slot that another job leaves.",
+        f"Let it match partitionable slots. {advice}",
+    )
+
+
 def _negotiators(e: Evidence) -> Words:
     reason, advice = _here(e)
     return f"The pool has several negotiators, and not for all of them does this hold: {continued(reason)}", advice
@@ -233,6 +242,7 @@ _WORDS: dict[tuple[str, str], Callable[[Evidence], Words]] = {
     ),
     (UNKNOWN, "flocking"): _flocking,
     (UNKNOWN, "glideins"): _glideins,
+    (UNKNOWN, "left_over"): _left_over,
     (UNKNOWN, "negotiators"): _negotiators,
     (UNKNOWN, "router"): _unrouted,
     (UNKNOWN, "unevaluable"): _unevaluable,
