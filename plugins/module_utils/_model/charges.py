@@ -30,12 +30,14 @@ WITHOUT_A_SLOT = (SCHEDULER_UNIVERSE, LOCAL_UNIVERSE)
 NAMES = (
     *(*runs.NAMES, "JobUniverse", "MaxHosts", "AllRemoteHosts", "LastJobStatus", "QDate", "JobDisconnectedDate"),
     *("CpusProvisioned", "GPUsProvisioned", "MachineAttrCpus0", "MachineAttrSlotWeight0", "CumulativeSlotTime"),
-    *("CommittedTime", "NumShadowStarts", "OnExitRemove", "OnExitHold", "CronMinute", "CronHour"),
+    *("CommittedTime", "NumShadowStarts", "NumJobStarts", "OnExitRemove", "OnExitHold", "CronMinute", "CronHour"),
 )
 _FATES = {FINISHED: None, FAILED: LOST_TO_FAILURE, EVICTED: LOST_TO_EVICTION, STOPPED: LOST_TO_HOLD}
 _CUT_OFF = (LOST_TO_EVICTION, LOST_TO_HOLD, LOST_TO_REMOVAL)
 # Seconds by which the clocks of a shadow and its schedd may differ about one run
 _SLACK = 5
+# A shadow whose slot refuses the job tries for up to so many seconds, which the schedd counts as a run.
+_LONGEST_REFUSAL = 30
 _OF_A_RUN = tuple(name for name in runs.NAMES if name not in (*REQUESTS, "ToE"))
 _LEFT_OUT = dict.fromkeys((*REQUESTS, "ToE"))
 
@@ -104,8 +106,8 @@ def _leaves_when_it_exits(ad: Ad) -> bool:
 def epochs_needed_from(ad: Ad, since: int) -> int:
     """How far back the epoch history must be read for a job of a period that begins at `since`.
 
-    The time of a start that has no epoch, such as one that the slot refused, is placed among the job's other runs. It
-    gets the same place in every period only if all of those are known. The ad alone fixes two runs.
+    The time of a start that has no epoch, such as one whose shadow was killed, is placed among the job's other runs.
+    It gets the same place in every period only if all of those are known. The ad alone fixes two runs.
     """
     return min(since, _time(ad, "JobStartDate") or since) if _time(ad, "NumShadowStarts") > 2 else since
 
@@ -193,6 +195,9 @@ def _earlier(
     if seconds <= 0 or count <= 0:
         return []
     held, fates = _held_earlier(ad, known, last, counted, seconds), _fates(ad, known, last, is_running, count)
+    never_executed = starts - _time(ad, "NumJobStarts") if ad.get("NumJobStarts") is not None else 0
+    if fates == [(LOST_TO_EVICTION, 1)] and count <= never_executed and seconds <= count * _LONGEST_REFUSAL:
+        return []  # The slots refused these starts, and the job held none of them.
     fixed: list[tuple[float, float]] = []
     previous = _time(ad, "JobLastStartDate")
     has_previous = first <= previous < last.start and all(start != previous for start, _ in taken)

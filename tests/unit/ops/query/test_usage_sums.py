@@ -130,6 +130,15 @@ def test_on_a_ce_alone_the_originals_count(usage):
     assert usage(original, job(RoutedFromJobId="1.0", Owner="bob"), owners="alice")["total"]["core_hours"] == 0
 
 
+@pytest.mark.parametrize(("executed", "seconds"), [(1, 3), (3, 26)])
+def test_starts_that_the_slot_refused_are_not_charged(usage, executed, seconds):
+    """The figures of a real job whose node was closed between its match and its start, and then another."""
+    last = {"JobCurrentStartDate": NOVEMBER + 30, "LastRemoteWallClockTime": 3, "JobLastStartDate": NOVEMBER + 13}
+    counts = {"NumShadowStarts": 3, "JobRunCount": 3, "NumJobStarts": executed, "NumJobCompletions": 1}
+    total = usage(job(hours=33 / HOUR, RemoteWallClockTime=26, **last, **counts))["total"]
+    assert total["core_hours"] * HOUR == pytest.approx(seconds)
+
+
 def test_waits_and_what_would_have_served(usage):
     jobs = [
         job(NOVEMBER + n, n / 60, QDate=NOVEMBER, RemoteUserCpu=6 * n * n, DiskUsage=n, MemoryUsage=n)
