@@ -147,7 +147,22 @@ class Machine:
         for resource in RESOURCES:
             if lost := self.losses.get(resource.lower()):
                 amounts[resource, FAULTY] += int(lost)
+            if given := self._given_out_unseen(resource.lower()):
+                amounts[resource, IN_USE] += given
         return amounts
+
+    def _given_out_unseen(self, resource: str) -> int:
+        """What its partitionable slots lack, beyond the dynamic slots that were read. A collector may not have all."""
+        given = 0.0
+        for slot in (slot for slot in self.slots if slot.ad.get("backfillslot") != "true"):
+            if slot.kind == "Partitionable":
+                # A device that was set offline is still in the total.
+                empty = slot._replace(ad=slot.when_empty()) if self.losses and slot.losses else None
+                whole = empty.figure(resource) if empty else slot.figure(f"totalslot{resource}")
+                given += whole - (slot.figure(resource) or 0) if whole else 0
+            elif slot.kind == "Dynamic":
+                given -= (slot.figure(resource) or 0) * slot.alike
+        return max(0, int(given))
 
     def total(self, resource: str) -> int:
         return sum(amount for (name, _), amount in self.capacity().items() if name == resource)

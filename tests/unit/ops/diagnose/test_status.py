@@ -4,6 +4,8 @@ from collections import Counter
 
 import pytest
 
+from ....testbed.residents import busy_nodes
+
 AP1, AP2 = "ap1@pool.test", "ap2@pool.test"
 STATUSES = {"idle": "1", "running": "2", "held": "5"}
 
@@ -28,9 +30,13 @@ def test_the_figures_are_those_of_condor_q_and_condor_status(replay, name, momen
         (kind, state) for kind, state, *_ in slots
     )
     capacity = {one["resource"]: one for one in result["capacity"]}
+    # The lived-in pool's made-up nodes are full, and the collector has none of their dynamic slots.
+    made_up = busy_nodes(200 if name == "lived_in" else 0)
     for resource, column in (("Cpus", 2), ("Memory", 3)):
-        assert capacity[resource]["total"] == sum(int(slot[column]) for slot in slots)
-        assert capacity[resource]["in_use"] == sum(int(slot[column]) for slot in slots if slot[1] == "Claimed")
+        unseen = sum(node[f"TotalSlot{resource}"] - node[resource] for node in made_up)
+        claimed = sum(int(slot[column]) for slot in slots if slot[1] == "Claimed")
+        assert capacity[resource]["total"] == sum(int(slot[column]) for slot in slots) + unseen
+        assert capacity[resource]["in_use"] == claimed + unseen
 
 
 def test_it_agrees_with_health_and_a_selection_narrows_only_the_jobs(replay):

@@ -139,31 +139,13 @@ def _row(machine: Machine, now: float) -> MachineRow:
     state, reason = machine.condition(now)
     amounts, stranded = machine.capacity(), machine.stranded()
     row: dict[str, object] = {"name": machine.startd, "state": state, "reason": reason}
-    given = _given_out(machine)
     for resource, key in zip(RESOURCES, _KEYS):
-        in_use, free = amounts[resource, IN_USE] + given[key], amounts[resource, FREE]
+        in_use, free = amounts[resource, IN_USE], amounts[resource, FREE]
         row[key] = in_use + free + amounts[resource, UNAVAILABLE] + amounts[resource, FAULTY]
         row[f"{key}_in_use"], row[f"{key}_free"], row[f"{key}_stranded"] = in_use, free, stranded[resource]
     row.update(recent_runs=0, recent_failures=0, recent_evictions=0)
     found = cast("MachineRow", row)
     return _offering_nothing(found) if state == "silent" else found
-
-
-def _given_out(machine: Machine) -> dict[str, int]:
-    """Only the broken dynamic slots were read. The others have the rest of what their parents lack."""
-    given = dict.fromkeys(_KEYS, 0.0)
-    for slot in machine.slots:
-        if slot.kind == "Partitionable" and slot.ad.get("backfillslot") != "true":
-            has_losses = bool(machine.losses and slot.losses)
-            for key in _KEYS:
-                # A device that was set offline is still in the total.
-                whole = (
-                    slot._replace(ad=slot.when_empty()).figure(key) if has_losses else slot.figure(f"totalslot{key}")
-                )
-                given[key] += whole - (slot.figure(key) or 0) if whole else 0
-        elif slot.kind == "Dynamic":
-            given = {key: amount - (slot.figure(key) or 0) for key, amount in given.items()}
-    return {key: max(0, int(amount)) for key, amount in given.items()}
 
 
 def _offering_nothing(row: MachineRow) -> MachineRow:
