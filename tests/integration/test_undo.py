@@ -152,7 +152,8 @@ def test_a_users_settings_are_undone(pool, env, call):
         listed = pool.tool("condor_userprio", "-negotiator", "-allusers", "-af", "Name", "Ceiling")
         return int(dict(line.split() for line in listed.splitlines()).get("alice@pool.test", -1))
 
-    call("user", name="alice", ceiling=7, enabled=False)
+    if "cannot change user records" in call("user", name="alice", ceiling=7, enabled=False).get("msg", ""):
+        pytest.skip("these bindings are too old for it, and the module says so")
     assert ceiling() == 7
     assert poolops("undo", "--yes", env=env).stdout.startswith("Restored 3 settings.")
     assert ceiling() == -1

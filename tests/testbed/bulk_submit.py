@@ -3,6 +3,8 @@
 Its input is JSON: [[token folder, schedd, [[submit description, count], ...]], ...]. It prints the clusters' ids.
 """
 
+import contextlib
+import io
 import json
 import os
 import sys
@@ -17,5 +19,8 @@ for tokens, name, clusters in json.load(sys.stdin):
         continue
     htcondor2.param["SEC_TOKEN_DIRECTORY"] = htcondor2.param["SEC_TOKEN_SYSTEM_DIRECTORY"] = tokens
     schedd = htcondor2.Schedd(htcondor2.Collector().locate(htcondor2.DaemonType.Schedd, name))
-    print(*(schedd.submit(htcondor2.Submit(text), count).cluster() for text, count in clusters), flush=True)
+    # The bindings of 24.0.24 need two letters or more after `queue`, and print what they submit.
+    with contextlib.redirect_stdout(io.StringIO()):
+        ids = [schedd.submit(htcondor2.Submit(f"{text}\nqueue {count:02}")).cluster() for text, count in clusters]
+    print(*ids, flush=True)
     os._exit(0)

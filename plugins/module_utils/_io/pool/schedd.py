@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -198,10 +200,11 @@ class Schedd:
 def submit(schedd: Daemon, description: Mapping[str, str], variable: str, items: Sequence[str]) -> int:
     """Queue one job for each item, as the submit variable, in one transaction. Returns their cluster."""
     bindings = htcondor()
-    with explained(schedd.address, "WRITE"):
-        result = bindings.Schedd(schedd.location()).submit(
-            bindings.Submit(dict(description)), itemdata=({variable: item} for item in items)
-        )
+    # The bindings of 24.0.24 fail on a description that has no queue statement, and print what they submit.
+    with explained(schedd.address, "WRITE"), redirect_stdout(io.StringIO()):
+        jobs = bindings.Submit(dict(description))
+        jobs.setQArgs(f"{variable} in (replaced by the items)")
+        result = bindings.Schedd(schedd.location()).submit(jobs, itemdata=({variable: item} for item in items))
     return int(result.cluster())
 
 
