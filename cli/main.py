@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import cast
 
-from ..plugins.module_utils._base.interrupts import hear_interrupts
+from ..plugins.module_utils._base.interrupts import hear_interrupts, is_an_interrupt
 from . import exit_codes
 from .overview import SUMMARIES, overview
 
@@ -23,7 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more when it exits
         return exit_codes.CLOSED_PIPE
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RuntimeError) as error:
+        if not is_an_interrupt(error):
+            raise
         print("poolops: interrupted. If a change was under way, run the command again to complete it.", file=sys.stderr)
         return exit_codes.INTERRUPTED
     return code

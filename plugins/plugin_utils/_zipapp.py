@@ -11,12 +11,14 @@ from pathlib import Path
 _SOURCES = Path(__file__).resolve().parents[1] / "module_utils"
 _MAIN = b"""import sys
 
-from poolops._base.interrupts import hear_interrupts
+from poolops._base.interrupts import hear_interrupts, is_an_interrupt
 
 try:
     hear_interrupts()
     from poolops._ops.watch.program import main
-except KeyboardInterrupt:
+except (KeyboardInterrupt, RuntimeError) as error:
+    if not is_an_interrupt(error):
+        raise
     sys.exit(0)
 sys.exit(main(sys.argv[1:]))
 """

@@ -17,6 +17,11 @@ def hear_interrupts() -> None:
     sys.unraisablehook = _interrupt_again
 
 
+def is_an_interrupt(error: BaseException) -> bool:
+    """Before 3.12, Python wraps one that arrives while a class is being made, as happens during any import."""
+    return isinstance(error, KeyboardInterrupt) or isinstance(error.__cause__, KeyboardInterrupt)
+
+
 def _interrupt_again(lost: sys.UnraisableHookArgs) -> None:
     """Python drops an interrupt that arrives in a finalizer, as one can during any import."""
     if lost.exc_type is KeyboardInterrupt:

@@ -208,10 +208,14 @@ program, number, on_sigint = sys.argv[1], getattr(signal, sys.argv[2]), getattr(
 class Finalized:
     def __del__(self):
         signal.raise_signal(number)
+class Field:
+    def __set_name__(self, *_):
+        signal.raise_signal(number)
+place = {"finalizer": Finalized, "class": lambda: type("Request", (), {"field": Field()})}[sys.argv[4]]
 class Importing:
     def find_spec(self, name, *_):
         if name.endswith("watch.program"):
-            Finalized()
+            place()
             time.sleep(20)
             sys.exit("The interrupt was lost.")
 signal.signal(signal.SIGINT, on_sigint)
@@ -222,10 +226,11 @@ runpy.run_path(program, run_name="__main__")
 
 
 @pytest.mark.parametrize("signals", [("SIGINT", "default_int_handler"), ("SIGTERM", "SIG_IGN")])
-def test_an_interrupt_in_a_finalizer_during_an_import_stops_both_programs(tmp_path, signals):
+@pytest.mark.parametrize("place", ["finalizer", "class"])
+def test_an_interrupt_anywhere_in_an_import_stops_both_programs(tmp_path, signals, place):
     (tmp_path / "poolops.pyz").write_bytes(build())
     for program, code in ((tmp_path / "poolops.pyz", 0), (BIN / "poolops", 130)):
-        done = subprocess.run([sys.executable, "-c", LOSING_AN_INTERRUPT, program, *signals], check=False)
+        done = subprocess.run([sys.executable, "-c", LOSING_AN_INTERRUPT, program, *signals, place], check=False)
         assert done.returncode == code
 
 
