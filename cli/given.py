@@ -22,6 +22,7 @@ _LITERALS = {"true": True, "false": False, "undefined": None}
 _OWNER = re.compile(r"\s*[^\W\d][^#]*")
 # The lists that take @FILE. No such name begins with @, whereas a text to match may.
 _FROM_FILES = ("ids", "owners", "owner", "names", "exclude_owners", "machines", "schedds", "exclude_schedds")
+_VERBS = {"close": "closed", "plan": "present", "remove": "absent", "cancel": "absent"}
 # Room for 100,000 ids with the names of their schedds
 _LARGEST = 1 << 24
 
@@ -46,6 +47,8 @@ def given_options(command: Command, arguments: argparse.Namespace) -> dict[str, 
                 f"to take only one owner's jobs among some ids, name the owner in {spelled('owners')}."
             )
         placed["owners"] = placed.pop("ids")
+    if "state" in placed:
+        placed["state"] = [_as_a_state(word, options["state"].kind) for word in placed["state"]]
     for name, words in placed.items():
         typed[name] = [*words, *(typed[name] or ())]
     given = {}
@@ -54,6 +57,12 @@ def given_options(command: Command, arguments: argparse.Namespace) -> dict[str, 
             with about_option(name):
                 given[name] = words if isinstance(words, bool) else _value(options[name].kind, words)
     return given
+
+
+def _as_a_state(word: str, kind: Kind) -> str:
+    """People type a verb after a command, as in `poolops node close`."""
+    state = _VERBS.get(word.lower())
+    return state if state and state in kind.choices else word
 
 
 def _place(words: Sequence[str], options: Mapping[str, Option]) -> dict[str, list[str]]:

@@ -156,3 +156,13 @@ def test_an_empty_file_does_not_select_everything(tmp_path, text):
     (file := tmp_path / "list").write_text(text)
     with pytest.raises(InputError, match=r"--owners: .* has no entry"):
         module_options(f"poolops remove --status held --owners @{file}")
+
+
+@pytest.mark.parametrize(
+    ("words", "state"),
+    [("node close", "closed"), ("schedd Close", "closed"), ("downtime cancel", "absent")],
+)
+def test_a_verb_stands_for_a_state_that_the_command_has(words, state):
+    assert module_options(f"poolops {words}")["state"] == state
+    with pytest.raises(InputError, match="'remove' is none of open, closed, empty"):
+        module_options("poolops node remove")

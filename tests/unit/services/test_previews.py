@@ -34,8 +34,8 @@ def test_what_is_foreseen_or_skipped_sets_jobs_apart(paper):
     lines = paper.shown("job", check=True, owners="alice", state="released")
     assert lines[0] == "Would release 5 jobs; 1 skipped, 1 already as requested."
     assert lines[2:6] == [
-        "3 alice ap1 1.0-1.2 held: held release",
-        "2 alice ap1 4.0-4.1 held: held release",
+        "3 alice ap1 1.0-1.2 held release",
+        "2 alice ap1 4.0-4.1 held release",
         "Foreseen: will be removed by its PeriodicRemove",
         "Skipped",
     ]

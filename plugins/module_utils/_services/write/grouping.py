@@ -158,7 +158,8 @@ def _state(jobs: Sequence[Job]) -> str:
     cause = (
         job.hold_reason if job.hold_reason and all(one.hold_reason == job.hold_reason for one in jobs) else _cause(job)
     )
-    return f"held: {without_secrets(cause)}" if cause else "held"
+    shown = without_secrets(cause) if cause else "held"
+    return shown if shown.partition(" ")[0] == "held" else f"held: {shown}"
 
 
 def _shown_edits(work: Work) -> list[str]:

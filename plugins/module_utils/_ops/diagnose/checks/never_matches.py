@@ -26,7 +26,9 @@ _DETAIL = "{jobs:#job}, such as {example}: {why}"
 _HOLD = {"state": "held", "status": "idle", "reason": "No machine of this pool can run it"}
 _MOST_READ = 2000
 _FINDINGS = {
-    NEVER_MATCHES: problem("Idle jobs can never match", f"Edit them, or tell their owners. {_ADVICE}"),
+    NEVER_MATCHES: problem(
+        "Idle jobs can never match", f"Edit them, or hold them so that their owners notice. {_ADVICE}"
+    ),
     REFUSED: problem("Idle jobs are refused by every slot that they want", f"Change them, or the nodes. {_ADVICE}"),
     UNKNOWN: problem(
         "Idle jobs fit no slot that is present, though a glidein might come",

@@ -228,7 +228,8 @@ def _view(result: DigestResult, _request: DigestRequest, check: bool) -> View:
         told.append(f"No address is known for {plural(figures[NO_ADDRESS], 'owner')}")
     if result["already_told"]:
         told.append(f"{plural(result['already_told'], 'matter was', 'matters were')} told before")
-    columns = [Column("owner", "Owner"), Column("to", "To"), Column("outcome", "Letter"), Column("subject", "Subject")]
+    outcome = Column("outcome", "Letter", lambda word: "has no address" if word == NO_ADDRESS else word)
+    columns = [Column("owner", "Owner"), Column("to", "To"), outcome, Column("subject", "Subject")]
     texts = [
         line
         for letter in (letters if check else ())

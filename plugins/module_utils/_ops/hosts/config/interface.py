@@ -12,9 +12,12 @@ from .changing import configure
 from .foresight import quota_table
 from .request import ConfigRequest, ConfigResult
 
+_MOST_NAMED = 8
+
 
 def _view(result: ConfigResult, request: ConfigRequest, check: bool) -> View:
-    path, daemons = result["path"], listed(list(result["daemons"]), 8)
+    path, names = result["path"], list(result["daemons"])
+    daemons = listed(names) if len(names) <= _MOST_NAMED else f"{len(names)} daemons"
     done = "restored" if result["restored"] else "removed" if request.state == "absent" else "written"
     if not result["changed"]:
         headline = f"{path} was not changed."

@@ -144,13 +144,14 @@ def notes(result: Mapping[str, Any]) -> list[str]:
     kinds = {
         "jobs_failed": "failed",
         "jobs_removed": "were removed",
-        "jobs_never_ran": "never ran",
         "jobs_without_slot": "ran without a slot, as DAGMan does",
     }
     if total["jobs"]:
         told = [f"{human.count(total[key])} {words}" for key, words in kinds.items() if total[key]]
         told = [words.replace("were", "was") if words.startswith("1 ") else words for words in told]
-        found.append(f"{human.plural(total['jobs'], 'job')} ended{': ' if told else ''}{human.listed(told)}.")
+        unstarted = f" {human.count(total['jobs_never_ran'])} of them never ran." if total["jobs_never_ran"] else ""
+        ended = f"{human.plural(total['jobs'], 'job')} ended{': ' if told else ''}{human.listed(told)}."
+        found.append(ended + unstarted)
     if total["canaries"] or total["canary_core_hours"]:
         canaries = human.plural(total["canaries"], "canary", "canaries")
         found.append(f"Left out: {canaries}, with {human.number(total['canary_core_hours'])} core-hours.")
