@@ -102,6 +102,13 @@ def test_ansible_galaxy(pool, site, clone, venv, tmp_path, way):
         assert_every_runbook_runs(site, venv, tmp_path)
 
 
+def test_what_runs_on_a_host_compiles_on_the_python_of_enterprise_linux_9(tmp_path):
+    """The linters let some newer syntax pass."""
+    python = conda_environment("python-3.9", ["python=3.9"]) / "bin/python"
+    folders = [CHECKOUT / "plugins" / name for name in ("modules", "module_utils")]
+    assert run(python, "-X", f"pycache_prefix={tmp_path}", "-m", "compileall", "-q", *folders) == ""
+
+
 def test_the_workflow_passes_actionlint():
     actionlint = conda_environment("actionlint", ["actionlint"]) / "bin/actionlint"
     assert run(actionlint, CHECKOUT / ".github/workflows/test.yml") == ""

@@ -43,7 +43,8 @@ class AdReader:
                 ad.update(zip(names, values))
                 at = -1
                 for _ in range(values.count(_NOT_PLAIN)):
-                    del ad[names[at := values.index(_NOT_PLAIN, at + 1)]]
+                    at = values.index(_NOT_PLAIN, at + 1)
+                    del ad[names[at]]
                 break
         else:
             self._search(ad, text, breaks)
