@@ -13,8 +13,8 @@ ROWS = {
     "middle": ("3.12", ["ansible-core==2.18.*", "htcondor==25.0.*"], None, None, "3"),
     "newest": ("3.13", ["ansible-core", "htcondor"], None, "forky", "3"),
 }
-# These install their own versions, or show no more than the others.
-LEFT_OUT = ["integration/test_installing.py", "integration/test_demo.py", "integration/test_job_resubmit_killed.py"]
+# These install their own versions, compare with what one version prints, or show no more than the others.
+LEFT_OUT = [f"integration/test_{name}.py" for name in ("installing", "guides", "demo", "job_resubmit_killed")]
 
 
 def environment(name, version, packages):

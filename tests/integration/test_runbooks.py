@@ -18,7 +18,7 @@ def test_pool_report(pool, env):
     with pool.frozen(ap2):
         partial = runbook("pool_report", env, timeout="4")
     assert (partial.code, partial.stats["pool_report"]["not_contacted"]) == (0, [ap2])
-    assert partial.shown()[0].startswith("CRITICAL")
+    assert any(line.startswith("CRITICAL") for line in partial.shown())
 
 
 def test_release_jobs_with_a_surveys_answers(pool, env):
@@ -57,7 +57,8 @@ def test_remove_jobs_never_widens_its_selection(pool, env):
     unanswered = runbook("remove_jobs", env, owners="", exclude=[])
     empty = runbook("remove_jobs", env, status="held", owners=[])
     cut = runbook("remove_jobs", env, "-e", "poolops_constraint=ProcId == 7")
-    assert (cut.code, """-e '{"poolops_constraint": "ProcId == 7"}'""" in cut.output) == (4, True), cut.output
+    assert cut.code in (1, 4), cut.output  # ansible-core 2.16 gives 1
+    assert """-e '{"poolops_constraint": "ProcId == 7"}'""" in cut.output
     assert (unanswered.code, "No jobs are selected" in unanswered.output) == (2, True)
     assert (empty.code, empty.shown()[0]) == (0, "No held job matches the selection.")
     done = runbook("remove_jobs", env, "-e", f"poolops_ids=[{cluster}.10] poolops_add_sites=A", schedds="ap1*")

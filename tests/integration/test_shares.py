@@ -134,6 +134,8 @@ def test_ceilings_and_floors_are_set_cleared_and_undone(pool, call):
 
 
 def test_all_groups_takes_in_only_the_users_own_names(pool, call):
+    if not has_user_records():
+        pytest.skip("only a schedd's user records tell of a user whose jobs are all in groups")
     before = userprio(pool, "PriorityFactor")
     result = call("user", name="bob", priority_factor=4321, all_groups=True)
     assert sorted(name for name, factor in userprio(pool, "PriorityFactor").items() if factor == (4321,)) == BOBS

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ..contract.results import has_user_records
 from ..testbed import faults, modules
 from ..testbed.ansible import environment
 from ..testbed.command import as_json, poolops
@@ -103,6 +104,8 @@ def test_a_write_keeps_people_of_one_name_apart(pool):
 
 
 def test_a_share_goes_to_the_name_under_which_the_negotiator_accounts(pool):
+    if not has_user_records():
+        pytest.skip("only a schedd's user records tell of a user in another domain")
     for user in ("max@far.example", "ann@far.example", "ann@near.example"):
         pool.submit(NEVER_RUNS, owner=pool.add_user(user))
     pool.wait_for_ad("-submitters", 'Name == "ann@pool.test" && IdleJobs == 2')

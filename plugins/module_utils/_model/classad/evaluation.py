@@ -132,7 +132,10 @@ def reachable(text: str, ad: Attributes) -> _Reached:
 
 def match_of_whole_ads(job: Ad, slot: Ad) -> bool:
     """The library's own answer, for ads from `whole_ad`."""
-    return bool(job is not None and slot is not None and job.symmetricMatch(slot))
+    try:
+        return bool(job is not None and slot is not None and job.symmetricMatch(slot))
+    except classad().ClassAdException:  # The bindings of 24.0 raise it for a cycle, which matches nothing.
+        return False
 
 
 def whole_ad(ad: Attributes) -> Ad:
