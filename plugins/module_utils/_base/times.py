@@ -170,3 +170,8 @@ def _date(match: re.Match[str], typed: str) -> tuple[int, timezone]:
 
 def iso_time(epoch: float) -> str:
     return datetime.fromtimestamp(epoch, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def epoch_in(text: str) -> int | None:
+    """The time that a daemon has printed as a number, or None for any other text."""
+    return int(text) if text.isdecimal() and len(text) <= 11 and int(text) < LAST_TIME else None

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from .._base.human import zoned_time
-from .._base.times import LAST_TIME
+from .._base.times import epoch_in
 from .classad.evaluation import Attributes, string
 from .classad.quoting import quote
 
@@ -53,7 +53,7 @@ class Downtime:
     def from_ad(cls, ad: Attributes) -> Downtime | None:
         if START.lower() not in ad:
             return None
-        start, signal, end = (_epoch(ad.get(name.lower(), "")) for name in (START, SIGNAL, END))
+        start, signal, end = (epoch_in(ad.get(name.lower(), "")) for name in (START, SIGNAL, END))
         return cls(start, signal or start, end, string(REASON.lower(), ad)) if start else None
 
     @property
@@ -98,7 +98,3 @@ class Downtime:
 def of_the_job(runtime: str) -> str:
     """An expression of a slot's that reads the job, as one that can be evaluated in the job's ad."""
     return re.sub(r"(?i)(?<![\w.])TARGET\.", "MY.", runtime)
-
-
-def _epoch(text: str) -> int | None:
-    return int(text) if text.isdecimal() and len(text) <= 11 and int(text) < LAST_TIME else None

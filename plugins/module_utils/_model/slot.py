@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .._base.times import epoch_in
 from .classad.evaluation import UNKNOWN, Attributes, string
 from .downtime import ADMITS, DOWNTIME_NAMES, SLOTS, Downtime
 
@@ -170,7 +171,7 @@ class Slot(NamedTuple):
         state, closing, drain = string("state", ad), None, None
         if ad.get("poolopsclosed") == "true":
             reason, by, user = (string(name.lower(), ad) for name in (REASON, CLOSED_BY, CANARY_USER))
-            closing = Closing(reason or NO_REASON, by or None, _epoch(ad.get(CLOSED_AT.lower(), "")), user or None)
+            closing = Closing(reason or NO_REASON, by or None, epoch_in(ad.get(CLOSED_AT.lower(), "")), user or None)
         if ad.get("draining") == "true" or state == "Drained":
             drain = Drain("", string("drainreason", ad) or NO_REASON)
         flagged = (kind for kind in ("Partitionable", "Dynamic") if ad.get(f"{kind.lower()}slot") == "true")
@@ -217,7 +218,7 @@ class Slot(NamedTuple):
             accepts = None if "start_reads_job" in holds else False
         drain = Drain(found["drain_id"], found["drain_reason"] or NO_REASON) if "draining" in holds else None
         closing = Closing(
-            found["reason"], found["closed_by"] or None, _epoch(found["closed_at"]), found["canary_user"] or None
+            found["reason"], found["closed_by"] or None, epoch_in(found["closed_at"]), found["canary_user"] or None
         )
         return cls(
             machine=found["machine"],
@@ -334,7 +335,7 @@ def _closed_gpus(ad: Attributes) -> ClosedGpus | None:
     if not (ids := _devices(ad, GPUS.lower())):
         return None
     why = string(GPUS_REASON.lower(), ad) or NO_REASON
-    return ClosedGpus(tuple(sorted(ids)), why, _epoch(ad.get(GPUS_AT.lower(), "")))
+    return ClosedGpus(tuple(sorted(ids)), why, epoch_in(ad.get(GPUS_AT.lower(), "")))
 
 
 def _devices(ad: Attributes, name: str) -> set[str]:
@@ -358,9 +359,5 @@ def _job(found: Mapping[str, str]) -> RunningJob | None:
         return None
     ids = [found[name] for name in ("global_job", "job") if found[name] != "undefined"]
     return RunningJob(
-        ids[0] if ids else f"the job on {found['name']}", found["owner"] or None, _epoch(found["job_start"])
+        ids[0] if ids else f"the job on {found['name']}", found["owner"] or None, epoch_in(found["job_start"])
     )
-
-
-def _epoch(text: str) -> int | None:
-    return int(text) if text.isdecimal() and len(text) <= 10 else None
