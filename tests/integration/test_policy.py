@@ -70,8 +70,11 @@ def is_admitted(site, description=""):
 def test_each_group_gets_the_cores_that_were_foreseen(site, config, env):
     def agrees(quotas):
         words = site.tool("condor_userprio", "-negotiator", "-allusers", "-long", "-legacy")
-        ad = dict(re.findall(r'(?m)^(\w+) = "?(.*?)"?$', words))
-        real = {ad[key]: ad.get(key.replace("Name", "SubtreeQuota"), 0) for key in ad if re.fullmatch(r"Name\d+", key)}
+        real = {}
+        # 23.9 prints one ad with numbered attributes, and 25.x an ad for each name.
+        for ad in (dict(re.findall(r'(?m)^(\w+) = "?(.*?)"?$', part)) for part in words.split("\n\n")):
+            names = [key for key in ad if re.fullmatch(r"Name\d*", key)]
+            real.update({ad[key]: ad.get(key.replace("Name", "SubtreeQuota"), 0) for key in names})
         return all(abs(float(real.get(group, -1)) - cores) < 0.01 for group, cores in quotas.items())
 
     site.wait_until(site.submit("accounting_group = a\nrequest_cpus = 3"), "JobStatus == 2")
@@ -207,7 +210,8 @@ def test_new_jobs_fare_as_was_foreseen(site, config):
     assert (job["Hours"], job["Lab"]) == (12, "physics")
     # The queued jobs have Lab only from the transform that goes.
     site.clear(f"ClusterId <= {large}")
-    assert "would reject a plain new job and" in refusal(config({**settings, "JOB_TRANSFORM_NAMES": ""}))
+    del settings["JOB_TRANSFORM_NAMES"]
+    assert "would reject a plain new job and" in refusal(config(settings))
 
 
 def test_transforms_of_many_styles_are_foreseen_as_the_schedd_applies_them(site, config):
@@ -220,11 +224,12 @@ def test_transforms_of_many_styles_are_foreseen_as_the_schedd_applies_them(site,
         "E": "REQUIREMENTS RequestCpus > 1\nSET E 1",
     }
     knobs = {f"JOB_TRANSFORM_{name}": text for name, text in texts.items()}
-    [change] = config({"JOB_TRANSFORM_NAMES": list(texts), "EXTRA": "7", **knobs})["policy"]
+    done = config({"JOB_TRANSFORM_NAMES": list(texts), "EXTRA": "7", **knobs})
+    [change], doubted = done["policy"], {re.match(r"JOB_TRANSFORM_(\w) may", one)[1] for one in done["unforeseen"]}
     [job] = site.jobs(f"ClusterId == {site.submit(NEVER_RUNS)}", *texts)
     real = {name: str(job[name]) for name in texts if name in job}
-    assert {name: change["after"][name] for name in texts if name in change["after"]} == real
-    assert real == {"A": "1", "B": "135", "C": "135", "D": "1", "F": "1"}
+    assert {name: change["after"][name] for name in (texts.keys() - doubted) & change["after"].keys()} == real
+    assert real.items() >= {"A": "1", "B": "135", "C": "135", "F": "1"}.items()
 
 
 def test_a_transform_after_which_no_slot_matches_is_refused(site, config):

@@ -30,6 +30,9 @@ _SAMPLE = 30
 _PLAIN = "a plain new job"
 # The first version whose schedd passes over a transform that is written as a ClassAd
 _WITHOUT_OLD_SYNTAX = (25, 8)
+# The last version whose schedd is known to try a transform's regular expressions on all of a new job's attributes
+_WITH_WHOLE_ADS = (23, 9)
+_BY_PATTERN = re.compile(r"^\s*(?:COPY|RENAME|DELETE)\s+/", re.IGNORECASE | re.MULTILINE)
 # A schedd adds these when it publishes its ad. A submit requirement does not see them.
 _STATISTICS = ("RECENT", "DAEMONCORE", "MONITORSELF")
 # These differ between any two runs of condor_submit.
@@ -79,6 +82,7 @@ class Submissions:
             outlook.effects += [effect(BROKEN, fault, is_refused=True) for fault in faults]
             return
         outlook.effects += [effect("remark", remark) for remark in _unlisted(self._after.knobs, changed)]
+        outlook.unforeseen += _by_pattern(self._after.knobs, changed)
         old_job, new_job = self._before.plain_job(), self._after.plain_job()
         if isinstance(new_job, str):
             if isinstance(old_job, str):
@@ -171,6 +175,22 @@ class Submissions:
         return effect(kind, f"On {self._name}, {sentence.format(' and '.join(jobs))}.", len(places), some)
 
 
+def _version(knobs: Knobs) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", knobs.value("CONDOR_VERSION"))[:2]))
+
+
+def _by_pattern(knobs: Knobs, changed: set[str]) -> list[str]:
+    """condor_transform_ads tries a regular expression on the whole ad, whatever its version."""
+    is_listed_anew = f"{_TRANSFORM}_NAMES" in changed
+    names = [name for name in _listed(knobs, _TRANSFORM) if is_listed_anew or name in changed]
+    return [
+        f"{name} may do less than is shown: a schedd of 25.x tries the regular expression of a COPY, RENAME or DELETE "
+        "only on the attributes that a job does not share with its cluster. Name each attribute."
+        for name in names
+        if _BY_PATTERN.search(knobs.raw(name)) and _version(knobs) > _WITH_WHOLE_ADS
+    ]
+
+
 def _literal(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
@@ -198,7 +218,7 @@ def _faults(workshop: Workshop) -> Iterator[str]:
 
 def _of_old_syntax(knobs: Knobs, name: str) -> str | None:
     if knobs.raw(name).startswith("["):
-        version = tuple(map(int, re.findall(r"\d+", knobs.value("CONDOR_VERSION"))[:2]))
+        version = _version(knobs)
         return "this version takes no transform in ClassAd syntax" if version >= _WITHOUT_OLD_SYNTAX else None
     return None
 
