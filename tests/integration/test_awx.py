@@ -170,7 +170,7 @@ def test_the_set_up_gets_past_the_argument_checks_of_the_awx_modules():
     done = play(
         tasks,
         "-vvv",
-        env=env,
+        env={**env, "ANSIBLE_INJECT_INVOCATION": "true"},
         vars={**setup["vars"], **given},
         vars_files=[str(AWX / name) for name in setup["vars_files"]],
     )

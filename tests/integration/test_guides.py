@@ -14,7 +14,7 @@ def site():
 
 def headline(text):
     """The words of the first line. Its numbers depend on the clock, and on which jobs ran first."""
-    return re.sub(r"\d[\d,.]*(?: (?:s|min|h)\b)?", "N", text.partition("\n")[0])
+    return re.sub(r"[<>]?\d[\d,.]*(?: (?:s|min|h)\b)?", "N", text.partition("\n")[0])
 
 
 def test_no_guide_is_left_out():

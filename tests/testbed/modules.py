@@ -30,6 +30,7 @@ def call(module, env, **options):
     if done.returncode == -signal.SIGKILL:
         return {"failed": True, "changed": False, "msg": "killed", "warnings": []}
     result = json.loads(done.stdout)
+    result.pop("_ansible_new_secrets", None)  # From ansible-core 2.22 the controller takes them, to mask them.
     returns.check(module, options, result)
     # From ansible-core 2.19, a warning is a structure.
     warnings = [text if isinstance(text, str) else text["event"]["msg"] for text in result.get("warnings", [])]
