@@ -1,6 +1,6 @@
 """One fault after another on a small pool's real daemons."""
 
-import os
+import fcntl
 import signal
 import time
 
@@ -59,14 +59,17 @@ def faults_of_jobs(pool, recorder):
 
 
 def stalled_transfers(pool, recorder):
-    pipe = pool.work / "never-written"
+    """Opening a file waits for 45 s while another process has a lease on it."""
+    leased = pool.work / "leased"
     (pool.work / "small").write_text("x")
-    os.mkfifo(pipe, 0o644)
-    stalling = f"transfer_input_files = small, {pipe}\nshould_transfer_files = YES\nskip_filechecks = true"
-    pool.submit(stalling, count=20, schedd=AP2)
-    wait_for_schedd(pool, AP2, "ShadowsRunning >= 3 && TransferQueueUploadWaitTime > 2")
-    recorder.take("stalled transfers")
-    pipe.unlink()
+    stalling = f"transfer_input_files = small, {leased}\nshould_transfer_files = YES\nskip_filechecks = true"
+    earlier = signal.signal(signal.SIGIO, signal.SIG_IGN)
+    with leased.open("w") as file:
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        pool.submit(stalling, count=20, schedd=AP2)
+        wait_for_schedd(pool, AP2, "ShadowsRunning >= 3 && TransferQueueUploadWaitTime > 2")
+        recorder.take("stalled transfers")
+    signal.signal(signal.SIGIO, earlier)
 
 
 def limits_of_a_schedd(pool, recorder):
