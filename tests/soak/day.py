@@ -19,7 +19,8 @@ from .site import Site, pool_settings
 # The negotiator prefers the node that is closed and reconfigured, so that it has jobs.
 _NODE = "SLOT_TYPE_1 = 100%\nNUM_SLOTS_TYPE_2 = 0\nSTART = true\nDedicatedScheduler = undefined\n"
 _PREFERENCE = 'NEGOTIATOR_PRE_JOB_RANK = (Machine == "wn1.pool.test") && (TARGET.Owner == "alice")\n'
-_DRAINING = 120
+# A schedd of 25.x can take a minute to start a job that was released, and a job may be held several times.
+_DRAINING = 300
 
 
 @dataclass
