@@ -173,8 +173,10 @@ class Adviser(Actor):
 
     def _ask_why(self):
         attempt = self.runner.once("why", "--schedds", self.site.schedd, *TIMEOUT)
-        if attempt.result and attempt.is_whole:
-            self.verdicts += [(attempt.ended, group) for group in attempt.result["groups"]]
+        for group in (attempt.result or {}).get("groups", ()):
+            # After the collectors' restart no answer is whole for minutes. No missing slot would fit this job.
+            if attempt.is_whole or group["example"] == f"{self.too_large}.0":
+                self.verdicts.append((attempt.ended, group))
 
     finish = _ask_why
 

@@ -188,7 +188,7 @@ def verdicts(truth, adviser):
         if job[0] == adviser.too_large and group["verdict"] in ("ready", "waiting"):
             yield f"{job} fits no slot, and was told: {group['reason']}"
     if not any(group["example"] == f"{adviser.too_large}.0" for _, group in adviser.verdicts):
-        yield "no whole answer had the job that fits no slot"
+        yield "no answer had the job that fits no slot"
 
 
 def usage(truth, site, rows):
