@@ -134,7 +134,7 @@ def match_of_whole_ads(job: Ad, slot: Ad) -> bool:
     """The library's own answer, for ads from `whole_ad`."""
     try:
         return bool(job is not None and slot is not None and job.symmetricMatch(slot))
-    except classad().ClassAdException:  # The bindings of 24.0 raise it for a cycle, which matches nothing.
+    except classad().ClassAdException:  # The bindings of 24.0 and 25.0 raise it for a cycle, which matches nothing.
         return False
 
 

@@ -43,6 +43,8 @@ FORMS = [
 ]
 # These are never inside an attribute that can be named, since a cycle through them crashes the library.
 OUTER_FORMS = ["countMatches(E, { [ X = E ], R })", "E || countMatches(R, { R })", "sum(evalInEachContext(E, { R }))"]
+# The libraries of these bindings take minutes over some cycles, so with them an attribute names only plain values.
+FOLLOWS_CYCLES = htcondor2.version().split()[1].startswith(("24.0.", "25.0."))
 
 
 def expression(chance, depth, forms=FORMS):
@@ -58,11 +60,11 @@ def expression(chance, depth, forms=FORMS):
 
 def random_ad(chance):
     """Its attributes name each other, in both ads, and so there are cycles."""
-    if htcondor2.version().startswith("$CondorVersion: 24.0."):
-        pytest.skip("this library fails on some cycles, and takes minutes over others")
     texts = {
         name: expression(chance, 2) if name in "KL" else chance.choice(VALUES) for name in chance.sample("NMKL", 3)
     }
+    if FOLLOWS_CYCLES:
+        texts = {name: text.translate(str.maketrans("KL", "NM")) for name, text in texts.items()}
     texts["Requirements"] = expression(chance, 3, FORMS + 2 * OUTER_FORMS) if chance.random() < 0.7 else "true"
     return "; ".join(f"{name} = {text}" for name, text in texts.items())
 
@@ -74,6 +76,14 @@ def random_pairs():
 
 def whole(text):
     return classad2.ClassAd(f"[ {text} ]")
+
+
+def is_taken(by, other):
+    """Whether the library finds the Requirements of one ad true of another."""
+    try:
+        return other.matches(by)
+    except classad2.ClassAdException:  # The older bindings raise it where the later ones find no match.
+        return False
 
 
 def ad(text):
@@ -88,7 +98,8 @@ def assert_matches_as_the_library(jobs, machines):
     slots = Matcher([{**ad(machine), "name": str(number)} for number, machine in enumerate(machines)])
     wholes = [whole(machine) for machine in machines]
     for job in jobs:
-        expected = [str(number) for number, machine in enumerate(wholes) if machine.symmetricMatch(whole(job))]
+        one = whole(job)
+        expected = [str(n) for n, machine in enumerate(wholes) if is_taken(one, machine) and is_taken(machine, one)]
         assert matched(slots, ad(job)) == expected, job
     assert not slots.doubted
 
@@ -118,13 +129,13 @@ def test_the_attributes_that_are_asked_for_are_all_that_a_match_needs():
 
 def test_a_policy_is_what_the_library_says():
     for job, _ in random_pairs():
-        assert holds("MY.Requirements", ad(job)) == classad2.ClassAd().matches(whole(job)), job
+        assert holds("MY.Requirements", ad(job)) == is_taken(whole(job), classad2.ClassAd()), job
 
 
 def test_a_clause_that_is_false_anywhere_is_false_on_every_slot():
     for job, machine in random_pairs():
         if any(is_false_anywhere(clause, ad(job)) for clause in clauses("requirements", ad(job))):
-            assert not whole(machine).matches(whole(job)), (job, machine)
+            assert not is_taken(whole(job), whole(machine)), (job, machine)
 
 
 @pytest.mark.parametrize(
