@@ -148,13 +148,23 @@ def delivered(truth, site):
             yield f"{job} had {wanted}, and the watcher delivered {found}"
 
 
+def _is_of_a_run(epoch):
+    """Whether the job executed in it. If not, the code "Failed to activate claim" is its own, and no older run's."""
+    times = dict(re.findall(r"(?m)^JobCurrentStart(Date|ExecutingDate) = (\d+)$", epoch))
+    return int(times.get("ExecutingDate", 0)) >= int(times["Date"])
+
+
 def runs(truth, site):
     """Each run has one document, and the slots' totals are the sums of those."""
     documents = list(site.search.documents(f"{site.prefix}_runs").values())
     counts = Counter(document["job"] for document in documents)
     epochs = "".join(path.read_text() for path in site.pool.folder.glob("spool/epoch_history*"))
-    starts = re.findall(r"(?ms)^JobCurrentStartDate = (\d+)$.*?^\*\*\* EPOCH ClusterId=(\d+) ProcId=(\d+)", epochs)
-    stays = Counter((int(cluster), int(proc)) for _, cluster, proc in set(starts))
+    starts = {
+        (re.search(r"(?m)^JobCurrentStartDate = (\d+)$", text)[1], int(cluster), int(proc))
+        for text, cluster, proc in re.findall(r"(?ms)(.*?)^\*\*\* EPOCH ClusterId=(\d+) ProcId=(\d+)", epochs)
+        if not re.search(r"(?m)^VacateReasonCode = 1006$", text) or _is_of_a_run(text)
+    }
+    stays = Counter((cluster, proc) for _, cluster, proc in starts)
     for job, ad in truth.of_today.items():
         found, started = counts[ad["GlobalJobId"].replace("#", "-").replace(".", "-")], truth.count(job, "started")
         # After a crash, a job may have had a slot for a while without ever starting there.

@@ -71,6 +71,10 @@ class Epoch(NamedTuple):
     code: int = 0
     disconnected: int = 0
 
+    @property
+    def is_refused(self) -> bool:
+        return self.charge.fate == LOST_TO_EVICTION and runs.is_refusal(self.code)
+
 
 def held_by(ad: Ad) -> Held:
     """In its current or last run. The request may have been edited since, or rounded up by the slot."""
@@ -92,10 +96,12 @@ def epoch_of(ad: Ad) -> Epoch | None:
     """None for a record of something else, and for the run that has ended its job, which the job's ad tells as well."""
     if ad["EpochAdType"] not in (None, "EPOCH"):
         return None
-    run = runs.from_epoch(_as_run_reads(ad))
+    run, code = runs.from_epoch(_as_run_reads(ad)), _time(ad, "VacateReasonCode")
+    if run is None and runs.is_refusal(code):
+        start = _time(ad, "JobCurrentStartDate")
+        return Epoch(Charge(start, start, held_by(ad), LOST_TO_EVICTION), code)
     if run is None or (run.outcome in (FINISHED, FAILED) and _leaves_when_it_exits(ad)):
         return None
-    code = _time(ad, "VacateReasonCode")
     return Epoch(Charge(run.start, run.end, held_by(ad), _FATES[str(run.outcome)]), code, runs.disconnected_at(ad))
 
 
@@ -129,7 +135,9 @@ def charges_of(ad: Ad, now: float, epochs: Sequence[Epoch] = (), epochs_from: fl
 def _of_any_job(ad: Ad, now: float, epochs: Sequence[Epoch], epochs_from: float) -> list[Charge]:
     held, start = held_by(ad), _time(ad, "JobCurrentStartDate")
     # An epoch that is newer than the ad has ended since the ad was read.
-    known = {one.charge.start: _as_it_turned_out(one, ad) for one in epochs if one.charge.start <= start}
+    ended = [one for one in epochs if one.charge.start <= start]
+    known = {one.charge.start: _as_it_turned_out(one, ad) for one in ended if not one.is_refused}
+    refused = {one.charge.start for one in ended} - known.keys()
     has_a_shadow = ad["RemoteHost"] is not None and ad["JobStatus"] != COMPLETED
     is_running = bool(start) and (ad["JobStatus"] in ON_A_MACHINE or has_a_shadow)
     last = known.pop(start, None) or (Charge(start, max(start, now), held, None) if is_running else _last(ad, held))
@@ -138,9 +146,14 @@ def _of_any_job(ad: Ad, now: float, epochs: Sequence[Epoch], epochs_from: float)
     # After a restart, the schedd has counted the time up to the new shadow of the same run.
     counted = max(0, _time(ad, "ShadowBday") - start) if is_running else last.end - last.start
     earlier = _earlier(ad, sorted(known.values(), key=_times), last, counted, is_running, epochs_from)
+    # The epochs tell of refusals even where a resubmission has reset the ad's counts of starts.
+    if sum((one.end - one.start) * one.share for one in earlier) <= len(refused - {start}) * _LONGEST_REFUSAL:
+        earlier = []
     losses_of_touch = {_time(ad, "JobDisconnectedDate"), *(one.disconnected for one in epochs)} - {0}
     charges = [_while_in_touch(one, losses_of_touch, False) for one in (*earlier, *known.values())]
-    charges.append(_while_in_touch(last, losses_of_touch, is_running))
+    # A job can be refused by one slot and start on another within a second.
+    if start not in refused or is_running or last.end - last.start > _LONGEST_REFUSAL or last.fate not in _CUT_OFF:
+        charges.append(_while_in_touch(last, losses_of_touch, is_running))
     return list(_less_checkpoints(charges, amount(ad.get("CommittedTime")) or 0, last if is_running else None))
 
 

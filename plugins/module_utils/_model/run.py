@@ -131,6 +131,11 @@ def _last_run(ad: Ad, has_epochs: bool) -> Run | None:
     return _run(ad, ad["LastRemoteHost"], start, end, EVICTED if outcome == STOPPED and _was_requeued(ad) else outcome)
 
 
+def is_refusal(code: object) -> bool:
+    """Whether a VacateReasonCode says that the slot refused the job, which then never ran there."""
+    return isinstance(code, int) and code in _NEVER_ACTIVATED
+
+
 def ended_with_hold_code(ad: Ad) -> bool:
     """Whether a policy or a fault ended the run with a hold code. The schedd may requeue such a job instead."""
     code = ad["VacateReasonCode"]
@@ -176,7 +181,7 @@ def _outcome(ad: Ad, start: int, stopped: bool) -> str | None:
     if has_exited and not _vacated(ad, start):
         return _by_exit(ad)
     if isinstance(code, int):
-        if code in _NEVER_ACTIVATED:
+        if is_refusal(code):
             return None
         held = code < _FIRST_VACATE_CODE and (as_number(ad["VacateReasonSubCode"]) or 0) > -_FIRST_VACATE_CODE
         stopped = held or code == _JOB_REMOVED

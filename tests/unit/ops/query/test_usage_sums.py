@@ -139,6 +139,28 @@ def test_starts_that_the_slot_refused_are_not_charged(usage, executed, seconds):
     assert total["core_hours"] * HOUR == pytest.approx(seconds)
 
 
+def refusal(start):
+    times = dict.fromkeys(("JobCurrentStartDate", "EpochWriteDate", "LastVacateTime"), NOVEMBER + start)
+    return {"GlobalJobId": "ap#1.0#1", "JobStatus": 2, "RemoteHost": "slot1@wn1", "VacateReasonCode": 1006, **times}
+
+
+@pytest.mark.parametrize(("wall", "seconds"), [(39, 3), (139, 139)])
+def test_refusals_before_a_resubmission_are_known_by_their_epochs(usage, tmp_path, wall, seconds):
+    """A real job was refused for 16, 10 and 10 s, and its counts were then reset. More than that is a lost run."""
+    (tmp_path / "epoch_history").write_text(text_of(map(refusal, (0, 17, 28))))
+    last = {"JobCurrentStartDate": NOVEMBER + 197, "LastRemoteWallClockTime": 3}
+    counts = {"NumShadowStarts": 1, "JobRunCount": 1, "NumJobStarts": 1, "NumJobCompletions": 1}
+    total = usage(job(hours=200 / HOUR, RemoteWallClockTime=wall, **last, **counts))["total"]
+    assert total["core_hours"] * HOUR == pytest.approx(seconds, abs=0.01)
+
+
+def test_a_job_that_was_refused_and_then_removed_never_ran(usage, tmp_path):
+    (tmp_path / "epoch_history").write_text(text_of([refusal(0)]))
+    ended = {"JobStatus": 3, "CompletionDate": None, "ExitCode": None, "LastRemoteWallClockTime": 10}
+    total = usage(job(hours=10 / HOUR, VacateReasonCode=1006, LastVacateTime=NOVEMBER, **ended))["total"]
+    assert (total["core_hours"], total["jobs_never_ran"]) == (0, 1)
+
+
 def test_waits_and_what_would_have_served(usage):
     jobs = [
         job(NOVEMBER + n, n / 60, QDate=NOVEMBER, RemoteUserCpu=6 * n * n, DiskUsage=n, MemoryUsage=n)

@@ -30,7 +30,8 @@ _IS_ON_A_MACHINE = " || ".join(f"JobStatus == {status}" for status in sorted(ON_
 _MAY_BE_EXPRESSIONS = ("RequestCpus", "RequestMemory", "MemoryUsage", "OnExitRemove", "OnExitHold")
 # The job's ad tells a first run that has ended the job.
 _TELLS_MORE = (
-    'NumShadowStarts > 1 || (NumJobCompletions ?: 0) == 0 || unparse(OnExitRemove) != "" || unparse(OnExitHold) != ""'
+    "NumShadowStarts > 1 || (NumJobCompletions ?: 0) == 0 || VacateReasonCode =!= undefined"
+    ' || unparse(OnExitRemove) != "" || unparse(OnExitHold) != ""'
 )
 
 
