@@ -205,6 +205,8 @@ def test_new_jobs_fare_as_was_foreseen(site, config):
     assert [one["ids"] for one in done["effects"] if one["kind"] == "rejected"] == [[f"{large}.0"]]
     assert [one["ids"] for one in done["effects"] if one["kind"] == "transformed"] == [[], [f"{small}.0"]]
     assert 'a plain new job would get Hours = 12 and Lab = "physics"' in json.dumps(done["effects"]).replace('\\"', '"')
+    # A reconfiguration empties the schedd's own ad, and MaxJobsRunning returns when the schedd next counts its jobs.
+    wait_for(lambda: is_admitted(site), "the schedd to fill its ad again")
     assert not is_admitted(site, "request_memory = 9000")
     [job] = site.jobs(f"ClusterId == {site.submit(NEVER_RUNS)}", "Hours", "Lab")
     assert (job["Hours"], job["Lab"]) == (12, "physics")
@@ -212,6 +214,17 @@ def test_new_jobs_fare_as_was_foreseen(site, config):
     site.clear(f"ClusterId <= {large}")
     del settings["JOB_TRANSFORM_NAMES"]
     assert "would reject a plain new job and" in refusal(config(settings))
+
+
+def test_a_requirement_on_the_schedd_is_foreseen_right_after_a_reconfiguration(site, config):
+    by_hand(site, {"SCHEDD_MIN_INTERVAL": "8", "SCHEDD_INTERVAL": "8"})
+    asked = ("condor_status", "-direct", site.schedds[0], "-schedd", "-af", "MaxJobsRunning")
+    wait_for(lambda: site.tool(*asked).strip() != "undefined", "the schedd to count its jobs")
+    site.tool("condor_reconfig")
+    wait_for(lambda: site.tool(*asked).strip() == "undefined", "the schedd to empty its ad")
+    done = config(requirement("MY.MaxJobsRunning > 0"), force=True)
+    assert not done["failed"], done["msg"]
+    assert "rejected" not in counts(done)
 
 
 def test_transforms_of_many_styles_are_foreseen_as_the_schedd_applies_them(site, config):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ..._base.human import listed, plural
 from ..._base.programs import ProgramError
 from ..._base.texts import clip
+from ..._base.waiting import attempts, growing
 from ..._model.job.vocabulary import resembled_attribute
 from ..._model.policy.effects import BROKEN, NEW_JOB, Effect, Outlook, PolicyChange, effect
 from .configuration import Knobs
@@ -27,6 +28,8 @@ _PERIODIC = {"SYSTEM_PERIODIC_HOLD": "hold", "SYSTEM_PERIODIC_REMOVE": "remove"}
 _LISTS = (_TRANSFORM, _REQUIREMENT, *_PERIODIC, "SYSTEM_PERIODIC_RELEASE", "SYSTEM_PERIODIC_VACATE")
 _BEARS_ON_NEW_JOBS = re.compile(rf"({'|'.join(_LISTS)}|JOB_DEFAULT|APPEND_REQ)\w*|(SUBMIT|SCHEDD)_(ATTRS|EXPRS)")
 _SAMPLE = 30
+# In seconds. A schedd counts its jobs at most every SCHEDD_MIN_INTERVAL, which is 5 by default.
+_TIME_TO_COUNT = 15
 _PLAIN = "a plain new job"
 # The first version whose schedd passes over a transform that is written as a ClassAd
 _WITHOUT_OLD_SYNTAX = (25, 8)
@@ -132,8 +135,13 @@ class Submissions:
         return ids, [with_attributes(ad, JobStatus="1") for ad in ads]
 
     def _own_ad(self) -> dict[str, str]:
-        asked = ("condor_status", "-direct", self._schedd.address, "-schedd", "-long") if self._schedd else None
-        ads = ads_in(self._master.tool(*asked)) if asked else []
+        """For the submit requirements. From a reconfiguration until the schedd next counts its jobs, it lacks much."""
+        ads: list[Ad] = []
+        if self._schedd and any(_listed(one.knobs, _REQUIREMENT) for one in (self._before, self._after)):
+            for _ in attempts(growing(0.2, 1), _TIME_TO_COUNT):
+                ads = ads_in(self._master.tool("condor_status", "-direct", self._schedd.address, "-schedd", "-long"))
+                if all("MAXJOBSRUNNING" in ad for ad in ads):
+                    break
         return {name: text for ad in ads for name, (_, text) in ad.items() if not name.startswith(_STATISTICS)}
 
     def _fates(self, old: Trial, new: Trial, ids: Sequence[str]) -> Iterator[Effect]:
