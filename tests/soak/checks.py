@@ -148,10 +148,11 @@ def delivered(truth, site):
             yield f"{job} had {wanted}, and the watcher delivered {found}"
 
 
-def _is_of_a_run(epoch):
-    """Whether the job executed in it. If not, the code "Failed to activate claim" is its own, and no older run's."""
+def _start_of_a_run(epoch):
+    """None for a refused start. If the job executed, the code "Failed to activate claim" is an older run's."""
     times = dict(re.findall(r"(?m)^JobCurrentStart(Date|ExecutingDate) = (\d+)$", epoch))
-    return int(times.get("ExecutingDate", 0)) >= int(times["Date"])
+    start, is_refusal = int(times["Date"]), re.search(r"(?m)^VacateReasonCode = 1006$", epoch)
+    return None if is_refusal and int(times.get("ExecutingDate", 0)) < start else start
 
 
 def runs(truth, site):
@@ -160,9 +161,9 @@ def runs(truth, site):
     counts = Counter(document["job"] for document in documents)
     epochs = "".join(path.read_text() for path in site.pool.folder.glob("spool/epoch_history*"))
     starts = {
-        (re.search(r"(?m)^JobCurrentStartDate = (\d+)$", text)[1], int(cluster), int(proc))
+        (start, int(cluster), int(proc))
         for text, cluster, proc in re.findall(r"(?ms)(.*?)^\*\*\* EPOCH ClusterId=(\d+) ProcId=(\d+)", epochs)
-        if not re.search(r"(?m)^VacateReasonCode = 1006$", text) or _is_of_a_run(text)
+        if (start := _start_of_a_run(text)) is not None
     }
     stays = Counter((cluster, proc) for _, cluster, proc in starts)
     for job, ad in truth.of_today.items():

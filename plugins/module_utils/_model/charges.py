@@ -63,6 +63,10 @@ class Charge(NamedTuple):
     share: float = 1
     placed: bool = False
 
+    @property
+    def seconds(self) -> float:
+        return (self.end - self.start) * self.share
+
 
 class Epoch(NamedTuple):
     """A run of the epoch history, with its VacateReasonCode and its JobDisconnectedDate, or 0 for either."""
@@ -145,10 +149,8 @@ def _of_any_job(ad: Ad, now: float, epochs: Sequence[Epoch], epochs_from: float)
         last = last._replace(fate=LOST_TO_REMOVAL)
     # After a restart, the schedd has counted the time up to the new shadow of the same run.
     counted = max(0, _time(ad, "ShadowBday") - start) if is_running else last.end - last.start
-    earlier = _earlier(ad, sorted(known.values(), key=_times), last, counted, is_running, epochs_from)
-    # The epochs tell of refusals even where a resubmission has reset the ad's counts of starts.
-    if sum((one.end - one.start) * one.share for one in earlier) <= len(refused - {start}) * _LONGEST_REFUSAL:
-        earlier = []
+    in_order = sorted(known.values(), key=_times)
+    earlier = _earlier(ad, in_order, len(refused - {start}), last, counted, is_running, epochs_from)
     losses_of_touch = {_time(ad, "JobDisconnectedDate"), *(one.disconnected for one in epochs)} - {0}
     charges = [_while_in_touch(one, losses_of_touch, False) for one in (*earlier, *known.values())]
     # A job can be refused by one slot and start on another within a second.
@@ -192,12 +194,13 @@ def _was_removed_from(ad: Ad, last: Charge) -> bool:
 
 
 def _earlier(
-    ad: Ad, known: Sequence[Charge], last: Charge, counted: float, is_running: bool, epochs_from: float
+    ad: Ad, known: Sequence[Charge], refusals: int, last: Charge, counted: float, is_running: bool, epochs_from: float
 ) -> list[Charge]:
     """The runs before the last that are not `known`. `counted` are the last one's seconds in RemoteWallClockTime.
 
     The ad has the starts of the first run and of the last but one. Any time that they do not fix is spread evenly over
-    the spans in which those runs can have been.
+    the spans in which those runs can have been. `refusals` is how many refused starts the epochs tell of, which they
+    do even where a resubmission has reset the ad's counts.
     """
     seconds = _time(ad, "RemoteWallClockTime") - counted - sum(one.end - one.start for one in known)
     starts = max(_time(ad, "JobRunCount"), _time(ad, "NumShadowStarts")) - _time(ad, "NumJobReconnects")
@@ -209,7 +212,9 @@ def _earlier(
         return []
     held, fates = _held_earlier(ad, known, last, counted, seconds), _fates(ad, known, last, is_running, count)
     never_executed = starts - _time(ad, "NumJobStarts") if ad.get("NumJobStarts") is not None else 0
-    if fates == [(LOST_TO_EVICTION, 1)] and count <= never_executed and seconds <= count * _LONGEST_REFUSAL:
+    if fates == [(LOST_TO_EVICTION, 1)] and count <= never_executed:
+        refusals = max(refusals, count)
+    if seconds <= refusals * _LONGEST_REFUSAL:
         return []  # The slots refused these starts, and the job held none of them.
     fixed: list[tuple[float, float]] = []
     previous = _time(ad, "JobLastStartDate")
@@ -284,7 +289,7 @@ def _while_in_touch(charge: Charge, losses_of_touch: set[int], is_running: bool)
 
 def _less_checkpoints(charges: Sequence[Charge], committed: float, running: Charge | None) -> Iterator[Charge]:
     """CommittedTime beyond that of the runs which exited was saved by checkpoints, and so is not lost."""
-    seconds = [(one.end - one.start) * one.share for one in charges]
+    seconds = [one.seconds for one in charges]
     cut_off = sum(length for one, length in zip(charges, seconds) if one.fate in _CUT_OFF)
     saved = committed - (sum(seconds) - cut_off - (seconds[-1] if running else 0))
     kept = min(1, saved / cut_off) if saved > _SLACK and cut_off else 0

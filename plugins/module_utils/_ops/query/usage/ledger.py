@@ -69,7 +69,7 @@ class Ledger:
         if not within and ended is None:
             return
         sums = self._sums_of_job(keys, ad)
-        whole = sum([(one.end - one.start) * one.share * one.held.cores for one in all_charges])
+        whole = sum([one.seconds * one.held.cores for one in all_charges])
         if ad[CANARY] is True and whole <= _LARGEST_CANARY:
             sums.canaries += ended is not None
             sums.canary += sum(
