@@ -23,7 +23,7 @@ from .slot_sets import SlotSet, slot_set
 
 _START, _REQUIREMENTS = "MY.start", "MY.requirements"
 _OF_A_DYNAMIC_SLOT = {"dynamicslot": "true", "slottype": '"Dynamic"'}
-_OF_THE_KIND = (*_OF_A_DYNAMIC_SLOT, "partitionableslot")
+KIND_OF_SLOT = (*_OF_A_DYNAMIC_SLOT, "partitionableslot")
 ONLY_PUBLISHED = ("daemonstarttime", "daemonlastreconfigtime", "lastheardfrom", "updatesequencenumber")
 _NUMBER = re.compile(r"\b\d+\b")
 
@@ -120,7 +120,7 @@ class Claims:
 
     def left_over(self, job: Attributes, among: SlotSet) -> SlotSet:
         """Of partitionable slots, those whose dynamic slots match a job that asks for a kind of slot."""
-        if not among or read_by([job.get("requirements", "")], job).other.keys().isdisjoint(_OF_THE_KIND):
+        if not among or read_by([job.get("requirements", "")], job).other.keys().isdisjoint(KIND_OF_SLOT):
             return 0
         whole, fitted = self._leftovers
         wanted = whole.meeting(_REQUIREMENTS, job, among)
@@ -152,7 +152,7 @@ def _shared_out(ad: Attributes) -> set[str]:
 
 def _changed_by_a_claim(ad: Attributes) -> set[str]:
     sizes = {prefix + resource for resource in _shared_out(ad) for prefix in ("", "totalslot")}
-    return {*sizes, *_OF_THE_KIND}
+    return {*sizes, *KIND_OF_SLOT}
 
 
 def _as_dynamic(ad: Attributes) -> dict[str, str]:

@@ -89,6 +89,10 @@ def test_a_job_that_only_a_dynamic_slot_would_take_is_not_said_never_to_start(in
     group = why(in_vain, "rounding")
     assert (group["verdict"], group["cause"]) == ("unknown", "left_over")
     assert "on ep1.pool.test it can start only by chance" in group["reason"]
+    assert "Take `PartitionableSlot isnt true` out of its Requirements." in group["advice"]
+    in_vain.edit_job(AP1, job, **group["cure"]["options"]["expressions"])
+    assert why(in_vain, "rounding")["verdict"] == "ready"
+    in_vain.edit_job(AP1, job, Requirements=wanted)
     in_vain.edit_job(AP1, job, RequestMemory="9000000")
     assert why(in_vain, "rounding")["verdict"] == "never_matches"
     in_vain.edit_job(AP1, job, RequestMemory="100")

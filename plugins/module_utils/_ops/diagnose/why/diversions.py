@@ -1,7 +1,4 @@
-"""A job that has room, while the negotiator prefers a slot whose startd refuses it.
-
-The negotiator learns nothing from a refusal, so it makes the same match in every cycle.
-"""
+"""Jobs whose start depends on what other jobs happen to do, so that no verdict but unknown would be true."""
 
 from __future__ import annotations
 
@@ -10,15 +7,17 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ...._base.rows import as_number
-from ...._model.classad.evaluation import Attributes, value
+from ...._model.classad.evaluation import Attributes, clauses, value
 from ...._model.classad.quoting import quote
+from ...._model.classad.references import read_by
 from ...._model.finding import Finding
+from ...._model.matching.claims import KIND_OF_SLOT
 from ...._model.matching.room import Room
 from ...._model.matching.slot_sets import SlotSet, places_of
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind
-from .cures import editing
-from .evidence import machines_of
+from .cures import edited, editing, replacing, works
+from .evidence import machines_of, shown
 from .refusals import refusal
 from .verdicts import UNKNOWN, as_evidence, found
 
@@ -26,7 +25,11 @@ _MOST_RANKED = 200
 
 
 def diverted(job: Attributes, room: Room, free: SlotSet, negotiators: Sequence[Negotiator]) -> Finding | None:
-    """`free` are the slots that take it now. The verdict is unknown, since other jobs may fill the preferred ones."""
+    """The `free` slots take the job now, but the negotiator prefers slots whose startd refuses it.
+
+    The negotiator learns nothing from a refusal, so it makes the same match in every cycle in which no other job has
+    been matched with those slots first.
+    """
     traps = room.matching_in_vain(job)
     if not traps or all(_prefers(one.pre_job_rank, job, room, free, traps) for one in negotiators):
         return None
@@ -36,6 +39,25 @@ def diverted(job: Attributes, room: Room, free: SlotSet, negotiators: Sequence[N
     cure = editing({"Requirements": " && ".join([f"({job['requirements']})", *elsewhere])}) if helps else None
     here = as_evidence(refusal(job, room, traps))
     return found(UNKNOWN, "diverted", cure, **machines, room=machines_of(room, free), here=here)
+
+
+def left_over(job: Attributes, room: Room, leaving: SlotSet, here: Finding) -> Finding:
+    """A schedd gives a claim whose job has ended to the submitter's next job, also one for a dynamic slot.
+
+    `leaving` are the partitionable slots on which that can happen, and `here` is the verdict without it.
+    """
+    asking = [clause for clause in clauses("requirements", job) if _asks_only_for_a_kind_of_slot(clause, job)]
+    edits: dict[str, str] = {}
+    for clause in asking:
+        edits.update(replacing(edited(job, edits), clause, "true"))
+    helps = bool(edits) and works(room, edited(job, edits))
+    evidence = {"here": as_evidence(here), "drop": [shown(clause) for clause in asking] if helps else []}
+    return found(UNKNOWN, "left_over", editing(edits) if helps else here.cure, **machines_of(room, leaving), **evidence)
+
+
+def _asks_only_for_a_kind_of_slot(clause: str, job: Attributes) -> bool:
+    read = read_by([clause], job).other.keys()
+    return bool(read) and read <= set(KIND_OF_SLOT)
 
 
 def is_explained(kind: Kind, room: Room) -> bool:

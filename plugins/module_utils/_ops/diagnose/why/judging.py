@@ -21,7 +21,7 @@ from ...._model.slot import Slot
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind, Queue, is_parallel
 from . import elsewhere, limits, occupancy, timing, track_record
-from .diversions import diverted, is_explained
+from .diversions import diverted, is_explained, left_over
 from .downtimes import Downtimes
 from .evidence import clipped, machines_of, shown
 from .mismatch import mismatch
@@ -75,7 +75,7 @@ class Judge:
             return finding
         here = self._here(kind, schedd, queue)
         if (_has_no_slot(here) or here.check == WAITING) and (leaving := self._room.left_over(kind.ad)):
-            return found(UNKNOWN, "left_over", here.cure, **machines_of(self._room, leaving), here=as_evidence(here))
+            return left_over(kind.ad, self._room, leaving, here)
         if _has_no_slot(here) and (routed := elsewhere.for_a_router(kind, queue, here)):
             return routed
         if self._downtimes and (_has_no_slot(here) or here.check == WAITING):

@@ -65,9 +65,10 @@ def _glideins(e: Evidence) -> Words:
 def _left_over(e: Evidence) -> Words:
     reason, advice = _here(e)
     chance = f"It asks for a slot that is not partitionable, so on {machines(e)} it can start only by chance"
+    dropped = joined([f"`{clause}`" for clause in e["drop"]])
     return (
         f"{reason} {chance}, on a dynamic slot that another job leaves.",
-        f"Let it match partitionable slots. {advice}",
+        f"Take {dropped} out of its Requirements." if dropped else f"Let it match partitionable slots. {advice}",
     )
 
 
