@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from ..testbed.ansible import task
+from ..testbed.ansible import environment, task
+from ..testbed.command import poolops
 from ..testbed.demo import MEMORY_HOG
 from ..testbed.interference import interfere
 from ..testbed.pool import wait_for
@@ -219,3 +220,13 @@ def test_check_mode_warns_of_a_write_that_would_be_denied(pool, call):
     protected = {"owners": "alice", "attributes": {"AuthTokenSubject": "x"}}
     [warning] = call("job", check=True, **protected)["warnings"]
     assert ("SECURE_JOB_ATTRS has AuthTokenSubject" in warning, call("job", **protected)["failed"]) == (True, True)
+
+
+@pytest.mark.parametrize("words", [["node"], ["downtime", "--start", "1h", "--end", "2h", "--reason", "x", "--check"]])
+def test_a_parallel_job_counts_once_on_its_node(pool, words):
+    query = ("-constraint", 'Machine == "ep1.pool.test" && GlobalJobId isnt undefined', "-af", "GlobalJobId")
+    [job] = pool.jobs("JobUniverse == 11", "GlobalJobId")
+    wait_for(lambda: pool.tool("condor_status", *query).count(job["GlobalJobId"]) == 2, "its two slots")
+    done = poolops(*words, env=environment(pool, **pool.client_settings()))
+    assert sum(line.startswith(f"{job['ClusterId']}.0 on ap1") for line in done.stdout.splitlines()) == 1
+    assert "cannot be read" not in done.stderr

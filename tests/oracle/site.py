@@ -186,9 +186,11 @@ class Site(contextlib.ExitStack):
     def report(self):
         """For whoever must find out why a ready job has not started."""
         slots = self.pool.tool("condor_status", "-af", "Name", "State", "Activity", "Cpus", "Memory", "JobId")
-        logs = [(self.pool.folder / "log" / name).read_text().splitlines() for name in ("MatchLog", "SchedLog.AP1")]
+        names = ("MatchLog", "SchedLog.AP1", "NegotiatorLog")
+        logs = [(self.pool.folder / "log" / name).read_text().splitlines() for name in names]
         matches = [line for line in logs[0] if "Matched" in line]
-        return "\n".join([slots, *matches[-15:], *logs[1][-40:]])
+        accounts = self.pool.tool("condor_userprio", "-negotiator", "-allusers", "-all")
+        return "\n".join([slots, accounts, *matches[-15:], *logs[1][-40:], *logs[2][-80:]])
 
     def wait_for_slots(self):
         """Until the collectors show no claim but those of the running jobs."""

@@ -14,10 +14,8 @@ from .slot import Closing, Drain, RunningJob, Slot
 RESOURCES = ("Cpus", "Memory", "GPUs")
 IN_USE, FREE, UNAVAILABLE, FAULTY = "in_use", "free", "closed", "faulty"
 # From the worst to the best. A machine that is `down` has a master and no slots.
-STATES = (
-    *("down", "silent", "broken", "offline", "downtime", "closed", "draining", "drained", "unavailable"),
-    *("full", "busy", "idle"),
-)
+OUT_OF_SERVICE = ("down", "silent", "broken", "offline", "downtime", "closed", "draining", "drained", "unavailable")
+STATES = (*OUT_OF_SERVICE, "full", "busy", "idle")
 # Those that are worth telling during a downtime, since its end does not end them
 _OUTLAST = ("broken", "closed", "draining", "drained")
 # Startds report every 5 minutes by default.
@@ -47,7 +45,9 @@ class Machine:
 
     @property
     def jobs(self) -> list[RunningJob]:
-        return sorted((slot.job for slot in self.slots if slot.job), key=lambda job: job.id)
+        """The longest running first. A parallel job is listed once, however many slots it has here."""
+        by_id = {slot.job.id: slot.job for slot in self.slots if slot.job}
+        return sorted(by_id.values(), key=lambda job: (job.started or 0, job.id))
 
     @property
     def drain(self) -> Drain | None:

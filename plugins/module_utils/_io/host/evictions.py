@@ -198,8 +198,9 @@ def _may_have_jobs(queue_log: str) -> bool:
 
 
 def _sentence(cause: str, jobs: Collection[str]) -> Iterator[str]:
-    if jobs:
-        yield f"{cause} would evict {plural(len(jobs), 'running job')}: {listed(sorted(jobs), 3)}."
+    """A parallel job comes once for each of its slots."""
+    if distinct := sorted(set(jobs)):
+        yield f"{cause} would evict {plural(len(distinct), 'running job')}: {listed(distinct, 3)}."
 
 
 def attributes_in(ad: str) -> dict[str, str]:

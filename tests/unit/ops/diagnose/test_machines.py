@@ -33,6 +33,13 @@ def test_the_sums_of_a_lived_in_pool(replay):
     assert sum(row["state"] == "full" for row in machines) == 200
 
 
+def test_a_machine_that_is_out_of_service_heads_the_table(pool):
+    pool.edit_ads("Startd", 'Machine == "wn2.pool.test"', Offline="true")
+    assert [line.split()[0] for line in pool.shown("machine_info") if line.startswith(("ep", "wn"))] == [
+        f"{name}.pool.test" for name in ("wn2", "ep1", "wn1")
+    ]
+
+
 def test_recent_failures_and_evictions_are_those_of_the_event_logs(pool):
     found, events = rows(pool), pool.truth["events"]
     failed = [event for event in events["on the broken node"] if event.get("ReturnValue") == 127]

@@ -9,7 +9,7 @@ from typing import Any
 from ...._base.human import count, listed, local_time, megabytes, plural
 from ...._base.rows import Row
 from ...._declare.views import LONGEST_SENTENCE, OK, WARNING, Column, Table, View, columns_of
-from ...._model.machine import STATES
+from ...._model.machine import OUT_OF_SERVICE, STATES
 from .result import MachineResult, MachineRow
 
 _FAULTS = ("down", "silent", "broken")
@@ -47,7 +47,7 @@ def machines_view(result: MachineResult) -> View:
     notes = (
         [f"Runs are those that ended since {local_time(since)}."] if any(one["recent_runs"] for one in machines) else []
     )
-    tables = [Table("", [_line(one) for one in machines], _COLUMNS)] if len(machines) > 1 else []
+    tables = [Table("", [_line(one) for one in sorted(machines, key=_urgency)], _COLUMNS)] if len(machines) > 1 else []
     for one in (one for one in machines if "jobs" in one):
         tables += _details(one)
     exact = [{key: value for key, value in one.items() if not isinstance(value, list)} for one in machines[:1]]
@@ -58,6 +58,11 @@ def machines_view(result: MachineResult) -> View:
         WARNING if any(one["state"] in _FAULTS for one in machines) else OK,
         Table("", machines, columns_of(exact, {})),
     )
+
+
+def _urgency(one: MachineRow) -> int:
+    """A long table is cut, so the machines that are out of service come first."""
+    return min(STATES.index(one["state"]), len(OUT_OF_SERVICE))
 
 
 def _in_words(state: str) -> str:

@@ -239,7 +239,12 @@ class Calendar:
             )
 
     def _running(self) -> list[Ad]:
-        return [slot for slot in self._slots if "GLOBALJOBID" in slot]
+        """A slot for each job. That of a parallel job has the cores of all its slots here."""
+        by_job: dict[str, Ad] = {}
+        for slot in self._slots:
+            if job := slot.get("GLOBALJOBID"):
+                by_job[job] = {**slot, "CPUS": str(figure(slot, "CPUS") + figure(by_job.get(job, {}), "CPUS"))}
+        return list(by_job.values())
 
     def _foresee(self) -> None:
         downtime, now, warn = self._in(self._text), time.time(), self._context.warn

@@ -46,7 +46,7 @@ def cut_jobs(
                     "runtime": runtime,
                 }
             )
-    return sorted(cut, key=lambda job: job["id"])
+    return sorted(cut, key=lambda job: (job["started"] or "", job["id"]))
 
 
 def _stated(downtime: Downtime, jobs: Mapping[str, Ad]) -> dict[str, int]:
