@@ -51,7 +51,10 @@ def _taking(declared: Option) -> dict[str, Any]:
 def parse_arguments(argv: Sequence[str]) -> WatchRequest:
     """A flag wins over the file, or adds to its list."""
     parser = make_parser()
-    flags = vars(parser.parse_args(argv))
+    known, unknown = parser.parse_known_args(argv)
+    if unknown:
+        parser.exit(2, f"poolops watch: there is no flag {unknown[0]}.\nSee: poolops watch --help\n")
+    flags = vars(known)
     with about_option("--config"):
         given = configured(_read(flags["config"])) if flags["config"] else {}
     in_the_file = {name: name for name in given.keys() - flags}
