@@ -79,15 +79,16 @@ class Room:
         return self.claims.granting(job, self.claims.matching(job, among, impatient))
 
     def matching_in_vain(self, job: Attributes) -> SlotSet:
-        """The open slots with which the negotiator can match the job now, and whose startd never lets it in."""
-        claims, some = self.claims, self.claims.fickle & self.open & (self._unused | self._partly_free)
-        try:
-            matched = some and claims.matching(job, some, impatient=True)
-        except TooSlowError:  # Such a job is told by its track record.
-            return 0
-        refusing = matched and matched & ~claims.granting(job, matched)
-        in_use = refusing & ~self._unused
-        return refusing & self._unused | (in_use and self._changing_claims.matching(job, in_use))
+        """The open slots with which the negotiator can match the job now, and whose startd then does not let it in."""
+        refusing = 0
+        for claims, slots in ((self.claims, self._unused), (self._changing_claims, self._partly_free)):
+            some = claims.fickle & self.open & slots
+            try:
+                matched = some and claims.matching(job, some, impatient=True)
+            except TooSlowError:  # Such a job is told by its track record.
+                return 0
+            refusing |= matched and matched & ~claims.granting(job, matched)
+        return refusing
 
     def left_over(self, job: Attributes) -> SlotSet:
         """The open slots that do not take the job, though it could start on a dynamic slot of theirs that is left."""

@@ -81,6 +81,18 @@ def test_a_job_with_room_is_not_ready_while_a_smaller_machine_is_matched_and_ref
     assert why(in_vain, "rounding")["cause"] != "diverted"
 
 
+def test_a_job_with_room_is_not_ready_while_it_is_matched_with_what_is_free_only_before_rounding(in_vain):
+    """The machine has 6,000 MB and rounds up to 4,000. Seed 3 of the oracle has this on real daemons."""
+    job = f"{in_vain.truth['clusters']['rounding']}.0"
+    either = '(Machine == "rounding.pool.test" || Machine == "ep1.pool.test") && Memory >= RequestMemory'
+    in_vain.edit_job(AP1, job, Requirements=either, RequestMemory="1500")
+    assert why(in_vain, "rounding")["cause"] != "diverted"
+    in_vain.edit_ads("Startd", 'Name == "slot1@rounding.pool.test"', Memory="2000", Cpus="1", NumDynamicSlots="1")
+    group = why(in_vain, "rounding")
+    assert (group["verdict"], group["cause"]) == ("unknown", "diverted")
+    assert "rounds the job's requests up to more than is free" in group["reason"]
+
+
 def test_a_job_that_only_a_dynamic_slot_would_take_is_not_said_never_to_start(in_vain):
     """Seed 4 of the oracle has such jobs start on real daemons."""
     job = f"{in_vain.truth['clusters']['rounding']}.0"

@@ -37,7 +37,9 @@ def diverted(job: Attributes, room: Room, free: SlotSet, negotiators: Sequence[N
     elsewhere = [f"TARGET.Machine != {quote(name)}" for name in machines["machines"]]
     helps = machines["machine_count"] == len(elsewhere) and not set(room.machines(free)) <= set(machines["machines"])
     cure = editing({"Requirements": " && ".join([f"({job['requirements']})", *elsewhere])}) if helps else None
-    here = as_evidence(refusal(job, room, traps))
+    # The others would take it when empty: what they have free is enough only for the job's unrounded requests.
+    for_good = traps & ~room.taking(job, traps)
+    here = as_evidence(refusal(job, room, for_good)) if for_good else None
     return found(UNKNOWN, "diverted", cure, **machines, room=machines_of(room, free), here=here)
 
 

@@ -62,6 +62,19 @@ def _glideins(e: Evidence) -> Words:
     return reason, f"Check that the frontend asks for such glideins. To run it on today's slots: {continued(advice)}"
 
 
+def _diverted(e: Evidence) -> Words:
+    reason = f"There is room for it on {machines(e['room'])}, but the negotiator may prefer {machines(e)}."
+    if not e["here"]:
+        return (
+            f"{reason} The startd there rounds the job's requests up to more than is free, and refuses it.",
+            f"It starts once jobs have begun or ended on {machines(e)}. To start it now, keep it away from there.",
+        )
+    return (
+        f"{reason} {_here(e)[0]}",
+        f"It starts once other jobs have filled {machines(e)}. Mend the policy there, or keep the job away from it.",
+    )
+
+
 def _left_over(e: Evidence) -> Words:
     reason, advice = _here(e)
     chance = f"It asks for a slot that is not partitionable, so on {machines(e)} it can start only by chance"
@@ -237,10 +250,7 @@ _WORDS: dict[tuple[str, str], Callable[[Evidence], Words]] = {
         "Either one is about to, or the startd refuses the claim in every cycle.",
         "Ask again after a cycle. If nothing has changed, the StartLog there says why the claim is refused.",
     ),
-    (UNKNOWN, "diverted"): lambda e: (
-        f"There is room for it on {machines(e['room'])}, but the negotiator may prefer {machines(e)}. {_here(e)[0]}",
-        f"It starts once other jobs have filled {machines(e)}. Mend the policy there, or keep the job away from it.",
-    ),
+    (UNKNOWN, "diverted"): _diverted,
     (UNKNOWN, "flocking"): _flocking,
     (UNKNOWN, "glideins"): _glideins,
     (UNKNOWN, "left_over"): _left_over,
