@@ -23,6 +23,10 @@ def on_screen(view, width):
     return [line.text for line in lines_of(view, None, Screen(width, output._wrap))]
 
 
+def held_job(pool):
+    return f"ap1#{pool.truth['clusters']['typo']}.0"
+
+
 def view_of(pool, module, **options):
     operation = load(OPERATIONS[module])
     return operation.show(pool.call(module, **options), parse_request(operation.request, options), False)
@@ -48,9 +52,8 @@ def test_only_a_command_is_wider_than_the_screen(replay, module, options):
 
 @pytest.mark.parametrize("width", [80, 100, None])
 def test_the_cause_of_a_hold_is_whole(replay, width):
-    text = " ".join(
-        " ".join(on_screen(view_of(replay("stories", "tickets"), "job_info", ids="ap1#14.0"), width)).split()
-    )
+    pool = replay("stories", "tickets")
+    text = " ".join(" ".join(on_screen(view_of(pool, "job_info", ids=held_job(pool)), width)).split())
     assert "Transfer input files failure at access point" in text
     assert CAUSE in text
 
@@ -61,7 +64,8 @@ def test_in_a_pipe_each_job_is_one_line(replay):
 
 
 def test_details_have_the_reason_once_and_no_column_that_no_job_has(replay):
-    _, headings, row = replay("stories", "tickets").shown("job_info", ids="ap1#14.0", details=True)
+    pool = replay("stories", "tickets")
+    _, headings, row = pool.shown("job_info", ids=held_job(pool), details=True)
     assert headings == "Job Schedd Owner Status Since Cores Memory Program Machine Hold code Hold reason"
     assert row.count(CAUSE) == 1
 

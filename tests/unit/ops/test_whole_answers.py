@@ -116,17 +116,18 @@ def test_an_error_names_the_silent_daemons_as_data(replay):
 
 def test_a_write_finds_the_one_schedd_that_has_an_id(replay):
     pool = replay("stories", "tickets")
-    assert "14.0" not in pool.named("ap2@pool.test").queue
-    result = pool.call("job", check=True, ids="14.0", state="released")
-    assert [(job["schedd"], job["id"]) for job in result["jobs"]] == [("ap1@pool.test", "14.0")]
+    held = f"{pool.truth['clusters']['typo']}.0"
+    assert held not in pool.named("ap2@pool.test").queue
+    result = pool.call("job", check=True, ids=held, state="released")
+    assert [(job["schedd"], job["id"]) for job in result["jobs"]] == [("ap1@pool.test", held)]
 
 
 @pytest.mark.parametrize("doubt", ["both have it", "one is silent"])
 def test_a_write_does_not_guess_the_schedd_of_an_id(replay, doubt):
     pool = replay("stories", "tickets")
-    other = pool.named("ap2@pool.test")
+    other, held = pool.named("ap2@pool.test"), f"{pool.truth['clusters']['typo']}.0"
     if doubt == "both have it":
-        other.queue["14.0"] = pool.named("ap1@pool.test").queue["14.0"]
+        other.queue[held] = pool.named("ap1@pool.test").queue[held]
     else:
         other.state = "frozen"
-    assert "every schedd numbers its own" in pool.call("job", check=True, ids="14.0", state="released")["msg"]
+    assert "every schedd numbers its own" in pool.call("job", check=True, ids=held, state="released")["msg"]

@@ -174,7 +174,8 @@ def test_the_groups_shares_stand_beside_their_quotas(pool):
     hours = {row["AcctGroup"]: row["core_hours"] for row in result["groups"] if row["AcctGroup"]}
     assert {one["name"]: one["core_hours"] for one in result["quotas"]} == pytest.approx(hours)
     assert result["quotas"][0]["quota"] == 12
-    assert result["quotas"][0]["quota_share"] == pytest.approx(12 / accounted.CORES, abs=0.01)
+    # A claim that is just ending can be missing from the pool that the negotiator shares out, and has up to 8 cores.
+    assert accounted.CORES - 8 <= round(12 / result["quotas"][0]["quota_share"]) <= accounted.CORES
 
 
 def test_a_mistyped_attribute_is_named_with_the_nearest(pool):
@@ -186,6 +187,13 @@ def test_a_mistyped_attribute_is_named_with_the_nearest(pool):
 def test_status_counts_a_job_and_its_copy_once(replay):
     pool = replay("accounted", "midway")
     queued = [ad for daemon in pool.daemons.values() for ad in daemon.queue.values()]
-    copies = sum("RoutedFromJobId" in ad or "SubmitterGlobalJobId" in ad for ad in queued)
+    # A copy counts for itself once its original has left the queue.
+    originals = {ad["GlobalJobId"] for ad in queued}
+    routed = {ad.get("RoutedToJobId") for ad in queued}
+    copies = sum(
+        ad.get("SubmitterGlobalJobId") in originals
+        or ("RoutedFromJobId" in ad and f"{ad['ClusterId']}.{ad['ProcId']}" in routed)
+        for ad in queued
+    )
     assert copies
     assert pool.call("pool_report_info")["totals"]["jobs"] == len(queued) - copies
