@@ -70,6 +70,9 @@ def stalled_transfers(pool, recorder):
         wait_for_schedd(pool, AP2, "ShadowsRunning >= 3 && TransferQueueUploadWaitTime > 2")
         recorder.take("stalled transfers")
     signal.signal(signal.SIGIO, earlier)
+    # The next scene must not find them still waiting.
+    pool.clear()
+    wait_for_schedd(pool, AP2, "TransferQueueNumWaitingToUpload == 0")
 
 
 def limits_of_a_schedd(pool, recorder):
