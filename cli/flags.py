@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..plugins.module_utils._base.errors import spelled
-from ..plugins.module_utils._base.texts import nearest
 from ..plugins.module_utils._declare.front_ends import Command
-from ..plugins.module_utils._declare.options import Option, flag_of, options_of
+from ..plugins.module_utils._declare.options import Option, flag_of, no_such_flag, options_of
 from ..plugins.module_utils._io.pool.options import PoolOptions
 from ..plugins.module_utils._services.select.selection import SelectionOptions
 from . import exit_codes
@@ -33,10 +32,7 @@ class Parser(argparse.ArgumentParser):
     def parse(self, words: Sequence[str]) -> argparse.Namespace:
         arguments, unknown = self.parse_known_intermixed_args(words)
         if unknown:
-            # Only the flag is named, since its value may be a secret.
-            typed = unknown[0].partition("=")[0]
-            close = nearest(typed, self._option_string_actions, 1, 0.75)
-            self.error(f"there is no flag {typed}.{f' Did you mean {close[0]}?' if close else ''}")
+            self.error(no_such_flag(unknown[0], self._option_string_actions))
         return arguments
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -65,6 +65,13 @@ def options_of(request: Any) -> dict[str, Option]:
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def no_such_flag(word: str, flags: Iterable[str]) -> str:
+    """The complaint about a word of a command line. Only the flag is named, since its value may be a secret."""
+    typed = word.partition("=")[0]
+    close = nearest(typed, flags, 1, 0.75)
+    return f"there is no flag {typed}.{f' Did you mean {close[0]}?' if close else ''}"
 
 
 def declares(cls: Any, name: str) -> bool:

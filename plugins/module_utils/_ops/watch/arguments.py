@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._base.errors import InputError, about_option, spelling
 from ..._base.inputs import json_as_typed, without_repeats
-from ..._declare.options import Option, flag_of, options_of, parse_request, refuse_unknown
+from ..._declare.options import Option, flag_of, no_such_flag, options_of, parse_request, refuse_unknown
 from .interface import OTHER_NAMES, SHORT_FLAGS, Filters, Limits, Sinks, WatchRequest, as_list
 
 _OPTIONS = options_of(WatchRequest)
@@ -53,7 +53,8 @@ def parse_arguments(argv: Sequence[str]) -> WatchRequest:
     parser = make_parser()
     known, unknown = parser.parse_known_args(argv)
     if unknown:
-        parser.exit(2, f"poolops watch: there is no flag {unknown[0]}.\nSee: poolops watch --help\n")
+        offered = [flag_of(name) for name, declared in _OPTIONS.items() if not declared.kind.secret]
+        parser.exit(2, f"poolops watch: {no_such_flag(unknown[0], offered)}\nSee: poolops watch --help\n")
     flags = vars(known)
     with about_option("--config"):
         given = configured(_read(flags["config"])) if flags["config"] else {}

@@ -268,3 +268,11 @@ def test_json_lines_are_ascii_and_read_back(with_orjson, values):
         patch.setattr(sinks, "_HAS_ORJSON", with_orjson and sinks._HAS_ORJSON)
         *lines, end = sinks.json_lines(events).decode("ascii").split("\n")
     assert (list(map(json.loads, lines)), end) == (events, "")
+
+
+def test_an_unknown_flag_is_named_without_its_value(capsys):
+    with pytest.raises(SystemExit) as ended:
+        parse_arguments(["watch", "--schedd=hunter2"])
+    assert ended.value.code == 2
+    complaint = "poolops watch: there is no flag --schedd. Did you mean --schedds?\nSee: poolops watch --help\n"
+    assert capsys.readouterr().err == complaint
