@@ -150,7 +150,7 @@ class Evictions:
         query = ["-pool", startd.address, "-constraint", "GlobalJobId isnt undefined", "-long"]
         slots = [attributes_in(ad) for ad in self._master.tool("condor_status", *query).split("\n\n") if ad.strip()]
         jobs = job_ads(knobs) if slots else {}
-        if unknown := sum(slot["GLOBALJOBID"] not in jobs for slot in slots):
+        if unknown := len({slot["GLOBALJOBID"] for slot in slots} - jobs.keys()):
             self._warn(
                 f"The ads of {plural(unknown, 'running job')} cannot be read in EXECUTE, "
                 f"so {listed(list(tests))} could be tried only on what their slots say of them."
