@@ -1,7 +1,9 @@
 """A story from live daemons, through the module and the command. The recorded ones are in tests/unit/ops/diagnose."""
 
+from ..testbed import faults, modules
+from ..testbed.ansible import environment
 from ..testbed.command import poolops
-from ..testbed.pool import wait_for
+from ..testbed.pool import Pool, wait_for
 
 
 def test_a_job_that_ran_twice_and_its_machine(pool, call, env):
@@ -12,3 +14,25 @@ def test_a_job_that_ran_twice_and_its_machine(pool, call, env):
     assert poolops("why", cluster, "--schedds", "ap1", env=env).stdout.startswith(story["summary"])
     [machine] = call("machine_info", machines="ep1")["machines"]
     assert machine["recent_failures"] >= 2
+
+
+def test_the_slots_that_a_crashed_startd_leaves_in_the_collector_are_not_counted():
+    with Pool(("ap1",), config=faults.STAYS_DEAD) as pool:
+        lost = pool.submit("request_cpus = 2", count=3)
+        wait_for(lambda: len(faults.ads(pool, "JobId isnt undefined", "Name")) == 3, "three slots with a job")
+        with faults.frozen(pool, "condor_startd"):
+            pool.wait_for_ad("-any", 'MyType == "Machine" && time() > DaemonStartTime + 1')
+            pool.tool("condor_hold", lost)
+            faults.kill(pool, "STARTD", *pool.descendants("condor_startd"))
+        faults.start(pool, "STARTD", 'MyType == "Machine"')
+        new = pool.submit("request_cpus = 5")
+        pool.wait_for_ad("-any", f'JobId == "{new}.0"')
+        pool.wait_for_ad("-any", "PartitionableSlot && Cpus == 11")
+        assert sorted(faults.ads(pool, "DynamicSlot", "Cpus")) == ["2", "2", "5"]
+
+        [machine] = modules.call("machine_info", environment(pool), machines="ep1")["machines"]
+        assert [job["id"] for job in machine["jobs"]] == [f"{new}.0"]
+        capacity = modules.call("pool_report_info", environment(pool))["capacity"]
+        [cores] = [one for one in capacity if one["resource"] == "Cpus"]
+        assert cores["total"] == 16
+        assert cores["in_use"] == 5

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -340,6 +340,26 @@ def _closed_gpus(ad: Attributes) -> ClosedGpus | None:
 
 def _devices(ad: Attributes, name: str) -> set[str]:
     return set(re.findall(r"[^\s,]+", string(name, ad))) if name in ad else set()
+
+
+class Startds:
+    """When each startd started, by the ads of its static and partitionable slots.
+
+    One that crashes cannot withdraw its dynamic slots, so a collector has them beside the new slots until they expire.
+    """
+
+    def __init__(self, whole_slots: Iterable[Attributes]) -> None:
+        # Two hosts may use one name. The earlier start counts, so that no slot of either is taken for left behind.
+        self._started = dict(sorted(filter(None, map(_started, whole_slots)), reverse=True))
+
+    def is_left_behind(self, ad: Attributes) -> bool:
+        name, started = _started(ad) or ("", 0)
+        return started < self._started.get(name, 0)
+
+
+def _started(ad: Attributes) -> tuple[str, int] | None:
+    text = ad.get("daemonstarttime", "")
+    return (ad.get("name", "").strip('"').split("@", 1)[-1], int(text)) if text.isdigit() else None
 
 
 def resources_of(ad: Attributes) -> list[str]:

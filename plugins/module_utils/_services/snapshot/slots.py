@@ -19,7 +19,7 @@ from ..._model.classad.syntax import CURRENT_TIME
 from ..._model.classad.values import row
 from ..._model.downtime import ADMITS, IS_A_NOTICE, SLOTS, START_IS_FOR_ANY_JOB
 from ..._model.machine import MACHINE_NAMES, RESOURCES
-from ..._model.slot import SLOT_NAMES, UNFIT, Slot
+from ..._model.slot import SLOT_NAMES, UNFIT, Slot, Startds
 
 USUAL_NAMES = (
     *(*SLOT_NAMES, "MyAddress", "LastHeardFrom", "DaemonStartTime"),
@@ -28,7 +28,10 @@ USUAL_NAMES = (
 )
 _DEMANDS = ("requirements", "start", "withinresourcelimits", ADMITS.lower())
 WHOLE_SLOTS = 'DynamicSlot =!= true && SlotType =!= "Dynamic"'
-_OF_A_DYNAMIC_SLOT = ("Name", "MyAddress", "Machine", "State", "BackfillSlot", "SlotBrokenReason", *RESOURCES)
+_OF_A_DYNAMIC_SLOT = (
+    *("Name", "MyAddress", "Machine", "DaemonStartTime"),
+    *("State", "BackfillSlot", "SlotBrokenReason", *RESOURCES),
+)
 # Constraints that a collector evaluates with no job. That holds for every job only if START reads nothing from jobs.
 TAKES_NO_JOB = f'unparse(Requirements) == "false" || (Start =?= false && {START_IS_FOR_ANY_JOB})'
 # From 25.x, a START that does not parse becomes `error`, and a failed health check is a clause of Requirements.
@@ -56,7 +59,7 @@ def read_slots(collector: Daemon, of_machines: bool) -> SlotAnswer:
         shut, unfit = (_names_where(collector, constraint) for constraint in (TAKES_NO_JOB, IS_UNFIT))
         slots = [slot._replace(accepts=False) if slot.name in shut else slot for slot in slots]
         slots = [slot._replace(broken=slot.broken or UNFIT) if slot.name in unfit else slot for slot in slots]
-        slots += _dynamic_slots(collector)
+        slots += _dynamic_slots(collector, Startds(slot.ad for slot in slots))
     return SlotAnswer(slots, asked, has_just_restarted(collector), notices)
 
 
@@ -141,11 +144,12 @@ def _names_where(collector: Daemon, constraint: str) -> Collection[str]:
     return {row(ad, ["Name"])["Name"] for ad in ads}
 
 
-def _dynamic_slots(collector: Daemon) -> list[Slot]:
+def _dynamic_slots(collector: Daemon, startds: Startds) -> list[Slot]:
     """They are most of a pool's ads, so those of a startd that are alike become one."""
     alike = Counter(
         tuple({**ad, "name": f'"{ad.get("name", "").strip(chr(34)).split("@", 1)[-1]}"'}.items())
         for ad in _texts(query_collector(collector, "slot", f"!({WHOLE_SLOTS})", _OF_A_DYNAMIC_SLOT))
+        if not startds.is_left_behind(ad)
     )
     slots = ((Slot.from_ad(dict(ad)), count) for ad, count in alike.items())
     return [slot._replace(name=f"@{slot.name}", kind="Dynamic", alike=count) for slot, count in slots]

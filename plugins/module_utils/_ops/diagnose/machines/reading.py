@@ -18,7 +18,7 @@ from ...._model.classad.values import present
 from ...._model.downtime import ADMITS
 from ...._model.machine import FAULTY, FREE, IN_USE, RESOURCES, STALE_AD, UNAVAILABLE, Machine, machines_of
 from ...._model.run import time_in
-from ...._model.slot import SLOT_NAMES, UNFIT, Slot
+from ...._model.slot import SLOT_NAMES, UNFIT, Slot, Startds
 from ...._services.snapshot.slots import IS_UNFIT, TAKES_NO_JOB, WHOLE_SLOTS, read_notices
 from .result import MachineRow, RunningJob
 
@@ -38,7 +38,7 @@ _NAMES = (
     *("BackfillSlot", "LastHeardFrom", "ClassAdLifetime"),
 )
 _KEYS = [resource.lower() for resource in RESOURCES]
-_OF_A_JOB = ("Name", "JobId", "GlobalJobId", "RemoteUser", "Activity", "JobStart", *RESOURCES)
+_OF_A_JOB = ("Name", "JobId", "GlobalJobId", "RemoteUser", "Activity", "JobStart", "DaemonStartTime", *RESOURCES)
 # The collector is spared the longer tests on slots that have nothing to offer.
 _IS_SHUT = f'Cpus > 0 && State != "Claimed" && ({TAKES_NO_JOB})'
 _STARTD_IS_DOWN = "STARTD_StartTime =?= 0"
@@ -67,7 +67,10 @@ def read_machines(collector: Daemon, constraint: str) -> Known:
     def slots_where(condition: str, names: tuple[str, ...]) -> list[dict[str, str]]:
         return [reader.texts(ad) for ad in query_collector(collector, "slot", all_of([condition, constraint]), names)]
 
-    ads = slots_where(f"{WHOLE_SLOTS} || SlotBrokenReason isnt undefined", _NAMES)
+    ads = slots_where(WHOLE_SLOTS, _NAMES)
+    if broken := slots_where(f"!({WHOLE_SLOTS}) && SlotBrokenReason isnt undefined", (*_NAMES, "DaemonStartTime")):
+        startds = _startds(collector, constraint)
+        ads += [ad for ad in broken if not startds.is_left_behind(ad)]
     doubtful = slots_where(f"{WHOLE_SLOTS} && ({_IS_SHUT} || {IS_UNFIT})", ("Name", "Requirements"))
     unfit = {ad.get("name") for ad in slots_where(f"{WHOLE_SLOTS} && ({IS_UNFIT})", ("Name",))} if doubtful else set()
     shut = {ad.get("name"): _Shut(ad.get("requirements") == "false", ad.get("name") in unfit) for ad in doubtful}
@@ -83,6 +86,11 @@ def read_machines(collector: Daemon, constraint: str) -> Known:
             row.update({"state": "down", "reason": "its master reports that the startd is not running"})
         rows[name] = heard, _offering_nothing(row)
     return Known(rows, has_just_restarted(collector))
+
+
+def _startds(collector: Daemon, constraint: str) -> Startds:
+    ads = query_collector(collector, "slot", all_of([WHOLE_SLOTS, constraint]), ["Name", "DaemonStartTime"])
+    return Startds(map(TextReader().texts, ads))
 
 
 def _rows(
@@ -119,6 +127,7 @@ def _slot(ad: dict[str, str], shut: _Shut | None) -> Slot:
 
 def read_jobs(collector: Daemon, constraint: str) -> list[RunningJob]:
     ads = query_collector(collector, "slot", all_of(["JobId isnt undefined", constraint]), _OF_A_JOB)
+    startds, reader = _startds(collector, constraint), TextReader()
     return [
         {
             "id": str(ad["JobId"]),
@@ -131,7 +140,7 @@ def read_jobs(collector: Daemon, constraint: str) -> list[RunningJob]:
             "memory": time_in(ad, "Memory"),
             "gpus": time_in(ad, "GPUs"),
         }
-        for ad in (present(ad, _OF_A_JOB) for ad in ads)
+        for ad in (present(ad, _OF_A_JOB) for ad in ads if not startds.is_left_behind(reader.texts(ad)))
     ]
 
 
