@@ -1,5 +1,7 @@
 """A story from live daemons, through the module and the command. The recorded ones are in tests/unit/ops/diagnose."""
 
+import pytest
+
 from ..testbed import faults, modules
 from ..testbed.ansible import environment
 from ..testbed.command import poolops
@@ -14,6 +16,31 @@ def test_a_job_that_ran_twice_and_its_machine(pool, call, env):
     assert poolops("why", cluster, "--schedds", "ap1", env=env).stdout.startswith(story["summary"])
     [machine] = call("machine_info", machines="ep1")["machines"]
     assert machine["recent_failures"] >= 2
+
+
+@pytest.mark.parametrize(("schedd", "has_epochs"), [("ap1@pool.test", True), ("ap2@pool.test", False)])
+def test_a_run_that_on_exit_hold_holds_counts_once(pool, call, schedd, has_epochs):
+    """Its shadow writes two epoch records."""
+    text = "executable = /bin/sh\narguments = \"-c 'sleep 1; exit 77'\"\non_exit_hold = ExitCode != 0"
+    cluster = pool.submit(text, schedd=schedd)
+    pool.wait_until(cluster, "JobStatus == 5 && RemoteHost is undefined", schedd=schedd)
+    pool.tool("condor_release", "-name", schedd, cluster)
+    pool.wait_until(cluster, "JobStatus == 5 && NumJobStarts == 2 && RemoteHost is undefined", schedd=schedd)
+    [story] = call("job_analysis_info", ids=[f"{schedd}#{cluster}.0"])["stories"]
+    assert "it was held once before, and released" in story["summary"]
+    if has_epochs:
+        assert len({run["start"] for run in story["runs"] if run["exit_code"] == 77}) == 2
+        [machine] = call("machine_info", machines="ep1", schedds=schedd)["machines"]
+        assert [one["count"] for one in machine["failures"] if one["how"] == "exit code 77"] == [2]
+
+
+def test_a_run_that_periodic_hold_ends_was_held_once_and_not_evicted(pool, call):
+    cluster = pool.submit("periodic_hold = JobStatus == 2 && NumJobStarts > 0 && time() - JobCurrentStartDate > 2")
+    pool.wait_until(cluster, "JobStatus == 5 && RemoteHost is undefined")
+    [story] = call("job_analysis_info", ids=[f"ap1#{cluster}.0"])["stories"]
+    assert "This is its first hold." in " ".join(story["details"])
+    total = call("usage_info", schedds="ap1", since="1h", constraint=f"ClusterId == {cluster}")["total"]
+    assert total["held_core_hours"] == total["core_hours"] > 0
 
 
 def test_the_slots_that_a_crashed_startd_leaves_in_the_collector_are_not_counted():

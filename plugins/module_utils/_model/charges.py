@@ -139,7 +139,8 @@ def charges_of(ad: Ad, now: float, epochs: Sequence[Epoch] = (), epochs_from: fl
 def _of_any_job(ad: Ad, now: float, epochs: Sequence[Epoch], epochs_from: float) -> list[Charge]:
     held, start = held_by(ad), _time(ad, "JobCurrentStartDate")
     # An epoch that is newer than the ad has ended since the ad was read.
-    ended = [one for one in epochs if one.charge.start <= start]
+    # A run that on_exit_hold holds has two epochs, and keeps its slot until the later.
+    ended = sorted((one for one in epochs if one.charge.start <= start), key=lambda one: one.charge.end)
     known = {one.charge.start: _as_it_turned_out(one, ad) for one in ended if not one.is_refused}
     refused = {one.charge.start for one in ended} - known.keys()
     has_a_shadow = ad["RemoteHost"] is not None and ad["JobStatus"] != COMPLETED

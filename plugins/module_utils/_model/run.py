@@ -30,6 +30,8 @@ NAMES = (
 # Values of VacateReasonCode. Those below the first are hold codes, and 0 for a hold or removal by a person.
 # With a subcode from -1000 down, a hold code blames the machine, and the job is not held.
 _FIRST_VACATE_CODE, _JOB_REMOVED = 1000, 1023
+# The shadow has ended the run. On 25.x, that is also the code where it holds the job by the job's own policy.
+_CLAIM_DEACTIVATED = 1009
 _NEVER_ACTIVATED = {1006, *range(1026, 1037)}
 # The execute node has stopped the job, by its policy or at a limit of its resources.
 _STOPPED_BY_THE_NODE = (21, 34)
@@ -180,7 +182,7 @@ def _outcome(ad: Ad, start: int, stopped: bool) -> str | None:
     has_exited = ad["JobStatus"] == COMPLETED or (_exited(ad, start) and code not in _STOPPED_BY_THE_NODE)
     if has_exited and not _vacated(ad, start):
         return _by_exit(ad)
-    if isinstance(code, int):
+    if isinstance(code, int) and code != _CLAIM_DEACTIVATED:
         if is_refusal(code):
             return None
         held = code < _FIRST_VACATE_CODE and (as_number(ad["VacateReasonSubCode"]) or 0) > -_FIRST_VACATE_CODE

@@ -32,6 +32,8 @@ EXITED = {"NumJobCompletions": 1, "ExitCode": 0, "ExitBySignal": False}
         ({"JobStatus": 1, **EXITED, "LastVacateTime": T - 1, "VacateReasonCode": 21}, "removed"),
         ({"JobStatus": 1, **VACATED, "VacateReasonCode": 13, "VacateReasonSubCode": -1003}, "evicted"),
         ({"JobStatus": 3, **VACATED, "VacateReasonCode": 1023}, "removed"),
+        ({"JobStatus": 5, **VACATED, "VacateReasonCode": 1009, "EnteredCurrentStatus": T + 12}, "removed"),
+        ({"JobStatus": 5, **VACATED, "VacateReasonCode": 1009, "EnteredCurrentStatus": T + 19}, "evicted"),
         ({"JobStatus": 5, **VACATED, "VacateReasonCode": None, "EnteredCurrentStatus": T + 11}, "removed"),
         ({"JobStatus": 1, **VACATED, "VacateReasonCode": 1006}, None),
         ({"JobStatus": 5, **VACATED, "RemoteHost": "slot1_3@h"}, None),

@@ -29,6 +29,18 @@ _MAY_BE_REQUEUED = "(TransformOnEvict =!= undefined || JobCoolDownExpiration =!=
 _PAUSES = (0.5, 1, 2)
 
 
+def once_each(epochs: Sequence[Ad]) -> list[Ad]:
+    """Of records with the newest first. A shadow writes one when the job exits, and another if a policy then holds it.
+
+    The later one is kept. Two tries that begin within one second differ in their JobRunCount.
+    """
+    newest: dict[tuple[object, ...], Ad] = {}
+    for ad in epochs:
+        job = str(ad["GlobalJobId"]), str(ad["EpochAdType"])
+        newest.setdefault((*job, time_in(ad, "JobCurrentStartDate"), time_in(ad, "JobRunCount")), ad)
+    return list(newest.values())
+
+
 def runs_of_epochs(schedd: Schedd, epochs: Sequence[Ad], jobs: Sequence[Ad], recent: str) -> list[Run | None]:
     """`jobs` are the ads that were read from the queue, with the constraint `recent`, and from the history."""
     ads_of: dict[str, list[Ad]] = defaultdict(list)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..._io.history.epochs import runs_of_epochs
+from ..._io.history.epochs import once_each, runs_of_epochs
 from ..._io.pool.diagnosis import DaemonError
 from ..._io.pool.schedd import Schedd
 from ..._model.classad.values import present
@@ -56,7 +56,7 @@ def read_recent(schedd: Schedd, bounds: Bounds) -> Recent:
     epochs, lack = _epochs(schedd, start, bounds.records), None
     queued = [present(ad, NAMES) for ad in schedd.query(lately, NAMES, bounds.records)]
     records = epochs
-    if epochs:
+    if epochs := once_each(epochs):
         ended = zip(epochs, runs_of_epochs(schedd, epochs, queued, lately))
         found = [recent_run(ad, run) if run else turned_away(ad) for ad, run in ended]
     else:

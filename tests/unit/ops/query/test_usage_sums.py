@@ -154,6 +154,18 @@ def test_refusals_before_a_resubmission_are_known_by_their_epochs(usage, tmp_pat
     assert total["core_hours"] * HOUR == pytest.approx(seconds, abs=0.01)
 
 
+@pytest.mark.parametrize("ends", [(3, 14), (14, 3)])
+def test_a_run_with_two_epochs_held_its_slot_until_the_later(usage, tmp_path, ends):
+    """A real job exited after 3 s and was held, and its shadow left the slot after 14 s."""
+    run = {"GlobalJobId": "ap#1.0#1", "JobStatus": 2, "RemoteHost": "slot1@wn1", "JobCurrentStartDate": NOVEMBER}
+    run.update(NumJobCompletions=1, ExitCode=0, OnExitHold=True)
+    (tmp_path / "epoch_history").write_text(text_of({**run, "EpochWriteDate": NOVEMBER + end} for end in ends))
+    last = {"JobCurrentStartDate": NOVEMBER + 57, "LastRemoteWallClockTime": 3}
+    counts = {"NumShadowStarts": 2, "JobRunCount": 2, "NumJobStarts": 2, "NumJobCompletions": 2}
+    total = usage(job(hours=60 / HOUR, RemoteWallClockTime=17, **last, **counts))["total"]
+    assert total["core_hours"] * HOUR == pytest.approx(17, abs=0.01)
+
+
 def test_a_job_that_was_refused_and_then_removed_never_ran(usage, tmp_path):
     (tmp_path / "epoch_history").write_text(text_of([refusal(0)]))
     ended = {"JobStatus": 3, "CompletionDate": None, "ExitCode": None, "LastRemoteWallClockTime": 10}

@@ -64,7 +64,10 @@ JobId = tuple[int, int]
 
 
 class Try(NamedTuple):
-    """A run, or an attempt at one. `outcome` is a Run's, or one of ours above. `code` is a hold's or an eviction's."""
+    """A run, or an attempt at one. `outcome` is a Run's, or one of ours above.
+
+    `code` is a hold's or an eviction's. A run that its job ended has one if a policy then held the job.
+    """
 
     run: Run
     outcome: str

@@ -17,6 +17,7 @@ from .use import as_typed, memory_use, use_beside_request
 _OUT_OF_DISK = 104
 _ALLOWED = {46: "AllowedJobDuration", 47: "AllowedExecuteDuration"}
 _POLICY = "Change the job so that this policy no longer holds it"
+_JOB_POLICY = 3
 _FILE = "Mend the file or folder that the reason names"
 # By hold code: what to do before the release
 _FIRST = {
@@ -40,12 +41,14 @@ def held(case: Case) -> Telling:
     if code == SPOOLING_INPUT:
         advice = "If the condor_submit that spools them has ended, submit again, and " + case.command("remove") + "."
         return Telling(f"{lead} until the input files have been spooled.", advice=advice)
-    # The schedd counts the hold for an allowed duration again and again, until the shadow has exited.
+    # The schedd counts a hold by an allowed duration or by periodic_hold again and again, until the shadow has exited.
     holds = min(holds, max(1, starts_of(case.ad))) if code in _ALLOWED else holds
+    holds = 1 if case.ad["LastHoldReasonCode"] is None else holds
+    told = "The schedd has counted {:,} holds in all." if code == _JOB_POLICY else "It has been held {:,} times in all."
     since = duration(max(0, case.now - case.number("EnteredCurrentStatus")))
     details = [
         f"It has been held for {since}, with code {code} ({hold_name(code)}). "
-        + (f"It has been held {holds:,} times in all." if holds > 1 else "This is its first hold.")
+        + (told.format(holds) if holds > 1 else "This is its first hold.")
     ]
     ran = case.tries[-1].run.seconds if case.tries and case.number("NumJobStarts") else 0
     summary = f"{lead}: {case.text('HoldReason') or 'no reason is given'}."

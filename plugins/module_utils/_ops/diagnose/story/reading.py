@@ -42,7 +42,7 @@ _MOST_NAMED = 100
 # Only the largest groups get their earlier runs, their deadlines and their DAGs' nodes.
 _MOST_IN_DEPTH, _MOST_DAGS = 200, 20
 _LATELY = 86400
-_POLICIES = ("PeriodicRelease", "PeriodicVacate", "OnExitRemove", "LeaveJobInQueue")
+_POLICIES = ("OnExitHold", "PeriodicRelease", "PeriodicVacate", "OnExitRemove", "LeaveJobInQueue")
 _WHOLE = (*NAMES, *JOB_NAMES, *_POLICIES)
 _HAS_FAILED = f"JobStatus == {COMPLETED} && (ExitBySignal =?= true || ExitCode != (JobSuccessExitCode ?: 0))"
 

@@ -47,7 +47,9 @@ def restarting(case: Case) -> Telling:
 
 
 def _way(one: Try) -> str:
-    return _EXITED if one.outcome in (FINISHED, FAILED) else HELD_RUN if one.was_held else one.outcome
+    if one.outcome in (FINISHED, FAILED):
+        return HELD_RUN if one.code else _EXITED
+    return HELD_RUN if one.was_held else one.outcome
 
 
 def _times(how_often: int) -> str:
@@ -62,7 +64,10 @@ def _is_fresh(case: Case) -> bool:
 
 def _ways_by_the_ad(case: Case, restarts: int) -> Counter[str]:
     exits = min(restarts, max(0, int(case.number("NumJobCompletions")) - (case.status == COMPLETED)))
-    holds = min(restarts - exits, max(0, int(case.number("NumHolds")) - (case.status == HELD)))
+    holds = min(restarts, max(0, int(case.number("NumHolds")) - (case.status == HELD)))
+    # A run that on_exit_hold holds is among both.
+    exits = min(exits, restarts - holds) if "OnExitHold" in case.policies else exits
+    holds = min(holds, restarts - exits)
     unstarted = min(restarts - exits - holds, max(0, starts_of(case.ad) - int(case.number("NumJobStarts"))))
     ways = {_EXITED: exits, HELD_RUN: holds, NOT_STARTED: unstarted, EVICTED: restarts - exits - holds - unstarted}
     return Counter(ways)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ...._base.errors import spelled
 from ...._base.human import count, plural, zoned_time
-from ...._io.history.epochs import runs_of_epochs
+from ...._io.history.epochs import once_each, runs_of_epochs
 from ...._io.history.looking_back import look_back
 from ...._io.pool.diagnosis import DaemonError, NoAccessError
 from ...._io.pool.schedd import Schedd
@@ -55,12 +55,16 @@ def _from_epochs(schedd: Schedd, cases: Sequence[Case], bounded: bool) -> str:
     """Returns what to say if runs are still missing."""
     is_counted = not any(case.number(ATTEMPTS) for case in cases)
     ended = sum(starts_of(case.ad) - (case.status in ON_A_MACHINE) for case in cases)
-    expected = min(ended, _MOST_TRIES * len(cases)) if is_counted else None
+    most = min(ended, _MOST_TRIES * len(cases))
     jobs, since = exactly(case.id for case in cases), int(min(case.number("QDate") for case in cases))
-    found = look_back(
-        schedd, f"({jobs}) && {_IS_OF_A_RUN}", recent_run.NAMES, since, expected, epochs=True, bounded=bounded
-    )
-    epochs = [present(ad, recent_run.NAMES) for ad in found.ads]
+    # Most runs have one record, and none has more than two.
+    for expected in (most, 2 * most) if is_counted else (None,):
+        found = look_back(
+            schedd, f"({jobs}) && {_IS_OF_A_RUN}", recent_run.NAMES, since, expected, epochs=True, bounded=bounded
+        )
+        epochs = once_each([present(ad, recent_run.NAMES) for ad in found.ads])
+        if len(found.ads) != expected or len(epochs) == expected:
+            break
     by_job: dict[object, list[tuple[Ad, Run | None]]] = defaultdict(list)
     for epoch, run in zip(epochs, runs_of_epochs(schedd, epochs, [case.ad for case in cases], f"({jobs})")):
         by_job[str(epoch["GlobalJobId"])].insert(0, (epoch, run))
@@ -103,6 +107,8 @@ def _try(case: Case, ad: Ad, run: Run) -> Try:
     """`ad` is the one from which the run was made. It tells more only of its current run."""
     outcome, is_current = run.outcome or RUNNING_RUN, run.start == time_in(ad, "JobCurrentStartDate")
     if outcome not in (STOPPED, EVICTED):
+        if is_current and type(ad["HoldReasonCode"]) is int:
+            return Try(run, outcome, ad["HoldReasonCode"], safe_text(ad["HoldReason"]))
         return Try(run, outcome)
     code, reason = (ad["VacateReasonCode"], ad["VacateReason"]) if is_current else (None, "")
     # On 25.x, the hold for an allowed duration ends the run with the code of an eviction.
