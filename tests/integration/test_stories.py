@@ -34,13 +34,20 @@ def test_a_run_that_on_exit_hold_holds_counts_once(pool, call, schedd, has_epoch
         assert [one["count"] for one in machine["failures"] if one["how"] == "exit code 77"] == [2]
 
 
-def test_a_run_that_periodic_hold_ends_was_held_once_and_not_evicted(pool, call):
-    cluster = pool.submit("periodic_hold = JobStatus == 2 && NumJobStarts > 0 && time() - JobCurrentStartDate > 2")
-    pool.wait_until(cluster, "JobStatus == 5 && RemoteHost is undefined")
-    [story] = call("job_analysis_info", ids=[f"ap1#{cluster}.0"])["stories"]
+def test_runs_that_periodic_policies_end_were_not_evicted(pool, call):
+    """On 25.x they end with the code of an eviction. The schedd counts the one hold several times."""
+    policy = "JobStatus == 2 && NumJobStarts > 0 && time() - JobCurrentStartDate > 2"
+    held, removed = (pool.submit(f"periodic_{verb} = {policy}") for verb in ("hold", "remove"))
+    pool.wait_until(held, "JobStatus == 5 && RemoteHost is undefined")
+    pool.wait_until_gone(f"ClusterId == {removed}")
+    [story] = call("job_analysis_info", ids=[f"ap1#{held}.0"])["stories"]
     assert "This is its first hold." in " ".join(story["details"])
-    total = call("usage_info", schedds="ap1", since="1h", constraint=f"ClusterId == {cluster}")["total"]
+    total = call("usage_info", schedds="ap1", since="1h", constraint=f"ClusterId == {held}")["total"]
     assert total["held_core_hours"] == total["core_hours"] > 0
+    [machine] = call("machine_info", machines="ep1", schedds="ap1")["machines"]
+    endings = {one["example"]: one["how"] for one in machine["failures"] if not one["how"].startswith("never started")}
+    assert endings[f"ap1@pool.test#{held}.0"].startswith("held")
+    assert f"ap1@pool.test#{removed}.0" not in endings
 
 
 def test_the_slots_that_a_crashed_startd_leaves_in_the_collector_are_not_counted():

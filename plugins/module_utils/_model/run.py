@@ -20,7 +20,7 @@ RESOURCES = ("Cpus", "Memory", "Disk", "GPUs")
 NAMES = (
     *("GlobalJobId", "JobStatus", "EnteredCurrentStatus", "JobCurrentStartDate", "JobLastStartDate", "ShadowBday"),
     *("RemoteHost", "LastRemoteHost", "LastRemoteWallClockTime", "LastVacateTime"),
-    *("VacateReasonCode", "VacateReasonSubCode"),
+    *("VacateReasonCode", "VacateReasonSubCode", "RemoveReason"),
     *("CompletionDate", "EpochWriteDate", "EpochAdType", "ExitCode", "ExitBySignal", "NumJobCompletions", "ToE"),
     *("HoldReasonCode", "LastHoldReasonCode", "NumHolds", "JobRunCount", *(f"Request{name}" for name in RESOURCES)),
     *("TransformOnEvict", "JobCoolDownExpiration", "Owner", "AcctGroup"),
@@ -30,7 +30,7 @@ NAMES = (
 # Values of VacateReasonCode. Those below the first are hold codes, and 0 for a hold or removal by a person.
 # With a subcode from -1000 down, a hold code blames the machine, and the job is not held.
 _FIRST_VACATE_CODE, _JOB_REMOVED = 1000, 1023
-# The shadow has ended the run. On 25.x, that is also the code where it holds the job by the job's own policy.
+# The shadow has ended the run. On 25.x, that is also the code where a periodic policy holds or removes the job.
 _CLAIM_DEACTIVATED = 1009
 _NEVER_ACTIVATED = {1006, *range(1026, 1037)}
 # The execute node has stopped the job, by its policy or at a limit of its resources.
@@ -102,7 +102,8 @@ def from_epoch(ad: Ad) -> Run | None:
     start, end = time_in(ad, "JobCurrentStartDate"), time_in(ad, "EpochWriteDate")
     if ad["EpochAdType"] not in (None, "EPOCH"):
         return None
-    return _run(ad, ad["RemoteHost"], start, end, _outcome(ad, start, stopped=ad["HoldReasonCode"] is not None))
+    stopped = ad["HoldReasonCode"] is not None or ad["RemoveReason"] is not None
+    return _run(ad, ad["RemoteHost"], start, end, _outcome(ad, start, stopped))
 
 
 def from_job(ad: Ad, has_epochs: bool = False) -> Run | None:
