@@ -210,7 +210,7 @@ def test_locality(pool, run, tmp_path):
     ]
     for job, said in zip(
         result["jobs"][2:],
-        ["seen: T1_US_FNAL_Tape", "seen: none", "no proxy", "did not end", "its Inputs"],
+        ["seen: T1_US_FNAL_Tape", "seen: none", "no proxy", "within 5 s", "its Inputs"],
         strict=True,
     ):
         assert said in job["reason"]

@@ -99,7 +99,8 @@ def node_that_starts_nothing(pool, schedd=AP1):
         return sum(job.get("NumShadowStarts", 0) for job in pool.jobs("true", "NumShadowStarts", schedd=schedd))
 
     wait_for(lambda: tries() >= 20, "twelve tries on ep1")
-    wait_for(lambda: len(pool.jobs("time() - JobCurrentStartExecutingDate > 4", schedd=schedd)) >= 8, "others to run")
+    # A job that still runs speaks against ep1 only once it has outlasted the lost ones, which can last 5 s.
+    wait_for(lambda: len(pool.jobs("time() - JobCurrentStartExecutingDate > 10", schedd=schedd)) >= 8, "others to run")
 
 
 def loops(pool):

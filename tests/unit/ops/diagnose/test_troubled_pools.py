@@ -68,7 +68,8 @@ def test_starters_that_die_show_without_an_epoch_history_too(replay):
 def test_the_schedd_is_not_blamed_for_the_shadows_that_a_machine_fails(replay):
     pool = replay("troubled", "missing wrapper")
     pool.edit_ads("Schedd", f'Name == "{AP1}"', RecentJobsExitException=8, RecentShadowsStarted=8, RecentJobsStarted=8)
-    pool.named(AP1).epochs *= 5
+    schedd = pool.named(AP1)
+    schedd.epochs = [_edited(ad, {"JobRunCount": str(number)}) for number, ad in enumerate(schedd.epochs * 5, 1)]
     assert found(pool, "shadows") == []
     assert found(pool, "shadows", black_hole_jobs=1000) == [("shadows", "warning", EP1)]
 
