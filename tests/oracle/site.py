@@ -183,14 +183,17 @@ class Site(contextlib.ExitStack):
         path = f"{condor_prefix()}/bin:{condor_prefix()}/sbin:{os.environ['PATH']}"
         return modules.call(module, {**environment(), **settings, "PATH": path}, **options)
 
-    def report(self):
+    def report(self, job):
         """For whoever must find out why a ready job has not started."""
         slots = self.pool.tool("condor_status", "-af", "Name", "State", "Activity", "Cpus", "Memory", "JobId")
         names = ("MatchLog", "SchedLog.AP1", "NegotiatorLog")
         logs = [(self.pool.folder / "log" / name).read_text().splitlines() for name in names]
-        matches = [line for line in logs[0] if "Matched" in line]
+        told = [
+            line for log in logs[:2] for line in [one for one in log if f" {job}" in one or f"({job})" in one][-15:]
+        ]
+        times = self.pool.tool("condor_q", job, "-af:l", "time()", "LastRejMatchTime", "LastMatchTime")
         accounts = self.pool.tool("condor_userprio", "-negotiator", "-allusers", "-all")
-        return "\n".join([slots, accounts, *matches[-15:], *logs[1][-40:], *logs[2][-80:]])
+        return "\n".join([slots, accounts, times, *told, *logs[0][-15:], *logs[2][-80:]])
 
     def wait_for_slots(self):
         """Until the collectors show no claim but those of the running jobs."""

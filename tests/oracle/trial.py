@@ -81,7 +81,7 @@ class Trial:
             site.settle(until=lambda: set(self._idle()) <= set(others), seconds=PATIENCE)
             site.wait_for_slots()
             if passed_over := set(self._idle()) - set(others):
-                print(site.report(), flush=True)
+                print(site.report(min(passed_over)), flush=True)
             self._all("condor_hold", passed_over)
         self._all("condor_release", others)
         site.settle()
