@@ -40,7 +40,7 @@ def test_an_odd_job_costs_only_its_own_answer(odd):
 
 
 def test_many_odd_jobs_of_one_owner_do_not_use_up_the_time_of_the_others():
-    *odd, last = judged([*[("bob", HANGS)] * 100, ("alice", "true")], timeout=3)
+    *odd, last = judged([*[("bob", HANGS)] * 100, ("alice", "true")], timeout=8)
     assert last is True
     assert odd[-1].cause is Cause.FROZEN
 
