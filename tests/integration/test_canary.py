@@ -124,7 +124,7 @@ def test_a_command_arrives_as_it_was_typed(pool, canary):
 
 
 def test_canaries_that_are_held_killed_refused_or_too_slow(pool, canary):
-    pool.wait_for_ad("-startd", f'Machine == "{EP2}" && PartitionableSlot && Cpus == 1')  # The last canary has left it.
+    pool.wait_for_ad("-any", f'Machine == "{EP2}" && PartitionableSlot && Cpus == 1')  # The last canary has left it.
     on_ep1 = "grep -q '^Machine = .ep1' $_CONDOR_MACHINE_AD"
     holding = {"on_exit_hold": "ExitCode =?= 4", "on_exit_hold_reason": '"No CVMFS"'}
     result = canary(machines="ep1 ep2", command=f"{on_ep1} && exit 4; kill -9 $$", submit=holding)
