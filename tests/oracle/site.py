@@ -195,6 +195,13 @@ class Site(contextlib.ExitStack):
         accounts = self.pool.tool("condor_userprio", "-negotiator", "-allusers", "-all")
         return "\n".join([slots, accounts, times, *told, *logs[0][-15:], *logs[2][-80:]])
 
+    def not_offered(self):
+        """The idle jobs that the negotiator neither matches nor rejects in the next cycles."""
+        since, earlier = int(time.time()), len(self.pool.matched_jobs())
+        self.settle()
+        unrejected = self.pool.jobs(f"JobStatus == 1 && (LastRejMatchTime ?: 0) < {since}")
+        return {"{ClusterId}.{ProcId}".format(**ad) for ad in unrejected} - set(self.pool.matched_jobs()[earlier:])
+
     def wait_for_slots(self):
         """Until the collectors show no claim but those of the running jobs."""
 

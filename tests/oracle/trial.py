@@ -78,17 +78,32 @@ class Trial:
             others = [job for job, group in verdicts.items() if group["verdict"] != "ready"]
             self._all("condor_hold", others)
         if len(others) < len(verdicts):
-            site.settle(until=lambda: set(self._idle()) <= set(others), seconds=PATIENCE)
-            site.wait_for_slots()
-            if passed_over := set(self._idle()) - set(others):
-                print(site.report(min(passed_over)), flush=True)
-            self._all("condor_hold", passed_over)
+            self._all("condor_hold", self._let_start(set(verdicts) - set(others)))
         self._all("condor_release", others)
         site.settle()
         idle = self._idle()
         self._compare(verdicts, foreseen, cured, idle)
         self._all("condor_hold", set(idle) & set(others))
         return {job: verdicts[job] for job in idle}
+
+    def _let_start(self, ready):
+        """Returns those that have not started."""
+        site = self.site
+
+        def left():
+            return ready & set(self._idle())
+
+        site.settle(until=lambda: not left(), seconds=PATIENCE)
+        if passed_over := left():
+            print(site.report(min(passed_over)), flush=True)
+        # In a pool as quiet as this one, a schedd can forget a job for 20 minutes: see test_forgotten_job.py.
+        if forgotten := passed_over and passed_over & site.not_offered():
+            for job in forgotten:
+                site.pool.tool("condor_prio", "+1", job)
+            site.settle(until=lambda: not left(), seconds=PATIENCE)
+            self.score.counts["started once their schedd was reminded"] += len(forgotten - left())
+        site.wait_for_slots()
+        return left()
 
     def _all(self, tool, jobs):
         if jobs:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -262,6 +263,11 @@ class Pool(Throwaway):
                         stopping = f"({constraint}) && ShadowBday isnt undefined"
                         wait_for(lambda s=schedd, c=stopping: not self.jobs(c, schedd=s), "jobs to stop", 10)
                 self.wait_until_gone(constraint, schedd=schedd)
+
+    def matched_jobs(self):
+        """The job's id for each match in the negotiator's log. A job's ad tells of a match only once it is claimed."""
+        log = self.folder / "log/MatchLog"
+        return re.findall(r" Matched (\d+\.\d+) ", log.read_text()) if log.exists() else []
 
     def journal(self, schedd):
         return self.folder / f"spool/{self._local(schedd)}/job_queue.log"
