@@ -96,7 +96,7 @@ class Trial:
         site.settle(until=lambda: not left(), seconds=PATIENCE)
         if passed_over := left():
             print(site.report(min(passed_over)), flush=True)
-        # In a pool as quiet as this one, a schedd can forget a job for 20 minutes: see test_forgotten_job.py.
+        # In a pool as quiet as this one, a schedd can forget a job for 20 minutes: see test_failed_claims.py.
         if forgotten := passed_over and passed_over & site.not_offered():
             for job in forgotten:
                 site.pool.tool("condor_prio", "+1", job)

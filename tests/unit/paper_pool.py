@@ -151,8 +151,10 @@ class _Site:
         return self.daemon_at(location["MyAddress"]).setting(name)
 
     def _matches(self, address, _command, name):
-        slots = self.daemon_at(address).answering().matches.get(name, [])
-        return {f"Name{number}": slot for number, slot in enumerate(slots, 1)}
+        ad = {}
+        for number, (slot, when) in enumerate(self.daemon_at(address).answering().matches.get(name, {}).items(), 1):
+            ad.update({f"Name{number}": slot, f"StartTime{number}": when})
+        return ad
 
     def _priorities(self, address, _command):
         return self.daemon_at(address).answering().priorities[0]

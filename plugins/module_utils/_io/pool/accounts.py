@@ -163,15 +163,18 @@ def _with_last_quotas(groups: Mapping[str, Group], negotiator: Daemon, collector
     }
 
 
-def matched_slots(negotiator: Daemon, name: str) -> set[str]:
-    """The slots that it has given to an accounting name. One that was never claimed stays listed until the next cycle.
+def matched_slots(negotiator: Daemon, name: str) -> dict[str, int]:
+    """The slots that it has given to an accounting name, each with the time of the match.
 
+    One that was never claimed stays listed until the next cycle.
     Negotiator.getResourceUsage() mixes up its records as getPriorities() does.
     """
     with explained(negotiator.address, "READ"):
         ad = htcondor().htcondor2_impl._negotiator_command_user_return(negotiator.address, _GET_RESOURCES, name)
     # A name ends in the startd's address, and with a consumption policy in the number of the match.
-    return {str(ad[key]).partition("@<")[0] for key in ad if key.startswith("Name")}
+    numbers = [key.removeprefix("Name") for key in ad if key.startswith("Name")]
+    matches = sorted((ad[f"StartTime{one}"], str(ad[f"Name{one}"]).partition("@<")[0]) for one in numbers)
+    return {slot: when for when, slot in matches}
 
 
 def leases(negotiator: Daemon) -> list[Lease]:

@@ -88,6 +88,12 @@ def read_sample(collector: Daemon, one_in: int) -> SlotAnswer:
     return SlotAnswer([Slot.from_ad(ad) for ad in _texts(ads)], set(), has_just_restarted=False)
 
 
+def read_again(collector: Daemon, names: Collection[str]) -> SlotAnswer:
+    """In a child: the slots of these names, as they are now."""
+    ads = query_collector(collector, "slot", f"{WHOLE_SLOTS} && {_named(names)}", USUAL_NAMES)
+    return SlotAnswer([Slot.from_ad(ad) for ad in _texts(ads)], set(), has_just_restarted=False)
+
+
 def freshest(answers: Iterable[SlotAnswer]) -> list[Slot]:
     """In the order of their names, each startd's slots from the collector that has heard from it last."""
     chosen: dict[tuple[str, str], tuple[list[float], list[Slot]]] = {}
@@ -129,10 +135,13 @@ def whole_ads(collector: Daemon, slots: Sequence[Slot]) -> tuple[list[Slot], set
     """In a child: a sample of the slots with all their attributes, and the names of those as they are spelled."""
     unlike = {tuple(map(slot.ad.get, ("start", "condorversion", "totalslotcpus"))): slot for slot in slots}
     sample = [slot for some in (list(unlike.values()), slots) for slot in _spread(some, _SLOTS_READ_FOR_SPELLING // 2)]
-    names = sorted({slot.name for slot in sample if slot.name.isprintable()})
-    ads = query_collector(collector, "slot", f"member(Name, {literal(names)})", [])
+    ads = query_collector(collector, "slot", _named({slot.name for slot in sample}), [])
     spellings = {name for ad in ads for name in ad}
     return completed({slot.name: slot for slot in sample}.values(), [{_key(ad): ad for ad in _texts(ads)}]), spellings
+
+
+def _named(names: Collection[str]) -> str:
+    return f"member(Name, {literal(sorted(name for name in names if name.isprintable()))})"
 
 
 def _spread(slots: Sequence[Slot], most: int) -> Sequence[Slot]:

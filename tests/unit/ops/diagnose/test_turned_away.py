@@ -1,5 +1,7 @@
 """`why` and `health` on jobs that the ads alone do not explain. See tests/recordings/turned_away.py for the scenes."""
 
+import time
+
 import pytest
 
 from ...paper_daemon import PaperDaemon
@@ -14,8 +16,13 @@ def in_vain(replay):
     for address, knobs in pool.truth["startds"].items():
         startd = pool.daemons[address.strip("<>").partition("?")[0]] = PaperDaemon()
         startd.settings = knobs
-    next(one for one in pool.daemons.values() if one.priorities).matches = {"alice@pool.test": pool.truth["matches"]}
+    matched(pool, seconds_ago=30)
     return pool
+
+
+def matched(pool, seconds_ago):
+    matches = dict.fromkeys(pool.truth["matches"], pool.now - seconds_ago)
+    next(one for one in pool.daemons.values() if one.priorities).matches = {"alice@pool.test": matches}
 
 
 def verdicts(pool):
@@ -222,6 +229,32 @@ def test_a_routed_job_counts_once_among_its_users_jobs(in_vain):
 
 def test_health_names_the_node_that_gives_no_claim(in_vain):
     assert [one["subjects"] for one in findings(in_vain, "unused_cores")] == [["denying.pool.test"]]
+
+
+@pytest.mark.parametrize(("seconds_ago", "pause"), [(30, 0), (4, 6), (0, 10), (-3600, 10)])
+def test_a_fresh_match_gets_ten_seconds_to_become_a_claim(in_vain, monkeypatch, seconds_ago, pause):
+    matched(in_vain, seconds_ago)
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    assert (why(in_vain, "claim denied")["cause"], sum(pauses)) == ("claim", pause)
+
+
+def test_health_does_not_blame_a_node_whose_claim_was_on_its_way(in_vain, monkeypatch):
+    matched(in_vain, seconds_ago=0)
+    monkeypatch.setattr(
+        time, "sleep", lambda _: in_vain.edit_ads("Startd", "true", NumDynamicSlotsTime=str(in_vain.now))
+    )
+    assert findings(in_vain, "unused_cores") == []
+
+
+def test_a_failed_claim_is_unsure_if_no_collector_answers_the_second_look(in_vain, monkeypatch):
+    def collectors_go_down(_):
+        for address in in_vain.collectors:
+            in_vain.daemon_at(address).state = "down"
+
+    monkeypatch.setattr(time, "sleep", collectors_go_down)
+    group = why(in_vain, "claim denied")
+    assert (group["verdict"], group["cause"]) == ("unknown", "matched")
 
 
 def test_health_names_the_node_with_an_offline_gpu(in_vain):

@@ -1,7 +1,8 @@
 """Cores stay free beside idle jobs that fit them.
 
 How it decides: jobs have long been idle, and fit more free cores than have come free lately; or their matches with a
-node do not become claims. It is left out while a finding about a daemon may explain it.
+node do not become claims within ten seconds, for which it may have to wait. It is left out while a finding about a
+daemon may explain it.
 
 What to do: run a canary there, to see whether any job starts. Look for the submitters in the NegotiatorLog, and for
 failed claims in the SchedLog and the StartLog.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -15,6 +16,7 @@ from ...._model.slot import Slot
 from ...._model.symptoms.restarts import EVICTION, NO_START
 from ...._services.snapshot.negotiators import Negotiator
 from ...._services.snapshot.queues import Kind
+from ...._services.snapshot.slots import freshest, read_again
 from .evidence import clipped
 from .limits import submitter
 from .verdicts import FAILING, READY, REFUSED_AFTER_THE_MATCH, UNKNOWN, WAITING, found
@@ -26,6 +28,8 @@ _MANY_CYCLES, _LEAST_WAIT = 10, 30
 # The seconds within which a claim that works shows in the collector
 _TIME_FOR_A_CLAIM = 10
 _MOST_ASKED = 20
+# By submitter, the slots that the negotiator has given it, each with the time of the match
+_Matches = dict[str, dict[str, int]]
 
 
 def restarting(kind: Kind) -> Finding | None:
@@ -76,22 +80,44 @@ def in_the_light_of_others(
     asked = [(name, one.daemon) for name in sorted(suspects)[:_MOST_ASKED] for one in negotiators[:1] if one.daemon]
     answers = pool.run([partial(matched_slots, daemon, name) for name, daemon in asked], briefly=True) if asked else []
     matched = {name: answer for (name, _), answer in zip(asked, answers) if not isinstance(answer, Failure)}
-    unclaimed = {slot.name: slot for slot in slots if not slot.is_busy} if matched else {}
-    judged = [(job, _unless_unclaimed(finding, matched, unclaimed)) for job, finding in findings]
+    judged = _with_failed_claims(pool, [finding for _, finding in findings], matched, slots)
     taken = {
         machine: job
-        for job, finding in judged
+        for (job, _), finding in zip(findings, judged)
         if finding.cause in (*REFUSED_AFTER_THE_MATCH, "claim", "diverted")
         for machine in finding.evidence["machines"]
     }
-    return [_unless_kept_out(finding, taken) for _, finding in judged]
+    return [_unless_kept_out(finding, taken) for finding in judged]
 
 
 def _is_suspect(finding: Finding) -> bool:
     return finding.check in (READY, UNKNOWN) and "idle_through_cycles_since" in finding.evidence
 
 
-def _unless_unclaimed(finding: Finding, matched: dict[str, set[str]], unclaimed: dict[str, Slot]) -> Finding:
+def _with_failed_claims(pool: Pool, findings: list[Finding], matched: _Matches, slots: Sequence[Slot]) -> list[Finding]:
+    """A match that was made a moment ago, or since the slots were read, looks like one that came to nothing.
+
+    So a node is blamed only if its slot is still unchanged when a claim would have shown.
+    """
+
+    def judged_by(some: Sequence[Slot]) -> list[Finding]:
+        unclaimed = {slot.name: slot for slot in some if not slot.is_busy}
+        return [_unless_unclaimed(finding, matched, unclaimed) for finding in findings]
+
+    names = {name for matches in matched.values() for name in matches}
+    given = [slot for slot in slots if slot.name in names and not slot.is_busy]
+    at_first = judged_by(given)
+    if all(finding.cause != "claim" for finding in at_first):
+        return at_first
+    latest = max(matches.get(slot.name, 0) for matches in matched.values() for slot in given)
+    time.sleep(max(0, _TIME_FOR_A_CLAIM - max(0, time.time() - latest)))
+    asking = [partial(read_again, collector, [slot.name for slot in given]) for collector in pool.collectors()]
+    if answers := [answer for answer in pool.run(asking, briefly=True) if not isinstance(answer, Failure)]:
+        return judged_by(freshest(answers))
+    return [found(UNKNOWN, "matched", **one.evidence) if one.cause == "claim" else one for one in at_first]
+
+
+def _unless_unclaimed(finding: Finding, matched: _Matches, unclaimed: dict[str, Slot]) -> Finding:
     """The negotiator has given the job's submitter a slot, on which nothing has happened through several cycles."""
     evidence = finding.evidence
     if not _is_suspect(finding) or evidence["rejection"]:
